@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    git_seance::time_of_death_main()
+}

@@ -1,0 +1,1 @@
+//! Arguments in; output and an exit status out.

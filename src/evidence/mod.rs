@@ -1,0 +1,1 @@
+//! Text from a repository, made fit to rank, quote and show to a model.

@@ -1,0 +1,1 @@
+//! The only code that uses git2 or starts git.

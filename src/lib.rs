@@ -1,0 +1,30 @@
+//! Three git subcommands that make a repository's past answer for itself.
+//!
+//! The library exists to serve the three binaries, and exports only their entry points.
+
+mod cli;
+mod context;
+mod env;
+mod error;
+mod evidence;
+mod git;
+mod model;
+mod pamyo;
+mod platform;
+mod render;
+mod seance;
+mod settings;
+mod time_of_death;
+mod verify;
+mod web;
+
+use std::process::ExitCode;
+pub fn pamyo_main() -> ExitCode {
+    ExitCode::from(2)
+}
+pub fn time_of_death_main() -> ExitCode {
+    ExitCode::from(2)
+}
+pub fn seance_main() -> ExitCode {
+    ExitCode::from(2)
+}

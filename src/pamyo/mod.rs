@@ -1,0 +1,1 @@
+//! `git pamyo`: why a line is as it is.

@@ -1,0 +1,5 @@
+//! Everything that differs between Linux, macOS and Windows.
+
+mod paths;
+
+pub use paths::*;

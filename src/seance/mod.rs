@@ -1,0 +1,1 @@
+//! `git seance`: the graveyard and its ghosts.

@@ -1,0 +1,1 @@
+//! Quotes and citations in, verdicts out. No I/O.

@@ -1,0 +1,1 @@
+//! The console, the recorded site and the public room.
