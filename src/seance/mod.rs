@@ -1,1 +1,4 @@
 //! `git seance`: the graveyard and its ghosts.
+
+pub mod moment;
+pub mod report;
