@@ -13,6 +13,8 @@ mod pamyo;
 mod platform;
 mod render;
 mod seance;
+#[cfg(test)]
+mod seeded;
 mod settings;
 mod time_of_death;
 mod verify;

@@ -1,3 +1,6 @@
 //! Text from a repository, made fit to rank, quote and show to a model.
 
+pub mod comments;
 pub mod redact;
+pub mod sentences;
+pub mod words;

@@ -1,1 +1,4 @@
 //! Quotes and citations in, verdicts out. No I/O.
+
+mod negation;
+pub mod quotes;

@@ -1,0 +1,12 @@
+//! Settings for property tests that give the same cases on every run.
+
+use proptest::test_runner::{Config, RngSeed};
+
+pub fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1031),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
