@@ -4,6 +4,7 @@
 
 mod cli;
 mod context;
+mod date;
 mod env;
 mod error;
 mod evidence;
@@ -16,6 +17,7 @@ mod seance;
 #[cfg(test)]
 mod seeded;
 mod settings;
+mod text;
 mod time_of_death;
 mod verify;
 mod web;

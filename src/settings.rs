@@ -52,6 +52,10 @@ impl Settings {
         }
     }
 
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().map(|entry| entry.key.as_str())
+    }
+
     /// Every value of a git config key, in git's order.
     pub fn config_all<'a>(&'a self, key: &str) -> impl Iterator<Item = &'a str> {
         self.entries

@@ -1,1 +1,29 @@
 //! The only code that uses git2 or starts git.
+//!
+//! git2 is quick to start, but cannot read every repository correctly. So each reader tries
+//! [`Repo::with_git2`] and otherwise asks the git program, and callers never know which answered.
+
+mod commit;
+mod diff;
+mod fetch;
+mod library;
+mod mailmap;
+mod objects;
+mod oid;
+mod patch;
+mod program;
+mod repo;
+mod revisions;
+mod shape;
+mod tree;
+
+#[cfg(test)]
+mod shapes_test;
+
+pub use commit::{Commit, Signature};
+pub use diff::{DiffOptions, Sides};
+pub use oid::Oid;
+pub use patch::{DiffLine, FileDiff, FileSide, Hunk, LineKind};
+pub use program::{read_settings, version};
+pub use repo::Repo;
+pub use tree::{FileMode, TreeEntry};

@@ -1,6 +1,7 @@
 //! Paths, folders and environment variables.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice, ByteVec};
@@ -39,4 +40,27 @@ pub fn path_to_git(path: &Path) -> BString {
     } else {
         bytes.into_owned().into()
     }
+}
+
+pub const NULL_DEVICE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
+
+/// The first executable of this name in a PATH value. Relative entries are skipped, since they
+/// would find programs inside whatever repository is being read.
+pub fn find_program(name: &str, search_path: Option<&OsStr>) -> Option<PathBuf> {
+    let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+    std::env::split_paths(search_path?)
+        .filter(|folder| folder.is_absolute())
+        .map(|folder| folder.join(&file))
+        .find(|path| path.metadata().is_ok_and(|file| is_executable(&file)))
+}
+
+#[cfg(unix)]
+pub fn is_executable(file: &Metadata) -> bool {
+    use std::os::unix::fs::PermissionsExt;
+    file.is_file() && file.permissions().mode() & 0o111 != 0
+}
+
+#[cfg(not(unix))]
+pub fn is_executable(file: &Metadata) -> bool {
+    file.is_file()
 }
