@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
-use jiff::{Timestamp, Zoned};
+use jiff::{Timestamp, ZonedDateTime};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Ordered by the moment; serialised as RFC 3339.
@@ -46,10 +46,10 @@ impl Date {
         self.seconds
     }
 
-    pub fn zoned(self) -> Zoned {
+    pub fn zoned(self) -> ZonedDateTime {
         let offset = Offset::from_seconds(self.offset_minutes * 60).unwrap_or(Offset::UTC);
         let moment = Timestamp::from_second(self.seconds).unwrap_or(Timestamp::UNIX_EPOCH);
-        moment.to_zoned(TimeZone::fixed(offset))
+        moment.to_zoned_datetime(TimeZone::fixed(offset))
     }
 
     /// `2023-07-15`
@@ -105,7 +105,11 @@ mod tests {
 
     #[test]
     fn absurd_dates_still_round_trip() {
-        for raw in ["99999999999999999 +0000", "-99999999999999 -2359", "5 +051800"] {
+        for raw in [
+            "99999999999999999 +0000",
+            "-99999999999999 -2359",
+            "5 +051800",
+        ] {
             let date = Date::from_raw(raw).unwrap();
             assert_eq!(date.rfc3339().parse::<Date>().unwrap(), date, "{raw}");
         }

@@ -17,6 +17,8 @@ mod seance;
 #[cfg(test)]
 mod seeded;
 mod settings;
+#[cfg(test)]
+mod testing;
 mod text;
 mod time_of_death;
 mod verify;

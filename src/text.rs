@@ -29,8 +29,10 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     }
     let legacy = guess_legacy_encoding(bytes);
     let lines = bytes.lines_with_terminator().map(|line| {
-        std::str::from_utf8(line)
-            .map_or_else(|_| legacy.decode_without_bom_handling(line).0, Cow::Borrowed)
+        std::str::from_utf8(line).map_or_else(
+            |_| legacy.decode_without_bom_handling(line).0,
+            Cow::Borrowed,
+        )
     });
     Cow::Owned(lines.collect())
 }
@@ -42,7 +44,9 @@ fn guess_legacy_encoding(bytes: &[u8]) -> &'static Encoding {
     let legacy_lines = bytes.lines_with_terminator().filter(|line| !line.is_utf8());
     for line in legacy_lines.take(SAMPLE_LINES) {
         detector.feed(line, false);
-        has_foreign_word |= line.windows(4).any(|run| run.iter().all(|byte| !byte.is_ascii()));
+        has_foreign_word |= line
+            .windows(4)
+            .any(|run| run.iter().all(|byte| !byte.is_ascii()));
     }
     // Lone accents are too little to guess from, and Latin-1 is by far their commonest source.
     if has_foreign_word {

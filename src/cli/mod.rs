@@ -1,1 +1,7 @@
 //! Arguments in; output and an exit status out.
+
+mod flags;
+mod invocation;
+
+pub use flags::{CommonFlags, ModelFlags};
+pub use invocation::{Command, Invocation, Status, main};

@@ -53,12 +53,15 @@ impl Commit {
         };
         let signature = |name| {
             let line = values(name).next();
-            line.map(|line| Signature::parse(&decode(line))).unwrap_or_default()
+            line.map(|line| Signature::parse(&decode(line)))
+                .unwrap_or_default()
         };
         Some(Self {
             id,
             tree: Oid::from_hex(values("tree ").next()?)?,
-            parents: values("parent ").map(Oid::from_hex).collect::<Option<_>>()?,
+            parents: values("parent ")
+                .map(Oid::from_hex)
+                .collect::<Option<_>>()?,
             cut_off: false,
             author: signature("author "),
             committer: signature("committer "),
@@ -92,10 +95,15 @@ impl Repo {
     }
 
     pub(super) fn unmapped_commit(&self, id: Oid) -> Result<Commit> {
-        let mut commit = self.with_object(id, |raw| Commit::parse(id, raw))?.ok_or_else(|| {
-            Error::new(ErrorKind::Git, format!("object {} is not a readable commit", id.short()))
+        let mut commit = self
+            .with_object(id, |raw| Commit::parse(id, raw))?
+            .ok_or_else(|| {
+                Error::new(
+                    ErrorKind::Git,
+                    format!("object {} is not a readable commit", id.short()),
+                )
                 .hint("check the repository with 'git fsck'")
-        })?;
+            })?;
         if self.shape.shallow.contains(&id) {
             commit.cut_off = !std::mem::take(&mut commit.parents).is_empty();
         }

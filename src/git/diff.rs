@@ -30,9 +30,19 @@ impl Repo {
     /// The changed files and their hunks. It opens every changed file: to keep secret files
     /// shut, choose `paths` from [`Self::changed_files`].
     pub fn diff(&self, sides: Sides, options: &DiffOptions) -> Result<Vec<FileDiff>> {
-        let renames = if options.find_renames { "--find-renames" } else { "--no-renames" };
+        let renames = if options.find_renames {
+            "--find-renames"
+        } else {
+            "--no-renames"
+        };
         self.diff_command(sides)?
-            .args(["--patch", "--full-index", "--src-prefix=a/", "--dst-prefix=b/", renames])
+            .args([
+                "--patch",
+                "--full-index",
+                "--src-prefix=a/",
+                "--dst-prefix=b/",
+                renames,
+            ])
             .arg(format!("--unified={}", options.context))
             .paths(&options.paths)
             .stream(patch::read)
@@ -42,7 +52,10 @@ impl Repo {
     /// tree it may also list a file that was only touched.
     pub fn changed_files(&self, sides: Sides) -> Result<Vec<FileDiff>> {
         let git = self.diff_command(sides)?;
-        patch::read_raw(&git.args(["--raw", "-z", "--no-abbrev", "--no-renames", "--"]).run()?)
+        patch::read_raw(
+            &git.args(["--raw", "-z", "--no-abbrev", "--no-renames", "--"])
+                .run()?,
+        )
     }
 
     /// Plumbing, which the user's diff settings do not reach.

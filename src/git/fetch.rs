@@ -13,15 +13,21 @@ impl Repo {
         if !self.is_partial() {
             return Ok(());
         }
-        let folder = self.env.cache_dir()?.join("fetched").join(self.storage_key());
+        let folder = self
+            .env
+            .cache_dir()?
+            .join("fetched")
+            .join(self.storage_key());
         fs::create_dir_all(folder.join("pack")).map_err(|cause| {
             Error::io("create", &folder, &cause).hint("point XDG_CACHE_HOME at a writable folder")
         })?;
         let own_objects = std::env::join_paths([self.objects_dir()])
             .map_err(std::io::Error::other)
             .cannot("share the objects of", self.root())?;
-        self.variables.push(("GIT_OBJECT_DIRECTORY", folder.clone().into()));
-        self.variables.push(("GIT_ALTERNATE_OBJECT_DIRECTORIES", own_objects));
+        self.variables
+            .push(("GIT_OBJECT_DIRECTORY", folder.clone().into()));
+        self.variables
+            .push(("GIT_ALTERNATE_OBJECT_DIRECTORIES", own_objects));
         self.fetch_into = Some(folder);
         self.objects = Objects::default();
         Ok(())
@@ -39,7 +45,12 @@ impl Repo {
         // The command that git itself runs for a lazy fetch.
         self.git(["fetch", "--no-tags", "--no-write-fetch-head", "--stdin"])?
             .config("fetch.negotiationAlgorithm", "noop")
-            .args(["--recurse-submodules=no", "--filter=blob:none", "--", remote])
+            .args([
+                "--recurse-submodules=no",
+                "--filter=blob:none",
+                "--",
+                remote,
+            ])
             .input(wanted)
             .run()?;
         Ok(())
@@ -47,6 +58,9 @@ impl Repo {
 }
 
 pub(super) fn not_fetched(what: &str) -> Error {
-    Error::new(ErrorKind::MissingObject, format!("this partial clone lacks {what}"))
-        .hint("pass --fetch to download what is missing; your repository is not changed")
+    Error::new(
+        ErrorKind::MissingObject,
+        format!("this partial clone lacks {what}"),
+    )
+    .hint("pass --fetch to download what is missing; your repository is not changed")
 }

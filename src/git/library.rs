@@ -44,7 +44,8 @@ pub(super) fn prepare(env: &Env) {
 /// The repository at exactly this path, or `None` to leave it, and any error, to the git program.
 pub(super) fn open(env: &Env, path: &Path) -> Option<Repository> {
     let no_ceilings: [&OsStr; 0] = [];
-    let repository = Repository::open_ext(path, RepositoryOpenFlags::NO_SEARCH, no_ceilings).ok()?;
+    let repository =
+        Repository::open_ext(path, RepositoryOpenFlags::NO_SEARCH, no_ceilings).ok()?;
     let levels = [
         ("GIT_CONFIG_GLOBAL", ConfigLevel::Global),
         ("GIT_CONFIG_SYSTEM", ConfigLevel::System),

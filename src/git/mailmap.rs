@@ -22,7 +22,10 @@ struct Proper {
 
 impl Mailmap {
     fn add(&mut self, file: &[u8]) {
-        for line in text::decode(file).lines().filter(|line| !line.starts_with('#')) {
+        for line in text::decode(file)
+            .lines()
+            .filter(|line| !line.starts_with('#'))
+        {
             let Some((name, email, rest)) = name_and_email(line) else {
                 continue;
             };
@@ -60,7 +63,11 @@ fn key(email: &str, name: Option<&str>) -> (String, Option<String>) {
 fn name_and_email(text: &str) -> Option<(Option<&str>, &str, &str)> {
     let (name, rest) = text.split_once('<')?;
     let (email, rest) = rest.split_once('>')?;
-    Some((Some(name.trim()).filter(|name| !name.is_empty()), email, rest))
+    Some((
+        Some(name.trim()).filter(|name| !name.is_empty()),
+        email,
+        rest,
+    ))
 }
 
 impl Repo {
@@ -76,14 +83,19 @@ impl Repo {
         if let Some(file) = in_work_tree.filter(|file| file.is_file() && !file.is_symlink()) {
             mailmap.add(&read_optional(&file)?);
         }
-        let default_blob = self.work_tree().is_none().then(|| "HEAD:.mailmap".to_owned());
+        let default_blob = self
+            .work_tree()
+            .is_none()
+            .then(|| "HEAD:.mailmap".to_owned());
         if let Some(name) = self.config_value("mailmap.blob")?.or(default_blob) {
             mailmap.add(&self.mailmap_blob(&name)?);
         }
         if let Some(name) = self.config_value("mailmap.file")? {
             let in_home = name.strip_prefix("~/").zip(self.env.home());
             let file = in_home.map(|(rest, home)| home.join(rest));
-            let file = self.root().join(file.as_deref().unwrap_or(Path::new(&name)));
+            let file = self
+                .root()
+                .join(file.as_deref().unwrap_or(Path::new(&name)));
             if file.is_file() {
                 mailmap.add(&read_optional(&file)?);
             }

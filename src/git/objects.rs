@@ -23,25 +23,33 @@ impl Repo {
     }
 
     pub fn blob_size(&self, id: Oid) -> Result<u64> {
-        let quick = self.database().map(|database| database.read_header(id.to_git2()?));
+        let quick = self
+            .database()
+            .map(|database| database.read_header(id.to_git2()?));
         if let Some(Ok((size, _))) = quick {
             return Ok(size as u64);
         }
-        self.ask_cat_file(id, quick.is_some(), Want::Size).map(|(size, _)| size)
+        self.ask_cat_file(id, quick.is_some(), Want::Size)
+            .map(|(size, _)| size)
     }
 
     /// Lends an object's bytes without copying them.
     pub(super) fn with_object<T>(&self, id: Oid, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
         match self.database().map(|database| database.read(id.to_git2()?)) {
             Some(Ok(object)) => Ok(read(object.data())),
-            quick => Ok(read(&self.ask_cat_file(id, quick.is_some(), Want::Content)?.1)),
+            quick => Ok(read(
+                &self.ask_cat_file(id, quick.is_some(), Want::Content)?.1,
+            )),
         }
     }
 
     fn database(&self) -> Option<&git2::Odb<'static>> {
         let open = || {
             let database = self.git2_can_read().then(git2::Odb::new)?.ok()?;
-            for folder in [Some(self.objects_dir()), self.fetch_into.clone()].iter().flatten() {
+            for folder in [Some(self.objects_dir()), self.fetch_into.clone()]
+                .iter()
+                .flatten()
+            {
                 database.add_disk_alternate(folder.to_str()?).ok()?;
             }
             Some(database)
@@ -54,8 +62,11 @@ impl Repo {
         if git2_missed && self.is_partial() && self.fetch_into.is_none() {
             return Err(self.missing(id));
         }
-        let slot = match want { Want::Size => &self.objects.sizes, Want::Content => &self.objects.contents };
- let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = match want {
+            Want::Size => &self.objects.sizes,
+            Want::Content => &self.objects.contents,
+        };
+        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
         let mut cat_file = match slot.take() {
             Some(running) => running,
             None => CatFile::start(self, want)?,

@@ -60,8 +60,17 @@ impl FileDiff {
     }
 
     fn at(path: BString) -> Self {
-        let side = FileSide { path, mode: None, id: None };
-        Self { old: Some(side.clone()), new: Some(side), binary: false, hunks: Vec::new() }
+        let side = FileSide {
+            path,
+            mode: None,
+            id: None,
+        };
+        Self {
+            old: Some(side.clone()),
+            new: Some(side),
+            binary: false,
+            hunks: Vec::new(),
+        }
     }
 
     /// `None` if the line is malformed.
@@ -122,7 +131,13 @@ impl Hunk {
         });
         let (old_start, old_count) = ranges.next()??;
         let (new_start, new_count) = ranges.next()??;
-        Some(Self { old_start, old_count, new_start, new_count, lines: Vec::new() })
+        Some(Self {
+            old_start,
+            old_count,
+            new_start,
+            new_count,
+            lines: Vec::new(),
+        })
     }
 
     fn take_line(&mut self, line: &[u8]) -> Option<()> {
@@ -135,7 +150,10 @@ impl Hunk {
             b'\\' => return self.lines.last_mut()?.text.pop().map(drop),
             _ => return None,
         };
-        self.lines.push(DiffLine { kind, text: text.into() });
+        self.lines.push(DiffLine {
+            kind,
+            text: text.into(),
+        });
         Some(())
     }
 }
@@ -148,7 +166,10 @@ pub(super) fn read(mut patch: &mut dyn BufRead) -> Result<Vec<FileDiff>> {
         if let Some(names) = line.strip_prefix(b"diff --git ") {
             files.push(FileDiff::at(header_path(names)));
         } else if !line.starts_with(b"* Unmerged path ")
-            && files.last_mut().and_then(|file| file.take_line(line)).is_none()
+            && files
+                .last_mut()
+                .and_then(|file| file.take_line(line))
+                .is_none()
         {
             malformed = Some(unexpected(line));
         }
@@ -164,7 +185,10 @@ pub(super) fn read_raw(output: &[u8]) -> Result<Vec<FileDiff>> {
     let mut files = Vec::new();
     let mut fields = output.split_str("\0");
     while let (Some(header), Some(path)) = (fields.next(), fields.next()) {
-        let words: Vec<&[u8]> = header.trim_start_with(|c| c == ':').split_str(" ").collect();
+        let words: Vec<&[u8]> = header
+            .trim_start_with(|c| c == ':')
+            .split_str(" ")
+            .collect();
         let [old_mode, new_mode, old_id, new_id, _status] = words[..] else {
             return Err(unexpected(header));
         };
@@ -177,7 +201,9 @@ pub(super) fn read_raw(output: &[u8]) -> Result<Vec<FileDiff>> {
         };
         let mut file = FileDiff::at(path.into());
         // A conflicted file has neither side.
-        if let sides @ ((Some(_), _) | (_, Some(_))) = (side(old_mode, old_id), side(new_mode, new_id)) {
+        if let sides @ ((Some(_), _) | (_, Some(_))) =
+            (side(old_mode, old_id), side(new_mode, new_id))
+        {
             (file.old, file.new) = sides;
         }
         files.push(file);
@@ -194,7 +220,10 @@ fn header_path(names: &[u8]) -> BString {
 
 /// Undoes git's C-style quoting of unusual paths.
 fn unquote(path: &[u8]) -> BString {
-    let Some(quoted) = path.strip_prefix(b"\"").and_then(|path| path.strip_suffix(b"\"")) else {
+    let Some(quoted) = path
+        .strip_prefix(b"\"")
+        .and_then(|path| path.strip_suffix(b"\""))
+    else {
         return path.into();
     };
     let mut bytes = quoted.iter().copied();
@@ -217,5 +246,8 @@ fn unquote(path: &[u8]) -> BString {
 
 fn unexpected(line: &[u8]) -> Error {
     let line: String = line.chars().take(80).collect();
-    Error::new(ErrorKind::Git, format!("cannot read git's diff at '{}'", line.trim_end()))
+    Error::new(
+        ErrorKind::Git,
+        format!("cannot read git's diff at '{}'", line.trim_end()),
+    )
 }

@@ -267,7 +267,11 @@ impl GitCommand {
                 lock_child().kill().map_err(unreadable_output)?;
             }
             let status = lock_child().wait().map_err(unreadable_output)?;
-            let code = if stopped_early { Some(0) } else { status.code() };
+            let code = if stopped_early {
+                Some(0)
+            } else {
+                status.code()
+            };
             Ok((value, code, stderr.join().unwrap_or_default()))
         })
     }
@@ -336,7 +340,8 @@ pub(super) fn failure(subcommand: &str, stderr: &str) -> Error {
     let start = find("fatal: ").or_else(|| find("error: ")).unwrap_or(0);
     let mut lines = lines.iter().skip(start).filter(|line| !line.is_empty());
     let first = lines.next().map_or("it gave no reason", |line| {
-        line.trim_start_matches("fatal: ").trim_start_matches("error: ")
+        line.trim_start_matches("fatal: ")
+            .trim_start_matches("error: ")
     });
     let error = if first.contains("dubious ownership") {
         Error::new(ErrorKind::Git, first)
@@ -366,7 +371,9 @@ fn install_hint() -> String {
 
 /// git's version, or an error if it is missing or too old.
 pub fn version(env: &Env) -> Result<String> {
-    let output = GitCommand::around(unguarded_git(env)?).arg("--version").run()?;
+    let output = GitCommand::around(unguarded_git(env)?)
+        .arg("--version")
+        .run()?;
     let output = output.to_str_lossy();
     let version = output.trim().trim_start_matches("git version ");
     let mut numbers = version.split('.').map(|part| part.parse().unwrap_or(0));
@@ -381,7 +388,9 @@ pub(super) const LIST_CONFIG: [&str; 4] = ["config", "-z", "--list", "--show-sco
 
 /// The config that git would use here, `git -c` included.
 pub fn read_settings(env: &Env) -> Result<Settings> {
-    let listing = GitCommand::around(unguarded_git(env)?).args(LIST_CONFIG).run();
+    let listing = GitCommand::around(unguarded_git(env)?)
+        .args(LIST_CONFIG)
+        .run();
     let listing = listing.map_err(|error| version(env).err().unwrap_or(error))?;
     Ok(Settings::parse(env, &listing))
 }

@@ -50,13 +50,18 @@ struct Place {
 impl Repo {
     /// The repository that git itself would use here, `GIT_DIR` and a hook's index included.
     pub fn current(env: &Env) -> Result<Self> {
-        let place = locate(env, env.cwd(), &["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR"])?;
+        let place = locate(
+            env,
+            env.cwd(),
+            &["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR"],
+        )?;
         let mut repo = Self::at(env, place)?;
         for name in CONTENT_VARIABLES {
             if let Some(value) = env.var_os(name) {
                 let is_list = name == "GIT_ALTERNATE_OBJECT_DIRECTORIES";
                 let absolute = env.cwd().join(value).into();
-                repo.variables.push((name, if is_list { value.into() } else { absolute }));
+                repo.variables
+                    .push((name, if is_list { value.into() } else { absolute }));
             }
         }
         Ok(repo)
@@ -135,7 +140,11 @@ impl Repo {
     /// The folder's name, without a bare repository's `.git`.
     pub fn name(&self) -> String {
         let root = self.root();
-        let folder = if root.ends_with(".git") { root.parent() } else { Some(root) };
+        let folder = if root.ends_with(".git") {
+            root.parent()
+        } else {
+            Some(root)
+        };
         let name = folder.and_then(Path::file_name).unwrap_or(root.as_os_str());
         let name = name.to_string_lossy();
         name.strip_suffix(".git").unwrap_or(&name).to_owned()
@@ -205,7 +214,10 @@ impl Repo {
     }
 
     fn without_filters(&self, git: GitCommand) -> Result<GitCommand> {
-        let keys = self.config()?.keys().filter(|key| key.starts_with("filter."));
+        let keys = self
+            .config()?
+            .keys()
+            .filter(|key| key.starts_with("filter."));
         // Unlike -c, --config-env copes with an "=" in the filter's name.
         let git = git.env("SEANCE_NOTHING", "");
         Ok(keys.fold(git, |git, key| {
@@ -298,7 +310,9 @@ fn locate(env: &Env, folder: &Path, inherited: &[&str]) -> Result<Place> {
         paths.clear();
         for question in questions.iter().take(expected) {
             let answer = ask(&[question])?.stdout;
-            paths.push(platform::path_from_git(answer.strip_suffix(b"\n").unwrap_or(&answer)));
+            paths.push(platform::path_from_git(
+                answer.strip_suffix(b"\n").unwrap_or(&answer),
+            ));
         }
     }
     let mut paths = paths.into_iter();

@@ -18,7 +18,8 @@ impl Repo {
             // A damaged branch is not an unborn one: git fails to follow HEAD, or finds no commit.
             None => {
                 self.git(["symbolic-ref", "-q", "HEAD"])?.run()?;
-                self.verify("HEAD")?.map_or(Ok(None), |id| Ok(Some(self.commit(id)?.id)))
+                self.verify("HEAD")?
+                    .map_or(Ok(None), |id| Ok(Some(self.commit(id)?.id)))
             }
         }
     }
@@ -28,7 +29,10 @@ impl Repo {
         if let Some(id) = self.try_resolve(revision)? {
             return Ok(id);
         }
-        let error = Error::new(ErrorKind::UnknownRevision, format!("unknown revision '{revision}'"));
+        let error = Error::new(
+            ErrorKind::UnknownRevision,
+            format!("unknown revision '{revision}'"),
+        );
         Err(if self.head()?.is_none() {
             error.hint("the current branch has no commits yet")
         } else if self.is_shallow() {
@@ -51,7 +55,9 @@ impl Repo {
     }
 
     fn verify(&self, name: &str) -> Result<Option<Oid>> {
-        let output = self.git(["rev-parse", "--verify", "--quiet", name])?.run_or_no()?;
+        let output = self
+            .git(["rev-parse", "--verify", "--quiet", name])?
+            .run_or_no()?;
         output.map(|id| Oid::from_output(&id)).transpose()
     }
 }

@@ -50,7 +50,9 @@ impl Shape {
             } else {
                 "true".into()
             };
-            let promising = key.strip_prefix("remote.").and_then(|key| key.strip_suffix(".promisor"));
+            let promising = key
+                .strip_prefix("remote.")
+                .and_then(|key| key.strip_suffix(".promisor"));
             match (&*key, promising) {
                 ("extensions.objectformat", _) => self.sha256 = value == "sha256",
                 ("extensions.refstorage", _) => self.reftable = value != "files",

@@ -59,7 +59,9 @@ impl Repo {
 
     /// A regular file's content in a commit.
     pub fn blob_at(&self, commit: Oid, path: &[u8]) -> Result<Option<Vec<u8>>> {
-        let file = self.entry_at(commit, path)?.filter(|entry| entry.mode.is_file());
+        let file = self
+            .entry_at(commit, path)?
+            .filter(|entry| entry.mode.is_file());
         file.map(|file| self.blob(file.id)).transpose()
     }
 
@@ -85,7 +87,9 @@ impl Repo {
     }
 
     pub(super) fn tree_child(&self, tree: Oid, wanted: &[u8]) -> Result<Option<(FileMode, Oid)>> {
-        self.search_tree(tree, |name, mode, id| (name == wanted).then_some((mode, id)))
+        self.search_tree(tree, |name, mode, id| {
+            (name == wanted).then_some((mode, id))
+        })
     }
 
     /// Visits a tree's entries until `visit` finds something.
@@ -100,7 +104,8 @@ impl Repo {
                 let (mode, name) = header.split_at(header.find_byte(b' ')?);
                 let name = name.get(1..name.len() - 1)?;
                 let (id, tail) = tail.split_at_checked(tree.as_bytes().len())?;
-                if let Some(found) = visit(name, FileMode::from_octal(mode)?, Oid::from_bytes(id)?) {
+                if let Some(found) = visit(name, FileMode::from_octal(mode)?, Oid::from_bytes(id)?)
+                {
                     return Some(Some(found));
                 }
                 rest = tail;
@@ -108,8 +113,11 @@ impl Repo {
             Some(None)
         })?;
         searched.ok_or_else(|| {
-            Error::new(ErrorKind::Git, format!("object {} is not a readable tree", tree.short()))
-                .hint("check the repository with 'git fsck'")
+            Error::new(
+                ErrorKind::Git,
+                format!("object {} is not a readable tree", tree.short()),
+            )
+            .hint("check the repository with 'git fsck'")
         })
     }
 }

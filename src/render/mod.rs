@@ -1,1 +1,15 @@
 //! Reports as terminal text, JSON and Markdown.
+
+mod flow;
+mod json;
+mod line;
+mod screen;
+mod status_line;
+mod terminal;
+
+pub use flow::Flow;
+pub use json::to_json;
+pub use line::{Line, Tone, neutralise};
+pub use screen::Screen;
+pub use status_line::StatusLine;
+pub use terminal::{ColourWhen, Terminal};

@@ -1,1 +1,6 @@
+//! The three commands, run as a user runs them.
 
+#[path = "../support/mod.rs"]
+mod support;
+
+mod run;

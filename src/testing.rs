@@ -1,0 +1,83 @@
+//! The shared fixtures, joined to the library's own types.
+
+#[path = "../tests/support/mod.rs"]
+mod support;
+
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use proptest::test_runner::{Config, RngSeed};
+pub use support::*;
+
+use crate::context::{Cancel, Context, Notices};
+use crate::env::Env;
+use crate::git::{self, Repo};
+
+/// For `#![proptest_config(seeded(200))]`: the same cases on every run.
+pub fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1031),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+/// Keeps what the user would have been told, progress aside.
+#[derive(Default)]
+pub struct Heard(Mutex<Vec<String>>);
+
+impl Heard {
+    pub fn text(&self) -> String {
+        self.0.lock().unwrap().join("\n")
+    }
+}
+
+impl Notices for Heard {
+    fn warning(&self, message: &str) {
+        self.note(&format!("warning: {message}"));
+    }
+
+    fn hint(&self, message: &str) {
+        self.note(&format!("hint: {message}"));
+    }
+
+    fn note(&self, message: &str) {
+        self.0.lock().unwrap().push(message.to_owned());
+    }
+
+    fn progress(&self, _: &str) {}
+}
+
+impl Sandbox {
+    pub fn env(&self, cwd: &Path) -> Env {
+        Env::new(self.vars(), cwd.to_owned()).unwrap()
+    }
+
+    pub fn context(&self, cwd: &Path) -> (Context, Arc<Heard>) {
+        let (env, heard) = (self.env(cwd), Arc::new(Heard::default()));
+        let context = Context {
+            settings: git::read_settings(&env).unwrap(),
+            env,
+            notices: heard.clone(),
+            cancel: Cancel::default(),
+            use_cache: true,
+        };
+        (context, heard)
+    }
+
+    /// The same world with git2 switched off.
+    pub fn with_program_reader(&self) -> Self {
+        self.with_var("SEANCE_GIT_READER", "program")
+    }
+}
+
+impl TestRepo {
+    pub fn open(&self) -> Repo {
+        Repo::current(&self.sandbox.env(&self.path)).unwrap()
+    }
+
+    pub fn context(&self) -> Context {
+        self.sandbox.context(&self.path).0
+    }
+}
