@@ -14,8 +14,6 @@ mod pamyo;
 mod platform;
 mod render;
 mod seance;
-#[cfg(test)]
-mod seeded;
 mod settings;
 #[cfg(test)]
 mod testing;

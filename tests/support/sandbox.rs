@@ -117,14 +117,20 @@ impl Sandbox {
 }
 
 /// Every file under a folder, `.git` included, to prove that nothing was changed.
-pub fn snapshot(folder: &Path) -> BTreeMap<PathBuf, (Vec<u8>, SystemTime)> {
+pub fn snapshot(folder: &Path) -> BTreeMap<PathBuf, (Vec<u8>, Option<SystemTime>)> {
     let entries = walkdir::WalkDir::new(folder)
         .into_iter()
         .map(Result::unwrap);
     let files = entries.filter(|entry| entry.file_type().is_file());
     files
         .map(|file| {
-            let modified = file.metadata().unwrap().modified().unwrap();
+            // git renews a split index's time whenever it reads it, to keep it from expiring.
+            let is_renewed = file
+                .file_name()
+                .to_string_lossy()
+                .starts_with("sharedindex.");
+            let modified =
+                Some(file.metadata().unwrap().modified().unwrap()).filter(|_| !is_renewed);
             (
                 file.path().to_owned(),
                 (fs::read(file.path()).unwrap(), modified),

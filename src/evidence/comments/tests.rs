@@ -2,7 +2,7 @@ use proptest::prelude::*;
 
 use super::languages::LANGUAGES;
 use super::*;
-use crate::seeded::seeded;
+use crate::testing::seeded;
 
 /// In each sample every comment says "yes", and every look-alike says "no".
 const SAMPLES: &[(&str, &str)] = &[

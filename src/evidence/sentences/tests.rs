@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::seeded::seeded;
+use crate::testing::seeded;
 
 fn texts(text: &str, form: Form) -> Vec<String> {
     let mark = |sentence: Sentence| match sentence.kind {

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::seeded::seeded;
+use crate::testing::seeded;
 
 fn meet(one: &str, other: &str) -> bool {
     let held = terms(other);

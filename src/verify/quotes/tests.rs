@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use super::*;
-use crate::seeded::seeded;
+use crate::testing::seeded;
 
 const MESSAGE: &str = "Raise the retry count\n\nUnder load the gateway drops up to six calls in a row, so\n\
     three retries lost orders. It waits 1.5 seconds, or 30% longer, when x < -2. Don't remove this hack.\n\n\
