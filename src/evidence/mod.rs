@@ -1,5 +1,6 @@
 //! Text from a repository, made fit to rank, quote and show to a model.
 
+pub mod bm25;
 pub mod comments;
 pub mod redact;
 pub mod sentences;

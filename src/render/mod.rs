@@ -1,5 +1,6 @@
 //! Reports as terminal text, JSON and Markdown.
 
+pub mod citations;
 mod flow;
 mod json;
 mod line;

@@ -1,4 +1,5 @@
 //! Quotes and citations in, verdicts out. No I/O.
 
+pub mod citations;
 mod negation;
 pub mod quotes;

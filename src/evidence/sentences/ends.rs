@@ -49,11 +49,11 @@ fn is_terminator(c: char) -> bool {
 fn aside_length(opener: char, before: &str, rest: &str) -> Option<usize> {
     let closer = match opener {
         '`' => '`',
+        '「' => '」',
         _ if before.is_empty() => return None,
         '"' if before.ends_with(char::is_whitespace) => '"',
         '(' => ')',
         '“' => '”',
-        '「' => '」',
         '（' => '）',
         _ => return None,
     };

@@ -68,7 +68,9 @@ pub fn looks_like_code(text: &str) -> bool {
 pub(super) fn reads_as_prose(text: &str) -> bool {
     let tally = Tally::of(text);
     let has_grammar = tally.grammar > 0 || tally.plain >= 6;
-    has_grammar && tally.plain >= 3 && tally.plain > 2 * tally.symbolic
+    has_grammar
+        && tally.plain + usize::from(text.ends_with(['.', ';'])) >= 4
+        && tally.plain > 2 * tally.symbolic
 }
 
 #[derive(Default)]

@@ -138,6 +138,9 @@ fn continues(previous: Line, line: Line, passage: &Passage) -> bool {
     if passage.is_subject {
         return !is_short && !opens_sentence && !ends_clause(previous.text);
     }
+    if passage.is_bullet && line.indent > previous.indent {
+        return true;
+    }
     let is_korean_end = previous
         .text
         .ends_with(['다', '요', '음', '함', '됨', '임']);

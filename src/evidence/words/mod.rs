@@ -49,6 +49,25 @@ pub fn for_each_term(text: &str, mut emit: impl FnMut(&str)) {
     }
 }
 
+/// The terms of each distinct word, for counting words rather than their parts. The first term
+/// stands for the word. In Chinese and Japanese every pair of characters counts as one.
+pub fn terms_by_word(text: &str) -> Vec<Vec<String>> {
+    let mut seen = HashSet::new();
+    let words = tokens(text).flat_map(|token| match terms(token) {
+        pairs if token.starts_with(is_unspaced) => {
+            pairs.into_iter().map(|pair| vec![pair]).collect()
+        }
+        terms => vec![terms],
+    });
+    words
+        .filter(|terms| {
+            terms
+                .first()
+                .is_some_and(|first| seen.insert(first.clone()))
+        })
+        .collect()
+}
+
 /// Words, identifiers, numbers and runs of CJK, as they are written.
 pub fn tokens(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;

@@ -215,21 +215,26 @@ fn aside(quote: &str, touched: &[Sentence], widened: &str) -> Option<Aside> {
 fn spellings(quote: &str) -> Vec<Vec<String>> {
     static GAP: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"[\[(](?:\.{3}|…)[\])]|\.{3,}|…+").expect("a constant"));
-    static MARKER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^[ \t]*(?://[/!]?|/\*+|<!--|(?:#+|\*|--?|;+|>)[ \t])|(?:\*/|-->)\s*$")
-            .expect("a constant")
-    });
     let gapped = |text: &str| GAP.split(text).map(folded::key).collect();
     let mut spellings = vec![
         vec![folded::key(quote)],
         gapped(quote),
-        gapped(&MARKER.replace_all(quote, " ")),
+        gapped(&without_markers(quote)),
     ];
     for pieces in &mut spellings {
         pieces.retain(|piece| !piece.is_empty());
     }
     spellings.dedup();
     spellings
+}
+
+/// Takes comment and diff markers off the edges of each line.
+pub(super) fn without_markers(text: &str) -> String {
+    static MARKER: LazyLock<Regex> = LazyLock::new(|| {
+        let opening = r"^[+-]?[ \t]*(?://[/!]?|/\*+|<!--|(?:#+|\*|--?|;+|>)[ \t])|^\+";
+        Regex::new(&format!(r"(?m){opening}|(?:\*/|-->)[ \t\r]*$")).expect("a constant")
+    });
+    MARKER.replace_all(text, " ").into_owned()
 }
 
 /// Whether `text` holds the quote word for word, after the same evening out.

@@ -249,6 +249,8 @@ proptest! {
     #[test]
     fn a_mutated_sentence_is_never_kept_as_offered(words in words(), at: Index, mutation in 0..4) {
         let real = format!("Here {} ends.", words.join(" "));
+        // After dots, a missing word is a fair gap.
+        prop_assume!(mutation != 2 || !words.contains(&"so..."));
         let (mut changed, at) = (words.clone(), at.index(words.len()));
         match mutation {
             0 => changed[at] = "invented",
