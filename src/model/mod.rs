@@ -19,6 +19,9 @@ mod schema;
 mod server;
 mod status;
 
+#[cfg(test)]
+mod tests;
+
 pub use budget::{Budget, estimate_tokens};
 pub use choice::{ModelChoice, Speaker, choose};
 pub use client::{Answer, Model};
