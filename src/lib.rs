@@ -5,10 +5,12 @@
 mod cli;
 mod context;
 mod date;
+mod demo;
 mod env;
 mod error;
 mod evidence;
 mod git;
+mod install;
 mod model;
 mod pamyo;
 mod platform;

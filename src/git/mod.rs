@@ -14,6 +14,7 @@ mod patch;
 mod program;
 mod repo;
 mod revisions;
+mod sample;
 mod shape;
 mod tree;
 
@@ -26,4 +27,5 @@ pub use oid::Oid;
 pub use patch::{DiffLine, FileDiff, FileSide, Hunk, LineKind};
 pub use program::{read_settings, version};
 pub use repo::Repo;
+pub use sample::SampleRepo;
 pub use tree::{FileMode, TreeEntry};

@@ -2,6 +2,7 @@
 
 pub mod citations;
 mod flow;
+pub mod install;
 mod json;
 mod line;
 mod screen;

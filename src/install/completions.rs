@@ -1,0 +1,54 @@
+//! Completion scripts, in the shape that each shell's git completion looks for.
+
+use clap_complete::Shell;
+
+pub fn script(shell: Shell, mut definition: clap::Command) -> Vec<u8> {
+    let program = definition.get_name().to_owned();
+    // clap's bash script loses its subcommands when the program's name has a dash.
+    let name = match shell {
+        Shell::Bash => format!("seance_{}", program.replace('-', "_")),
+        _ => program.clone(),
+    };
+    definition = definition.name(&name);
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut definition, &name, &mut script);
+    if shell == Shell::Bash {
+        script.extend(bash_adapter(&program, &name).bytes());
+    }
+    script
+}
+
+/// git's completion calls `_git_X` with no arguments, and with git's own options still in the
+/// words. It has already split them into `words`, `cword`, `cur` and `prev`.
+fn bash_adapter(program: &str, clap_name: &str) -> String {
+    let function = program.replace('-', "_");
+    let revisions = if program == "git-time-of-death" {
+        BASH_REVISIONS
+    } else {
+        ""
+    };
+    format!(
+        r#"
+complete -r {clap_name}
+complete -F _{clap_name} -o bashdefault -o default {program}
+
+_{function}() {{
+    local first=${{__git_cmd_idx:-1}}
+    local COMP_WORDS=({program} "${{words[@]:first+1}}") COMP_CWORD=$((cword - first))
+    _{clap_name} {program} "$cur" "$prev"
+    local word offered=()
+    for word in "${{COMPREPLY[@]}}"; do
+        # Placeholders such as [PATH] are not for typing, and flags wait for their dash.
+        [[ $word == [\[\<]* || ($word == -* && $cur != -*) ]] || offered+=("$word ")
+    done
+    COMPREPLY=("${{offered[@]}}")
+{revisions}}}
+"#
+    )
+}
+
+/// GOOD and BAD, until the check's own command line begins.
+const BASH_REVISIONS: &str = r#"    if [[ $cur != -* && $prev != -* ]] && ! __git_has_doubledash; then
+        __gitcomp_nl_append "$(__git_refs "" "" "" "$cur")"
+    fi
+"#;
