@@ -1,11 +1,12 @@
 //! Holds both readers to git's own answers over every shape of repository.
 
 use std::fs::File;
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::*;
 use crate::error::ErrorKind;
-use crate::testing::{Sandbox, Shaped, TestRepo, shapes_of, snapshot};
+use crate::testing::{Sandbox, Shaped, TestRepo, changes_since, shapes_of, snapshot};
 
 fn history(repo: &TestRepo) {
     repo.write("src/a.py", "x = 1\n")
@@ -108,10 +109,7 @@ fn both_readers_agree_with_git_in_every_shape_and_change_nothing() {
             }
         }
     }
-    assert!(
-        before == snapshot(sandbox.root()),
-        "a repository was changed"
-    );
+    assert_eq!(changes_since(&before, sandbox.root()), [] as [PathBuf; 0]);
 }
 
 #[test]

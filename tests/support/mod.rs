@@ -11,6 +11,6 @@ mod shapes;
 
 pub use real_ollama::{REAL_MODEL, real_ollama_host};
 pub use repo::TestRepo;
-pub use sandbox::{NOW, Sandbox, snapshot};
+pub use sandbox::{NOW, Sandbox, changes_since, snapshot};
 pub use scripted::{Request, SCRIPTED_MODEL, Script, ScriptedServer};
 pub use shapes::{Shaped, shapes_of};

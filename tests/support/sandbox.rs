@@ -1,6 +1,6 @@
 //! A temporary world with its own home folder, git config and clock.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -116,8 +116,10 @@ impl Sandbox {
     }
 }
 
+pub type Snapshot = BTreeMap<PathBuf, (Vec<u8>, Option<SystemTime>)>;
+
 /// Every file under a folder, `.git` included, to prove that nothing was changed.
-pub fn snapshot(folder: &Path) -> BTreeMap<PathBuf, (Vec<u8>, Option<SystemTime>)> {
+pub fn snapshot(folder: &Path) -> Snapshot {
     let entries = walkdir::WalkDir::new(folder)
         .into_iter()
         .map(Result::unwrap);
@@ -137,4 +139,14 @@ pub fn snapshot(folder: &Path) -> BTreeMap<PathBuf, (Vec<u8>, Option<SystemTime>
             )
         })
         .collect()
+}
+
+/// The files that were added, removed, rewritten or touched since a snapshot.
+pub fn changes_since(before: &Snapshot, folder: &Path) -> Vec<PathBuf> {
+    let after = snapshot(folder);
+    let paths: BTreeSet<_> = before.keys().chain(after.keys()).collect();
+    let changed = paths
+        .into_iter()
+        .filter(|path| before.get(*path) != after.get(*path));
+    changed.cloned().collect()
 }
