@@ -4,7 +4,7 @@ use std::fs;
 
 use super::objects::Objects;
 use super::{Oid, Repo};
-use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 impl Repo {
     /// For `--fetch`: from now on a missing object is fetched when it is read.
@@ -21,13 +21,7 @@ impl Repo {
         fs::create_dir_all(folder.join("pack")).map_err(|cause| {
             Error::io("create", &folder, &cause).hint("point XDG_CACHE_HOME at a writable folder")
         })?;
-        let own_objects = std::env::join_paths([self.objects_dir()])
-            .map_err(std::io::Error::other)
-            .cannot("share the objects of", self.root())?;
-        self.variables
-            .push(("GIT_OBJECT_DIRECTORY", folder.clone().into()));
-        self.variables
-            .push(("GIT_ALTERNATE_OBJECT_DIRECTORIES", own_objects));
+        self.variables.extend(self.divert_objects_to(&folder));
         self.fetch_into = Some(folder);
         self.objects = Objects::default();
         Ok(())

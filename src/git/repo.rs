@@ -13,7 +13,7 @@ use super::objects::Objects;
 use super::program::{self, GitCommand, LIST_CONFIG};
 use super::shape::Shape;
 use crate::env::Env;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::platform;
 use crate::settings::Settings;
 
@@ -37,6 +37,7 @@ pub struct Repo {
     pub(super) mailmap: OnceLock<Result<Mailmap>>,
     library: OnceLock<Option<Mutex<git2::Repository>>>,
     config: OnceLock<Result<Settings>>,
+    scratch_objects: OnceLock<Result<tempfile::TempDir>>,
     deadline: Option<Instant>,
 }
 
@@ -109,6 +110,7 @@ impl Repo {
             mailmap: OnceLock::new(),
             library: OnceLock::new(),
             config: OnceLock::new(),
+            scratch_objects: OnceLock::new(),
             deadline: None,
         })
     }
@@ -207,10 +209,37 @@ impl Repo {
         if self.fetch_into.is_some() {
             git = git.allow_fetching(&self.env);
         }
-        if may_run_filters(git.subcommand()) {
-            git = self.without_filters(git)?;
+        if may_read_index(git.subcommand()) {
+            git = self.without_object_writes(self.without_filters(git)?)?;
         }
         Ok(git)
+    }
+
+    /// git stores trees whenever it expands a sparse index, so those go to a scratch folder.
+    fn without_object_writes(&self, git: GitCommand) -> Result<GitCommand> {
+        let is_diverted = self
+            .variables
+            .iter()
+            .any(|(name, _)| *name == "GIT_OBJECT_DIRECTORY");
+        if !self.shape.unusual_index || is_diverted {
+            return Ok(git);
+        }
+        let create = || tempfile::tempdir().cannot("write to", std::env::temp_dir());
+        let scratch = self.scratch_objects.get_or_init(create);
+        let scratch = scratch.as_ref().map_err(Clone::clone)?;
+        let variables = self.divert_objects_to(scratch.path()).into_iter();
+        Ok(variables.fold(git, |git, (name, value)| git.env(name, value)))
+    }
+
+    /// The variables under which git reads this repository's objects, but writes new ones to `folder`.
+    pub(super) fn divert_objects_to(&self, folder: &Path) -> [(&'static str, OsString); 2] {
+        [
+            ("GIT_OBJECT_DIRECTORY", folder.into()),
+            (
+                "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+                quote_alternate(&self.objects_dir()),
+            ),
+        ]
     }
 
     fn without_filters(&self, git: GitCommand) -> Result<GitCommand> {
@@ -261,7 +290,15 @@ impl Repo {
     }
 }
 
-fn may_run_filters(subcommand: &str) -> bool {
+/// git splits a list of alternates at colons, unless an entry is quoted as in C.
+pub(super) fn quote_alternate(folder: &Path) -> OsString {
+    let path = platform::path_to_git(folder);
+    let escaped = path.replace("\\", "\\\\").replace("\"", "\\\"");
+    platform::path_from_git(&[b"\"", &escaped[..], b"\""].concat()).into()
+}
+
+/// Such a command may also read the work tree, and so run filters.
+fn may_read_index(subcommand: &str) -> bool {
     !matches!(
         subcommand,
         "cat-file"

@@ -113,6 +113,19 @@ fn both_readers_agree_with_git_in_every_shape_and_change_nothing() {
 }
 
 #[test]
+fn expanding_a_sparse_index_stores_no_tree_in_the_repository() {
+    let source = Sandbox::new().repo("colon: and \"quotes\"");
+    history(&source);
+    source.git(&["sparse-checkout", "set", "--sparse-index", "src"]);
+    source.write("src/a.py", "x = 4\n").git(&["add", "src"]);
+    let before = snapshot(&source.path);
+    let repo = source.open();
+    let listing = repo.git(["ls-files", "docs"]).unwrap().run().unwrap();
+    assert_eq!(listing, b"docs/guide.md\n");
+    assert_eq!(changes_since(&before, &source.path), [] as [PathBuf; 0]);
+}
+
+#[test]
 fn an_unborn_head_is_no_commit_and_no_error() {
     let sandbox = Sandbox::new();
     let empty = sandbox.repo("empty");

@@ -126,11 +126,13 @@ pub fn snapshot(folder: &Path) -> Snapshot {
     let files = entries.filter(|entry| entry.file_type().is_file());
     files
         .map(|file| {
-            // git renews a split index's time whenever it reads it, to keep it from expiring.
+            // git renews the time of a split index that it reads, and of an object that it
+            // would have written, to keep them from expiring.
             let is_renewed = file
                 .file_name()
                 .to_string_lossy()
-                .starts_with("sharedindex.");
+                .starts_with("sharedindex.")
+                || file.path().iter().any(|part| part == "objects");
             let modified =
                 Some(file.metadata().unwrap().modified().unwrap()).filter(|_| !is_renewed);
             (
