@@ -26,7 +26,7 @@ mod web;
 
 use std::process::ExitCode;
 pub fn pamyo_main() -> ExitCode {
-    ExitCode::from(2)
+    cli::main::<cli::pamyo::PamyoArgs>()
 }
 pub fn time_of_death_main() -> ExitCode {
     ExitCode::from(2)

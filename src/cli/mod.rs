@@ -2,6 +2,7 @@
 
 mod flags;
 mod invocation;
+pub mod pamyo;
 
 pub use flags::{CommonFlags, ModelFlags};
 pub use invocation::{Command, Invocation, Status, main};

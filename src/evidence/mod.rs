@@ -2,6 +2,10 @@
 
 pub mod bm25;
 pub mod comments;
+pub mod history;
+pub mod rank;
+pub mod reasons;
+pub mod record;
 pub mod redact;
 pub mod sentences;
 pub mod words;

@@ -1,1 +1,356 @@
-//! `git pamyo`: why a line is as it is.
+//! Why a line is as it is: in verified quotes, or an honest word that nobody wrote it down.
+
+mod location;
+mod next_step;
+mod offers;
+pub mod report;
+mod shortlist;
+mod site;
+#[cfg(test)]
+mod tests;
+mod trail;
+
+use bstr::ByteSlice;
+
+pub use location::Location;
+
+use crate::context::Context;
+use crate::error::{ErrorKind, Result};
+use crate::evidence::rank::{Asks, Objection, Topic};
+use crate::evidence::reasons::{self, Reason};
+use crate::evidence::record::{Digger, Record};
+use crate::evidence::redact::{MARKER, redact};
+use crate::git::Repo;
+use crate::model::{Model, Speaker};
+use offers::{Offer, Sources};
+use report::{Answer, Exchange, Outcome, Quote, Uncommitted, Verdict};
+use shortlist::{Choice, REPLY_TOKENS, Shortlist};
+
+const MOST_QUOTES: usize = 3;
+const MOST_SET_ASIDE: usize = 2;
+const MOST_LINES_SHOWN: usize = 12;
+/// Merges and constants are looked up for this many lines of a range.
+const MOST_LINES_DEEPENED: usize = 8;
+
+pub struct Request {
+    pub location: Location,
+    /// Empty for a bare "why?".
+    pub question: String,
+    /// `None` for the working copy.
+    pub rev: Option<String>,
+}
+
+/// The record of some lines, read once and then answered from in any of three ways.
+pub struct Inquiry<'a> {
+    context: &'a Context,
+    digger: Digger<'a>,
+    records: Vec<Record>,
+    is_deep: bool,
+    /// The parts of the answer that do not depend on who chooses the quotes.
+    blank: Answer,
+}
+
+impl<'a> Inquiry<'a> {
+    pub fn open(context: &'a Context, repo: &'a Repo, request: &Request) -> Result<Self> {
+        let Request {
+            location,
+            question,
+            rev,
+        } = request;
+        let commit = rev
+            .as_deref()
+            .map_or_else(|| repo.head(), |rev| repo.resolve(rev).map(Some))?;
+        let mut digger = Digger::new(context, repo);
+        let site = site::locate(&digger.archive, commit, rev.is_some(), location)?;
+        context
+            .notices
+            .progress(&format!("reading the history of {}", location.path));
+        let records = match commit.zip(site.committed) {
+            None => Vec::new(),
+            Some((commit, site::Committed { version, lines })) => {
+                let mut lines = reasons::telling_lines(&version, lines);
+                // In a range, a question that names something is about the lines that have it.
+                let is_named = |line: &usize| {
+                    let topic = Topic::new(&version, *line, question);
+                    topic.asks != Asks::Setting && !topic.focus.is_empty()
+                };
+                if lines.len() > 1 && lines.iter().any(is_named) {
+                    lines.retain(is_named);
+                }
+                digger.dig(commit, &version, &lines, question)?
+            }
+        };
+        let steps = trail::steps(&records);
+        let shown = (location.last - location.first + 1).min(MOST_LINES_SHOWN);
+        let code = trail::shown_lines(&site.seen, location.first - 1, shown);
+        let blank = Answer {
+            path: location.path.to_str_lossy().into_owned(),
+            line: location.first,
+            end_line: location.last,
+            rev: commit,
+            code: code.into_iter().map(|line| line.into_string()).collect(),
+            question: if question.trim().is_empty() {
+                "Why?".to_owned()
+            } else {
+                redact(question).into_string()
+            },
+            uncommitted: site.uncommitted,
+            outcome: Outcome::Silent,
+            summary: None,
+            quotes: Vec::new(),
+            built_in: Vec::new(),
+            history: trail::history(&steps),
+            trail: trail::phrases(&steps),
+            gaps: Vec::new(),
+            next: None,
+            speaker: None,
+            exchange: None,
+            secrets_hidden: 0,
+        };
+        Ok(Self {
+            context,
+            digger,
+            records,
+            is_deep: false,
+            blank,
+        })
+    }
+
+    /// The built-in engine's answer.
+    pub fn answer(&mut self) -> Result<Answer> {
+        let mut quotes = self.built_in_quotes()?;
+        if quotes.is_empty() {
+            quotes = self.near_misses()?;
+        }
+        self.conclude(Answer {
+            quotes,
+            speaker: Some(Speaker::BuiltIn),
+            ..self.blank.clone()
+        })
+    }
+
+    /// A model's answer. If the model fails, the user is warned and the built-in engine speaks.
+    pub fn answer_through(&mut self, model: &Model) -> Result<Answer> {
+        self.deepen()?;
+        let ranked = reasons::ranked(&self.records);
+        let shortlist = Shortlist::new(&ranked, model.budget(REPLY_TOKENS).left());
+        if shortlist.is_empty() {
+            return self.answer();
+        }
+        let prompt = shortlist.prompt(&self.blank);
+        let reply = model.ask::<Choice>(self.context, &prompt, &shortlist.schema())?;
+        let exchange = Some(Exchange {
+            prompt_tokens: prompt.tokens(),
+            replies: reply.replies,
+        });
+        let Some(choice) = reply.value else {
+            return Ok(Answer {
+                exchange,
+                ..self.answer()?
+            });
+        };
+        let sources = Sources::new(self, shortlist.sources());
+        let mut quotes = self.judge(&choice.offers(), &sources, Some(&ranked))?;
+        let mut seen = std::collections::HashSet::new();
+        quotes.retain(|quote| seen.insert(quote.text.clone()));
+        quotes.sort_by_key(|quote| !quote.is_kept());
+        let built_in = if quotes.iter().any(Quote::is_kept) {
+            Vec::new()
+        } else {
+            self.built_in_quotes()?
+        };
+        self.conclude(Answer {
+            quotes,
+            built_in,
+            speaker: Some(model.speaker()),
+            exchange,
+            ..self.blank.clone()
+        })
+    }
+
+    /// Checks somebody else's quotes, in their order, with no judgement of relevance.
+    pub fn verify(&mut self, quotes: &[String]) -> Result<Answer> {
+        self.deepen()?;
+        let offers = quotes.iter().map(|text| Offer {
+            text: text.clone(),
+            source: None,
+        });
+        let sources = Sources::new(self, std::iter::empty());
+        let quotes = self.judge(&Vec::from_iter(offers), &sources, None)?;
+        self.conclude(Answer {
+            quotes,
+            ..self.blank.clone()
+        })
+    }
+
+    /// Looking up a merge walks all later history, so it waits until nearer sources have failed.
+    fn built_in_quotes(&mut self) -> Result<Vec<Quote>> {
+        let mut reasons = self.digger.reasons(&self.records, MOST_QUOTES)?;
+        if reasons.is_empty() {
+            self.deepen()?;
+            reasons = self.digger.reasons(&self.records, MOST_QUOTES)?;
+        }
+        if self.context.env.var("PAMYO_DEBUG").is_some() {
+            for record in &self.records {
+                eprintln!(
+                    "{:?} {:?}",
+                    record.topic.asks,
+                    record
+                        .topic
+                        .focus
+                        .iter()
+                        .map(|t| &t.text)
+                        .collect::<Vec<_>>()
+                );
+            }
+            for c in reasons::ranked(&self.records).iter().take(4000) {
+                let tie = match &c.passage.tie {
+                    crate::evidence::record::Tie::Commit(b) => {
+                        format!("sh{:.2} co{:.2}", b.share, b.concentration)
+                    }
+                    crate::evidence::record::Tie::Comment { closeness, .. } => {
+                        format!("cl{closeness:.2}")
+                    }
+                };
+                eprintln!(
+                    "{:.2} {:?} {:.2?} {tie} {} {} | {}",
+                    c.judgement.score,
+                    c.judgement.objection,
+                    c.judgement.debug,
+                    c.passage.words.source.label(),
+                    c.passage.words.commit.short(),
+                    c.said().sentence.text
+                );
+            }
+        }
+        Ok(reasons
+            .into_iter()
+            .map(|reason| Quote::real(reason, None))
+            .collect())
+    }
+
+    fn deepen(&mut self) -> Result<()> {
+        if std::mem::replace(&mut self.is_deep, true) {
+            return Ok(());
+        }
+        for record in self.records.iter_mut().take(MOST_LINES_DEEPENED) {
+            match self.digger.dig_deeper(record, &self.blank.question) {
+                Err(error)
+                    if error.kind == ErrorKind::MissingObject
+                        && self.digger.archive.repo.is_partial() =>
+                {
+                    record.trail.gap = Some(crate::evidence::history::Gap::MissingObjects);
+                }
+                outcome => outcome?,
+            }
+        }
+        Ok(())
+    }
+
+    /// The sentences that a reader might have taken for the reason, each with why it is not.
+    fn near_misses(&mut self) -> Result<Vec<Quote>> {
+        let ranked = reasons::ranked(&self.records);
+        let best = |objection| {
+            ranked
+                .iter()
+                .find(|candidate| candidate.judgement.objection == Some(objection))
+        };
+        let kinds = [
+            Objection::Superseded,
+            Objection::MechanismOnly,
+            Objection::OnlyWhat,
+        ];
+        let mut quotes = Vec::new();
+        for (objection, candidate) in kinds
+            .into_iter()
+            .filter_map(|kind| Some((kind, best(kind)?)))
+            .take(MOST_SET_ASIDE)
+        {
+            let text = candidate.said().sentence.text.clone();
+            let credit = self
+                .digger
+                .credit(&self.records, &candidate.passage.words, &text)?;
+            quotes.push(Quote::real(
+                Reason { text, credit },
+                Some(objection.reason()),
+            ));
+        }
+        Ok(quotes)
+    }
+
+    fn conclude(&self, mut answer: Answer) -> Result<Answer> {
+        answer.gaps = trail::gaps(&self.records);
+        answer.outcome = if answer.quotes.iter().any(Quote::is_kept) {
+            Outcome::Answered
+        } else if answer.gaps.is_empty() {
+            Outcome::Silent
+        } else {
+            Outcome::Incomplete
+        };
+        let is_unexplained = answer.outcome != Outcome::Answered
+            && answer.speaker.is_some()
+            && answer.built_in.is_empty();
+        if is_unexplained && !self.records.is_empty() {
+            let steps = trail::steps(&self.records);
+            answer.next = Some(next_step::next_step(
+                self.digger.archive.repo,
+                &self.records,
+                &steps,
+            )?);
+        }
+        answer.summary = summary(&answer);
+        let credits = answer
+            .quotes
+            .iter()
+            .chain(&answer.built_in)
+            .map(|quote| &quote.text);
+        let history = answer
+            .history
+            .iter()
+            .flat_map(|step| [&step.text, &step.subject]);
+        let shown: std::collections::HashSet<&str> = answer
+            .code
+            .iter()
+            .chain(credits)
+            .chain(history)
+            .map(|text| text.trim())
+            .collect();
+        answer.secrets_hidden = shown.iter().map(|text| text.matches(MARKER).count()).sum();
+        Ok(answer)
+    }
+}
+
+fn summary(answer: &Answer) -> Option<String> {
+    let has = |reason: Objection| {
+        answer
+            .quotes
+            .iter()
+            .any(|quote| quote.reason == Some(reason.reason()))
+    };
+    let words = match answer.outcome {
+        _ if answer.uncommitted == Some(Uncommitted::New) => {
+            "This is new: it has not been committed, so it has no record yet."
+        }
+        _ if answer.speaker.is_none() => {
+            let kept = answer
+                .quotes
+                .iter()
+                .filter(|quote| quote.verdict == Verdict::Kept)
+                .count();
+            return Some(format!(
+                "{kept} of {} kept.",
+                crate::text::count(answer.quotes.len(), "quote")
+            ));
+        }
+        Outcome::Answered => return None,
+        _ if !answer.built_in.is_empty() => {
+            "The model gave no quote that holds. The built-in engine found:"
+        }
+        Outcome::Incomplete => "No reason was found, but part of the record could not be read.",
+        Outcome::Silent if has(Objection::MechanismOnly) => {
+            "The record explains the mechanism, but is silent on this value. Nobody wrote down why."
+        }
+        Outcome::Silent => "The record is silent. Nobody wrote down why.",
+    };
+    Some(words.to_owned())
+}

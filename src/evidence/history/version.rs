@@ -1,0 +1,166 @@
+//! One file as one commit left it. Lines and comments are worked out only when asked for, since
+//! most versions of a file are only passed through.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use bstr::{BString, ByteSlice};
+use memchr::memmem;
+
+use super::tokens::{Kind, Token};
+use crate::evidence::comments::{self, Comments};
+
+pub struct Version {
+    pub path: BString,
+    pub text: String,
+    starts: OnceLock<Vec<usize>>,
+    comments: OnceLock<Comments>,
+    lower_case: OnceLock<Vec<u8>>,
+}
+
+impl Version {
+    pub fn new(path: BString, text: String) -> Self {
+        Self {
+            path,
+            text,
+            starts: OnceLock::new(),
+            comments: OnceLock::new(),
+            lower_case: OnceLock::new(),
+        }
+    }
+
+    fn starts(&self) -> &[usize] {
+        self.starts.get_or_init(|| {
+            let breaks = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1);
+            let starts = std::iter::once(0).chain(breaks);
+            starts.filter(|&at| at < self.text.len()).collect()
+        })
+    }
+
+    pub fn line_count(&self) -> usize {
+        self.starts().len()
+    }
+
+    /// Where a line starts. Lines count from zero here, and from one in reports.
+    pub fn offset_of(&self, line: usize) -> usize {
+        self.starts().get(line).copied().unwrap_or(self.text.len())
+    }
+
+    pub fn line_at(&self, offset: usize) -> usize {
+        let after = self.starts().partition_point(|&start| start <= offset);
+        after.saturating_sub(1)
+    }
+
+    pub fn lines(&self, lines: Range<usize>) -> &str {
+        let span = self.offset_of(lines.start)..self.offset_of(lines.end);
+        self.text.get(span).unwrap_or_default()
+    }
+
+    pub fn line(&self, line: usize) -> &str {
+        self.lines(line..line + 1).trim_end()
+    }
+
+    pub fn comments(&self) -> &Comments {
+        self.comments
+            .get_or_init(|| comments::scan(&self.path.to_str_lossy(), &self.text))
+    }
+
+    /// A line without its comment.
+    pub fn code(&self, line: usize) -> &str {
+        self.comments().code(line + 1)
+    }
+
+    /// The code on a line, or the whole line if it is only a comment.
+    pub fn substance(&self, line: usize) -> &str {
+        let code = self.code(line);
+        if code.trim().is_empty() {
+            self.line(line)
+        } else {
+            code
+        }
+    }
+
+    pub fn is_code(&self, line: usize) -> bool {
+        !self.code(line).trim().is_empty()
+    }
+
+    pub fn indent(&self, line: usize) -> usize {
+        let blanks = self.line(line).bytes().take_while(u8::is_ascii_whitespace);
+        blanks.map(|byte| if byte == b'\t' { 8 } else { 1 }).sum()
+    }
+
+    /// The lines that open the blocks around a line, innermost first, going by indentation.
+    pub fn enclosing(&self, line: usize) -> impl Iterator<Item = usize> + '_ {
+        let mut depth = self.indent(line);
+        (line.saturating_sub(600)..line)
+            .rev()
+            .filter(move |&above| {
+                if depth == 0 || self.indent(above) >= depth {
+                    return false;
+                }
+                let code = self.code(above).trim();
+                let is_label = code.ends_with(':') && !code.contains([' ', '(']);
+                let opens = code.starts_with(|first: char| first.is_alphabetic() || first == '"')
+                    && (self.indent(above) > 0 || !is_label);
+                if opens {
+                    depth = self.indent(above);
+                }
+                opens
+            })
+    }
+
+    /// How often a word part occurs, whatever its case, counting no further than `most`.
+    pub fn occurrences(&self, lower_case: &str, most: usize) -> usize {
+        let text = self
+            .lower_case
+            .get_or_init(|| self.text.to_lowercase().into_bytes());
+        memmem::find_iter(text, lower_case).take(most).count()
+    }
+
+    /// How much a token says about which line of this file is meant, up to 1.
+    pub fn weight(&self, token: &Token) -> f64 {
+        match token.kind {
+            Kind::Keyword => 0.08,
+            Kind::Operator => 0.15,
+            Kind::Number if !token.is_chosen_number() => 0.3,
+            Kind::Number if token.text.len() < 3 => 0.7,
+            Kind::Number => 1.0,
+            Kind::Word => (self.occurrences(&token.text, 100).max(1) as f64).powf(-0.35),
+        }
+    }
+}
+
+/// Where the line at `offset` of `new` starts in `old`, if it and its surroundings are plainly
+/// untouched. This settles nearly every commit without a diff.
+pub fn untouched(new: &str, old: &str, offset: usize) -> Option<usize> {
+    const SURROUNDING_LINES: usize = 4;
+    /// Any further, and the code may have been moved rather than pushed along.
+    const DRIFT: usize = 1200;
+
+    let (new, old) = (new.as_bytes(), old.as_bytes());
+    let (before, after) = new.split_at_checked(offset)?;
+    let start = memchr::memrchr_iter(b'\n', before).nth(SURROUNDING_LINES);
+    let end = memchr::memchr_iter(b'\n', after).nth(SURROUNDING_LINES);
+    let (start, end) = (
+        start.unwrap_or(0),
+        end.map_or(new.len(), |at| offset + at + 1),
+    );
+    if end < new.len() && old.starts_with(&new[..end]) {
+        return Some(offset);
+    }
+    if start > 0 && old.ends_with(&new[start..]) {
+        return Some(old.len() - after.len());
+    }
+    if start == 0 || end == new.len() {
+        return None;
+    }
+    let finder = memmem::Finder::new(&new[start..end]);
+    let from = start.saturating_sub(DRIFT);
+    let only_place = |text: &[u8]| {
+        let nearby = text.get(from..text.len().min(end + DRIFT))?;
+        let first = finder.find(nearby)?;
+        finder.find(&nearby[first + 1..]).is_none().then_some(first)
+    };
+    only_place(new)?;
+    Some(from + only_place(old)? + offset - start)
+}

@@ -1,0 +1,168 @@
+//! The recorded reasons for some lines: gathered, ranked and credited to their authors.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bstr::{BStr, ByteSlice};
+use serde::{Deserialize, Serialize};
+
+use super::history::tokens::tokens;
+use super::history::{Change, Step, Trail, Version};
+use super::rank::{self, Candidate, Topic};
+use super::record::{Digger, Record, Source, Words};
+use super::redact::{Redacted, redact};
+use crate::context::Context;
+use crate::date::Date;
+use crate::error::Result;
+use crate::git::{Oid, Repo};
+
+/// Who wrote some words, when and where.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Credit {
+    pub source: Source,
+    pub commit: Oid,
+    pub author: String,
+    pub date: Date,
+    /// The commit's subject.
+    pub subject: Redacted,
+    /// The file that holds the words, as named in that commit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+}
+
+/// Git's own words, redacted. Saved cases keep these, so a field may be added but never renamed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reason {
+    pub text: String,
+    #[serde(flatten)]
+    pub credit: Credit,
+}
+
+/// Every sentence of the records, judged and in order.
+pub fn ranked(records: &[Record]) -> Vec<Candidate> {
+    rank::rank(
+        records
+            .iter()
+            .map(|record| (&record.topic, &record.passages[..])),
+    )
+}
+
+/// The lines among some that are worth asking about: code, else anything with words, else all.
+pub fn telling_lines(version: &Version, lines: Vec<usize>) -> Vec<usize> {
+    let tests: [&dyn Fn(usize) -> bool; 2] = [
+        &|line| version.code(line).contains(char::is_alphanumeric),
+        &|line| version.line(line).contains(char::is_alphanumeric),
+    ];
+    let passing =
+        tests.map(|test| Vec::from_iter(lines.iter().copied().filter(|&line| test(line))));
+    passing
+        .into_iter()
+        .find(|lines| !lines.is_empty())
+        .unwrap_or(lines)
+}
+
+impl Digger<'_> {
+    /// The built-in engine's best reasons in these records.
+    pub fn reasons(&mut self, records: &[Record], most: usize) -> Result<Vec<Reason>> {
+        let picks = rank::pick(&ranked(records), most);
+        let reason = |pick: &rank::Pick| {
+            let text = pick.text();
+            let credit = self.credit(records, &pick.passage.words, &text)?;
+            Ok(Reason { text, credit })
+        };
+        picks.iter().map(reason).collect()
+    }
+
+    /// Credits `text`, which is part of `words`, which are part of `records`.
+    pub fn credit(&mut self, records: &[Record], words: &Arc<Words>, text: &str) -> Result<Credit> {
+        let (commit, path) = match &words.file {
+            None => (words.commit, None),
+            Some((version, _)) => {
+                let holds = |record: &&Record| {
+                    record
+                        .passages
+                        .iter()
+                        .any(|passage| Arc::ptr_eq(&passage.words, words))
+                };
+                let steps = records
+                    .iter()
+                    .filter(holds)
+                    .take(1)
+                    .flat_map(|record| &record.trail.steps);
+                let older = steps.map(|step| (step.commit.id, &step.version));
+                let (commit, path) = super::history::credit(
+                    &mut self.archive,
+                    text,
+                    (words.commit, version),
+                    older,
+                )?;
+                (commit, Some(path.to_str_lossy().into_owned()))
+            }
+        };
+        let commit = self.archive.repo.commit(commit)?;
+        Ok(Credit {
+            source: words.source,
+            commit: commit.id,
+            subject: redact(&commit.subject()),
+            author: commit.author.name,
+            date: commit.author.date,
+            path,
+        })
+    }
+}
+
+/// What the author of `commit` recorded as the reason for one of its hunks; at most two quotes.
+/// `added` are the hunk's lines, from 1, in the file as the commit left it; for a deletion, an
+/// empty range at the place.
+pub fn reasons_for_hunk(
+    context: &Context,
+    repo: &Repo,
+    commit: Oid,
+    path: &BStr,
+    added: Range<usize>,
+) -> Result<Vec<Reason>> {
+    const MOST_LINES: usize = 40;
+    let mut digger = Digger::new(context, repo);
+    let version = digger.archive.version_at(commit, path)?;
+    let version = version.map_or_else(|| digger.archive.version(path, None), Ok)?;
+    let first = added.start.saturating_sub(1);
+    let lines = (first..added.end.saturating_sub(1).max(first + 1)).take(MOST_LINES);
+    let culprit = repo.commit(commit)?;
+    let record = |line| {
+        let step = Step {
+            commit: culprit.clone(),
+            change: Change::Introduced,
+            version: Arc::clone(&version),
+            line,
+            before: None,
+            born: tokens(version.substance(line)),
+            is_sweep: false,
+        };
+        Record {
+            commit,
+            version: Arc::clone(&version),
+            line,
+            topic: Topic::new(&version, line, ""),
+            trail: Trail {
+                steps: vec![step],
+                gap: None,
+            },
+            passages: Vec::new(),
+        }
+    };
+    let mut records = digger.gather(
+        telling_lines(&version, lines.collect())
+            .into_iter()
+            .map(record)
+            .collect(),
+    )?;
+    if let Some(record) = records.first_mut() {
+        digger.add_merges(record, repo.head()?.unwrap_or(commit))?;
+    }
+    let mut reasons = digger.reasons(&records, 4)?;
+    // An older comment beside the hunk explains the code, and not this change to it.
+    reasons
+        .retain(|reason| reason.credit.commit == commit || reason.credit.source == Source::Merge);
+    reasons.truncate(2);
+    Ok(reasons)
+}

@@ -1,0 +1,83 @@
+//! What surrounds a commit: its notes, the merge that landed it, and where else some text stands.
+
+use std::collections::HashMap;
+
+use bstr::{BString, ByteSlice};
+
+use super::{Oid, Repo};
+use crate::error::Result;
+use crate::text;
+
+impl Repo {
+    /// The notes of those commits that have any.
+    pub fn notes(&self, commits: &[Oid]) -> Result<HashMap<Oid, String>> {
+        let has_notes = self.with_git2(|repository| {
+            Ok(repository.references_glob("refs/notes/*")?.next().is_some())
+        });
+        if commits.is_empty() || has_notes == Some(false) {
+            return Ok(HashMap::new());
+        }
+        let listed: String = commits.iter().map(|id| format!("{id}\n")).collect();
+        let git = self.git(["log", "--no-walk", "--stdin", "-z", "--format=%H %N"])?;
+        let output = git.input(listed).run()?;
+        let notes = output.split_str("\0").filter_map(|entry| {
+            let (id, note) = entry.split_once_str(" ")?;
+            let note = text::decode(note).trim().to_owned();
+            Some((Oid::from_hex(id)?, note)).filter(|(_, note)| !note.is_empty())
+        });
+        Ok(notes.collect())
+    }
+
+    /// The merge that first took `commit` off its own branch, on the way to `tip`.
+    pub fn landing_merge(&self, commit: Oid, tip: Oid) -> Result<Option<Oid>> {
+        let range = format!("{commit}..{tip}");
+        let output = self
+            .git(["rev-list", "--ancestry-path", "--parents", &range, "--"])?
+            .run()?;
+        let descendants: HashMap<Oid, Vec<Oid>> = output
+            .lines()
+            .filter_map(|line| {
+                let mut ids = line.split_str(" ").filter_map(Oid::from_hex);
+                Some((ids.next()?, ids.collect()))
+            })
+            .collect();
+        let holds_it = |id: &&Oid| **id == commit || descendants.contains_key(id);
+        let (mut at, mut merge) = (tip, None);
+        while let Some(parents) = descendants.get(&at) {
+            let Some(&next) = parents.iter().find(holds_it) else {
+                break;
+            };
+            if parents.first() != Some(&next) {
+                merge = Some(at);
+            }
+            at = next;
+        }
+        Ok(merge)
+    }
+
+    /// Which of these files of a commit hold some exact text. No other file is opened.
+    pub fn files_holding(
+        &self,
+        commit: Oid,
+        text: &str,
+        among: &[BString],
+    ) -> Result<Vec<BString>> {
+        /// Keeps the command line within every system's limit.
+        const AT_ONCE: usize = 250;
+        let prefix = format!("{commit}:");
+        let mut found = Vec::new();
+        for paths in among.chunks(AT_ONCE) {
+            let git = self.git(["grep", "-l", "-z", "-I", "-F", "--full-name", "-e", text])?;
+            let output = git
+                .arg(commit.to_string())
+                .paths(paths)
+                .run_or_no()?
+                .unwrap_or_default();
+            let names = output
+                .split_str("\0")
+                .filter_map(|name| name.strip_prefix(prefix.as_bytes()));
+            found.extend(names.map(BString::from));
+        }
+        Ok(found)
+    }
+}

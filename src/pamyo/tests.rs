@@ -1,0 +1,1 @@
+//! Whole answers, on real repositories.
