@@ -1,24 +1,30 @@
 //! Counts tokens without the model's tokenizer, so that a prompt can be cut to fit.
 
-/// A guess that leans high, since a prompt that overflows gets no answer at all.
+/// Follows a small vocabulary (SmolLM2's), which needs more tokens for a text than most.
 pub fn estimate_tokens(text: &str) -> usize {
-    let same_word = |a: &u8, b: &u8| {
-        a.is_ascii_alphabetic() && b.is_ascii_lowercase()
-            || a.is_ascii_uppercase() && b.is_ascii_uppercase()
+    let same_run = |a: &u8, b: &u8| {
+        (a.is_ascii_alphabetic() || *a == b' ') && b.is_ascii_lowercase()
+            || (a.is_ascii_uppercase() || *a == b' ') && b.is_ascii_uppercase()
             || a.is_ascii_whitespace() && b.is_ascii_whitespace()
-            || !a.is_ascii() && !b.is_ascii()
+            || *a == b' ' && b.is_ascii_punctuation()
+            || (!a.is_ascii() || *a == b' ') && !b.is_ascii()
     };
-    let cost = |run: &[u8]| match run {
-        // A single space is part of the next word's token.
-        [b' '] => 0,
-        [first, ..] if first.is_ascii_whitespace() => run.len().div_ceil(8),
-        [_, second, ..] if second.is_ascii_uppercase() => run.len().div_ceil(3),
-        [first, ..] if first.is_ascii_alphabetic() => run.len().div_ceil(6),
-        // Small vocabularies spell other scripts nearly byte by byte.
-        [first, ..] if !first.is_ascii() => (run.len() * 3).div_ceil(4),
-        _ => 1,
+    let cost = |run: &[u8]| {
+        // A word's token includes the space before it.
+        let word = run.trim_ascii_start();
+        let spacing = run.len() - word.len();
+        let letters = match word {
+            [] => return spacing.div_ceil(8),
+            [_, second, ..] if second.is_ascii_uppercase() => word.len().div_ceil(2),
+            // Other scripts are spelled nearly byte by byte.
+            [first, ..] if !first.is_ascii() => (word.len() * 7).div_ceil(8),
+            _ if spacing > 0 => word.len().div_ceil(6),
+            // Part of an identifier.
+            _ => word.len().div_ceil(4),
+        };
+        letters + spacing.saturating_sub(1).div_ceil(8)
     };
-    text.as_bytes().chunk_by(same_word).map(cost).sum()
+    text.as_bytes().chunk_by(same_run).map(cost).sum()
 }
 
 /// The tokens still free for a prompt.
@@ -28,8 +34,11 @@ pub struct Budget {
 }
 
 impl Budget {
+    /// A tenth is kept back, for a text on which the estimate is low.
     pub fn new(tokens: usize) -> Self {
-        Self { left: tokens }
+        Self {
+            left: tokens - tokens / 10,
+        }
     }
 
     pub fn left(&self) -> usize {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::{line_after, run_length};
+use super::{line_after, margin, run_length};
 
 /// Past this, an END line is not believed to close the block: real keys are a few kilobytes.
 const LONGEST_BLOCK: usize = 32 * 1024;
@@ -49,7 +49,8 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         }
         if let Some(closing) = closing.filter(|fence| fence.private) {
             let length = key_lines(body.split_inclusive('\n').rev());
-            spans.extend((length > 0).then_some(end - length..closing.span.end));
+            let first = end - length + margin(line_after(&text[..end], end - length, length));
+            spans.extend((length > 0).then_some(first..closing.span.end));
         }
         // With one public fence in sight, encoded lines are a certificate's or a signature's.
         if !opening.or(closing).is_some_and(|fence| !fence.private) {
@@ -147,11 +148,8 @@ fn encoded_line(line: &str) -> Option<Range<usize>> {
         return None;
     }
     // git repeats an earlier line of the file after a hunk's header.
-    let rest = match line.split_once(" @@") {
-        Some((_, heading)) if line.starts_with("@@ -") => heading,
-        _ => line,
-    };
-    let mut rest = rest.trim_start_matches(['+', '-', ' ', '\t', '"', '\'', '>', '#']);
+    let mut rest =
+        line[margin(line)..].trim_start_matches(['+', ' ', '"', '\'', '>', '#', '|', '*']);
     let mut width = run_length(rest, |byte| is_base64(byte.into()));
     // A plus sign may be the key's own first character.
     if KEY_WIDTHS.contains(&(width + 1)) && line[..line.len() - rest.len()].ends_with('+') {

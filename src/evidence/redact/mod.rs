@@ -57,3 +57,13 @@ fn line_before(text: &str, end: usize, limit: usize) -> &str {
 fn run_length(text: &str, belongs: impl Fn(u8) -> bool) -> usize {
     text.bytes().take_while(|&byte| belongs(byte)).count()
 }
+
+/// The length of a line's hunk header or diff marker, and its indentation.
+fn margin(line: &str) -> usize {
+    let rest = match line.split_once(" @@") {
+        Some((_, heading)) if line.starts_with("@@ -") => heading,
+        _ if line.starts_with("-----END") => line,
+        _ => line.strip_prefix(['+', '-']).unwrap_or(line),
+    };
+    line.len() - rest.trim_start().len()
+}

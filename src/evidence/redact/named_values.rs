@@ -7,7 +7,7 @@ use memchr::memmem;
 use regex::bytes::Regex;
 
 use super::names::{self, STEMS, Suspicion};
-use super::values::{has_digit, is_placeholder, is_secret_literal, is_secret_word};
+use super::values::{has_digit, is_placeholder, is_secret_literal, is_secret_word, is_shouted};
 use super::{line_after, line_before, run_length};
 
 /// How far a name reaches on each side of its stem, and how much of a value is judged.
@@ -18,9 +18,8 @@ const JUDGED_BYTES: usize = 160;
 static LINK: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?x-u) ^ (?:
           (?P<pair> "? ,? \s+ [-+]? [\ \t]* "? value "? (?: :[\ \t]* | = ) )
-        | (?: \\?["'] )? (?: \] | \[\d*\] )? [\ \t]*
-          (?: (?: :[\ \t]* | [\ \t] ) [&\w] [\w\ .&'<>\[\]|?]*? [\ \t]* = [\ \t]* (?P<typed> ["'] )
-            | (?: => | [?!=]==? | :?= | : ) [\ \t]* )
+        | (?: \[\d*\] )? (?: [\ \t]*:[\ \t]* | [\ \t]+ ) [&\w] [\w\ .&'<>\[\]|?]*? \ = [\ \t]* (?P<typed> ["'] )
+        | (?: \\?["'] )? (?: \] | \[\d*\] )? [\ \t]* (?: => | [?!=]==? | :?= | : ) [\ \t]*
         | (?P<argument> ["'] , [\ \t]* | \( | [\ \t]+ )
         | (?P<tag> > )
     )"#;
@@ -67,14 +66,8 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         }
     }
     // A bearer token needs no name.
-    for word in starts_of("bearer ") {
-        if spans
-            .last()
-            .is_none_or(|last| last.end <= word || last.start > word)
-        {
-            spans.extend(after_scheme(text, word).filter(|span| span.len() >= 16));
-        }
-    }
+    let bearers = starts_of("bearer ").filter_map(|word| after_scheme(text, word));
+    spans.extend(bearers.filter(|span| span.len() >= 16));
     spans
 }
 
@@ -121,7 +114,10 @@ fn value_of(text: &str, name: &Name) -> Option<Range<usize>> {
         return indented_block(text, start, name);
     }
     if opening_quote(line_after(text, start, 8)).is_some() {
-        return quoted(text, start, name);
+        // In prose, as in "credential: `fill` now asks twice", backticks mark a name.
+        let is_prose = sign.trim() == ":" && text[start..].starts_with('`');
+        return quoted(text, start, name)
+            .filter(|span| !is_prose || has_digit(&text[span.clone()]));
     }
     let is_pair = link.name("pair").is_some();
     bare(
@@ -218,11 +214,11 @@ fn is_laid_out_as_setting(text: &str, start: usize, name: &Name, sign: &str) -> 
         .is_empty()
         && !value.contains(' ')
         && !value.ends_with([',', ';', ')', '{', '.']);
-    let is_shouted = !name.text.contains(char::is_lowercase);
+
     match sign {
         "=" => {
             is_alone
-                || is_shouted
+                || is_shouted(name.text)
                 || name.text.starts_with("--")
                 || name.before.ends_with(['?', '&', ';'])
         }

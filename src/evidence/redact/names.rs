@@ -13,7 +13,7 @@ pub const STEMS: &[&str] = &[
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Suspicion {
-    /// `token_v2`, `app_key`: only a long, generated value is a secret.
+    /// `token_v2`, `app_key`, `auth`: only a long, generated value is a secret.
     Faint,
     /// `token`, `credentials`: parsers and HTTP options have these too.
     Fair,
@@ -22,14 +22,7 @@ pub enum Suspicion {
 }
 
 const STRONG_ENDINGS: &[&str] = &["passphrase", "passwd", "password", "secret"];
-const FAIR_WORDS: &[&str] = &[
-    "auth",
-    "authorization",
-    "credential",
-    "credentials",
-    "pass",
-    "pwd",
-];
+const FAIR_WORDS: &[&str] = &["authorization", "credential", "credentials", "pass", "pwd"];
 
 #[rustfmt::skip]
 const KINDS_OF_KEY: &[&str] = &[
@@ -67,7 +60,7 @@ pub fn suspicion(name: &str) -> Option<Suspicion> {
     let is_open = words.iter().any(|word| OPEN_KEYS.contains(&word.as_str()));
     let is_suspect = |word: &String| {
         STRONG_ENDINGS.contains(&word.as_str())
-            || matches!(word.as_str(), "apikey" | "secrets" | "token")
+            || matches!(word.as_str(), "apikey" | "auth" | "secrets" | "token")
             || word == "key" && words.len() > 1
     };
     (!is_open && words.iter().any(is_suspect)).then_some(Suspicion::Faint)

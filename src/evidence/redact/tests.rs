@@ -93,6 +93,8 @@ fn secret_named_values_are_hidden_in_any_syntax() {
         "+  POSTGRES_PASSWORD: «my_secret_word» # for now",
         "export DB_PASSWORD=«p@ss;w0rd!» && run",
         "PGPASSWORD=«swordfish» psql",
+        "DB_PASS=«my.own.words»",
+        "  token: «swordfish»",
         "password = «swordfish»",
         "spring.datasource.password=«swordfish»",
         "aws_secret_access_key = «wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY»",
@@ -148,6 +150,9 @@ fn ordinary_code_and_prose_survive() {
         r#"fields = ["password", "username"]"#,
         "fetch(url, { credentials: 'same-origin' })",
         "id-token: write",
+        r#"<input type="password" name="user[pass]">"#,
+        "credential: `approve` now asks twice",
+        "Send AUTH=XOAUTH2 first.",
         "PWD=/home/me/src2024",
         "credential: fix a leak in the helper",
         "Author: Someone <someone@example.com>",
@@ -220,6 +225,19 @@ fn a_private_key_is_hidden_however_it_is_cut_or_quoted() {
             "{clean}"
         );
     }
+}
+
+#[test]
+fn a_hunk_that_begins_inside_a_key_keeps_its_header() {
+    let (body, end) = (key_body(2), fence("END"));
+    let clean = redact(&format!(
+        "@@ -7,2 +7,3 @@ {}\n {}\n {end}\n+new\n",
+        body[0], body[1]
+    ));
+    assert_eq!(
+        clean.as_str(),
+        "@@ -7,2 +7,3 @@ [REDACTED]\n [REDACTED]\n [REDACTED]\n+new\n"
+    );
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::ops::{Deref, Range};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{MARKER, secret_spans};
+use super::{MARKER, margin, secret_spans};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Redacted {
@@ -41,16 +41,6 @@ fn mask_lines(secret: &str, clean: &mut String) {
         }
         clean.push_str(&line[content.len()..]);
     }
-}
-
-/// The length of a line's hunk header or diff marker, and its indentation.
-fn margin(line: &str) -> usize {
-    let rest = match line.split_once(" @@") {
-        Some((_, heading)) if line.starts_with("@@ -") => heading,
-        _ if line.starts_with("-----END") => line,
-        _ => line.strip_prefix(['+', '-']).unwrap_or(line),
-    };
-    line.len() - rest.trim_start().len()
 }
 
 impl Redacted {

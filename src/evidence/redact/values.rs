@@ -31,11 +31,10 @@ pub fn is_placeholder(value: &str) -> bool {
     ];
     const BRACKETS: &[(char, char)] = &[('<', '>'), ('{', '}'), ('[', ']'), ('%', '%'), ('@', '@')];
     let is_variable = value.strip_prefix('$').is_some_and(|name| {
-        let is_shouted = !name.contains(char::is_lowercase);
-        is_path_of_identifiers(name) && (is_shouted || !has_digit(name)) || name.len() == 1
+        is_path_of_identifiers(name) && (is_shouted(name) || !has_digit(name)) || name.len() == 1
     });
     is_variable
-        || matches!(value, "%s" | "%v" | "%.*s")
+        || matches!(value, "%s" | "%v" | "%.*s" | "\\0" | "\\n")
         || OPENINGS.iter().any(|opening| value.starts_with(opening))
         || BRACKETS
             .iter()
@@ -60,17 +59,28 @@ pub fn is_secret_literal(name: &str, suspicion: Suspicion, value: &str) -> bool 
 /// Judges a value without quotes. `is_setting` says that it is laid out as in a config file or
 /// on a command line, where a bare word is a value; in code it would be a variable.
 pub fn is_secret_word(name: &str, suspicion: Suspicion, value: &str, is_setting: bool) -> bool {
-    if is_harmless(name, value) || is_location(value) || is_code(value) {
+    // An environment variable's value may look like a field: `DB_PASSWORD=my.own.words`.
+    let is_variable = is_setting
+        && is_shouted(name)
+        && value.starts_with(char::is_alphanumeric)
+        && !value.contains(['(', '[']);
+    if is_harmless(name, value) || is_location(value) || is_code(value) && !is_variable {
         return false;
     }
     let is_mixed = value.len() >= 6 && has_digit(value) && value.contains(char::is_alphabetic);
     match suspicion {
         Suspicion::Strong if is_setting => value.len() >= 3 && !is_type(value),
         Suspicion::Strong => is_mixed && (!value.contains('_') || looks_generated(value)),
-        Suspicion::Fair if is_setting => is_mixed || looks_generated(value) && !is_type(value),
+        Suspicion::Fair if is_setting => {
+            is_secret_literal(name, suspicion, value) && !is_type(value)
+        }
         Suspicion::Fair => is_mixed && looks_generated(value),
         Suspicion::Faint => is_setting && is_secret_literal(name, suspicion, value),
     }
+}
+
+pub fn is_shouted(name: &str) -> bool {
+    !name.contains(char::is_lowercase)
 }
 
 pub fn has_digit(value: &str) -> bool {
