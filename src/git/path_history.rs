@@ -50,7 +50,7 @@ impl Repo {
                 "--raw",
                 "--no-abbrev",
                 "--no-renames",
-                "--diff-merges=first-parent",
+                "-c",
             ])
             .env("GIT_FLUSH", "1")
             .arg(start.to_string())
@@ -111,12 +111,14 @@ impl PathHistory<'_> {
     }
 }
 
-/// Reads `:100644 100644 OLD NEW M\tPATH`. A path that git had to quote is looked up instead.
+/// Reads `:100644 100644 OLD NEW M\tPATH`, which for a merge has a colon, a mode and an id more
+/// for each further parent. A path that git had to quote is looked up instead.
 fn blob_in(raw: &[u8], path: &[u8]) -> Option<Oid> {
     let (fields, named) = raw.split_once_str("\t")?;
+    let parents = fields.iter().take_while(|&&byte| byte == b':').count();
     let mut fields = fields.split_str(" ");
-    let is_file = FileMode::from_octal(fields.nth(1)?)?.is_file();
-    Oid::from_hex(fields.nth(1)?).filter(|_| is_file && named == path)
+    let is_file = FileMode::from_octal(fields.nth(parents)?)?.is_file();
+    Oid::from_hex(fields.nth(parents)?).filter(|_| is_file && named == path)
 }
 
 struct Walk {
