@@ -71,7 +71,7 @@ fn examine(context: &Context, status: &mut Status) -> Result<()> {
         None => {
             let none = || {
                 failure("no recommended model is installed").hint(
-                    "run 'ollama pull gemma3:4b' (or gemma4:e4b with 16 GB of memory or more), \
+                    "run 'ollama pull gemma3:4b' (or gemma4:e4b with 24 GB of memory), \
                  or name any model with 'git config --global seance.model NAME'",
                 )
             };
