@@ -5,6 +5,7 @@ mod flow;
 pub mod install;
 mod json;
 mod line;
+pub mod markdown;
 pub mod pamyo;
 mod screen;
 mod status_line;
