@@ -46,12 +46,7 @@ impl Repo {
     /// Lists the commits that touched `path`, newest first, and stops where the path ends.
     fn commits_touching(&self, start: Oid, path: &[u8]) -> Result<Child> {
         self.git(["log", "--parents", "--remove-empty", "--format=%ct %H %P"])?
-            .args([
-                "--raw",
-                "--no-abbrev",
-                "--no-renames",
-                "-c",
-            ])
+            .args(["--raw", "--no-abbrev", "--no-renames", "-c"])
             .env("GIT_FLUSH", "1")
             .arg(start.to_string())
             .paths([path])

@@ -197,12 +197,25 @@ impl Model {
         let mut events = openai::Events::default();
         let mut ending = Ending::Foreign;
         let mut is_over = false;
-        while !is_over && let Some(line) = response.next_line()? {
+        let mut unread = String::new();
+        while !is_over {
+            // A server that does not stream may spread one object over many lines.
+            let line = match response.next_line()? {
+                Some(line) => line,
+                None if ending == Ending::Foreign && !unread.is_empty() => {
+                    is_over = true;
+                    unread.clone()
+                }
+                None => break,
+            };
             let length = reply.text.len();
-            is_over = match self.server.api {
+            is_over |= match self.server.api {
                 Api::Ollama => ollama::read_line(&line, reply, &mut ending),
                 Api::OpenAi => events.read_line(&line, reply, &mut ending),
             };
+            if ending == Ending::Foreign {
+                unread.push_str(&line);
+            }
             if reply.text.len() > LONGEST_REPLY {
                 reply
                     .text

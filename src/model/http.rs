@@ -25,7 +25,7 @@ const MOST_BYTES: u64 = 16 << 20;
 #[derive(Debug, Clone, Copy)]
 pub struct Patience {
     connect: Duration,
-    whole: Duration,
+    each_stage: Duration,
 }
 
 impl Patience {
@@ -33,12 +33,12 @@ impl Patience {
     pub const GLANCE: Self = Self::new(200, 3);
     pub const LOOK_UP: Self = Self::new(5000, 20);
     /// A processor reads a long prompt at a few tokens a second.
-    pub const GENERATE: Self = Self::new(5000, 3600);
+    pub const GENERATE: Self = Self::new(5000, 1800);
 
-    const fn new(connect_ms: u64, whole_seconds: u64) -> Self {
+    const fn new(connect_ms: u64, stage_seconds: u64) -> Self {
         Self {
             connect: Duration::from_millis(connect_ms),
-            whole: Duration::from_secs(whole_seconds),
+            each_stage: Duration::from_secs(stage_seconds),
         }
     }
 }
@@ -133,7 +133,10 @@ fn agent(context: &Context, server: &Server, patience: Patience) -> Agent {
         .proxy(Proxy::try_from_env().filter(|_| !server.is_loopback()))
         .max_redirects(0)
         .timeout_connect(Some(patience.connect))
-        .timeout_global(Some(patience.whole));
+        // Not one global timeout, for which every name is resolved on a thread of its own.
+        .timeout_send_body(Some(patience.each_stage))
+        .timeout_recv_response(Some(patience.each_stage))
+        .timeout_recv_body(Some(patience.each_stage));
     if server.is_https() {
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let tls = TlsConfig::builder()

@@ -77,9 +77,10 @@ impl Schema {
         match &self.0 {
             Shape::Boolean => "true|false".into(),
             Shape::OneOf(choices) if choices.len() <= MOST_CHOICES_DESCRIBED => {
-                Redacted::format("\"{}\"", &[&Redacted::join(choices, "|")])
+                Redacted::format("\"{}\"", &[&Redacted::join(choices, "\"|\"")])
             }
-            Shape::Text | Shape::OneOf(_) => "\"...\"".into(),
+            // Not "...", which a small model copies.
+            Shape::Text | Shape::OneOf(_) => "string".into(),
             Shape::List(item, most) => {
                 Redacted::format("[up to {} of {}]", &[most, &item.describe()])
             }

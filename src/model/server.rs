@@ -110,6 +110,9 @@ impl Server {
             "cannot reach the model server at '{self}': {cause}"
         ));
         match self.api {
+            _ if cause.contains("certificate") => {
+                error.hint("if a private authority signed it, name that in SSL_CERT_FILE")
+            }
             Api::Ollama if self.is_loopback() => error.hint(format!(
                 "start it with 'ollama serve' (install it from https://ollama.com/download), \
                  set {setting}, or pass --no-model"

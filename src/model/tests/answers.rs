@@ -55,7 +55,7 @@ fn an_openai_server_gets_the_schema_where_it_looks_and_the_key() {
 fn the_schema_is_described_after_the_unchanging_system_prompt() {
     let server = ScriptedServer::saying(GOOD);
     Session::with(&server, OLLAMA).ask();
-    let described = r#"{"silent": true|false, "ids": [up to 2 of "S1|S2"]}"#;
+    let described = r#"{"silent": true|false, "ids": [up to 2 of "S1"|"S2"]}"#;
     let question = format!("Why?\n\nReply with only this JSON: {described}");
     assert_eq!(server.chats()[0].messages(), ["Pick sources.", &question]);
 }
@@ -106,9 +106,10 @@ fn repository_text_cannot_forge_a_turn_or_leak_a_secret() {
 #[test]
 fn a_server_that_cannot_stream_is_understood() {
     let whole = json!({"choices": [{"message": {"content": GOOD}, "finish_reason": "stop"}]});
-    let server = at_first(Script::Status(200, whole.to_string()));
-    let answer = Session::with(&server, OPENAI).ask();
-    assert_eq!((answer.value, answer.replies.len()), (good(), 1));
+    for body in [format!("{whole}"), format!("{whole:#}")] {
+        let answer = Session::with(&at_first(Script::Status(200, body)), OPENAI).ask();
+        assert_eq!((answer.value, answer.replies.len()), (good(), 1));
+    }
 }
 
 #[test]
