@@ -32,5 +32,5 @@ pub fn time_of_death_main() -> ExitCode {
     ExitCode::from(2)
 }
 pub fn seance_main() -> ExitCode {
-    ExitCode::from(2)
+    cli::main::<cli::seance::SeanceArgs>()
 }

@@ -3,6 +3,7 @@
 mod flags;
 mod invocation;
 pub mod pamyo;
+pub mod seance;
 
 pub use flags::{CommonFlags, ModelFlags};
 pub use invocation::{Command, Invocation, Status, main};

@@ -87,7 +87,10 @@ impl Signature {
 impl Repo {
     /// With the mailmap applied.
     pub fn commit(&self, id: Oid) -> Result<Commit> {
-        let mut commit = self.unmapped_commit(id)?;
+        self.mapped(self.unmapped_commit(id)?)
+    }
+
+    pub(super) fn mapped(&self, mut commit: Commit) -> Result<Commit> {
         let mailmap = self.mailmap()?;
         mailmap.apply(&mut commit.author);
         mailmap.apply(&mut commit.committer);

@@ -3,6 +3,8 @@
 //! git2 is quick to start, but cannot read every repository correctly. So each reader tries
 //! [`Repo::with_git2`] and otherwise asks the git program, and callers never know which answered.
 
+mod ancestry;
+mod checkouts;
 mod commit;
 mod diff;
 mod fetch;
@@ -15,15 +17,19 @@ mod patch;
 mod path_history;
 mod program;
 mod provenance;
+mod refs;
 mod repo;
 mod revisions;
 mod sample;
 mod shape;
+mod squash;
+mod status;
 mod tree;
 
 #[cfg(test)]
 mod shapes_test;
 
+pub use checkouts::{Checkout, Operation};
 pub use commit::{Commit, Signature};
 pub use diff::{DiffOptions, Sides};
 pub use line_diff::{Edit, line_edits};
@@ -31,6 +37,8 @@ pub use oid::Oid;
 pub use patch::{DiffLine, FileDiff, FileSide, Hunk, LineKind};
 pub use path_history::{PathHistory, Touch};
 pub use program::{read_settings, version};
+pub use refs::{Refs, Remote};
 pub use repo::Repo;
 pub use sample::SampleRepo;
+pub use status::{Change, Work};
 pub use tree::{FileMode, TreeEntry};

@@ -16,7 +16,10 @@ pub enum FileMode {
 
 impl FileMode {
     pub(super) fn from_octal(digits: &[u8]) -> Option<Self> {
-        let mode = u32::from_str_radix(digits.to_str().ok()?, 8).ok()?;
+        Self::from_bits(u32::from_str_radix(digits.to_str().ok()?, 8).ok()?)
+    }
+
+    pub(super) fn from_bits(mode: u32) -> Option<Self> {
         match mode & 0o170_000 {
             0o100_000 if mode & 0o100 != 0 => Some(Self::Executable),
             0o100_000 => Some(Self::File),

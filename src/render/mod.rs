@@ -8,6 +8,7 @@ mod line;
 pub mod markdown;
 pub mod pamyo;
 mod screen;
+pub mod seance;
 mod status_line;
 mod terminal;
 

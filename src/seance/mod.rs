@@ -1,4 +1,29 @@
 //! `git seance`: the graveyard and its ghosts.
+//!
+//! `find` walks the folders, a `survey` reads each repository, and `tombstone` carves it with the
+//! help of `risk` and the `coroner`. A `record` starts from the same tombstone, and digs deeper.
 
-pub mod moment;
+mod branches;
+mod changes;
+mod contents;
+mod coroner;
+pub mod find;
+mod graveyard;
+mod heartbeat;
+mod names;
+mod past;
+pub mod phrases;
+mod record;
 pub mod report;
+mod risk;
+mod secrets;
+pub mod sources;
+mod successor;
+mod survey;
+mod todos;
+mod tombstone;
+mod user;
+mod watchdog;
+
+pub use graveyard::{graveyard, roots};
+pub use record::{Neighbours, record};

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::moment::Moment;
+use crate::date::Date;
+pub use crate::git::{Change, Operation};
 
 /// Every repository under some folders.
 #[derive(Debug, Clone, Serialize)]
@@ -34,11 +35,11 @@ pub struct Tombstone {
     pub owner: Owner,
     /// Who wrote most of its recent commits.
     pub author: Option<String>,
-    pub born: Option<Moment>,
+    pub born: Option<Date>,
     /// A shallow clone does not hold its birth: `born` is then its oldest commit.
     pub shallow: bool,
     /// The last sign of life, once it is dead.
-    pub died: Option<Moment>,
+    pub died: Option<Date>,
     pub last_sign: Option<SignOfLife>,
     /// From birth to the last sign of life, in words: "3 days".
     pub lived: Option<String>,
@@ -57,7 +58,7 @@ pub struct Tombstone {
     /// What could not be checked. With nothing in `only_here`, any doubt makes the risk unknown.
     pub doubts: Vec<String>,
     /// What is known of the remotes is as old as this.
-    pub last_fetch: Option<Moment>,
+    pub last_fetch: Option<Date>,
     /// Its linked worktrees, which get no tombstone of their own.
     pub worktrees: Vec<String>,
 }
@@ -87,7 +88,7 @@ pub enum Owner {
 #[derive(Debug, Clone, Serialize)]
 pub struct SignOfLife {
     pub kind: SignKind,
-    pub date: Moment,
+    pub date: Date,
     /// "a commit", "a stash", "an uncommitted edit to src/app.py".
     pub text: String,
 }
@@ -108,7 +109,7 @@ pub struct Successor {
     pub name: String,
     #[serde(serialize_with = "lossy_path")]
     pub path: PathBuf,
-    pub born: Moment,
+    pub born: Date,
     pub days_after: i64,
     /// The subject of its first commit.
     pub first_words: String,
@@ -129,10 +130,12 @@ pub struct OnlyHere {
     pub kind: OnlyHereKind,
     /// "3 unpushed commits", "no remote".
     pub text: String,
-    /// True even when `items` is cut.
+    /// Of commits, stashes, files or folders.
     pub count: usize,
-    /// The branches, files or folders concerned.
+    /// The branches, stashes, files or folders concerned.
     pub items: Vec<String>,
+    /// True even when `items` is cut.
+    pub item_count: usize,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -300,7 +303,7 @@ pub struct Counts {
 #[derive(Debug, Clone, Serialize)]
 pub struct CommitLine {
     pub commit: String,
-    pub date: Moment,
+    pub date: Date,
     pub author: String,
     pub subject: String,
 }
@@ -311,7 +314,7 @@ pub struct FileChange {
     pub path: String,
     pub change: Change,
     /// When it was last written. Not known for a deleted file, or in a stash.
-    pub date: Option<Moment>,
+    pub date: Option<Date>,
     pub added: usize,
     pub removed: usize,
     /// Unified hunks, without file headers. Empty when `note` says why.
@@ -320,33 +323,15 @@ pub struct FileChange {
     pub note: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Change {
-    Modified,
-    Added,
-    Deleted,
-    Conflicted,
-    Untracked,
-}
-
 #[derive(Debug, Clone, Serialize)]
 pub struct Stash {
     /// `stash@{0}`
     pub name: String,
     pub commit: String,
-    pub date: Moment,
+    pub date: Date,
     pub message: String,
     pub file_count: usize,
     pub files: Vec<FileChange>,
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Operation {
-    /// The git command that was running: rebase, merge, cherry-pick, revert, am or bisect.
-    pub kind: &'static str,
-    /// "a rebase of feature, stopped at step 2 of 5".
-    pub text: String,
 }
 
 /// A branch whose work never reached the default branch.
@@ -354,7 +339,7 @@ pub struct Operation {
 pub struct Branch {
     pub name: String,
     pub commit: String,
-    pub date: Moment,
+    pub date: Date,
     pub subject: String,
     /// Commits that the default branch lacks.
     pub ahead: usize,
@@ -380,7 +365,7 @@ pub enum TodoKind {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Beat {
-    pub start: Moment,
+    pub start: Date,
     pub commits: usize,
 }
 

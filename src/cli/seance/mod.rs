@@ -1,0 +1,128 @@
+//! The arguments of `git seance`, and which report each of them asks for.
+
+use std::path::{Path, PathBuf};
+
+use super::{Command, CommonFlags, Invocation, ModelFlags, Status};
+use crate::error::{ErrorKind, Result};
+use crate::git::Repo;
+use crate::render::seance::{self as draw, View};
+use crate::seance::{self, Neighbours};
+
+/// Show abandoned repositories as a graveyard, and let each speak from its own history
+#[derive(Debug, clap::Parser)]
+#[command(
+    name = "git-seance",
+    bin_name = "git seance",
+    version,
+    disable_help_subcommand = true
+)]
+#[command(override_usage = "git seance [OPTIONS] [PATH]\n       git seance [OPTIONS] <COMMAND>")]
+pub struct SeanceArgs {
+    /// A repository, for its record; or any other folder, for its graveyard
+    path: Option<PathBuf>,
+
+    #[command(subcommand)]
+    command: Option<Subcommand>,
+
+    #[command(flatten)]
+    model: ModelFlags,
+
+    #[command(flatten)]
+    common: CommonFlags,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Subcommand {
+    /// Give a tombstone to every silent repository under some folders
+    Graveyard {
+        /// Where to look [default: SEANCE_ROOT, else the current folder]
+        #[arg(value_name = "DIR")]
+        folders: Vec<PathBuf>,
+
+        /// Also show the living, and other people's clones
+        #[arg(long)]
+        all: bool,
+
+        /// List what exists only on this disk, in the living and the dead alike
+        #[arg(long)]
+        at_risk: bool,
+    },
+
+    /// Show how a repository died or, if it lives, where you were
+    Record {
+        /// The repository [default: the current one]
+        path: Option<PathBuf>,
+
+        /// Do not shorten lists and diffs
+        #[arg(long)]
+        all: bool,
+    },
+}
+
+impl Command for SeanceArgs {
+    const NAME: &'static str = "seance";
+
+    fn common(&self) -> &CommonFlags {
+        &self.common
+    }
+
+    fn run(self, invocation: &Invocation) -> Result<Status> {
+        let Some(command) = self.command else {
+            return visit(invocation, self.path.as_deref());
+        };
+        // `git seance PATH record` is `git seance record PATH`.
+        let repo = |own: Option<PathBuf>| invocation.repo(own.as_deref().or(self.path.as_deref()));
+        match command {
+            Subcommand::Graveyard {
+                mut folders,
+                all,
+                at_risk,
+            } => {
+                folders.extend(self.path.clone());
+                let view = match (at_risk, all) {
+                    (true, _) => View::AtRisk,
+                    (false, true) => View::All,
+                    (false, false) => View::Graves,
+                };
+                graveyard(invocation, &folders, view)
+            }
+            Subcommand::Record { path, all } => record(invocation, &repo(path)?, all),
+        }
+    }
+}
+
+/// `git seance [PATH]`
+fn visit(invocation: &Invocation, path: Option<&Path>) -> Result<Status> {
+    match invocation.repo(path) {
+        Ok(repo) => record(invocation, &repo, false),
+        Err(error) if error.kind == ErrorKind::NotARepository => graveyard(
+            invocation,
+            path.map(Path::to_owned).as_slice(),
+            View::Graves,
+        ),
+        Err(error) if error.kind == ErrorKind::NotFound => {
+            Err(error.hint("if you meant a command, 'git seance -h' lists them"))
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn graveyard(invocation: &Invocation, folders: &[PathBuf], view: View) -> Result<Status> {
+    let context = &invocation.context;
+    let graveyard = seance::graveyard(context, &seance::roots(context, folders))?;
+    for folder in &graveyard.unsearched {
+        context.notices.warning(&format!("cannot search {folder}"));
+    }
+    invocation.show(&graveyard, |screen, graveyard| {
+        draw::graveyard(screen, graveyard, view)
+    })?;
+    Ok(Status::Answered)
+}
+
+fn record(invocation: &Invocation, repo: &Repo, is_whole: bool) -> Result<Status> {
+    let record = seance::record(&invocation.context, repo, Neighbours::Beside)?;
+    invocation.show(&record, |screen, record| {
+        draw::record(screen, record, is_whole)
+    })?;
+    Ok(Status::Answered)
+}

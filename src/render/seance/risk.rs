@@ -1,0 +1,46 @@
+//! What exists only on this disk, as a mark and in full.
+
+use crate::render::{Line, Screen, Tone};
+use crate::seance::phrases::some_of;
+use crate::seance::report::{OnlyHereKind, Risk, Tombstone};
+
+pub fn mark(risk: Risk) -> (Tone, &'static str) {
+    match risk {
+        Risk::None => (Tone::Dim, "✓"),
+        Risk::AtRisk => (Tone::Warn, "!"),
+        Risk::Unknown => (Tone::Warn, "?"),
+    }
+}
+
+pub fn phrases(grave: &Tombstone) -> Vec<&str> {
+    match grave.risk {
+        Risk::None => vec!["nothing only here"],
+        Risk::Unknown => vec!["risk unknown"],
+        Risk::AtRisk => grave
+            .only_here
+            .iter()
+            .map(|entry| entry.text.as_str())
+            .collect(),
+    }
+}
+
+/// One line for each risk and each doubt, naming at most `most` things in a line.
+pub fn details(screen: &mut Screen, grave: &Tombstone, most: usize) {
+    for entry in &grave.only_here {
+        let joint = if entry.kind == OnlyHereKind::Commits {
+            " on "
+        } else {
+            ": "
+        };
+        let mut line = Line::from(&entry.text);
+        if !entry.items.is_empty() {
+            line = line
+                .and(Tone::Dim, joint)
+                .and(Tone::Dim, some_of(&entry.items, entry.item_count, most));
+        }
+        screen.item(Line::of(Tone::Warn, "  ! "), line);
+    }
+    for doubt in grave.reason.iter().chain(&grave.doubts) {
+        screen.item(Line::of(Tone::Warn, "  ? "), doubt);
+    }
+}
