@@ -138,6 +138,10 @@ fn agent(context: &Context, server: &Server, patience: Patience) -> Agent {
         .timeout_recv_response(Some(patience.each_stage))
         .timeout_recv_body(Some(patience.each_stage));
     if server.is_https() {
+        #[allow(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but needs only a C compiler"
+        )]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let tls = TlsConfig::builder()
             .unversioned_rustls_crypto_provider(provider)

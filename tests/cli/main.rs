@@ -4,4 +4,5 @@
 mod support;
 
 mod model;
+mod real_ollama;
 mod run;

@@ -53,7 +53,7 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
             spans.extend((length > 0).then_some(first..closing.span.end));
         }
         // With one public fence in sight, encoded lines are a certificate's or a signature's.
-        if !opening.or(closing).is_some_and(|fence| !fence.private) {
+        if opening.or(closing).is_none_or(|fence| fence.private) {
             spans.extend(unfenced(body).map(|span| start + span.start..start + span.end));
         }
     }
