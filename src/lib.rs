@@ -29,7 +29,7 @@ pub fn pamyo_main() -> ExitCode {
     cli::main::<cli::pamyo::PamyoArgs>()
 }
 pub fn time_of_death_main() -> ExitCode {
-    ExitCode::from(2)
+    cli::main::<cli::time_of_death::TimeOfDeathArgs>()
 }
 pub fn seance_main() -> ExitCode {
     cli::main::<cli::seance::SeanceArgs>()

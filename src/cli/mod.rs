@@ -4,6 +4,7 @@ mod flags;
 mod invocation;
 pub mod pamyo;
 pub mod seance;
+pub mod time_of_death;
 
 pub use flags::{CommonFlags, ModelFlags};
 pub use invocation::{Command, Invocation, Status, main};

@@ -98,6 +98,19 @@ impl Repo {
         Ok(repo)
     }
 
+    /// A submodule's store under `.git/modules`, whose work tree may be long gone.
+    pub fn open_store(env: &Env, store: &Path) -> Result<Self> {
+        let place = Place {
+            git_dir: store.to_owned(),
+            common_dir: store.to_owned(),
+            work_tree: None,
+        };
+        let mut repo = Self::at(env, place)?;
+        // git would otherwise try to enter the work tree that the store's config names.
+        repo.variables.push(("GIT_WORK_TREE", store.into()));
+        Ok(repo)
+    }
+
     fn at(env: &Env, place: Place) -> Result<Self> {
         library::prepare(env);
         Ok(Self {

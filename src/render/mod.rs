@@ -11,6 +11,7 @@ mod screen;
 pub mod seance;
 mod status_line;
 mod terminal;
+pub mod time_of_death;
 
 pub use flow::Flow;
 pub use json::to_json;

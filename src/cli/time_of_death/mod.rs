@@ -1,0 +1,133 @@
+//! `git time-of-death`.
+
+mod args;
+
+use std::ffi::OsString;
+use std::path::Path;
+
+pub use args::TimeOfDeathArgs;
+use args::{Action, ShowArgs};
+
+use super::{Command, CommonFlags, Invocation, Status};
+use crate::error::Result;
+use crate::git::Repo;
+use crate::render::time_of_death as draw;
+use crate::render::to_json;
+use crate::time_of_death::{
+    self, Case, Event, Limits, LocalRunner, OpenCase, Report, Store, workspace,
+};
+
+impl Command for TimeOfDeathArgs {
+    const NAME: &'static str = "time-of-death";
+
+    fn common(&self) -> &CommonFlags {
+        &self.common
+    }
+
+    fn parse_arguments(arguments: Vec<OsString>) -> Result<Self, clap::Error> {
+        Self::from_arguments(arguments)
+    }
+
+    fn run(self, invocation: &Invocation) -> Result<Status> {
+        let context = &invocation.context;
+        match self.action {
+            None => {
+                let (request, limits) = self.search.resolve(&self.model, &context.settings)?;
+                let repo = invocation.repo(None)?;
+                let case = time_of_death::begin(context, &repo, &request)?;
+                search(invocation, &repo, case, limits)
+            }
+            Some(Action::Resume { case, pace }) => {
+                let (case, repo) = open_case(invocation, case.as_deref())?;
+                search(invocation, &repo, case, pace.limits())
+            }
+            Some(Action::List { all }) => list(invocation, all),
+            Some(Action::Show(args)) => show(invocation, &args),
+            Some(Action::Forget { case }) => forget(invocation, &case),
+        }
+    }
+}
+
+fn search(
+    invocation: &Invocation,
+    repo: &Repo,
+    mut case: OpenCase,
+    limits: Limits,
+) -> Result<Status> {
+    let (context, terminal) = (&invocation.context, &invocation.terminal);
+    invocation.catch_interrupts()?;
+    let runner = LocalRunner::for_case(context, repo, &case);
+    time_of_death::investigate(context, repo, &mut case, &runner, limits, &mut |event| {
+        if let Event::Progress(progress) = event {
+            context.notices.progress(&draw::progress(&progress));
+        }
+    })?;
+    let report = Report::of(&case)?;
+    if !invocation.flags.json {
+        let mut screen = terminal.screen();
+        draw::verdict(&mut screen, &report);
+        terminal.print(&screen)?;
+    }
+
+    // The verdict is out. Steps that build on it go here, while `runner` still has its clones.
+
+    if invocation.flags.json {
+        terminal.print_document(&to_json(&report)?)?;
+    }
+    Ok(Status::answered_if(report.is_answered()))
+}
+
+fn list(invocation: &Invocation, all: bool) -> Result<Status> {
+    let repo = (!all).then(|| invocation.repo(None)).transpose();
+    let repo = repo.map_err(|error| error.hint("--all lists the cases of every repository"))?;
+    let cases = time_of_death::list(&invocation.context, repo.as_ref())?;
+    invocation.show(&cases, |screen, cases| draw::list(screen, cases, all))?;
+    Ok(Status::Answered)
+}
+
+fn show(invocation: &Invocation, args: &ShowArgs) -> Result<Status> {
+    let report = Report::of(&load_case(invocation, args.case.as_deref())?)?;
+    invocation.show(&report, draw::case)?;
+    Ok(Status::answered_if(report.is_answered()))
+}
+
+fn forget(invocation: &Invocation, name: &str) -> Result<Status> {
+    let (store, id) = find_case(invocation, Some(name))?;
+    store.forget(&id)?;
+    workspace::clear_abandoned(&invocation.context.env);
+    invocation.show(&serde_json::json!({ "forgotten": id }), |screen, _| {
+        screen.line(format!("Forgot case {id}."));
+    })?;
+    Ok(Status::Answered)
+}
+
+fn find_case(invocation: &Invocation, name: Option<&str>) -> Result<(Store, String)> {
+    let store = Store::new(&invocation.context.env)?;
+    let id = store.find(name, || invocation.repo(None))?;
+    Ok((store, id))
+}
+
+fn load_case(invocation: &Invocation, name: Option<&str>) -> Result<Case> {
+    let (store, id) = find_case(invocation, name)?;
+    store.load(&id)
+}
+
+/// A case to add to, with its repository, wherever the user stands.
+fn open_case(invocation: &Invocation, name: Option<&str>) -> Result<(OpenCase, Repo)> {
+    let (store, id) = find_case(invocation, name)?;
+    let case = store.open(&id)?;
+    let header = &case.header;
+    // If the repository has moved, the current one will do as long as it has the commits.
+    let has_the_ends = |repo: &Repo| {
+        [&header.good, &header.bad]
+            .iter()
+            .all(|end| repo.commit(end.commit).is_ok())
+    };
+    let repo = invocation
+        .repo(Some(Path::new(&header.repository)))
+        .or_else(|error| {
+            let current = invocation.repo(None).ok().filter(has_the_ends);
+            current.ok_or_else(|| error.hint("if the repository has moved, run this inside it"))
+        })?;
+    Ok((case, repo))
+}

@@ -1,0 +1,79 @@
+//! Links, permissions and durability, for folders that we make and throw away.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use walkdir::WalkDir;
+
+/// Makes a folder, and those above it, that only the user can enter.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+pub fn create_symlink(target: &Path, link: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(target, link);
+    #[cfg(windows)]
+    if link.with_file_name(target).is_dir() {
+        std::os::windows::fs::symlink_dir(target, link)
+    } else {
+        std::os::windows::fs::symlink_file(target, link)
+    }
+}
+
+/// Makes a folder's new names survive a power cut. Windows cannot open a folder to do so.
+pub fn sync_folder(path: &Path) -> io::Result<()> {
+    if cfg!(windows) {
+        return Ok(());
+    }
+    fs::File::open(path)?.sync_all()
+}
+
+/// Removes a file, a link or a whole folder, read-only parts included. It need not exist.
+pub fn remove_tree(path: &Path) -> io::Result<()> {
+    let remove = || match fs::symlink_metadata(path) {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(())
+        }
+        Err(cause) => Err(cause),
+    };
+    remove().or_else(|_| {
+        make_removable(path);
+        remove()
+    })
+}
+
+/// Lifts what would stop a tree's removal, as far as it can; the removal reports the rest.
+pub fn make_removable(path: &Path) {
+    for entry in WalkDir::new(path).follow_root_links(false) {
+        let path = match &entry {
+            Ok(entry) => Some(entry.path()),
+            Err(cause) => cause.path(),
+        };
+        let found = path.and_then(|path| Some((path, fs::symlink_metadata(path).ok()?)));
+        let Some((path, found)) = found else {
+            continue;
+        };
+        let mut permissions = found.permissions();
+        #[cfg(unix)]
+        std::os::unix::fs::PermissionsExt::set_mode(&mut permissions, 0o700);
+        #[cfg(windows)]
+        permissions.set_readonly(false);
+        if found.is_dir() || (cfg!(windows) && found.is_file()) {
+            fs::set_permissions(path, permissions).ok();
+        }
+    }
+}
+
+/// The path with its links resolved, or as it is if it does not exist. Windows resolves paths to a
+/// form that few programs accept, so there they stay as they are.
+pub fn real_path(path: &Path) -> std::path::PathBuf {
+    let resolved = path.canonicalize().ok().filter(|_| !cfg!(windows));
+    resolved.unwrap_or_else(|| path.to_owned())
+}

@@ -1,0 +1,271 @@
+//! What the user should know before, during and after a search, each with the flag that helps.
+
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use super::case::{Case, Header, Notice};
+use super::diagnosis;
+use super::finding::{Finding, Reason};
+use super::history::History;
+use super::investigation::Investigation;
+use super::receipt::{Excuse, Receipt};
+use super::search::{Change, Outcome, Side};
+use super::workspace::manifests;
+use crate::context::Context;
+use crate::error::Result;
+use crate::git::{Oid, Repo, Sides};
+
+/// Beyond this many kinds of other fault, the receipts can tell the rest.
+const MOST_FAULTS_SHOWN: usize = 5;
+
+pub fn before_the_search(repo: &Repo, header: &Header, history: &History) -> Result<Vec<Notice>> {
+    let (recipe, graph) = (&header.recipe, &history.graph);
+    let mut notices = Vec::new();
+    let unshared = graph.nodes().filter(|&n| graph.side(n) != Side::Shared);
+    if let Some(cut) = unshared
+        .map(|n| history.ids.of(n))
+        .find(|&id| repo.is_cut_off(id))
+    {
+        notices.push(Notice::warning(format!(
+            "this clone is shallow: history between the ends is cut off at {}",
+            cut.short()
+        )));
+        notices.push(Notice::hint("'git fetch --unshallow' gets the rest"));
+    } else if !graph.cut_off.is_empty() {
+        notices.push(Notice::warning("the two ends have no history in common"));
+    }
+    if !recipe.folder.is_empty() {
+        notices.push(Notice::note(format!(
+            "running the check in {}/",
+            recipe.folder
+        )));
+    }
+    if !recipe.carried.is_empty() {
+        let paths = listed(recipe.carried.iter().map(|carried| &*carried.path));
+        notices.push(Notice::note(format!(
+            "carrying today's {paths} into every revision"
+        )));
+    }
+    if !recipe.dependencies.is_empty() {
+        let folders = listed(recipe.dependencies.iter().map(String::as_str));
+        notices.push(Notice::note(format!(
+            "giving the clone a private copy of {folders}"
+        )));
+        notices.extend(setup_hint(repo, header)?);
+    }
+    Ok(notices)
+}
+
+/// Suggests `--setup` if the two ends want different dependencies.
+pub fn setup_hint(repo: &Repo, header: &Header) -> Result<Option<Notice>> {
+    let changed = changed_paths(repo, header.good.commit, header.bad.commit)?;
+    let manifests = changed
+        .iter()
+        .filter(|p| manifests::is_manifest(Path::new(p)));
+    let names: Vec<&str> = manifests.map(String::as_str).collect();
+    let mut installers = names
+        .iter()
+        .filter_map(|name| manifests::installer_for(name.rsplit('/').next()?));
+    Ok(installers.next().filter(|_| header.recipe.setup.is_none()).map(|installer| {
+        Notice::hint(format!(
+            "the ends differ in {}; --setup '{installer}' installs each revision's own dependencies",
+            listed(names.into_iter())
+        ))
+    }))
+}
+
+/// What a fresh receipt calls for. A notice that was given before is not given again.
+pub fn after_a_check(case: &Case, investigation: &Investigation, receipt: &Receipt) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    let header = &case.header;
+    let ends = [&header.good, &header.bad];
+    if let Some(end) = ends.into_iter().find(|end| end.commit == receipt.commit) {
+        let has = |outcome| case.last_run(end.commit, outcome).is_some();
+        let are_clean = || case.runs_of(end.commit).all(|run| run.execution.clean);
+        if receipt.phase == super::Phase::Ends
+            && has(Outcome::Good)
+            && has(Outcome::Bad)
+            && are_clean()
+        {
+            notices.push(Notice::warning(format!(
+                "the check is unstable at '{}': it has both passed and failed there",
+                end.name
+            )));
+        }
+    } else if let Some(excuse) = receipt.reason.filter(|&excuse| excuse != Excuse::Skipped) {
+        let headline = investigation.judge.headline(&receipt.execution);
+        let detail = match excuse {
+            Excuse::TimedOut => String::new(),
+            _ => format!(": {headline}"),
+        };
+        let what = format!(" {}, so the search goes round it{detail}", excuse.phrase());
+        let earlier = case
+            .notices
+            .iter()
+            .filter(|n| n.text.contains("goes round it"));
+        if earlier.clone().count() < MOST_FAULTS_SHOWN
+            && !earlier.clone().any(|n| n.text.ends_with(&what))
+        {
+            notices.push(Notice::warning(receipt.commit.short() + &what));
+        }
+    }
+    if receipt.phase != super::Phase::Ends && investigation.search.distrusts_warm_runs() {
+        notices.push(Notice::warning(
+            "the results disagree, which stale build output can cause; searching again in clean trees",
+        ));
+        notices.push(Notice::hint(
+            "--keep PATH keeps a cache that is safe to share between revisions",
+        ));
+    }
+    notices
+}
+
+pub fn after_the_search(
+    context: &Context,
+    repo: &Repo,
+    case: &Case,
+    investigation: &Investigation,
+    finding: &Finding,
+) -> Result<Vec<Notice>> {
+    let resume = format!(
+        "'git time-of-death resume {}' goes on from here",
+        case.header.id
+    );
+    let mut notices = match finding.reason {
+        Some(Reason::BothPass | Reason::BothFail | Reason::UntestableEnd) => {
+            diagnosis::of_the_ends(context, repo, case, investigation)?
+        }
+        Some(Reason::Untestable) => stretch_hints(case, finding),
+        Some(Reason::HistoryEnds) if repo.is_shallow() => {
+            vec![Notice::hint(
+                "run 'git fetch --unshallow', then search again",
+            )]
+        }
+        Some(Reason::HistoryEnds) => vec![Notice::hint("name two ends that share some history")],
+        Some(Reason::NoCulprit) => vec![Notice::hint(
+            "try an older GOOD, or single out one failure with --expect REGEX",
+        )],
+        Some(Reason::Contradictory) if case.header.first_parent => {
+            vec![Notice::hint("search again without --first-parent")]
+        }
+        Some(Reason::Contradictory) => vec![Notice::hint(
+            "the check may depend on something besides the code; try ends that lie closer together",
+        )],
+        Some(Reason::TooFlaky | Reason::MaxChecks | Reason::Unfinished) => {
+            vec![Notice::hint(resume)]
+        }
+        None if finding.culprit.is_none() => vec![Notice::hint(resume)],
+        None => Vec::new(),
+    };
+    if case.header.recipe.setup.is_some() && finding.flaky && finding.culprit.is_none() {
+        notices.push(Notice::hint(diagnosis::SETUP_IS_NO_BUILD));
+    }
+    if let (Some(culprit), Some(&parent)) = (finding.culprit, finding.parents.first()) {
+        if investigation.search.saw_several_changes() {
+            notices.push(Notice::warning(
+                "the check's result changes more than once in this history; this is one such place",
+            ));
+        }
+        notices.extend(only_tests_changed(repo, case, finding, parent, culprit)?);
+    }
+    Ok(notices)
+}
+
+fn stretch_hints(case: &Case, finding: &Finding) -> Vec<Notice> {
+    let is_suspect = |receipt: &&Receipt| finding.suspects.contains(&receipt.commit);
+    let has = |excuse| {
+        let mut excused = case.receipts.iter().filter(|r| r.reason == Some(excuse));
+        excused.any(|receipt| is_suspect(&receipt))
+    };
+    let hints = [
+        (
+            Excuse::DifferentFault,
+            "if that other failure is the same fault, --expect REGEX says what counts",
+        ),
+        (
+            Excuse::Unexpected,
+            "a looser --expect may tell the suspects apart",
+        ),
+        (
+            Excuse::TimedOut,
+            "a longer --timeout may tell the suspects apart",
+        ),
+        (
+            Excuse::NotStarted,
+            "--check SCRIPT or --carry PATH brings today's check into every revision",
+        ),
+    ];
+    let hints = hints.into_iter().filter(|&(excuse, _)| has(excuse));
+    hints.map(|(_, hint)| Notice::hint(hint)).collect()
+}
+
+fn only_tests_changed(
+    repo: &Repo,
+    case: &Case,
+    finding: &Finding,
+    parent: Oid,
+    culprit: Oid,
+) -> Result<Vec<Notice>> {
+    let mut changed = changed_paths(repo, parent, culprit)?;
+    changed.retain(|path| !case.header.recipe.carries(Path::new(path)));
+    if changed.is_empty() || !changed.iter().all(|path| is_test(path)) {
+        return Ok(Vec::new());
+    }
+    let doubt = match finding.change {
+        Some(Change::Fixed) => "hidden the fault",
+        _ => "exposed a fault that is older",
+    };
+    let flags = changed
+        .iter()
+        .take(3)
+        .map(|path| format!("--carry {}", shell_words::quote(path)));
+    Ok(vec![
+        Notice::warning(format!(
+            "{} changes only tests, so it may only have {doubt}",
+            culprit.short()
+        )),
+        Notice::hint(format!(
+            "search again with {} to run today's tests in every revision",
+            flags.collect::<Vec<_>>().join(" ")
+        )),
+    ])
+}
+
+fn changed_paths(repo: &Repo, from: Oid, to: Oid) -> Result<Vec<String>> {
+    let files = repo.changed_files(Sides::Commits(Some(from), to))?;
+    Ok(files
+        .iter()
+        .map(|file| file.path().to_str_lossy().into_owned())
+        .collect())
+}
+
+/// Whether a path is that of a test or a fixture, by the usual conventions.
+pub fn is_test(path: &str) -> bool {
+    const FOLDERS: &str = "test tests testing t spec specs e2e fixtures testdata __tests__ \
+        __snapshots__ __mocks__ __fixtures__";
+    let path = Path::new(path);
+    let mut folders = path.parent().into_iter().flat_map(Path::iter);
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let words: Vec<&str> = stem.split(['.', '_', '-']).collect();
+    let is_test_word = |word: &&str| ["test", "tests", "spec", "conftest"].contains(word);
+    folders.any(|folder| {
+        FOLDERS
+            .split(' ')
+            .any(|name| folder.eq_ignore_ascii_case(name))
+    }) || words.first().is_some_and(is_test_word)
+        || words.last().is_some_and(is_test_word)
+        || stem.ends_with("Test")
+        || stem.ends_with("Tests")
+}
+
+/// `a, b, c and 4 more`
+fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let names: Vec<&str> = names.collect();
+    match &names[..] {
+        [] => String::new(),
+        [only] => (*only).to_owned(),
+        [first @ .., last] if first.len() < 4 => format!("{} and {last}", first.join(", ")),
+        all => format!("{} and {} more", all[..3].join(", "), all.len() - 3),
+    }
+}

@@ -1,0 +1,190 @@
+//! Whether two failures are the same fault, judged by what they print.
+//!
+//! Paths, times, addresses and wording all drift over a history, so two failures count as the
+//! same unless something speaks against it: other tests fail, only one of them never got as far as
+//! running, or they have no words in common.
+
+use std::collections::BTreeSet;
+
+/// Signs that a line reports trouble.
+const TROUBLE: &str = "error|fail|panic|exception|not ok|assert|expected|fatal|abort|segmentation|\
+    not found|no such|cannot|can't|undefined|denied|wrong|mismatch|✗|✖|×|●";
+
+/// Signs that the code never ran.
+const BREAKAGE: &str = "syntaxerror|syntax error|indentationerror|importerror|modulenotfounderror|\
+    no module named|cannot find module|cannot find package|module_not_found|could not compile|\
+    compilation|compile error|compiler error|build failed|build error|failed to build|build broke|\
+    error[e|error ts|undefined reference|undeclared|cannot find symbol|unresolved import|\
+    parse error|loaderror|command not found|: not found|no such file|missing script|\
+    no rule to make|during collection|can't open|cannot open";
+
+/// Words that any failure may print, which say nothing about which one it is.
+const GENERIC: &str = "error errors err fail fails failed failing failure failures test tests \
+    testing assert assertion assertionerror expected expect actual got want wanted received equal \
+    equals left right exit exited code status npm node python make cargo run ran result results \
+    passed passing ignored measured filtered out finished thread main panicked traceback most \
+    recent call last file line the and but not was were for with from this that has have should \
+    throw new true false none null rerun pass lib bin note info summary short fatal exception \
+    check values strictly strict deep operator";
+
+type Words = BTreeSet<String>;
+
+/// What passing runs print, and which therefore says nothing about a failure.
+#[derive(Debug, Clone, Default)]
+pub struct Baseline(BTreeSet<Vec<String>>);
+
+impl Baseline {
+    pub fn add(&mut self, passing_output: &str) {
+        self.0.extend(passing_output.lines().map(words));
+    }
+
+    /// The line that best says what went wrong.
+    pub fn headline<'a>(&self, output: &'a str) -> Option<&'a str> {
+        let lines = self.telling_lines(output);
+        let is_message = |line: &&str| {
+            let first = line.split([' ', '[']).next().unwrap_or_default();
+            let first = first.trim_end_matches(':').to_lowercase();
+            first.ends_with("error") || first.ends_with("exception") || first.starts_with("fail")
+        };
+        let says_something = |line: &&str| words(line).iter().any(|word| !is_generic(word));
+        let lines = || lines.iter().copied();
+        lines()
+            .find(|line| is_message(line) && !line.starts_with("error: test failed"))
+            .or_else(|| lines().find(|line| failing_test(line).is_some()))
+            .or_else(|| lines().find(says_something))
+            .or_else(|| lines().next_back())
+    }
+
+    /// The new lines that report trouble, or failing that the last few new lines.
+    fn telling_lines<'a>(&self, output: &'a str) -> Vec<&'a str> {
+        let lines = output.lines().map(str::trim);
+        let mut new: Vec<&str> = lines
+            .filter(|line| !line.is_empty() && !is_passing_test(line) && !line.starts_with("at "))
+            .filter(|line| !self.0.contains(&words(line)))
+            .collect();
+        let is_trouble = |line: &&str| {
+            holds_any(line, TROUBLE) || holds_any(line, BREAKAGE) || failing_test(line).is_some()
+        };
+        if new.iter().any(is_trouble) {
+            new.retain(is_trouble);
+            return new;
+        }
+        new.split_off(new.len().saturating_sub(5))
+    }
+}
+
+#[derive(Debug)]
+pub struct Symptoms {
+    specific: Words,
+    generic: Words,
+    failing_tests: BTreeSet<Vec<String>>,
+    is_breakage: bool,
+    reports_trouble: bool,
+}
+
+impl Symptoms {
+    pub fn of(output: &str, baseline: &Baseline) -> Self {
+        let lines = baseline.telling_lines(output);
+        let all_words = lines.iter().flat_map(|line| words(line));
+        let (generic, specific) = all_words.partition(|word| is_generic(word));
+        let tests = lines.iter().filter_map(|line| failing_test(line));
+        Self {
+            specific,
+            generic,
+            failing_tests: tests.map(test_key).collect(),
+            is_breakage: lines.iter().any(|line| holds_any(line, BREAKAGE)),
+            reports_trouble: lines.iter().any(|line| holds_any(line, TROUBLE)),
+        }
+    }
+
+    pub fn resemble(&self, other: &Self) -> bool {
+        if !self.failing_tests.is_disjoint(&other.failing_tests) {
+            return true;
+        }
+        let shared = self.specific.intersection(&other.specific).count() as f64;
+        // Of the shorter, since a later commit may fail in this way and in others besides.
+        let fewer = self.specific.len().min(other.specific.len()) as f64;
+        let other_tests_fail = !self.failing_tests.is_empty() && !other.failing_tests.is_empty();
+        if other_tests_fail || self.is_breakage != other.is_breakage {
+            // Only a renamed test, or the same complaint beside another, comes this close.
+            return fewer >= 2.0 && shared >= 0.75 * fewer;
+        }
+        if fewer > 0.0 {
+            return shared >= 0.2 * fewer;
+        }
+        // One of them says next to nothing, so only a complaint from nowhere tells them apart.
+        let complains = |one: &Self| one.reports_trouble && !one.specific.is_empty();
+        !(complains(self) || complains(other)) || !self.generic.is_disjoint(&other.generic)
+    }
+}
+
+fn holds_any(line: &str, signs: &str) -> bool {
+    let line = line.to_lowercase();
+    signs.split('|').any(|sign| line.contains(sign))
+}
+
+fn is_generic(word: &str) -> bool {
+    GENERIC.split(' ').any(|generic| generic == word)
+}
+
+/// A line's words, less what drifts: paths, numbers, addresses and ids.
+fn words(line: &str) -> Vec<String> {
+    let pieces = line.split_whitespace().flat_map(|piece| piece.split("::"));
+    pieces
+        .filter(|piece| !is_place(piece))
+        .flat_map(|piece| piece.split(|c: char| !c.is_alphanumeric()))
+        .filter(|word| word.len() > 2 && !word.contains(|c: char| c.is_ascii_digit()))
+        .map(str::to_lowercase)
+        .collect()
+}
+
+/// A path, or a `file.py:12`.
+fn is_place(piece: &str) -> bool {
+    let after_colon = piece.split_once(':').map(|(_, rest)| rest);
+    piece.contains(['/', '\\'])
+        || after_colon.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+}
+
+/// A test's name keeps its numbers, which may be all that sets it apart.
+fn test_key(name: &str) -> Vec<String> {
+    let parts = name.split(|c: char| !c.is_alphanumeric());
+    let parts = parts.filter(|part| !part.is_empty());
+    parts.map(str::to_lowercase).collect()
+}
+
+fn is_passing_test(line: &str) -> bool {
+    let starts = ["✓", "✔", "ok ", "--- PASS", "PASS ", "# Subtest", "=== RUN"];
+    starts.iter().any(|start| line.starts_with(start))
+        || line.ends_with("... ok")
+        || line.contains(" PASSED")
+}
+
+/// The name of the test that this line reports as failing, in the words of the common runners.
+fn failing_test(line: &str) -> Option<&str> {
+    let after = |prefix| line.strip_prefix(prefix);
+    let after_number = |text: &'_ str, mark| {
+        let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
+        let name = rest.strip_prefix(mark).filter(|_| rest.len() < text.len());
+        name.map(|name: &str| &line[line.len() - name.len()..])
+    };
+    let pytest = || after("FAILED ")?.split(" - ").next()?.split_once("::");
+    let unittest = || {
+        after("FAIL: ")
+            .or(after("ERROR: "))
+            .filter(|n| n.starts_with("test"))
+    };
+    let name = pytest()
+        .map(|(_, name)| name)
+        .or_else(|| unittest().filter(|name| name.ends_with(')')))
+        .or_else(|| after("test ")?.strip_suffix(" ... FAILED"))
+        .or_else(|| after("--- FAIL: "))
+        .or_else(|| after_number(after("not ok ")?, " "))
+        .or_else(|| after_number(line, ") "))
+        .or_else(|| after("● ").or(after("✖ ")).filter(|n| !n.ends_with(':')))?;
+    // What follows in brackets is a duration or a class.
+    let name = name.split(" (").next()?;
+    Some(name.rsplit("::").next()?.trim_start_matches("- "))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,172 @@
+//! The last phase: what must be seen with one's own eyes before the leader is named.
+
+use super::evidence::Evidence;
+use super::posterior::Leader;
+use super::{Conclusion, Doubt, Node, Search, Side};
+
+/// A leader this likely is worth confirming, and one this likely may be named.
+const PROMISING: f64 = 0.6;
+const CONFIDENT: f64 = 0.99;
+
+const RUNS: usize = 3;
+/// A merge has more parents to run, and the model asks for more where it needs them.
+const RUNS_OF_A_MERGED_PARENT: usize = 2;
+const CLEAN_RUNS: usize = 2;
+/// How long a parent may behave like the leader before the model is deemed wrong.
+const RUNS_TO_GIVE_UP: usize = 12;
+/// Up to this many untestable suspects get a second try, in case that was a passing fault.
+const SHORT_STRETCH: usize = 2;
+
+pub enum Confirmation {
+    /// The leader is not likely enough, or can still be split.
+    TooEarly,
+    /// These runs are wanted, counting those in flight. With none, the model picks.
+    Wanted(Vec<Node>),
+    Stop(Conclusion),
+}
+
+impl Search {
+    pub(super) fn confirmation(&self, evidence: &Evidence, leader: &Leader) -> Confirmation {
+        let tried = |&commit: &Node| evidence.of(commit).runs() > 0;
+        let settled = leader.commits.len() == 1 || leader.commits.iter().all(tried);
+        if leader.probability < PROMISING || !settled {
+            return Confirmation::TooEarly;
+        }
+        let parents = self.parents_outside(&leader.commits);
+        let sole = match leader.commits[..] {
+            [commit] if !evidence.of(commit).is_untestable() => Some(commit),
+            _ => None,
+        };
+        let (mut judges, bystanders): (Vec<Node>, Vec<Node>) =
+            parents.iter().partition(|&&n| evidence.scope.contains(n));
+        judges.retain(|&parent| !evidence.of(parent).is_untestable());
+
+        let mut owed = Vec::new();
+        match sole.filter(|_| !judges.is_empty()) {
+            Some(commit) => {
+                owed.push((commit, self.runs_owed(evidence, commit, RUNS)));
+                let runs = match parents.len() {
+                    1 => RUNS,
+                    _ => RUNS_OF_A_MERGED_PARENT,
+                };
+                owed.extend(
+                    judges
+                        .iter()
+                        .map(|&n| (n, self.runs_owed(evidence, n, runs))),
+                );
+            }
+            None => owed.extend(self.owed_round_a_stretch(evidence, leader, &parents)),
+        }
+        for parent in bystanders {
+            owed.extend(self.owed_out_of_scope(evidence, parent).map(|n| (n, 1)));
+        }
+        let wanted = take_turns(evidence, &owed);
+        if !wanted.is_empty() || leader.probability < CONFIDENT {
+            return Confirmation::Wanted(wanted);
+        }
+
+        let inconclusive = |doubt| {
+            Confirmation::Stop(Conclusion::Inconclusive {
+                doubt,
+                suspects: leader.commits.clone(),
+                confidence: Some(leader.probability),
+            })
+        };
+        if leader
+            .commits
+            .iter()
+            .any(|n| self.graph.cut_off.contains(n))
+        {
+            return inconclusive(Doubt::HistoryEnds);
+        }
+        let Some(commit) = sole.filter(|_| !judges.is_empty()) else {
+            return inconclusive(Doubt::Untestable);
+        };
+        // The model pools runs from many commits. The claim is about these, so they must bear it out.
+        let share = |n| evidence.of(n).after(leader.change) as f64 / evidence.of(n).tested() as f64;
+        if let Some(&parent) = judges.iter().find(|&&n| share(n) >= share(commit)) {
+            let owed = [commit, parent]
+                .map(|n| (n, RUNS_TO_GIVE_UP.saturating_sub(evidence.of(n).runs())));
+            let wanted = take_turns(evidence, &owed);
+            if wanted.is_empty() {
+                return Confirmation::Stop(Conclusion::Inconclusive {
+                    doubt: Doubt::Contradictory,
+                    suspects: Vec::new(),
+                    confidence: None,
+                });
+            }
+            return Confirmation::Wanted(wanted);
+        }
+        Confirmation::Stop(Conclusion::Confirmed {
+            commit,
+            change: leader.change,
+            confidence: leader.probability,
+        })
+    }
+
+    /// `commits` is sorted.
+    fn parents_outside(&self, commits: &[Node]) -> Vec<Node> {
+        let parents = commits.iter().flat_map(|&n| self.graph.parents(n));
+        let outside = parents.filter(|parent| commits.binary_search(parent).is_err());
+        let mut outside: Vec<Node> = outside.copied().collect();
+        outside.sort_unstable();
+        outside.dedup();
+        outside
+    }
+
+    fn runs_owed(&self, evidence: &Evidence, commit: Node, runs: usize) -> usize {
+        let counts = evidence.of(commit);
+        if counts.untestable >= RUNS_TO_GIVE_UP {
+            return 0;
+        }
+        let clean = CLEAN_RUNS.saturating_sub(self.tallies.clean(commit).tested());
+        let last_look = usize::from(self.tallies.confirmations(commit) == 0);
+        runs.saturating_sub(counts.tested())
+            .max(clean)
+            .max(last_look)
+    }
+
+    /// A list of suspects rests on a clean run of each of them and of the commits just before.
+    fn owed_round_a_stretch(
+        &self,
+        evidence: &Evidence,
+        leader: &Leader,
+        parents: &[Node],
+    ) -> Vec<(Node, usize)> {
+        let commits = || leader.commits.iter().chain(parents).copied();
+        let untestable = |commit| evidence.of(commit).is_untestable();
+        let is_short = commits().filter(|&n| untestable(n)).count() <= SHORT_STRETCH;
+        let owed = |commit| {
+            let runs = 1 + usize::from(is_short && untestable(commit));
+            (
+                commit,
+                runs.saturating_sub(self.tallies.clean(commit).runs()),
+            )
+        };
+        commits().map(owed).collect()
+    }
+
+    /// A merged parent outside a narrowed scope may lead to an earlier change: run it, and the
+    /// commit that its branch was forked from.
+    fn owed_out_of_scope(&self, evidence: &Evidence, parent: Node) -> Option<Node> {
+        if evidence.of(parent).runs() == 0 {
+            return Some(parent);
+        }
+        let ancestors = self.graph.ancestors(parent);
+        let mut forks = ancestors
+            .ones()
+            .filter(|&n| self.graph.side(n) == Side::Shared);
+        forks.next_back().filter(|&n| evidence.of(n).runs() == 0)
+    }
+}
+
+/// Alternates between the commits, so that a machine whose mood changes cannot favour one.
+fn take_turns(evidence: &Evidence, owed: &[(Node, usize)]) -> Vec<Node> {
+    let mut turns: Vec<(usize, Node)> = Vec::new();
+    for &(commit, runs) in owed {
+        let done = evidence.of(commit).runs();
+        turns.extend((done..done + runs).map(|turn| (turn, commit)));
+    }
+    turns.sort_unstable();
+    turns.into_iter().map(|(_, commit)| commit).collect()
+}

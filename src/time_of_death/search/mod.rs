@@ -1,0 +1,346 @@
+//! What to run next, as a pure function of the graph, the options and the receipts.
+//!
+//! There is no clock, randomness or I/O here, so a search can be simulated, resumed from its
+//! receipts, or replayed by a workflow engine. [`Search::record`] only keeps a running count.
+
+mod choose;
+mod confirm;
+mod ends;
+mod evidence;
+mod graph;
+mod posterior;
+#[cfg(test)]
+mod simulation;
+mod tally;
+#[cfg(test)]
+mod tests;
+
+use std::cell::OnceCell;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use choose::Chooser;
+use confirm::Confirmation;
+use ends::Ends;
+use evidence::Evidence;
+pub use graph::{Graph, Node, Side};
+use posterior::Posterior;
+use tally::Tallies;
+
+/// How sure the search must be that the failure rate never changed before it says so.
+const SURE_OF_NO_CHANGE: f64 = 0.9;
+/// A check this quick in a clean tree has no build worth keeping.
+const WORTH_KEEPING_WARM: Duration = Duration::from_secs(1);
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    #[default]
+    Ends,
+    Search,
+    Confirm,
+    Narrow,
+    Replay,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Good,
+    Bad,
+    Untestable,
+}
+
+/// What a commit did to the check.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    Broke,
+    Fixed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Options {
+    /// The most probes in flight at once; at least 1.
+    pub jobs: usize,
+    /// The least runs of each tested commit; at least 1.
+    pub repeat: usize,
+    /// Stop once the ends are known to differ.
+    pub ready_only: bool,
+    /// Stop at this many receipts.
+    pub max_checks: Option<usize>,
+    /// Give up on a flaky check after this many repeated runs.
+    pub max_reruns: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            jobs: 1,
+            repeat: 1,
+            ready_only: false,
+            max_checks: None,
+            max_reruns: 300,
+        }
+    }
+}
+
+/// What the search needs of a receipt.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Observation {
+    pub commit: Node,
+    pub phase: Phase,
+    pub outcome: Outcome,
+    /// Nothing was left in the tree from an earlier run, whether or not that was asked for.
+    pub clean: bool,
+    pub duration: Duration,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Probe {
+    pub commit: Node,
+    pub phase: Phase,
+    pub clean: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Step {
+    /// Start these. With none, wait for a probe in flight.
+    Run(Vec<Probe>),
+    /// Only given when nothing is in flight.
+    Done(Conclusion),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Conclusion {
+    Ready,
+    NotReady(EndsFault),
+    Confirmed {
+        commit: Node,
+        change: Change,
+        confidence: f64,
+    },
+    Inconclusive {
+        doubt: Doubt,
+        suspects: Vec<Node>,
+        /// That the change is among the suspects, or with none, that there is no change.
+        confidence: Option<f64>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EndsFault {
+    BothPass,
+    BothFail,
+    Untestable,
+}
+
+/// Why no commit is named.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Doubt {
+    /// The commits that would tell the suspects apart cannot be tested.
+    Untestable,
+    /// The change is at or beyond the oldest commit there is.
+    HistoryEnds,
+    /// The check fails about as often everywhere.
+    NoCulprit,
+    /// No single commit explains the results.
+    Contradictory,
+    TooFlaky,
+    MaxChecks,
+}
+
+#[derive(Debug, Clone)]
+pub struct Search {
+    graph: Graph,
+    pub options: Options,
+    tallies: Tallies,
+    /// The time spent on GOOD and on BAD before the search proper.
+    time_at_ends: [Duration; 2],
+    slowest_end: Duration,
+    weighed: OnceCell<(Evidence, Posterior)>,
+}
+
+impl Search {
+    pub fn new(graph: Graph, options: Options) -> Self {
+        Self {
+            graph,
+            options,
+            tallies: Tallies::default(),
+            time_at_ends: [Duration::ZERO; 2],
+            slowest_end: Duration::ZERO,
+            weighed: OnceCell::new(),
+        }
+    }
+
+    pub fn record(&mut self, seen: Observation) {
+        if seen.phase == Phase::Ends {
+            let spent = &mut self.time_at_ends[usize::from(seen.commit == self.graph.bad)];
+            *spent = spent.saturating_add(seen.duration);
+            self.slowest_end = self.slowest_end.max(seen.duration);
+        }
+        self.tallies.record(&self.graph, self.options.repeat, seen);
+        self.weighed.take();
+    }
+
+    /// The probes to start, given the commits whose runs have begun and not yet been recorded.
+    pub fn next(&self, in_flight: &[Node]) -> Step {
+        let unspent = self.options.max_checks.unwrap_or(usize::MAX);
+        let unspent = unspent.saturating_sub(self.tallies.runs);
+        let room = self.options.jobs.min(unspent);
+        // With no checks left it still matters whether one more is wanted.
+        let step = self.plan(in_flight, room.max(1).saturating_sub(in_flight.len()));
+        match step {
+            Step::Done(_) if !in_flight.is_empty() => Step::Run(Vec::new()),
+            Step::Run(_) if room == 0 && in_flight.is_empty() => self.give_up(Doubt::MaxChecks),
+            step => step,
+        }
+    }
+
+    fn plan(&self, in_flight: &[Node], room: usize) -> Step {
+        let probes = |commits: Vec<Node>, phase| {
+            let commits = without(commits, in_flight).into_iter().take(room);
+            Step::Run(commits.map(|commit| self.probe(commit, phase)).collect())
+        };
+        match self.ends() {
+            Ends::Wanted(commits) => return probes(commits, Phase::Ends),
+            Ends::Stop(conclusion) => return Step::Done(conclusion),
+            Ends::Differ if self.options.ready_only => return Step::Done(Conclusion::Ready),
+            Ends::Differ => {}
+        }
+        if let Some(&commit) = self.tallies.short_of_runs.first() {
+            let phase = self.tallies.by_commit[&commit].last_phase;
+            return probes(self.repeats_owed(), phase);
+        }
+
+        let (evidence, posterior) = self.weighed();
+        if posterior.no_change.probability >= SURE_OF_NO_CHANGE && evidence.is_flaky() {
+            return Step::Done(Conclusion::Inconclusive {
+                doubt: Doubt::NoCulprit,
+                suspects: Vec::new(),
+                confidence: Some(posterior.no_change.probability),
+            });
+        }
+        let Some(leader) = posterior.leader() else {
+            return self.give_up(Doubt::Contradictory);
+        };
+        let (owed, phase) = match self.confirmation(evidence, &leader) {
+            Confirmation::Stop(conclusion) => return Step::Done(conclusion),
+            Confirmation::Wanted(owed) => (owed, Phase::Confirm),
+            Confirmation::TooEarly => (Vec::new(), Phase::Search),
+        };
+        if self.tallies.reruns >= self.options.max_reruns {
+            return self.give_up(Doubt::TooFlaky);
+        }
+        if !owed.is_empty() {
+            return probes(owed, phase);
+        }
+
+        let chooser = Chooser::new(&self.graph, evidence, posterior);
+        let mut pending = in_flight.to_vec();
+        while pending.len() < in_flight.len() + room {
+            let untried = |n: &Node| evidence.of(*n).runs() == 0 && !pending.contains(n);
+            let last_resort = || leader.commits.iter().copied().find(untried);
+            match chooser.best(&pending).or_else(last_resort) {
+                Some(commit) => pending.push(commit),
+                None if pending.is_empty() => return self.give_up(Doubt::Untestable),
+                None => break,
+            }
+        }
+        probes(pending, phase)
+    }
+
+    fn repeats_owed(&self) -> Vec<Node> {
+        let owed = self.tallies.short_of_runs.iter().flat_map(|&commit| {
+            let runs = self.tallies.all(commit).runs();
+            std::iter::repeat_n(commit, self.options.repeat.saturating_sub(runs))
+        });
+        owed.take(2 * self.options.jobs).collect()
+    }
+
+    fn probe(&self, commit: Node, phase: Phase) -> Probe {
+        let warm = phase == Phase::Search
+            && self.slowest_end >= WORTH_KEEPING_WARM
+            // Stale output may be what made it untestable.
+            && self.tallies.last_outcome != Some(Outcome::Untestable)
+            && !self.distrusts_warm_runs();
+        Probe {
+            commit,
+            phase,
+            clean: !warm,
+        }
+    }
+
+    fn give_up(&self, doubt: Doubt) -> Step {
+        Step::Done(Conclusion::Inconclusive {
+            doubt,
+            suspects: self.suspects(),
+            confidence: None,
+        })
+    }
+
+    fn weighed(&self) -> (&Evidence, &Posterior) {
+        let (evidence, posterior) = self.weighed.get_or_init(|| {
+            let evidence = Evidence::gather(&self.graph, &self.tallies);
+            let posterior = Posterior::new(&self.graph, &self.tallies, &evidence);
+            (evidence, posterior)
+        });
+        (evidence, posterior)
+    }
+
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    /// The commits that may still be the change, oldest first.
+    pub fn suspects(&self) -> Vec<Node> {
+        let (evidence, posterior) = self.weighed();
+        if evidence.survivors.is_clear() {
+            return posterior.likeliest(0.95);
+        }
+        evidence.survivors.ones().collect()
+    }
+
+    /// A rough count, for a progress line.
+    pub fn checks_left(&self, suspects: usize) -> usize {
+        let halvings = suspects.next_power_of_two().ilog2() as usize;
+        let per_answer = if self.is_flaky() { 5 } else { 1 };
+        let confirmed = self.tallies.by_commit.values();
+        let confirmed: usize = confirmed.map(|tally| tally.confirmations).sum();
+        let confirming = 5_usize.saturating_sub(confirmed).max(1);
+        ((halvings + confirming) * per_answer).max(halvings * self.options.repeat)
+    }
+
+    /// Whether some commit has both passed and failed, in runs that still count.
+    pub fn is_flaky(&self) -> bool {
+        self.weighed().0.is_flaky()
+    }
+
+    /// Whether runs beside old build output were thrown out.
+    pub fn distrusts_warm_runs(&self) -> bool {
+        self.weighed().0.distrusts_warm
+    }
+
+    /// Whether the check changes more than once between the ends.
+    pub fn saw_several_changes(&self) -> bool {
+        self.weighed().0.only.is_some()
+    }
+
+    /// Runs of a commit beyond what [`Options::repeat`] asks for.
+    pub fn reruns(&self) -> usize {
+        self.tallies.reruns
+    }
+}
+
+/// Takes one wanted run away for each that is already in flight.
+fn without(mut wanted: Vec<Node>, in_flight: &[Node]) -> Vec<Node> {
+    for commit in in_flight {
+        if let Some(index) = wanted.iter().position(|other| other == commit) {
+            wanted.remove(index);
+        }
+    }
+    wanted
+}

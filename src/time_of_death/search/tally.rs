@@ -1,0 +1,130 @@
+//! The receipts, counted by commit.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Add;
+
+use fixedbitset::FixedBitSet;
+
+use super::graph::{Graph, Node};
+use super::{Change, Observation, Outcome, Phase};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub passes: usize,
+    pub failures: usize,
+    pub untestable: usize,
+}
+
+impl Counts {
+    pub fn tested(self) -> usize {
+        self.passes + self.failures
+    }
+
+    pub fn runs(self) -> usize {
+        self.tested() + self.untestable
+    }
+
+    pub fn is_mixed(self) -> bool {
+        self.passes > 0 && self.failures > 0
+    }
+
+    pub fn is_untestable(self) -> bool {
+        self.untestable > 0 && self.tested() == 0
+    }
+
+    /// The runs that behaved as they would after this change.
+    pub fn after(self, change: Change) -> usize {
+        match change {
+            Change::Broke => self.failures,
+            Change::Fixed => self.passes,
+        }
+    }
+
+    pub fn before(self, change: Change) -> usize {
+        self.tested() - self.after(change)
+    }
+}
+
+impl Add for Counts {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            passes: self.passes + other.passes,
+            failures: self.failures + other.failures,
+            untestable: self.untestable + other.untestable,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Tally {
+    pub clean: Counts,
+    /// Runs beside the build output of another commit.
+    pub warm: Counts,
+    pub confirmations: usize,
+    pub last_phase: Phase,
+    /// Filled in once the commit has passed or failed.
+    pub ancestors: FixedBitSet,
+}
+
+impl Tally {
+    pub fn all(&self) -> Counts {
+        self.clean + self.warm
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Tallies {
+    pub by_commit: BTreeMap<Node, Tally>,
+    /// Commits that have had fewer runs than `--repeat` asks for.
+    pub short_of_runs: BTreeSet<Node>,
+    pub runs: usize,
+    /// Runs of a commit beyond what `--repeat` asks for.
+    pub reruns: usize,
+    pub last_outcome: Option<Outcome>,
+}
+
+impl Tallies {
+    pub fn record(&mut self, graph: &Graph, repeat: usize, seen: Observation) {
+        let tally = self.by_commit.entry(seen.commit).or_default();
+        if seen.outcome != Outcome::Untestable && tally.all().tested() == 0 {
+            tally.ancestors = graph.ancestors(seen.commit);
+        }
+        let counts = if seen.clean {
+            &mut tally.clean
+        } else {
+            &mut tally.warm
+        };
+        match seen.outcome {
+            Outcome::Good => counts.passes += 1,
+            Outcome::Bad => counts.failures += 1,
+            Outcome::Untestable => counts.untestable += 1,
+        }
+        tally.confirmations += usize::from(seen.phase == Phase::Confirm);
+        tally.last_phase = seen.phase;
+        if tally.all().runs() < repeat {
+            self.short_of_runs.insert(seen.commit);
+        } else {
+            self.short_of_runs.remove(&seen.commit);
+        }
+        self.runs += 1;
+        self.reruns += usize::from(tally.all().runs() > repeat);
+        self.last_outcome = Some(seen.outcome);
+    }
+
+    pub fn all(&self, commit: Node) -> Counts {
+        let tally = self.by_commit.get(&commit);
+        tally.map(Tally::all).unwrap_or_default()
+    }
+
+    pub fn clean(&self, commit: Node) -> Counts {
+        let tally = self.by_commit.get(&commit);
+        tally.map(|tally| tally.clean).unwrap_or_default()
+    }
+
+    pub fn confirmations(&self, commit: Node) -> usize {
+        let tally = self.by_commit.get(&commit);
+        tally.map_or(0, |tally| tally.confirmations)
+    }
+}
