@@ -8,7 +8,9 @@ use std::collections::HashMap;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::words::{for_each_term, is_cjk, is_word_char, number_value, terms_by_word, tokens};
+use super::words::{
+    for_each_term, is_cjk, is_word_char, number_value, terms, terms_by_word, tokens,
+};
 
 const SATURATION: f64 = 1.2;
 const LENGTH_PENALTY: f64 = 0.6;
@@ -26,6 +28,17 @@ pub struct Query {
 struct Word {
     terms: Vec<usize>,
     is_cjk: bool,
+}
+
+impl Word {
+    /// All of it if the whole word is there, and otherwise by its parts.
+    fn share(&self, counts: &[u16]) -> f64 {
+        let is_held = |&term: &usize| counts.get(term).is_some_and(|&count| count > 0);
+        if is_held(&self.terms[0]) {
+            return 1.0;
+        }
+        self.terms.iter().filter(|term| is_held(term)).count() as f64 / self.terms.len() as f64
+    }
 }
 
 impl Query {
@@ -75,6 +88,21 @@ impl Query {
     /// How many different terms of the query a text holds.
     pub fn overlap(&self, text: &str) -> usize {
         self.counts(text).iter().filter(|&&count| count > 0).count()
+    }
+
+    /// False only if the text holds no term. Much quicker than counting them.
+    pub fn may_match(&self, text: &str) -> bool {
+        self.finder.is_match(text.as_bytes())
+    }
+
+    /// The share of the query's words that a text holds, from 0 to 1. CJK endings and word
+    /// boundaries are unknown, so there a word that is missing counts for little.
+    pub fn share(&self, text: &str) -> f64 {
+        let counts = self.counts(text);
+        let held: f64 = self.words.iter().map(|word| word.share(&counts)).sum();
+        let missed =
+            |word: &Word| (1.0 - word.share(&counts)) * if word.is_cjk { 0.3 } else { 1.0 };
+        held / (held + self.words.iter().map(missed).sum::<f64>())
     }
 
     /// How often each term occurs; empty if none does.
@@ -145,6 +173,13 @@ impl<'q, T> Ranking<'q, T> {
         self.bytes += other.bytes;
     }
 
+    /// Whether any document held any part of a word of the query.
+    pub fn has_seen(&self, word: &str) -> bool {
+        let terms = terms(word);
+        let mut known = terms.iter().filter_map(|term| self.query.terms.get(term));
+        known.any(|&term| self.matches.iter().any(|(_, _, counts)| counts[term] > 0))
+    }
+
     /// Best first; among equals, in the order they were added.
     pub fn hits(self) -> Vec<Hit<T>> {
         let holders = |term: usize| {
@@ -176,11 +211,7 @@ impl<'q, T> Ranking<'q, T> {
             let gain = |(&count, rarity): (&u16, &f64)| {
                 rarity * f64::from(count) * (SATURATION + 1.0) / (f64::from(count) + norm)
             };
-            let share =
-                |word: &Word| match word.terms.iter().filter(|&&term| counts[term] > 0).count() {
-                    _ if counts[word.terms[0]] > 0 => weight(word),
-                    parts => weight(word) * parts as f64 / word.terms.len() as f64,
-                };
+            let share = |word: &Word| weight(word) * word.share(&counts);
             let coverage = self.query.words.iter().map(share).sum::<f64>() / whole;
             // One word many times must not beat every word once.
             let score = counts.iter().zip(&rarity).map(gain).sum::<f64>() * coverage;

@@ -1,12 +1,18 @@
 //! The arguments of `git seance`, and which report each of them asks for.
 
+mod conversation;
+mod ghost;
+
 use std::path::{Path, PathBuf};
 
 use super::{Command, CommonFlags, Invocation, ModelFlags, Status};
 use crate::error::{ErrorKind, Result};
 use crate::git::Repo;
+use crate::model::ModelChoice;
 use crate::render::seance::{self as draw, View};
+use crate::seance::ghost::Conversation;
 use crate::seance::{self, Neighbours};
+use ghost::{RestFlags, Sitting};
 
 /// Show abandoned repositories as a graveyard, and let each speak from its own history
 #[derive(Debug, clap::Parser)]
@@ -57,6 +63,44 @@ enum Subcommand {
         #[arg(long)]
         all: bool,
     },
+
+    /// Give the cause of death, what the project wanted to be, and an epitaph
+    Autopsy {
+        /// The repository [default: the current one]
+        path: Option<PathBuf>,
+    },
+
+    /// Ask the repository one question, and check every citation in its answer
+    Ask {
+        /// For example "where was I?" or "how did the retry logic work?"
+        #[arg(required = true)]
+        question: Vec<String>,
+    },
+
+    /// Suggest three small steps toward a second life
+    Resurrect {
+        /// The repository [default: the current one]
+        path: Option<PathBuf>,
+    },
+
+    /// Write the repository's obituary
+    Rest {
+        /// The repository [default: the current one]
+        path: Option<PathBuf>,
+
+        #[command(flatten)]
+        flags: RestFlags,
+    },
+
+    /// Search the files and commits of every repository under some folders
+    Search {
+        /// What to look for, as one argument: "oauth callback"
+        words: String,
+
+        /// Where to look [default: SEANCE_ROOT, else the current folder]
+        #[arg(value_name = "DIR")]
+        folders: Vec<PathBuf>,
+    },
 }
 
 impl Command for SeanceArgs {
@@ -67,11 +111,13 @@ impl Command for SeanceArgs {
     }
 
     fn run(self, invocation: &Invocation) -> Result<Status> {
+        let choice = ModelChoice::from_flags(self.model.model.clone(), self.model.no_model);
         let Some(command) = self.command else {
-            return visit(invocation, self.path.as_deref());
+            return visit(invocation, self.path.as_deref(), &choice);
         };
         // `git seance PATH record` is `git seance record PATH`.
         let repo = |own: Option<PathBuf>| invocation.repo(own.as_deref().or(self.path.as_deref()));
+        let sitting = |own| Sitting::open(invocation, repo(own)?, &choice);
         match command {
             Subcommand::Graveyard {
                 mut folders,
@@ -87,13 +133,26 @@ impl Command for SeanceArgs {
                 graveyard(invocation, &folders, view)
             }
             Subcommand::Record { path, all } => record(invocation, &repo(path)?, all),
+            Subcommand::Autopsy { path } => sitting(path)?.autopsy(),
+            Subcommand::Ask { question } => {
+                sitting(None)?.ask(&mut Conversation::default(), &question.join(" "))
+            }
+            Subcommand::Resurrect { path } => sitting(path)?.resurrect(),
+            Subcommand::Rest { path, flags } => sitting(path)?.rest(flags),
+            Subcommand::Search { words, mut folders } => {
+                folders.extend(self.path.clone());
+                ghost::search(invocation, &words, &folders)
+            }
         }
     }
 }
 
 /// `git seance [PATH]`
-fn visit(invocation: &Invocation, path: Option<&Path>) -> Result<Status> {
+fn visit(invocation: &Invocation, path: Option<&Path>, choice: &ModelChoice) -> Result<Status> {
     match invocation.repo(path) {
+        Ok(repo) if invocation.terminal.is_interactive() && !invocation.flags.json => {
+            Sitting::open(invocation, repo, choice)?.converse()
+        }
         Ok(repo) => record(invocation, &repo, false),
         Err(error) if error.kind == ErrorKind::NotARepository => graveyard(
             invocation,

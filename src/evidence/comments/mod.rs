@@ -92,6 +92,11 @@ fn read(text: &str, language: Option<&languages::Language>) -> Comments {
     comments
 }
 
+/// The name of the language that [`scan`] would read a file in.
+pub fn language(path: &str, text: &str) -> Option<&'static str> {
+    languages::detect(path, text).map(|language| language.name)
+}
+
 /// Whether a file is written for people: a README, a changelog, a manual.
 pub fn is_prose_file(path: &str) -> bool {
     let name = languages::file_name(path).to_ascii_lowercase();

@@ -1,7 +1,9 @@
 //! The graveyard and the record on a terminal.
 
+pub mod ghost;
 mod graveyard;
 mod heartbeat;
+pub mod obituary;
 mod record;
 mod risk;
 mod stones;

@@ -26,6 +26,8 @@ pub(super) struct Claim {
     hashes: Vec<String>,
     /// The terms of each word that is none of the above.
     words: Vec<Vec<String>>,
+    /// One term for every word, quoted or not.
+    terms: Vec<String>,
     is_negated: bool,
 }
 
@@ -57,6 +59,10 @@ impl Claim {
                 .map(str::to_lowercase)
                 .collect(),
             words,
+            terms: terms_by_word(text)
+                .into_iter()
+                .filter_map(|word| word.into_iter().next())
+                .collect(),
             is_negated: has_negation(&rest),
         }
     }
@@ -111,6 +117,10 @@ impl Claim {
             return true;
         }
         let is_year = |number: &str| matches!(number.parse(), Ok(1970..=2099_u32));
+        let stated = self.terms.iter().filter(|term| !is_year(term));
+        if stated.clone().count() > 1 && stated.clone().all(|term| facts.terms.contains(term)) {
+            return true;
+        }
         let shared = self.shared_words(&facts)
             + quoted().count() as f64
             + self

@@ -1,0 +1,114 @@
+//! The ghost's answers with no model: plain first-person sentences, each with its evidence.
+
+mod life;
+mod topic;
+mod work;
+
+use std::collections::BTreeSet;
+
+use super::question::{Intent, Question};
+use super::speech::{Speech, quoted};
+use super::{Evidence, Ghost, SUGGESTIONS};
+use crate::context::Context;
+use crate::error::Result;
+use crate::evidence::bm25::Query;
+
+#[derive(Default)]
+pub(super) struct PlainAnswer {
+    pub speech: Speech,
+    /// It found nothing, and says so.
+    pub is_silent: bool,
+    /// Whether the archive was searched, so that what it lacks matters.
+    pub searched: bool,
+    /// More that a model might use.
+    pub related: Vec<Evidence>,
+}
+
+impl Ghost {
+    /// `told` holds the ids that need not be told again.
+    pub(super) fn answer_plainly(
+        &self,
+        context: &Context,
+        text: &str,
+        question: &Question,
+        told: &BTreeSet<String>,
+    ) -> Result<PlainAnswer> {
+        let mut answer = PlainAnswer::default();
+        for evidence in self.named_in(context, text)?.iter().take(3) {
+            answer.speech.append(topic::recite(evidence));
+        }
+        let mut unknown = Vec::new();
+        if let Some(query) = Query::new(&question.topic).filter(|_| answer.speech.is_empty()) {
+            let mut recalled = self.recall(context, &question.topic, &query)?;
+            recalled
+                .found
+                .retain(|(evidence, _)| !told.contains(&evidence.id));
+            answer.speech = topic::tell(&recalled, &query, question);
+            answer.related = recalled
+                .found
+                .into_iter()
+                .map(|(evidence, _)| evidence)
+                .collect();
+            answer.searched = true;
+            unknown = recalled.unknown;
+        }
+        if let Some(intent) = question
+            .intent
+            .filter(|_| answer.speech.is_empty() && told.is_empty())
+        {
+            answer.speech = self.answer_intent(context, intent)?;
+        }
+        if answer.speech.is_empty() {
+            answer.is_silent = true;
+            let sentence = if !told.is_empty() {
+                "I do not remember any more than that.".to_owned()
+            } else if (1..=3).contains(&unknown.len()) {
+                let words: Vec<String> = unknown.iter().map(|word| quoted(word)).collect();
+                format!("I do not remember anything about {}.", words.join(" or "))
+            } else {
+                "I do not remember anything about that.".to_owned()
+            };
+            answer.speech.say(sentence, []);
+        }
+        Ok(answer)
+    }
+
+    fn answer_intent(&self, context: &Context, intent: Intent) -> Result<Speech> {
+        let or_none = |speech: Speech, things: &str| match speech.is_empty() {
+            true => Speech::of(
+                format!("My record counts no {things}."),
+                [&self.dossier.counts],
+            ),
+            false => speech,
+        };
+        Ok(match intent {
+            Intent::Whereabouts => self.whereabouts(),
+            Intent::OnlyHere => self.only_here(),
+            Intent::Uncommitted => or_none(self.uncommitted(6), "uncommitted files"),
+            Intent::Stashes => or_none(self.stashes(5), "stashes"),
+            Intent::Branches => or_none(self.branches(5), "unmerged branches"),
+            Intent::Todos => or_none(self.todos(5), "TODOs"),
+            Intent::LastWords => or_none(self.last_words(3), "commits"),
+            Intent::Successor => or_none(self.successor(), "known successor"),
+            Intent::Death => self.death(),
+            Intent::Birth => self.birth(context)?,
+            Intent::Size => self.size(),
+            Intent::Purpose => self.purpose(context)?,
+            Intent::Usage => self.usage(),
+            Intent::Authors => or_none(self.authorship(context)?, "authors"),
+            Intent::Languages => self.made_of(context)?,
+            Intent::Greeting | Intent::More => {
+                let mut speech = self.purpose(context)?.first(1);
+                let questions = SUGGESTIONS.map(quoted);
+                speech.say(
+                    format!(
+                        "Ask me {}, or about anything in my code.",
+                        questions[..3].join(", ")
+                    ),
+                    [],
+                );
+                speech
+            }
+        })
+    }
+}

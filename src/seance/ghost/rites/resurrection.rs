@@ -1,0 +1,286 @@
+//! Whether a project wants to rise, and three small steps that would raise it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::context::Context;
+use crate::error::Result;
+use crate::evidence::words::one_line;
+use crate::model::{Model, Schema, Speaker};
+use crate::seance::ghost::speech::{Shown, Speech, quoted, shortened};
+use crate::seance::ghost::{Evidence, Ghost, Testimony};
+use crate::seance::report::{Cause, Change, OnlyHereKind, Status};
+use crate::verify::citations::Checked;
+
+const STEPS: usize = 3;
+const LONGEST_SUBJECT: usize = 68;
+const REQUEST: &str = "Your author offers to resurrect you. wants_to_rise: whether you want that. \
+reason: why, in one sentence with its id. steps: three small things to do first, each one sentence \
+about the memory whose id you give. commit_message: the subject of the first commit of your second life.";
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Resurrection {
+    pub name: String,
+    pub status: Status,
+    pub wants_to_rise: bool,
+    pub reason: Checked,
+    /// Always three.
+    pub steps: Vec<Checked>,
+    pub commit_message: String,
+    #[serde(flatten)]
+    pub testimony: Testimony,
+}
+
+#[derive(Deserialize)]
+struct Offer {
+    wants_to_rise: bool,
+    reason: String,
+    steps: Vec<OfferedStep>,
+    commit_message: String,
+}
+
+#[derive(Deserialize)]
+struct OfferedStep {
+    id: String,
+    step: String,
+}
+
+/// Something to do, and the commit that would come of it.
+struct Step {
+    speech: Speech,
+    commit: Option<String>,
+}
+
+impl Ghost {
+    pub fn resurrect(&self, context: &Context, model: Option<&Model>) -> Result<Resurrection> {
+        let plan = self.plan();
+        let (mut wants_to_rise, wish) = self.wish();
+        let first_commit = plan.iter().find_map(|step| step.commit.clone());
+        let mut commit_message =
+            first_commit.unwrap_or_else(|| format!("Bring {} up to date", self.record.grave.name));
+        let (mut shown, mut speaker) = (Shown::default(), Speaker::BuiltIn);
+        let (mut reason, mut steps) = (None, Vec::new());
+        if let Some(model) = model {
+            let evidence = plan.iter().flat_map(|step| step.speech.sources());
+            let (prompt, seen) = self.rite_prompt(model, REQUEST, evidence);
+            if let Some(offer) = model.ask::<Offer>(context, &prompt, &schema(&seen))?.value {
+                (shown, speaker, wants_to_rise) = (seen, model.speaker(), offer.wants_to_rise);
+                reason = Some(shown.check(&offer.reason));
+                steps = offer
+                    .steps
+                    .iter()
+                    .filter(|step| !step.step.trim().is_empty())
+                    .map(|step| step.check(&shown))
+                    .collect();
+                let subject = offer
+                    .commit_message
+                    .lines()
+                    .map(one_line)
+                    .find(|line| !line.is_empty());
+                commit_message = subject.unwrap_or(commit_message);
+            }
+        }
+        let reason = reason.unwrap_or_else(|| shown.check_speech(&wish, " "));
+        // A model that gave too few steps is helped out, with steps about something else.
+        let mut spare: Vec<&Step> = plan.iter().collect();
+        let is_cited = |evidence: &Evidence| {
+            steps
+                .iter()
+                .flat_map(Checked::citations)
+                .any(|citation| citation.id == evidence.id)
+        };
+        spare.sort_by_key(|step| step.speech.sources().any(is_cited));
+        spare.truncate(STEPS - steps.len());
+        steps.extend(
+            spare
+                .iter()
+                .map(|step| shown.check_speech(&step.speech, " ")),
+        );
+        Ok(Resurrection {
+            name: self.record.grave.name.clone(),
+            status: self.record.grave.status,
+            wants_to_rise,
+            testimony: shown.testimony([&reason].into_iter().chain(&steps), speaker),
+            reason,
+            steps,
+            commit_message: shortened(&commit_message, LONGEST_SUBJECT),
+        })
+    }
+
+    fn wish(&self) -> (bool, Speech) {
+        let dossier = &self.dossier;
+        let guess = |cause: Cause| {
+            Speech::of(
+                format!("The coroner's guess is “{cause}”."),
+                [&dossier.cause],
+            )
+        };
+        let mut unfinished = self.operation();
+        for more in [self.uncommitted(1), self.stashes(1), self.branches(1)] {
+            unfinished.append(more);
+        }
+        match self.record.grave.cause {
+            None | Some(Cause::Stillborn) => (true, self.death().first(1)),
+            Some(_) if !unfinished.is_empty() => (true, unfinished.first(1)),
+            Some(cause @ (Cause::FinishedThenForgotten | Cause::ReplacedByANewerIdea)) => {
+                let mut speech = guess(cause);
+                speech.append(self.successor());
+                (false, speech)
+            }
+            Some(cause) => {
+                let mut speech = guess(cause);
+                speech.append(self.todos(1).first(1));
+                (true, speech)
+            }
+        }
+    }
+
+    /// What is most easily lost comes first, then what was planned, then what always applies.
+    fn plan(&self) -> Vec<Step> {
+        let (record, dossier) = (&self.record, &self.dossier);
+        let mut plan = Vec::new();
+        let mut add = |sentence: String, evidence: &Evidence, commit: Option<String>| {
+            plan.push(Step {
+                speech: Speech::of(sentence, [evidence]),
+                commit,
+            });
+        };
+        if let Some(operation) = &dossier.operation {
+            add(
+                format!(
+                    "Continue or abort the unfinished operation: {}.",
+                    operation.text
+                ),
+                operation,
+                None,
+            );
+        }
+        let mut files = record.uncommitted.iter().zip(&dossier.uncommitted);
+        if let Some((file, evidence)) = files
+            .clone()
+            .find(|(file, _)| !file.diff.is_empty())
+            .or_else(|| files.next())
+        {
+            let what = if matches!(file.change, Change::Added | Change::Untracked) {
+                "new file"
+            } else {
+                "work in"
+            };
+            let commit = format!("Finish the work left in {}", file.path);
+            add(
+                format!(
+                    "Review the uncommitted {what} `{}`, and commit or drop it.",
+                    file.path
+                ),
+                evidence,
+                Some(commit),
+            );
+        }
+        if let Some((stash, evidence)) = record.stashes.iter().zip(&dossier.stashes).next() {
+            let sentence = format!(
+                "Look into `{}`, {}, and apply or drop it.",
+                stash.name,
+                quoted(&stash.message)
+            );
+            add(
+                sentence,
+                evidence,
+                Some("Take up the stashed work".to_owned()),
+            );
+        }
+        if let Some((branch, evidence)) = record.unmerged.iter().zip(&dossier.unmerged).next() {
+            let sentence = format!(
+                "Merge or delete the branch `{}`, which ends with {}.",
+                branch.name,
+                quoted(&branch.subject)
+            );
+            add(sentence, evidence, Some(format!("Finish {}", branch.name)));
+        }
+        for todo in dossier
+            .todos
+            .iter()
+            .filter(|todo| !todo.text.is_empty())
+            .take(STEPS)
+        {
+            let sentence = format!("Settle {} in `{}`.", quoted(&todo.text), todo.file());
+            add(
+                sentence,
+                todo,
+                Some(format!("Settle a TODO: {}", todo.text)),
+            );
+        }
+        for (only, evidence) in record.grave.only_here.iter().zip(&dossier.only_here) {
+            match only.kind {
+                OnlyHereKind::NoRemote => add(
+                    "Give me a remote: I am only on this disk.".to_owned(),
+                    evidence,
+                    None,
+                ),
+                OnlyHereKind::Commits => add(
+                    format!("Push the {} on this disk.", only.text),
+                    evidence,
+                    None,
+                ),
+                _ => {}
+            }
+        }
+        match dossier.latest.first() {
+            Some(last) => add(
+                format!(
+                    "Check that I still build and run after {}.",
+                    quoted(last.first_line())
+                ),
+                last,
+                None,
+            ),
+            None => add(
+                "Make a commit: I never had one.".to_owned(),
+                &dossier.dates,
+                Some("Initial commit".to_owned()),
+            ),
+        }
+        match dossier.readme.first() {
+            Some(top) => add(
+                format!(
+                    "See whether my README still holds, from {} on.",
+                    quoted(&shortened(&top.text, 80))
+                ),
+                top,
+                None,
+            ),
+            None => add(
+                "Write down what I am for, in a README that the record can count.".to_owned(),
+                &dossier.counts,
+                Some("Add a README".to_owned()),
+            ),
+        }
+        add(
+            "Write my next goal as a TODO that the record can count.".to_owned(),
+            &dossier.counts,
+            None,
+        );
+        plan
+    }
+}
+
+impl OfferedStep {
+    fn check(&self, shown: &Shown) -> Checked {
+        let step = one_line(&self.step);
+        match shown.check(&step) {
+            checked if checked.citations().next().is_some() => checked,
+            _ => shown.check(&format!("{} [{}].", step.trim_end_matches('.'), self.id)),
+        }
+    }
+}
+
+fn schema(shown: &Shown) -> Schema {
+    let step = Schema::object([
+        ("id", Schema::one_of(shown.ids())),
+        ("step", Schema::text()),
+    ]);
+    Schema::object([
+        ("wants_to_rise", Schema::boolean()),
+        ("reason", Schema::text()),
+        ("steps", Schema::list(step, STEPS)),
+        ("commit_message", Schema::text()),
+    ])
+}
