@@ -90,7 +90,8 @@ fn key_length(text: &str) -> Option<usize> {
     let rest = &text[prefix.len()..];
     let judged = &rest[..rest.floor_char_boundary(JUDGED_BYTES)];
     let judged = &judged[..run_length(judged, in_key)];
+    let is_numbered = judged.bytes().filter(u8::is_ascii_digit).count() >= 5;
     let is_key = judged.len() >= shortest
-        && (distinctive.is_some() || prefix == "AKIA" || looks_generated(judged));
+        && (distinctive.is_some() || prefix == "AKIA" || is_numbered || looks_generated(judged));
     is_key.then(|| prefix.len() + rest[..run_length(rest, in_key)].trim_end_matches('.').len())
 }

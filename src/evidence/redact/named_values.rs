@@ -20,7 +20,8 @@ static LINK: LazyLock<Regex> = LazyLock::new(|| {
           (?P<pair> "? ,? \s+ [-+]? [\ \t]* "? value "? (?: :[\ \t]* | = ) )
         | (?: \[\d*\] )? (?: [\ \t]*:[\ \t]* | [\ \t]+ ) [&\w] [\w\ .&'<>\[\]|?]*? \ = [\ \t]* (?P<typed> ["'] )
         | (?: \\?["'] )? (?: \] | \[\d*\] )? [\ \t]* (?: => | [?!=]==? | :?= | : ) [\ \t]*
-        | (?P<argument> ["'] , [\ \t]* | \( | [\ \t]+ )
+          (?: \r?\n [-+]? [\ \t]+ (?P<wrapped> ["'] ) [^\s"']+ (?: $ | ["'] [,;\r\n] | ["'] $ ) )?
+        | (?P<argument> ["'] , [\ \t]* | \( | [\ \t]+ (?: (?: is | was | to ) \  )? )
         | (?P<tag> > )
     )"#;
     Regex::new(pattern).expect("the pattern is a constant, and tested")
@@ -78,10 +79,8 @@ fn in_name(byte: u8) -> bool {
 fn value_of(text: &str, name: &Name) -> Option<Range<usize>> {
     let window = &text[name.end..text.floor_char_boundary(name.end + JUDGED_BYTES)];
     let link = LINK.captures(window.as_bytes())?;
-    let start = name.end
-        + link
-            .name("typed")
-            .map_or(link.get(0)?.end(), |quote| quote.start());
+    let quote = link.name("typed").or(link.name("wrapped"));
+    let start = name.end + quote.map_or(link.get(0)?.end(), |quote| quote.start());
     let sign = &text[name.end..start];
 
     if link.name("tag").is_some() {
@@ -91,15 +90,7 @@ fn value_of(text: &str, name: &Name) -> Option<Range<usize>> {
         return is_secret.then_some(start..start + value.len());
     }
     if link.name("argument").is_some() {
-        // `define("DB_PASSWORD", "…")`, `setPassword("…")` and `--password …`; but lists and prose
-        // look the same, so the value has to speak for itself.
-        let is_flag = name.text.starts_with("--") && sign.trim().is_empty();
-        let is_macro = name.before.trim_end().ends_with("#define");
-        let span = quoted(text, start, name)
-            .or_else(|| is_flag.then(|| bare(text, start, name, false))?)?;
-        let value = &text[span.clone()];
-        let is_telling = value.len() >= 6 && has_digit(value) && !value.contains(' ');
-        return (is_macro || is_telling && name.suspicion == Suspicion::Strong).then_some(span);
+        return argument(text, start, name, sign);
     }
     if name.text.to_ascii_lowercase().ends_with("authorization") {
         let quotes = run_length(line_after(text, start, 2), |byte| b"\\\"'".contains(&byte));
@@ -116,16 +107,37 @@ fn value_of(text: &str, name: &Name) -> Option<Range<usize>> {
     if opening_quote(line_after(text, start, 8)).is_some() {
         // In prose, as in "credential: `fill` now asks twice", backticks mark a name.
         let is_prose = sign.trim() == ":" && text[start..].starts_with('`');
+        // A parser compares its tokens with words.
+        let is_parsing = sign.contains("==") && name.suspicion < Suspicion::Strong;
         return quoted(text, start, name)
-            .filter(|span| !is_prose || has_digit(&text[span.clone()]));
+            .filter(|span| !(is_prose || is_parsing) || has_digit(&text[span.clone()]));
     }
-    let is_pair = link.name("pair").is_some();
-    bare(
-        text,
-        start,
-        name,
-        is_pair || is_laid_out_as_setting(text, start, name, sign),
-    )
+    let is_setting = link.name("pair").is_some() || is_laid_out_as_setting(text, start, name, sign);
+    bare(text, start, name, is_setting).or_else(|| fallback(text, start, name))
+}
+
+/// `define("DB_PASSWORD", "…")`, `setPassword("…")`, `--password …` and "the password is …".
+/// Lists and other prose look the same, so the value has to speak for itself.
+fn argument(text: &str, start: usize, name: &Name, sign: &str) -> Option<Range<usize>> {
+    if name.before.trim_end().ends_with("#define") {
+        return quoted(text, start, name);
+    }
+    let is_spaced = sign.starts_with([' ', '\t']) && name.text.ends_with(char::is_alphabetic);
+    let is_word = |span: &Range<usize>| is_spaced && !text[span.clone()].contains(['=', '.']);
+    let span =
+        quoted(text, start, name).or_else(|| bare(text, start, name, false).filter(is_word))?;
+    let value = &text[span.clone()];
+    let is_telling = value.len() >= 6 && has_digit(value) && !value.contains(' ');
+    (is_telling && name.suspicion == Suspicion::Strong).then_some(span)
+}
+
+/// The literal in `secret: process.env.SECRET || "…"`.
+fn fallback(text: &str, start: usize, name: &Name) -> Option<Range<usize>> {
+    let (first, rest) = line_after(text, start, JUDGED_BYTES).split_once(' ')?;
+    let operator = ["|| ", "?? ", "?: ", "or "]
+        .into_iter()
+        .find(|operator| rest.starts_with(operator))?;
+    quoted(text, start + first.len() + 1 + operator.len(), name)
 }
 
 /// The credentials in `Bearer …` or `Basic …`.
@@ -173,10 +185,17 @@ fn literal_length(rest: &str, quote: &str) -> usize {
     let bytes = rest.as_bytes();
     let mut at = 0;
     while let [byte, after @ ..] = &bytes[at..] {
-        if b"\r\n".contains(byte) || bytes[at..].starts_with(quote.as_bytes()) {
+        // YAML and SQL escape a single quote by doubling it.
+        let is_escape = matches!(
+            (byte, after),
+            (b'\\', [b'\\' | b'"' | b'\'', ..]) | (b'\'', [b'\'', ..])
+        );
+        let closes =
+            bytes[at..].starts_with(quote.as_bytes()) && !(is_escape && quote == "'" && at > 0);
+        if closes || b"\r\n".contains(byte) {
             break;
         }
-        let is_escape = *byte == b'\\' && matches!(after, [b'\\' | b'"' | b'\'', ..]);
+
         at += if is_escape { 2 } else { 1 };
     }
     at
@@ -217,7 +236,11 @@ fn is_laid_out_as_setting(text: &str, start: usize, name: &Name, sign: &str) -> 
 
     match sign {
         "=" => {
+            // As in a log line; a keyword argument would end in a comma or a bracket.
+            let word = line.split(' ').next().unwrap_or(line);
+            let is_field = name.before.ends_with(' ') && word.ends_with(char::is_alphanumeric);
             is_alone
+                || is_field
                 || is_shouted(name.text)
                 || name.text.starts_with("--")
                 || name.before.ends_with(['?', '&', ';'])

@@ -51,7 +51,7 @@ pub fn is_secret_literal(name: &str, suspicion: Suspicion, value: &str) -> bool 
     match suspicion {
         Suspicion::Strong => !(has_space && is_label(name, value)),
         _ if has_space || is_location(value) || !value.is_ascii() => false,
-        Suspicion::Fair => value.len() >= if has_digit(value) { 6 } else { 8 },
+        Suspicion::Fair => value.len() >= 6,
         Suspicion::Faint => value.len() >= 16 && has_digit(value) && looks_generated(value),
     }
 }
@@ -109,7 +109,7 @@ fn is_label(name: &str, value: &str) -> bool {
         .is_some_and(|word| names::words(value).contains(word));
     value.starts_with([' ', ',', ')'])
         || value.ends_with([':', ' ', '.', '?'])
-        || value.starts_with(char::is_uppercase) && mentions_name
+        || value.starts_with(char::is_uppercase) && mentions_name && !has_digit(value)
 }
 
 fn is_location(value: &str) -> bool {
