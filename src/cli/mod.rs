@@ -8,3 +8,13 @@ pub mod time_of_death;
 
 pub use flags::{CommonFlags, ModelFlags};
 pub use invocation::{Command, Invocation, Status, main};
+
+/// What help, the manual pages and the completions are all made from.
+pub fn definitions() -> [clap::Command; 3] {
+    use clap::CommandFactory;
+    [
+        pamyo::PamyoArgs::command(),
+        time_of_death::TimeOfDeathArgs::command(),
+        seance::SeanceArgs::command(),
+    ]
+}

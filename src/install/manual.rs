@@ -8,7 +8,7 @@ use clap_mangen::Man;
 use clap_mangen::roff::{Inline, Roff, bold, roman};
 
 /// The prose's first section comes before the options, and the rest after them.
-pub fn page(mut definition: Command, prose: &str) -> String {
+fn page(mut definition: Command, prose: &str) -> String {
     let name = definition.get_name().to_owned();
     let (description, rest) = prose.split_at(prose.find("\n# ").unwrap());
     let about = definition.get_about().unwrap().to_string();
@@ -155,4 +155,34 @@ fn inline(line: &str) -> Vec<Inline> {
             }
         })
         .collect()
+}
+
+#[test]
+fn the_manual_pages_match_the_definitions_and_the_prose() {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("man");
+    for definition in crate::cli::definitions() {
+        let name = definition.get_name().to_owned();
+        let prose = std::fs::read_to_string(folder.join(format!("prose/{name}.md"))).unwrap();
+        for section in [
+            "DESCRIPTION",
+            "EXAMPLES",
+            "CONFIGURATION",
+            "EXIT STATUS",
+            "JSON",
+        ] {
+            assert!(
+                prose.contains(&format!("# {section}\n")),
+                "{name} has no {section}"
+            );
+        }
+        let (path, current) = (folder.join(format!("{name}.1")), page(definition, &prose));
+        if std::env::var_os("UPDATE_MAN").is_some() {
+            std::fs::write(&path, &current).unwrap();
+        }
+        let is_current = std::fs::read_to_string(&path).unwrap() == current;
+        assert!(
+            is_current,
+            "{name}.1 is stale: run UPDATE_MAN=1 cargo test --lib manual"
+        );
+    }
 }

@@ -3,7 +3,7 @@
 mod completions;
 pub mod doctor;
 #[cfg(test)]
-pub mod manual;
+mod manual;
 pub mod setup;
 
 use std::path::{Path, PathBuf};

@@ -3,6 +3,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[cfg(unix)]
+mod install;
 mod model;
 mod real_ollama;
 mod run;
+mod shop;

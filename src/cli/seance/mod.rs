@@ -2,6 +2,7 @@
 
 mod conversation;
 mod ghost;
+mod housekeeping;
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +14,7 @@ use crate::render::seance::{self as draw, View};
 use crate::seance::ghost::Conversation;
 use crate::seance::{self, Neighbours};
 use ghost::{RestFlags, Sitting};
+use housekeeping::Housekeeping;
 
 /// Show abandoned repositories as a graveyard, and let each speak from its own history
 #[derive(Debug, clap::Parser)]
@@ -101,6 +103,9 @@ enum Subcommand {
         #[arg(value_name = "DIR")]
         folders: Vec<PathBuf>,
     },
+
+    #[command(flatten)]
+    Housekeeping(Housekeeping),
 }
 
 impl Command for SeanceArgs {
@@ -143,6 +148,7 @@ impl Command for SeanceArgs {
                 folders.extend(self.path.clone());
                 ghost::search(invocation, &words, &folders)
             }
+            Subcommand::Housekeeping(chore) => chore.run(invocation),
         }
     }
 }
