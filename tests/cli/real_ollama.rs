@@ -4,10 +4,16 @@
 use serde_json::{Value, json};
 
 use crate::model::shop;
+use crate::run::Ran;
 use crate::support::{REAL_MODEL, Sandbox};
 
-fn real_speaker() -> Value {
-    json!({"engine": "model", "model": REAL_MODEL, "local": true})
+/// The model answered, or it was heard out and found to ramble. Any other failure is ours.
+#[track_caller]
+fn assert_model_was_heard(ran: &Ran, speaker: &Value) {
+    let spoke = *speaker == json!({"engine": "model", "model": REAL_MODEL, "local": true});
+    let rambled =
+        ran.stderr.contains("its reply ran on") || ran.stderr.contains("its reply stopped short");
+    assert!(spoke != rambled, "{ran:?}");
 }
 
 #[test]
@@ -16,7 +22,7 @@ fn pamyo_keeps_only_what_the_record_holds() {
     let repo = shop(&Sandbox::new().with_real_ollama());
     let ran = repo.run(&["pamyo", "pay.py:1", "why seven?", "--json"]);
     let answer = ran.json();
-    assert_eq!(answer["speaker"], real_speaker(), "{ran:?}");
+    assert_model_was_heard(&ran, &answer["speaker"]);
     assert!(answer["exchange"]["replies"][0]["prompt_tokens"].as_u64() > Some(50));
 
     let record = repo.git(&["log", "--format=%B"]);
@@ -25,4 +31,41 @@ fn pamyo_keeps_only_what_the_record_holds() {
         assert!(record.contains(quote["text"].as_str().unwrap()), "{quote}");
     }
     assert!(!ran.stdout.contains("hunter2"));
+}
+
+#[test]
+#[ignore = "needs a real Ollama"]
+fn the_ghost_streams_an_answer_whose_real_citations_have_receipts() {
+    let repo = shop(&Sandbox::new().with_real_ollama());
+    let ran = repo.run(&["seance", "ask", "why was the retry count raised?", "--json"]);
+    let answer = ran.json();
+    assert_model_was_heard(&ran, &answer["speaker"]);
+
+    let receipts = answer["evidence"].as_array().unwrap();
+    let pieces = answer["pieces"].as_array().unwrap();
+    assert!(!pieces.is_empty());
+    for citation in pieces.iter().filter(|piece| piece["verdict"] == "real") {
+        assert!(
+            receipts
+                .iter()
+                .any(|receipt| receipt["id"] == citation["id"]),
+            "{citation}"
+        );
+    }
+    assert!(!ran.stdout.contains("hunter2"));
+}
+
+#[test]
+#[ignore = "needs a real Ollama"]
+fn the_autopsy_of_a_repository_gets_a_cause_under_a_schema() {
+    let sandbox = Sandbox::new().with_real_ollama();
+    let repo = shop(&sandbox.with_var("SEANCE_NOW", "2030-01-01T00:00:00Z"));
+    let ran = repo.run(&["seance", "autopsy", "--json"]).exits(0);
+    let autopsy = ran.json();
+    assert_model_was_heard(&ran, &autopsy["speaker"]);
+    assert_eq!(
+        autopsy["overruled"],
+        autopsy["cause"] != autopsy["coroner_cause"]
+    );
+    assert!(autopsy["cause"].is_string(), "{autopsy}");
 }
