@@ -148,7 +148,7 @@ def graveyard(seance: str, folder: Path, expected: int) -> list[str]:
 def scanners(folder: Path) -> dict[str, list[str]]:
     return {
         "`git status` loop": ["sh", "-c", STATUS_LOOP, "sh", str(folder)],
-        "mgitstatus": ["mgitstatus", str(folder), "1"],
+        "mgitstatus": ["mgitstatus", "--depth", "1", str(folder)],
         "gfold": ["gfold", str(folder)],
     }
 

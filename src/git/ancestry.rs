@@ -67,13 +67,13 @@ impl Repo {
         ancestry
     }
 
-    /// Where following first parents ends: a root, or a shallow clone's edge.
-    pub fn first_ancestor(&self, mut id: Oid) -> Result<Commit> {
+    /// Where following first parents ends: at a root, a shallow clone's edge, or the last step.
+    pub fn first_ancestor(&self, mut id: Oid, most_steps: usize) -> Result<Commit> {
         let first_parent =
             |raw: &[u8]| Oid::from_hex(raw.lines().nth(1)?.strip_prefix(b"parent ")?);
         // Replace refs can make a loop.
         let mut seen = HashSet::new();
-        while !self.shape.shallow.contains(&id) && seen.insert(id) {
+        while seen.len() < most_steps && !self.shape.shallow.contains(&id) && seen.insert(id) {
             match self.with_object(id, first_parent)? {
                 Some(parent) => id = parent,
                 None => break,

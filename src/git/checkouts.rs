@@ -66,6 +66,8 @@ pub struct Operation {
     pub kind: &'static str,
     /// "a rebase of feature, at step 2 of 5".
     pub text: String,
+    /// It set uncommitted changes aside, where `git stash list` does not show them.
+    pub has_autostash: bool,
 }
 
 impl Repo {
@@ -115,7 +117,20 @@ impl Repo {
                 .to_str_lossy()
                 .into_owned())
         };
-        let found = |kind, text| Ok(Some(Operation { kind, text }));
+        let found = |kind, text| {
+            let has_autostash = [
+                "rebase-merge/autostash",
+                "rebase-apply/autostash",
+                "MERGE_AUTOSTASH",
+            ]
+            .into_iter()
+            .any(exists);
+            Ok(Some(Operation {
+                kind,
+                text,
+                has_autostash,
+            }))
+        };
         if exists("rebase-apply/applying") {
             return found("am", "applying patches with git am".to_owned());
         }

@@ -101,13 +101,16 @@ impl Repo {
         listing.lines().map(one).collect()
     }
 
-    /// Local branches and tags that have a file of their own.
+    /// Local branches, tags and the stash, where they have a file of their own.
     fn loose_ref_names(&self) -> BTreeSet<String> {
+        if self.shape.reftable {
+            return BTreeSet::new();
+        }
         let store = self.common_dir();
-        let folders = ["refs/heads", "refs/tags"].map(|folder| store.join(folder));
+        let folders = ["refs/heads", "refs/tags", "refs/stash"].map(|folder| store.join(folder));
         let entries = folders
             .iter()
-            .flat_map(|folder| walkdir::WalkDir::new(folder).min_depth(1));
+            .flat_map(|folder| walkdir::WalkDir::new(folder));
         let paths = entries.filter_map(|entry| match entry {
             Ok(entry) => (!entry.file_type().is_dir()).then(|| entry.into_path()),
             // A folder that cannot be read may hide any number of refs.

@@ -73,7 +73,62 @@ fn check_history(shape: &Shaped, repo: &Repo) {
     }
 }
 
+fn check_refs(shape: &Shaped, repo: &Repo) {
+    let name = shape.name;
+    let lines =
+        |args: &[&str]| -> Vec<_> { shape.repo.git(args).lines().map(str::to_owned).collect() };
+    let refs: Vec<_> = repo
+        .refs()
+        .unwrap()
+        .all
+        .iter()
+        .map(|one| format!("{} {}", one.id, one.name))
+        .collect();
+    assert_eq!(refs, lines(&["show-ref"]), "{name}");
+    let remotes: Vec<_> = repo
+        .relations()
+        .unwrap()
+        .remotes
+        .into_iter()
+        .map(|remote| remote.name)
+        .collect();
+    assert_eq!(remotes, lines(&["remote"]), "{name}");
+    assert_eq!(
+        Vec::from_iter(repo.current_branch().unwrap()),
+        lines(&["branch", "--show-current"]),
+        "{name}"
+    );
+
+    let tips = repo.local_tips().unwrap();
+    let ids: Vec<_> = repo
+        .ancestry(&tips)
+        .map(|commit| commit.unwrap().id)
+        .collect();
+    assert_eq!(
+        ids.iter().map(Oid::to_string).collect::<Vec<_>>(),
+        lines(&["rev-list", "HEAD"]),
+        "{name}"
+    );
+    assert_eq!(
+        Some(&repo.first_ancestor(ids[0], usize::MAX).unwrap().id),
+        ids.last(),
+        "{name}"
+    );
+    assert_eq!(
+        repo.only_in(&tips, &ids[1..2]).unwrap(),
+        [ids[0]].into(),
+        "{name}"
+    );
+}
+
 fn check_work_tree(shape: &Shaped, repo: &Repo) {
+    let work = repo.work().unwrap();
+    assert_eq!(
+        (work.tracked.len(), work.changes.len()),
+        (3, 0),
+        "{}",
+        shape.name
+    );
     let head = repo.head().unwrap();
     for sides in [Sides::WorkTree(head), Sides::Staged(head)] {
         assert_eq!(
@@ -103,6 +158,7 @@ fn both_readers_agree_with_git_in_every_shape_and_change_nothing() {
             for repo in [Repo::current(&env), Repo::open(&env, &shape.repo.path)] {
                 let repo = repo.unwrap();
                 check_history(shape, &repo);
+                check_refs(shape, &repo);
                 if repo.work_tree().is_some() {
                     check_work_tree(shape, &repo);
                 }

@@ -7,9 +7,11 @@ use bstr::{BString, ByteSlice};
 
 use super::{DiffOptions, FileDiff, LineKind, Oid, Repo, Sides};
 use crate::error::Result;
+use crate::evidence::redact::is_secret_file;
 
 /// Enough of a branch's paths to find the commits that could be its squash.
 const PATHS_SEARCHED: usize = 8;
+const PATHS_COMPARED: usize = 200;
 const MOST_CANDIDATES: usize = 40;
 
 impl Repo {
@@ -61,10 +63,24 @@ impl Repo {
         }
 
         // The target had changed the same files elsewhere, so only the edits can be the same.
-        let wanted = self.edits(whole)?;
+        let open = files
+            .iter()
+            .map(FileDiff::path)
+            .filter(|path| !is_secret_file(path));
+        let paths: Vec<_> = open.take(PATHS_COMPARED).map(BString::from).collect();
+        if paths.is_empty() {
+            return Ok(false);
+        }
+        let options = DiffOptions {
+            paths,
+            ..DiffOptions::default()
+        };
+        let edits = |sides| -> Result<Vec<_>> {
+            Ok(self.diff(sides, &options)?.iter().map(Edit::of).collect())
+        };
+        let wanted = edits(whole)?;
         for candidate in candidates {
-            let made = self.edits(candidate)?;
-            if wanted.iter().all(|edit| made.contains(edit)) {
+            if edits(candidate)? == wanted {
                 return Ok(true);
             }
         }
@@ -103,14 +119,6 @@ impl Repo {
 
     fn id_at(&self, commit: Oid, file: &FileDiff) -> Result<Option<Oid>> {
         Ok(self.entry_at(commit, file.path())?.map(|entry| entry.id))
-    }
-
-    fn edits(&self, sides: Sides) -> Result<Vec<Edit>> {
-        Ok(self
-            .diff(sides, &DiffOptions::default())?
-            .iter()
-            .map(Edit::of)
-            .collect())
     }
 }
 

@@ -2,8 +2,9 @@
 //!
 //! Submodules and nested repositories are left to the caller, who opens each on its own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
 use git2::{IndexEntryExtendedFlag, IndexEntryFlag, StatusOptions};
@@ -194,14 +195,20 @@ fn read(repository: &mut git2::Repository) -> Result<Reading, git2::Error> {
     let mut reading = Reading::default();
     let mut options = StatusOptions::new();
     options
+        .include_ignored(true)
         .include_untracked(true)
         .recurse_untracked_dirs(true)
         .exclude_submodules(true);
     options
         .include_unreadable(true)
         .include_unreadable_as_untracked(true);
+    let mut ignored = Vec::new();
     for entry in repository.statuses(Some(&mut options))?.iter() {
         let change = match entry.status() {
+            git2::Status::IGNORED => {
+                ignored.push(BString::from(entry.path_bytes()));
+                continue;
+            }
             status if status.is_conflicted() => Change::Conflicted,
             status if status.is_wt_new() => Change::Untracked,
             status if status.is_index_new() => Change::Added,
@@ -227,5 +234,43 @@ fn read(repository: &mut git2::Repository) -> Result<Reading, git2::Error> {
                 .push((TreeEntry { path, mode, id }, unwatched));
         }
     }
+    if repository
+        .workdir()
+        .is_some_and(|top| may_be_let_back_in(top, &ignored))
+    {
+        return Err(git2::Error::from_str("git2 may have misread a .gitignore"));
+    }
     Ok(reading)
+}
+
+/// git2 drops a rule such as `!answers.csv` unless it sees an earlier rule in the same file that
+/// it undoes, and then takes an untracked file for an ignored one.
+fn may_be_let_back_in(top: &Path, ignored: &[BString]) -> bool {
+    let last_part = |path: &[u8]| {
+        BString::from(
+            path.rsplit_str("/")
+                .find(|part| !part.is_empty())
+                .unwrap_or_default(),
+        )
+    };
+    let mut exceptions = HashMap::<PathBuf, HashSet<BString>>::new();
+    ignored.iter().any(|path| {
+        let name = last_part(path);
+        platform::path_from_git(path)
+            .ancestors()
+            .skip(1)
+            .any(|folder| {
+                let names = exceptions.entry(folder.to_owned()).or_insert_with(|| {
+                    let file = top.join(folder).join(".gitignore");
+                    let is_plain = file.symlink_metadata().is_ok_and(|file| file.is_file());
+                    let rules = is_plain
+                        .then(|| fs::read(file).ok())
+                        .flatten()
+                        .unwrap_or_default();
+                    let negated = rules.lines().filter_map(|rule| rule.strip_prefix(b"!"));
+                    negated.map(|rule| last_part(rule.trim_end())).collect()
+                });
+                names.contains(&name)
+            })
+    })
 }

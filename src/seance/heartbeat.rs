@@ -5,6 +5,7 @@ use super::report::Beat;
 use crate::date::Date;
 
 const MOST_BEATS: i64 = 120;
+const BEATS_IN_A_LIFE: i64 = 72;
 
 /// The beats, oldest first, and the days in each. A date outside the life counts at its edge,
 /// so that the beats add up to the commits.
@@ -17,18 +18,33 @@ pub fn heartbeat(born: Date, now: i64, commits: impl Iterator<Item = i64>) -> (V
         .into_iter()
         .find(fits)
         .unwrap_or(days / MOST_BEATS + 1);
-    let mut beats: Vec<_> = (0..=(days - 1) / step)
-        .map(|index| Beat {
-            start: Date::new(start + index * step * DAY, offset / 60),
-            commits: 0,
-        })
-        .collect();
+    let first = Date::new(start, offset / 60);
+    (
+        beats(first, step * DAY, (days - 1) / step + 1, commits),
+        step,
+    )
+}
+
+/// The same from birth to death, however short a time that was.
+pub fn lifeline(born: Date, died: Date, commits: impl Iterator<Item = i64>) -> Vec<Beat> {
+    let life = (died.seconds() - born.seconds()).max(0);
+    let step = life / BEATS_IN_A_LIFE + 1;
+    beats(born, step, life / step + 1, commits)
+}
+
+fn beats(first: Date, step: i64, count: i64, commits: impl Iterator<Item = i64>) -> Vec<Beat> {
+    let offset = first.zoned().offset().seconds() / 60;
+    let beat = |index| Beat {
+        start: Date::new(first.seconds() + index * step, offset),
+        commits: 0,
+    };
+    let mut beats: Vec<_> = (0..count).map(beat).collect();
     let last = beats.len() - 1;
     for seconds in commits {
-        let index = usize::try_from(seconds.saturating_sub(start) / (step * DAY)).unwrap_or(0);
+        let index = usize::try_from(seconds.saturating_sub(first.seconds()) / step).unwrap_or(0);
         beats[index.min(last)].commits += 1;
     }
-    (beats, step)
+    beats
 }
 
 #[cfg(test)]
@@ -59,8 +75,10 @@ mod tests {
             commits in prop::collection::vec(any::<i64>(), 0..20),
         ) {
             let (beats, _) = heartbeat(at(born), now, commits.iter().copied());
-            prop_assert!(beats.len() <= 120);
-            prop_assert_eq!(beats.iter().map(|beat| beat.commits).sum::<usize>(), commits.len());
+            for beats in [beats, lifeline(at(born), at(now), commits.iter().copied())] {
+                prop_assert!(beats.len() <= 120);
+                prop_assert_eq!(beats.iter().map(|beat| beat.commits).sum::<usize>(), commits.len());
+            }
         }
     }
 }

@@ -27,6 +27,9 @@ mod tombstone;
 mod user;
 mod watchdog;
 
+#[cfg(test)]
+mod tests;
+
 pub use graveyard::{graveyard, roots};
 pub use record::{Neighbours, record};
 pub use search::search;

@@ -9,6 +9,8 @@ use crate::git::{Commit, Oid, Refs, Repo, Signature};
 
 /// How many of the newest commits are read.
 const WINDOW: usize = 500;
+/// How far first parents are followed in search of the first commit before a short cut is taken.
+const LONG_HISTORY: usize = 3000;
 
 pub struct Past {
     pub head: Option<Oid>,
@@ -89,7 +91,7 @@ impl Past {
 
     fn find_first(&self, repo: &Repo) -> Result<Option<Commit>> {
         let age = |person: &Signature| (!self.is_plausible(person.date), person.date);
-        let Some(oldest) = self.commits.last() else {
+        let Some(&tip) = self.tips.first() else {
             return Ok(None);
         };
         if self.is_whole {
@@ -100,10 +102,23 @@ impl Past {
                 .filter(|commit| commit.parents.is_empty());
             return Ok(roots.min_by_key(|root| age(&root.author)).cloned());
         }
-        // The oldest tag is a short cut past most of a long history.
+        let reached = repo.first_ancestor(tip, LONG_HISTORY)?;
+        // The oldest tag is nearly always on the same history, and close to its start.
         let tags = self.tags.iter().map(|tag| (age(&tag.author), tag.commit));
-        let start = tags.chain([(age(&oldest.author), oldest.id)]).min();
-        start.map(|(_, id)| repo.first_ancestor(id)).transpose()
+        let short_cut = tags
+            .min()
+            .filter(|(tagged, _)| !reached.parents.is_empty() && *tagged < age(&reached.author));
+        repo.first_ancestor(short_cut.map_or(reached.id, |(_, id)| id), usize::MAX)
+            .map(Some)
+    }
+
+    /// For when the oldest tag turns out to be on a history that no branch holds.
+    pub fn find_first_the_long_way(&mut self, repo: &Repo) -> Result<()> {
+        let tip = self.tips.first();
+        self.first = tip
+            .map(|&tip| repo.first_ancestor(tip, usize::MAX))
+            .transpose()?;
+        Ok(())
     }
 
     /// A wrong clock dates things in 1970, or in the future, where they would never die.

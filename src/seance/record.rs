@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::contents::{self, Depth};
 use super::graveyard::{configured_root, patience};
-use super::heartbeat::heartbeat;
+use super::heartbeat::{heartbeat, lifeline};
 use super::past::Past;
 use super::report::{CommitLine, Counts, Record, Todo, TodoKind};
 use super::secrets::Secrets;
@@ -19,7 +19,7 @@ use super::{branches, changes, find, names, watchdog};
 use crate::context::Context;
 use crate::error::Result;
 use crate::evidence::redact::{is_secret_file, redact};
-use crate::git::{Oid, Repo, Sides};
+use crate::git::{Commit, Repo, Sides};
 use crate::text::sha256_hex;
 
 const LATEST_COMMITS: usize = 20;
@@ -35,19 +35,21 @@ pub enum Neighbours<'a> {
 
 pub fn record(context: &Context, repo: &Repo, neighbours: Neighbours<'_>) -> Result<Record> {
     context.notices.progress("reading the record");
-    let survey = Survey::read(context, repo, &User::of(context))?;
-    let (census, rest) = rayon::join(
-        || Census::take(context, repo, &survey.past.tips),
+    let mut survey = Survey::read(context, repo, &User::of(context))?;
+    let (census, (grounds, reading)) = rayon::join(
+        || Census::take(context, repo, &survey.past),
         || {
-            let grounds = find::grounds(repo.root());
-            let draft = Draft::new(context, repo, &survey, &grounds)?;
-            Result::<_>::Ok((
-                draft,
-                contents::read(context, repo, &survey.work, Depth::Everything)?,
-            ))
+            (
+                find::grounds(repo.root()),
+                contents::read(context, repo, &survey.work, Depth::Everything),
+            )
         },
     );
-    let (census, (mut draft, reading)) = (census?, rest?);
+    let (census, reading) = (census?, reading?);
+    if !census.met_the_first {
+        survey.past.find_first_the_long_way(repo)?;
+    }
+    let mut draft = Draft::new(context, repo, &survey, &grounds)?;
     draft.read_omens(repo, &survey, reading.contents);
     let births = match draft.ending {
         Some(_) => births(context, repo, neighbours)?,
@@ -77,7 +79,11 @@ pub fn record(context: &Context, repo: &Repo, neighbours: Neighbours<'_>) -> Res
         .map(|born| heartbeat(born, now, census.dates.iter().copied()));
     let (heartbeat, heartbeat_days) = pulse.unwrap_or((Vec::new(), 1));
 
+    let life = grave.born.zip(grave.died);
+    let lifeline = life.map(|(born, died)| lifeline(born, died, census.dates.iter().copied()));
+
     let mut record = Record {
+        lifeline: lifeline.unwrap_or_default(),
         counts: Counts {
             commits: census.dates.len(),
             authors: census.authors,
@@ -142,20 +148,26 @@ fn redact_the_rest(record: &mut Record, secrets: &mut Secrets) {
 struct Census {
     dates: Vec<i64>,
     authors: usize,
+    /// Whether the commit that the survey took for the first is in the history at all.
+    met_the_first: bool,
 }
 
 impl Census {
-    fn take(context: &Context, repo: &Repo, tips: &[Oid]) -> Result<Self> {
+    fn take(context: &Context, repo: &Repo, past: &Past) -> Result<Self> {
+        let first = past.first.as_ref().map(|first| first.id);
+        let mut met_the_first = first.is_none();
         let (mut dates, mut authors) = (Vec::new(), HashSet::new());
-        for commit in repo.ancestry(tips) {
+        for commit in repo.ancestry(&past.tips) {
             context.cancel.check()?;
-            let author = commit?.author;
+            let Commit { id, author, .. } = commit?;
+            met_the_first |= Some(id) == first;
             dates.push(author.date.seconds());
             authors.insert(author.name);
         }
         Ok(Self {
             dates,
             authors: authors.len(),
+            met_the_first,
         })
     }
 }

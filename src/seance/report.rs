@@ -278,6 +278,8 @@ pub struct Record {
     /// Equal stretches of time from birth to today, oldest first.
     pub heartbeat: Vec<Beat>,
     pub heartbeat_days: i64,
+    /// A finer heartbeat, from birth to death. Empty for the living.
+    pub lifeline: Vec<Beat>,
     /// What could not be read, or was left out, in sentences.
     pub unread: Vec<String>,
     pub secrets_hidden: usize,

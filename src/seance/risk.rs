@@ -10,7 +10,7 @@ use super::phrases::count;
 use super::report::{OnlyHere, OnlyHereKind, Risk};
 use super::survey::{Survey, or_doubt};
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{IoContext, Result};
 use crate::git::{Change, FileMode, Oid, Remote, Repo, TreeEntry, Work};
 use crate::platform;
 
@@ -32,6 +32,12 @@ pub fn assess(context: &Context, repo: &Repo, survey: &Survey, grounds: &Grounds
     let unpushed = exposure.commits(repo, survey);
     or_doubt(unpushed, "its unpushed commits", &mut exposure.doubts);
     let stashes = survey.stashes.iter().map(|stash| stash.subject());
+    let autostash = survey
+        .operation
+        .iter()
+        .filter(|operation| operation.has_autostash);
+    let stashes =
+        stashes.chain(autostash.map(|operation| format!("the autostash of a {}", operation.kind)));
     exposure.add(OnlyHereKind::Stashes, "stash", stashes.collect());
     exposure.files(context, repo, survey, &survey.work, grounds);
 
@@ -146,11 +152,7 @@ impl Exposure {
             .iter()
             .filter(|one| folders.iter().any(|folder| one.name.starts_with(folder)));
         let pushed: Vec<_> = tracking.map(|one| one.id).collect();
-        if !remotes.is_empty()
-            && prefixes.is_empty()
-            && pushed.is_empty()
-            && repo.work_tree().is_none()
-        {
+        if !remotes.is_empty() && prefixes.is_empty() && repo.work_tree().is_none() {
             let doubt = "it keeps no remote-tracking refs, so what was pushed cannot be told";
             self.doubts.push(doubt.to_owned());
             return Ok(());
@@ -282,16 +284,15 @@ fn submodule(
         .map(|head| outer.entry_at(head, &entry.path))
         .transpose()?;
     let committed = committed.flatten().map(|entry| entry.id);
-    let top = outer.root().join(platform::path_from_git(&entry.path));
-    let is_inside = top
-        .canonicalize()
-        .is_ok_and(|real| real == top && real != outer.root());
+    let real = |path: &Path| path.canonicalize().cannot("read", path);
+    let top = real(outer.root())?.join(platform::path_from_git(&entry.path));
+    let is_inside = real(&top).is_ok_and(|real| real == top);
     if !is_inside || !top.join(".git").exists() {
         return Ok((committed != Some(entry.id), Exposure::default()));
     }
     let repo = Repo::open(&context.env, &top)?;
     // `core.worktree` can point back at the outer work tree, and so round and round.
-    if repo.root() != top {
+    if real(repo.root())? != top {
         let doubts = vec!["its work tree is somewhere else".to_owned()];
         return Ok((
             false,

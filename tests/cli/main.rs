@@ -5,6 +5,7 @@ mod support;
 
 #[cfg(unix)]
 mod install;
+mod graveyard;
 mod model;
 mod real_ollama;
 mod run;

@@ -128,8 +128,14 @@ fn summary(screen: &mut Screen, graveyard: &Graveyard, plots: &Plots<'_>, view: 
     } else {
         "other people's"
     };
+    let stillborn = plots
+        .graves
+        .iter()
+        .filter(|(_, grave)| grave.status == Status::Stillborn)
+        .count();
     let tallies = [
-        (plots.graves.len(), "dead"),
+        (plots.graves.len() - stillborn, "dead"),
+        (stillborn, "stillborn"),
         (plots.living.len(), "alive"),
         (plots.others.len(), others),
         (plots.unreadable.len(), "unreadable"),

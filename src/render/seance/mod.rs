@@ -9,6 +9,9 @@ mod risk;
 mod stones;
 mod table;
 
+#[cfg(test)]
+mod tests;
+
 pub use graveyard::{View, graveyard};
 pub use record::record;
 

@@ -33,7 +33,7 @@ pub fn record(screen: &mut Screen, record: &Record, is_whole: bool) {
     let limits = if is_whole { &WHOLE } else { &SHORT };
     let is_dead = record.grave.died.is_some();
     certificate(screen, record);
-    heartbeat::draw(screen, record, is_dead);
+    heartbeat::draw(screen, record);
 
     if let Some(operation) = &record.operation {
         heading(screen, "Unfinished", "");
@@ -73,6 +73,9 @@ fn certificate(screen: &mut Screen, record: &Record) {
     let silence = grave.silent_days.map(days_ago).unwrap_or_default();
     let state = match grave.status {
         Status::Alive => Line::of(Tone::Good, "alive").plain(format!(", last active {silence}")),
+        Status::Dead if grave.owner == Owner::Other => {
+            Line::of(Tone::Bad, format!("✝ this copy died {silence}"))
+        }
         Status::Dead => Line::of(Tone::Bad, "✝ died ").and(Tone::Bad, &silence),
         Status::Stillborn => Line::of(Tone::Bad, "✝ stillborn").plain(": it never had a commit"),
         Status::Unreadable => Line::of(Tone::Warn, "unreadable"),
@@ -104,7 +107,7 @@ fn certificate(screen: &mut Screen, record: &Record) {
         screen.line(Line::of(Tone::Dim, facts.join(" · ")));
     }
     if grave.owner == Owner::Other {
-        let remark = "A clone of somebody else's project: the dates are those of this copy.";
+        let remark = "A clone of somebody else's project, which may have moved on since.";
         screen.line(Line::of(Tone::Dim, remark));
     }
 

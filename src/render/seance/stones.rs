@@ -2,6 +2,7 @@
 
 use super::{quoted, risk};
 use crate::render::{Line, Screen, Tone};
+use crate::seance::phrases::days_ago;
 use crate::seance::report::{Status, Tombstone};
 
 pub const NARROWEST: usize = 24;
@@ -90,7 +91,11 @@ fn inscription(name: &str, grave: &Tombstone, width: usize) -> Vec<Line> {
             carve(Tone::Plain, &format!("{born} – {}", died.day()), 2);
         }
         (None, Some(died)) => carve(Tone::Plain, &died.day(), 1),
-        _ => {}
+        (_, None) => {
+            if let Some(days) = grave.silent_days {
+                carve(Tone::Plain, &format!("touched {}", days_ago(days)), 1);
+            }
+        }
     }
     match &grave.lived {
         _ if grave.status == Status::Stillborn => carve(Tone::Dim, "never had a commit", 1),

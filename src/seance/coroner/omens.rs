@@ -105,6 +105,7 @@ fn operation(facts: &Facts<'_>) -> Option<Omen> {
     let Operation {
         kind: command,
         text,
+        ..
     } = facts.operation?;
     // Whoever bisects is hunting a bug.
     let kind = if *command == "bisect" {
@@ -221,7 +222,7 @@ fn is_version(tag: &str) -> bool {
 
 fn setup_only(facts: &Facts<'_>, ending: &[Said<'_>]) -> Option<Omen> {
     let commits = facts.commits.len();
-    if !facts.is_whole_life || commits > 8 {
+    if !facts.is_whole_life || !(1..=8).contains(&commits) {
         return None;
     }
     let all_setup = ending

@@ -34,7 +34,6 @@ phrases!(
     MARKED_UNFINISHED,
     r"^\W*(wip|draft:|todo:|fixup!|squash!)(\W|$)",
     r"([(\[,;:-] ?|still |more )wip\W*$",
-    r"^\w+ wip\W*$",
     r"\b(not|isn't|aren't) (yet |quite |fully )?(finished|done|complete|ready)( yet)?\W*$",
     r"^(temp|tmp|checkpoint|savepoint|save|saving|backup|progress|asdf\w*|\.+)( commit| work| progress)?\W*$",
     "작업 ?중|미완성|未完成|作業中|書きかけ",
@@ -133,8 +132,7 @@ impl Subject {
     }
 
     pub fn is_unfinished(&self) -> bool {
-        self.has(&MARKED_UNFINISHED) && !self.0.starts_with("finish")
-            || self.has(&UNFINISHED) && !self.has(&SETTLES)
+        self.has(&MARKED_UNFINISHED) || self.has(&UNFINISHED) && !self.has(&SETTLES)
     }
 
     pub fn is_stuck(&self) -> bool {

@@ -15,7 +15,7 @@ const LONGEST_LINE: usize = 1000;
 /// A note that stops short of this column was not wrapped.
 const WRAPPED_FROM: usize = 60;
 const COMMENT_OPENERS: &[&str] = &[
-    "//", "#", "/*", "<!--", "--", ";", "%", "\"\"\"", "'''", "(*", "{-",
+    "//", "#", "/*", "<!--", "--", ";", "%", "\"\"\"", "'''", "(*", "{-", "dnl", "REM",
 ];
 
 #[expect(clippy::expect_used, reason = "the pattern is a constant, and tested")]
@@ -78,7 +78,9 @@ pub fn in_file(path: &str, text: &str) -> Vec<Todo> {
 fn note(path: &str, before: &str, word: &str, after: &str) -> Option<String> {
     let lead = before.trim_end().trim_end_matches('@').trim_end();
     let is_upper = word.bytes().all(|byte| byte.is_ascii_uppercase());
-    if word == "todo" && after.starts_with("!(") && path.ends_with(".rs") && !lead.contains("//") {
+    let is_placeholder = word == "todo" && after.starts_with("!(") && path.ends_with(".rs")
+        || word == "TODO" && after.starts_with('(') && path.ends_with(".kt");
+    if is_placeholder && !lead.contains("//") && !lead.contains("/*") && lead.trim() != "*" {
         return Some(after.split('"').nth(1).unwrap_or_default().to_owned());
     }
     if is_prose_file(path) && lead.starts_with('#') && !after.contains(char::is_alphanumeric) {
@@ -93,8 +95,9 @@ fn note(path: &str, before: &str, word: &str, after: &str) -> Option<String> {
         _ => after,
     };
     let has_colon = rest.trim_start().starts_with([':', '：']);
-    let stands_alone =
-        rest.is_empty() || rest.starts_with([' ', '\t', '\r', ':', '：', '!', '?', '*']);
+    let stands_alone = rest.is_empty()
+        || rest.starts_with([' ', '\t', '\r', ':', '：', '!', '?', '*'])
+        || rest.starts_with(", ");
     let words = tidy(rest);
     let opens_line = lead
         .chars()
@@ -119,8 +122,9 @@ fn note(path: &str, before: &str, word: &str, after: &str) -> Option<String> {
         has_colon || opens_line || lead.ends_with(['.', ',', ';', ':', '(', '-'])
     } else {
         // In a docstring or a message, but not a constant: `TODO: 'todo',`.
-        let is_prose = words.starts_with(char::is_alphabetic) && words.contains(' ');
-        is_prose && (opens_line || has_colon && lead.ends_with(['"', '\'']))
+        let is_prose =
+            words.starts_with(char::is_alphabetic) && words.contains(' ') && !rest.starts_with(',');
+        is_prose && (opens_line || has_colon && !lead.ends_with("case"))
     };
     let closing_quote = lead
         .chars()
@@ -133,7 +137,8 @@ fn note(path: &str, before: &str, word: &str, after: &str) -> Option<String> {
 }
 
 fn tidy(words: &str) -> &str {
-    let mut words = words.trim_start_matches([' ', '\t', ':', '：', '-', '!', '?']);
+    let words = words.trim_start_matches(['!', '?', ',']);
+    let mut words = words.trim_start_matches([' ', '\t', ':', '：', '-']);
     for closer in ["*/", "-->", "\"\"\"", "'''", "#}"] {
         words = words.split(closer).next().unwrap_or(words);
     }
@@ -146,12 +151,14 @@ fn continue_note(note: &mut String, before: &str, following: &str) {
     if margin.is_empty() || margin.contains(char::is_alphanumeric) {
         return;
     }
-    for line in following.lines().skip(1).take(3) {
+    for line in following.lines().skip(1).take(6) {
         let Some(more) = line.trim_start().strip_prefix(&margin).map(tidy) else {
             return;
         };
         let runs_on = note.is_empty() && more.starts_with(char::is_alphabetic)
-            || more.starts_with(char::is_lowercase) && !note.ends_with(['.', '?', '!']);
+            || more.starts_with(char::is_alphanumeric)
+                && !opens_a_sentence(more)
+                && !note.ends_with(['.', '?', '!']);
         if !runs_on || line.len() > LONGEST_LINE || MARKER.is_match(more.as_bytes()) {
             return;
         }
@@ -160,6 +167,11 @@ fn continue_note(note: &mut String, before: &str, following: &str) {
             return;
         }
     }
+}
+
+fn opens_a_sentence(words: &str) -> bool {
+    let mut letters = words.chars();
+    letters.next().is_some_and(char::is_uppercase) && letters.next().is_some_and(char::is_lowercase)
 }
 
 /// Unchecked boxes, and the plain bullets under a "TODO" heading.
