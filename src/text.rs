@@ -14,7 +14,9 @@ const BINARY_PROBE: usize = 8000;
 pub fn decode_file(bytes: &[u8]) -> Option<Cow<'_, str>> {
     let text = match Encoding::for_bom(bytes) {
         Some((encoding, bom)) => encoding.decode_without_bom_handling(&bytes[bom..]).0,
-        None if bytes.iter().take(BINARY_PROBE).any(|&byte| byte == 0) => return None,
+        None if memchr::memchr(0, &bytes[..bytes.len().min(BINARY_PROBE)]).is_some() => {
+            return None;
+        }
         None => return Some(decode(bytes)),
     };
     let has_nul = text.bytes().take(BINARY_PROBE).any(|byte| byte == 0);

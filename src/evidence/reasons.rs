@@ -61,6 +61,22 @@ pub fn telling_lines(version: &Version, lines: Vec<usize>) -> Vec<usize> {
         .unwrap_or(lines)
 }
 
+/// The few lines that finish a statement which a line leaves open.
+pub fn continuation(version: &Version, line: usize) -> Vec<usize> {
+    const MOST: usize = 4;
+    let is_deeper = |at: &usize| version.indent(*at) > version.indent(line);
+    let rest: Vec<usize> = (line + 1..version.line_count())
+        .take_while(is_deeper)
+        .take(MOST + 1)
+        .collect();
+    let is_open = version.code(line).ends_with(['(', '[', '=']);
+    if is_open && rest.len() <= MOST {
+        rest
+    } else {
+        Vec::new()
+    }
+}
+
 impl Digger<'_> {
     /// The built-in engine's best reasons in these records.
     pub fn reasons(&mut self, records: &[Record], most: usize) -> Result<Vec<Reason>> {

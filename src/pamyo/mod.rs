@@ -77,6 +77,12 @@ impl<'a> Inquiry<'a> {
                 if lines.len() > 1 && lines.iter().any(is_named) {
                     lines.retain(is_named);
                 }
+                // A line that only opens a list or a call is asked about for what follows it.
+                if let [line] = lines.as_slice()
+                    && Topic::new(&version, *line, question).focus.is_empty()
+                {
+                    lines.extend(reasons::continuation(&version, *line));
+                }
                 digger.dig(commit, &version, &lines, question)?
             }
         };
@@ -186,7 +192,7 @@ impl<'a> Inquiry<'a> {
     /// Looking up a merge walks all later history, so it waits until nearer sources have failed.
     fn built_in_quotes(&mut self) -> Result<Vec<Quote>> {
         let mut reasons = self.digger.reasons(&self.records, MOST_QUOTES)?;
-        if reasons.is_empty() {
+        if reasons.is_empty() && self.context.env.var("PAMYO_SHALLOW").is_none() {
             self.deepen()?;
             reasons = self.digger.reasons(&self.records, MOST_QUOTES)?;
         }
@@ -206,7 +212,7 @@ impl<'a> Inquiry<'a> {
             for c in reasons::ranked(&self.records).iter().take(4000) {
                 let tie = match &c.passage.tie {
                     crate::evidence::record::Tie::Commit(b) => {
-                        format!("sh{:.2} co{:.2}", b.share, b.concentration)
+                        format!("sh{:.2} st{:.2} co{:.2}", b.share, b.stake, b.concentration)
                     }
                     crate::evidence::record::Tie::Comment { closeness, .. } => {
                         format!("cl{closeness:.2}")

@@ -22,7 +22,7 @@ pub fn next_step(repo: &Repo, records: &[Record], steps: &[&Step]) -> Result<Nex
         .filter(|passage| seen.insert(Arc::as_ptr(&passage.words)))
         .collect();
     let closeness = |passage: &Passage| match passage.tie {
-        Tie::Commit(bearing) if passage.words.source.is_message() => bearing.share,
+        Tie::Commit(bearing) if passage.words.source.is_message() => bearing.stake,
         Tie::Comment { closeness, .. } if closeness >= 0.8 => closeness,
         _ => 0.0,
     };
@@ -30,7 +30,7 @@ pub fn next_step(repo: &Repo, records: &[Record], steps: &[&Step]) -> Result<Nex
 
     let forge = Forge::of(repo)?;
     let mut tickets = Vec::new();
-    for passage in passages.iter().filter(|passage| closeness(passage) > 0.15) {
+    for passage in passages.iter().filter(|passage| closeness(passage) >= 0.5) {
         for ticket in tickets_in(&passage.words.text, forge.as_ref()) {
             if tickets.len() < MOST_TICKETS && !tickets.contains(&ticket) {
                 tickets.push(ticket);

@@ -156,6 +156,8 @@ impl<'a> Heir<'a> {
     /// The line of `source` that this one and its neighbours were copied from.
     pub fn copied_from(&self, source: &Arc<Version>) -> Option<Ancestor> {
         let text = self.version.line(self.line).trim();
+        // The more the line says by itself, the less its neighbours have to prove.
+        let needed = (1.2 - 0.3 * self.total(self.tokens.iter())).clamp(0.2, 0.75);
         let same = (0..source.line_count()).filter(|&line| source.line(line).trim() == text);
         same.take(SHORTLIST)
             .map(|line| Ancestor {
@@ -164,7 +166,7 @@ impl<'a> Heir<'a> {
                 in_place: false,
                 score: overlap(&self.neighbours, &neighbours(source, line)),
             })
-            .filter(|ancestor| ancestor.score >= 0.75)
+            .filter(|ancestor| ancestor.score >= needed)
             .max_by(|a, b| a.score.total_cmp(&b.score))
     }
 
@@ -221,13 +223,50 @@ impl<'a> Heir<'a> {
         let Some(edit) = in_place else {
             // Away from its place, a common line proves little without its neighbours.
             let proof = (0.3 + self.shared(old) / 3.0 + context * 0.5).min(1.0);
-            return likeness * proof + 0.3 * context + 0.1 * same_scope - 0.05;
+            let carried = if self.carries_a_rare_name(rewrite, line) {
+                0.2
+            } else {
+                0.0
+            };
+            return likeness * proof + 0.3 * context + 0.1 * same_scope + carried - 0.05;
         };
         let from_start = line.abs_diff(edit.old.start) == self.line.abs_diff(edit.new.start);
         let from_end = line.abs_diff(edit.old.end) == self.line.abs_diff(edit.new.end);
-        let place = 0.12 + 0.07 * f64::from(u8::from(from_start) + u8::from(from_end));
+        let first_word = |code| tokens(code).into_iter().next();
+        let same_opening = first_word(rewrite.old.substance(line)).as_ref() == self.tokens.first();
+        let place = 0.12
+            + 0.07 * f64::from(u8::from(from_start) + u8::from(from_end) + u8::from(same_opening));
+        let likeness = if self.is_piece_of(old) {
+            likeness.max(0.5)
+        } else {
+            likeness
+        };
         let score = likeness + place + 0.25 * context + 0.05 * same_scope;
         if likeness < 0.2 { score * 0.7 } else { score }
+    }
+
+    /// A long line that was wrapped or split holds each of its pieces, however little they say.
+    fn is_piece_of(&self, old: &[Token]) -> bool {
+        let telling = || {
+            self.tokens
+                .iter()
+                .filter(|token| token.kind != Kind::Keyword)
+        };
+        telling().any(|token| token.kind != Kind::Operator)
+            && telling().all(|token| old.contains(token))
+    }
+
+    /// Whether a rare name left an old line of this file for this one, and is used as often as ever.
+    fn carries_a_rare_name(&self, rewrite: &Rewrite, line: usize) -> bool {
+        const RARE: usize = 4;
+        let uses =
+            |version: &Version, name: &str| version.occurrences(&name.to_lowercase(), RARE + 1);
+        Arc::ptr_eq(&rewrite.new, self.version)
+            && tokens::identifiers(rewrite.old.substance(line)).any(|name| {
+                tokens::identifiers(self.version.substance(self.line)).any(|ours| ours == name)
+                    && uses(&rewrite.old, name) <= RARE
+                    && uses(&rewrite.old, name) == uses(self.version, name)
+            })
     }
 
     /// Scores `LIMIT = 5` as the heir of `f(5)`, if `f(LIMIT)` took its place.
@@ -282,13 +321,19 @@ impl<'a> Heir<'a> {
             .chain(here.map(|at| self.version.substance(at)))
             .any(|rival| {
                 let rival = tokens(rival);
-                if closeness(&rival) < ours + 0.1 {
+                let theirs = closeness(&rival);
+                if theirs < ours + 0.1
+                    || (theirs < 0.75 && ancestor.in_place && self.is_piece_of(old))
+                {
                     return false;
                 }
                 // When a line is split, each piece is an heir: ours holds what the rival does not.
-                let only_ours = |token: &&Token| old.contains(token) && !rival.contains(token);
+                let only_ours = |token: &&Token| {
+                    old.contains(token) && !rival.contains(token) && token.kind != Kind::Operator
+                };
+                let needed = if theirs >= 0.75 { 0.4 } else { 0.15 };
                 self.total(self.tokens.iter().filter(only_ours))
-                    < 0.4 * self.total(self.tokens.iter())
+                    < needed * self.total(self.tokens.iter())
             })
     }
 }

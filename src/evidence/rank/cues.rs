@@ -17,7 +17,7 @@ const SYMPTOM: &str = r"crash\w*|hangs?|hung|hanging|dead-?lock\w*|races?|racy|l
 const SYMPTOM_UNSPACED: &str = "실패|느려|느리|너무|끊|멈추|멈춰|멈춤|누수|유실|깨지|깨져|초과|장애|충돌|중복|부족|崩溃|崩潰|失败|失敗|泄漏|泄露|死锁|太[慢大小多少长短快]|丢失|溢出|无法|無法|クラッシュ|遅い|すぎ";
 
 /// Something outside the code that it has to fit, or a weighing of choices.
-const CONSTRAINT: &str = r"rfc ?\d*|spec|specification|the standard|posix|according to|as per|mandat\w+|requires|expects|insists|rejects|refuses|relies on|rely on|only (?:supports?|accepts?|allows?|works?|available)|same (?:\w+ )?(?:as|that)|mimics?|consistent with|in line with|compatib\w+|used by|(?:some|many|most|certain|older|old|newer|buggy) (?:\w+ )?(?:servers?|clients?|browsers?|compilers?|platforms?|systems?|versions?|implementations?|users?|people|proxies|devices?|environments?|libraries|tools)|deprecated in|no (?:need|point|reason|harm)|(?:do|does)(?: not|n't) (?:need|want|have to|care|make sense)|(?:we|i) (?:\w+ )?(?:want|need|must|cannot|can't|prefer)|makes? (?:more |no )?sense|better|worse|safer|simpler|cheaper|easier|enough|sufficient|arbitrar\w+|reasonabl\w+|sensible|compromise|trade-?off|balance|chosen|worth|harmless|restrictive|convenient|intentional\w*|deliberate\w*|on purpose|in practice|turns? out|turned out|apparently|benchmarks?|measure(?:d|ments?)|experiment\w*|research|empirical\w*|\d+(?:\.\d+)? ?(?:%|x|times) |laut|verlangt|erfordert|erwartet|reicht|genug|besser";
+const CONSTRAINT: &str = r"rfc ?\d*|spec|specification|the standard (?:says|requires|allows)|posix|according to|as per|mandat\w+|requires|expects|insists|rejects|refuses|relies on|rely on|only (?:supports?|accepts?|allows?|works?|available)|same (?:\w+ )?(?:as|that)|mimics?|consistent with|in line with|compatib\w+|used by|not (?:allowed|permitted|valid|legal)|(?:some|many|most|certain|older|old|newer|buggy) (?:\w+ )?(?:servers?|clients?|browsers?|compilers?|platforms?|systems?|versions?|implementations?|users?|people|proxies|devices?|environments?|libraries|tools)|deprecated in|no (?:need|point|reason|harm)|(?:do|does)(?: not|n't) (?:need|want|have to|care|make sense)|(?:we|i) (?:\w+ )?(?:want|need|must|cannot|can't|prefer)|makes? (?:more |no )?sense|better|worse|safer|simpler|cheaper|easier|enough|sufficient|arbitrar\w+|reasonabl\w+|sensible|compromise|trade-?off|balance|chosen|worth|harmless|restrictive|convenient|intentional\w*|deliberate\w*|on purpose|in practice|turns? out|turned out|apparently|benchmarks?|measure(?:d|ments?)|experiment\w*|research|empirical\w*|\d+(?:\.\d+)? ?(?:%|x|times) |laut|verlangt|erfordert|erwartet|reicht|genug|besser";
 const CONSTRAINT_UNSPACED: &str =
     "요구|규정|규격|충분|호환|측정|정책|要求|规范|規範|兼容|足够|仕様";
 
@@ -25,15 +25,25 @@ const CONSTRAINT_UNSPACED: &str =
 const ARGUMENT: &str = r"previously|used to|before this|currently|originally|would|could|might|may|can|cannot|can't|must|should|but|however|although|though|unfortunately|even (?:if|when|though)|instead of|rather than|already|never|always|no longer|not|\w+n't|ensures?|make sure|allows?|needs?|fail\w*|bugs?|issues?|warnings?|errors?|bisher|vorher|aber|nicht|muss|müssen";
 
 /// Talk of how big something is, which a reason for a number needs.
-const MAGNITUDE: &str = r"arbitrar\w+|enough|sufficient|plenty|generous|conservative|compromise|trade-?off|balance|chosen|picked|guess\w*|too (?:\w+)|(?:small|large|bigg?|short|long|low|high)(?:er|est)|(?:relatively|fairly|very|rather|quite|so|reasonably) (?:small|large|big|short|long|low|high)|twice|double|half|power of (?:two|2)|prime|multiple of|this (?:value|number|size|figure)|increas\w+|decreas\w+|bump\w*|genug|reicht|zu (?:groß|klein|lang|kurz|hoch|niedrig)";
+const MAGNITUDE: &str = r"arbitrar\w+|enough|sufficient|plenty|generous|conservative|compromise|trade-?off|balance|chosen|picked (?:because|at random|by)|same (?:\w+ )?as|matche?s?|used (?:by|in)|rfc ?\d*|spec|possible|guess\w*|too (?:\w+)|(?:small|large|bigg?|short|long|low|high)(?:er|est)|(?:relatively|fairly|very|rather|quite|so|reasonably) (?:small|large|big|short|long|low|high)|twice|double|half|power of (?:two|2)|prime|multiple of|this (?:value|number|size|figure)|increas\w+|decreas\w+|bump\w*|genug|reicht|zu (?:groß|klein|lang|kurz|hoch|niedrig)";
 const MAGNITUDE_UNSPACED: &str =
     "충분|너무|넉넉|늘[리려린림]|줄[이여인임]|足够|太[大小多少长短]|十分";
 
 /// How a sentence opens when it reports an edit.
-const EDIT: &str = r"^(?:[\w./()-]+: )*(?:(?:also|now|and|then|so|instead|additionally|finally|while at it|while here),? )*(?:(?:this|the) (?:\w+ )?(?:commit|patch|change|pr|series|pull request|cl) (?:also |just |simply )?\w+|(?:(?:this|it|we|i|i've|let's) )?(?:also |now |just )?(?:add|remov|us|fix|updat|renam|mov|refactor|bump|sett?|mak|made|chang|implement|introduc|replac|convert|switch|dropp?|delet|clean|support|enabl|disabl|extract|splitt?|merg|revert|improv|simplif|document|rewrit|rewrot|teach|allow|handl|pass|creat|tweak|adjust|increas|decreas|rais|lower|reduc|upgrad|migrat|port|expos|provid|defin|includ|return|check|call|import|initial|appl|address|tid|reword|reformat|format|correct)(?:e|es|ed|s|ing|y|ies|ied)?\b)|\b(?:is|are|will|can) now\b|\b(?:was|were|been) (?:added|removed|renamed|moved|changed|updated)\b|^\w+(?: \w+){0,4} now \w+s\b|(?:hinzugefügt|entfernt|geändert|erhöht|gesetzt|aktualisiert|umbenannt|verschoben)\W*$|(?:추가|수정|변경|삭제|제거|정리|적용|설정|이동|조정|올림|늘림|줄임|올렸다|늘렸다|줄였다|바꿨다|바꿈)(?:함|했다|한다|했습니다|합니다|했음)?\W*$|^(?:添加|新增|修改|删除|更新|调整|重构|将|把|增加)";
+const EDIT: &str = r"^(?:[\w./()-]+: )*(?:(?:also|now|and|then|so|instead|additionally|finally|while at it|while here),? )*(?:(?:this|the) (?:\w+ )?(?:commit|patch|change|pr|series|pull request|cl) (?:also |just |simply )?\w+|(?:(?:this|it|we|i|i've|let's) )?(?:also |now |just )?(?:add|remov|us|fix|updat|renam|mov|refactor|bump|sett?|made|chang|implement|introduc|replac|convert|switch|dropp?|delet|clean|support|enabl|disabl|extract|splitt?|merg|revert|improv|simplif|document|rewrit|rewrot|teach|allow|handl|pass|creat|tweak|adjust|increas|decreas|rais|lower|reduc|upgrad|migrat|port|expos|provid|defin|includ|return|check|call|import|initial|appl|address|tid|reword|reformat|format|correct)(?:e|es|ed|s|ing|y|ies|ied)?\b)|^make |\b(?:is|are|will|can) now\b|\b(?:is set to|defaults to|default is)\b|\b(?:was|were|been) (?:added|removed|renamed|moved|changed|updated)\b|^\w+(?: \w+){0,4} now \w+s\b|(?:hinzugefügt|entfernt|geändert|erhöht|gesetzt|aktualisiert|umbenannt|verschoben)\W*$|(?:추가|수정|변경|삭제|제거|정리|적용|설정|이동|조정|올림|늘림|줄임|올렸다|늘렸다|줄였다|바꿨다|바꿈)(?:함|했다|한다|했습니다|합니다|했음)?\W*$|^(?:添加|新增|修改|删除|更新|调整|重构|将|把|增加)";
+
+/// Causes that are given even in documentation, where "otherwise" and "allows" only describe.
+const RATIONALE: &str = r"because|so that|in order to|to (?:avoid|prevent|protect|match|reduce)|avoids|work[- ]?around|compatib\w+|the reason|rationale|deliberate\w*|intentional\w*|on purpose|arbitrar\w+|weil|damit";
+const RATIONALE_UNSPACED: &str = "때문|위해|因为|为了|ため";
+
+/// An edit that is told by the case that it mends or makes possible.
+const MENDS: &str = r"^(?:[\w./()-]+: )*(?:fix(?:e[sd])?|allows?|handles?|supports?|don't|do not|stop) (?:\S+ ){1,6}(?:with|when|whenever|if|on|under|after|from|while|without) \S+";
+
+/// Subjects of commits that rearrange code, and so argue for the arrangement and not for the code.
+const REARRANGES: &str = r"\b(?:refactor\w*|renam\w+|mov(?:e[sd]?|ing)|extract\w*|factor(?:ed)? out|clean ?-?ups?|clean(?:ed|s)? \w+ up|simplif\w+|convert\w*|reorgani\w+|restructur\w+|split\w*|de-?dup\w*|duplication|unify|consolidat\w+|inline[sd]?|tidy|modernize|migrat\w+|reformat\w*|lint\w*|style|typos?|helpers?)\b|리팩|정리|重构";
 
 /// Sentences about the paperwork of a change.
-const PAPERWORK: &str = r"^(?:[\w./()-]+: )?(?:see(?: also)?\b|refs?\b|cf\b|(?:fix(?:es|ed)?|clos(?:es?|ed)|resolv(?:es?|ed)|part of|related to|addresses)\W+(?:issue |bug )?(?:#|gh-|http|\d|[\w/-]+#)\S*\W*$|follow-?up|thanks|reported|spotted|pointed out|suggested by|patch by|cherry|this reverts commit|merge (?:branch|pull|remote|tag|commit)|revert .|copyright|licensed|spdx|todo\b|fixme\b|(?:also )?(?:add|updat|adjust|fix|includ)\w* (?:\w+ ){0,3}(?:tests?|docs?|documentation|changelog)\b|(?:the |a |new )*tests? (?:\w+ )?(?:is |are |was |were )?(?:added|verif|cover|pass|check)|no (?:functional|behaviou?r\w*) change)|warranties|under the license|nolint|noqa|eslint-|pylint:";
+const PAPERWORK: &str = r"^(?:[\w./()-]+: )?(?:see(?: also)?\b|refs?\b|cf\b|(?:fix(?:es|ed)?|clos(?:es?|ed)|resolv(?:es?|ed)|part of|related to|addresses)\W+(?:issue |bug )?(?:#|gh-|http|\d|[\w/-]+#)\S*\W*$|follow-?up|back-?port|thanks|reported|spotted|pointed out|suggested by|patch by|cherry|this reverts commit|merge (?:branch|pull|remote|tag|commit)|revert .|copyright|licensed|spdx|todo\b|fixme\b|(?:also )?(?:add|updat|adjust|fix|includ)\w* (?:\w+ ){0,3}(?:tests?|docs?|documentation|changelog)\b|(?:the |a |new )*tests? (?:\w+ )?(?:is |are |was |were )?(?:added|verif|cover|pass|check)|no (?:functional|behaviou?r\w*) change)|warranties|under the license|nolint|noqa|eslint-|pylint:";
 
 /// Openings that lean on the sentence before.
 const FOLLOWS_ON: &str = r"^(?:this|that|these|those|it|they|such|so|thus|hence|therefore|however|but|otherwise|instead|as a result|as such|because of th\w+|whereas|which|doing (?:so|this|that)|in (?:that|this) case|if (?:so|not)|das|dies\w*|daher|deshalb|sonst)\b|^(?:그래서|따라서|그러면|이는|这|因此|所以|否则)";
@@ -44,6 +54,9 @@ struct Patterns {
     constraint: Regex,
     argument: Regex,
     magnitude: Regex,
+    rationale: Regex,
+    mends: Regex,
+    rearranges: Regex,
     edit: Regex,
     paperwork: Regex,
     follows_on: Regex,
@@ -69,6 +82,9 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
         constraint: words(CONSTRAINT, CONSTRAINT_UNSPACED),
         argument: words(ARGUMENT, "하지만|않|但是|不能"),
         magnitude: words(MAGNITUDE, MAGNITUDE_UNSPACED),
+        rationale: words(RATIONALE, RATIONALE_UNSPACED),
+        mends: compile(MENDS),
+        rearranges: compile(REARRANGES),
         edit: compile(EDIT),
         paperwork: compile(PAPERWORK),
         follows_on: compile(FOLLOWS_ON),
@@ -82,6 +98,9 @@ pub struct Cues {
     pub constraint: bool,
     pub argument: bool,
     pub magnitude: bool,
+    pub rationale: bool,
+    pub mends: bool,
+    pub rearranges: bool,
     pub reports_an_edit: bool,
     pub paperwork: bool,
     pub follows_on: bool,
@@ -98,6 +117,9 @@ impl Cues {
             constraint: patterns.constraint.is_match(text),
             argument: patterns.argument.is_match(text),
             magnitude: patterns.magnitude.is_match(text),
+            rationale: patterns.rationale.is_match(text),
+            mends: patterns.mends.is_match(text),
+            rearranges: patterns.rearranges.is_match(text),
             reports_an_edit: patterns.edit.is_match(text),
             paperwork: patterns.paperwork.is_match(text),
             follows_on: patterns.follows_on.is_match(text),

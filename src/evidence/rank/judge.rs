@@ -42,8 +42,21 @@ pub struct Judgement {
 }
 
 /// How much about the line, and how much of a reason, a sentence must be.
-const ABOUT: f64 = 0.85;
-const REASON: f64 = 0.5;
+struct Bar {
+    about: f64,
+    reason: f64,
+}
+
+/// Somebody who asks something particular has met a puzzle, and their words help to tell its
+/// answer from other prose. Most lines have no reason of their own, so a bare "why?" needs more.
+const ASKED: Bar = Bar {
+    about: 0.78,
+    reason: 0.5,
+};
+const BARE: Bar = Bar {
+    about: 0.95,
+    reason: 0.6,
+};
 
 /// A judgement for each sentence of the passage.
 pub fn judge(topic: &Topic, passage: &Passage) -> Vec<Judgement> {
@@ -86,7 +99,8 @@ impl<'a> Reading<'a> {
             let mut each: Vec<f64> = said.terms.iter().map(tie).collect();
             each.push(match (names, topic.asks) {
                 (false, _) => 0.0,
-                (true, Asks::Line) => 0.1,
+                (true, Asks::Line) if topic.is_bare => 0.55,
+                (true, Asks::Line) => 0.2,
                 (true, _) => 0.55,
             });
             each.sort_by(|a, b| b.total_cmp(a));
@@ -113,14 +127,15 @@ impl<'a> Reading<'a> {
                 is_doc,
             } => self.of_comment(at, *closeness, neighbour.as_deref(), *is_doc),
         };
+        let bar = if self.topic.is_bare { BARE } else { ASKED };
         let objection = if said.sentence.kind != Kind::Prose
             || (said.cues.paperwork && !said.cues.cause)
             || is_thin(&said.sentence.text)
         {
             Some(Objection::SaysNothing)
-        } else if about < ABOUT {
+        } else if about + 0.3 * (reason.clamp(0.5, 1.2) - 0.7) < bar.about {
             Some(Objection::SomethingElse)
-        } else if reason < REASON {
+        } else if reason < bar.reason {
             Some(Objection::OnlyWhat)
         } else {
             self.objection_to_value(at)
@@ -185,7 +200,8 @@ impl<'a> Reading<'a> {
         let source = self.passage.words.source;
         let items = (0..self.said.len())
             .filter(|&other| self.said[other].sentence.is_bullet && self.opens_bullet(other));
-        let is_one_of_many = said.sentence.is_bullet && items.count() > 2;
+        let is_one_of_many =
+            said.sentence.is_bullet && said.sentence.lead_in.is_none() && items.count() > 2;
         let concentration = bearing.concentration
             * match source {
                 Source::Message | Source::Revert | Source::Note if is_one_of_many => 0.75,
@@ -194,8 +210,18 @@ impl<'a> Reading<'a> {
                 _ => 0.55,
             };
         let subject = self.said.first().filter(|first| first.sentence.is_subject);
-        let theme = subject.map_or(0.0, |_| self.ties[0] * (0.25 + 0.6 * concentration));
-        let tie = self.tie_in_context(at).max(theme);
+        let mut theme = subject.map_or(0.0, |_| self.ties[0] * (0.25 + 0.6 * concentration));
+        // A commit of any size is about what its subject and the question both name.
+        let subject_terms = subject.iter().flat_map(|subject| &subject.terms);
+        if subject_terms.clone().any(|term| self.topic.is_asked(term)) && !is_one_of_many {
+            let whole: f64 = subject_terms.map(|term| self.topic.tie(term)).sum();
+            theme = theme.max(0.7 * whole.min(1.0) + 0.5 * self.ties[at]);
+        }
+        let tie = match source {
+            // A comment in another place speaks of the code there, unless it says otherwise itself.
+            Source::Comment | Source::Doc => self.ties[at] * 0.8,
+            _ => self.tie_in_context(at).max(theme),
+        };
         // A commit that wrote little of the thing counts only where it speaks to the question.
         let answers = self
             .said
@@ -203,29 +229,47 @@ impl<'a> Reading<'a> {
             .flat_map(|said| &said.terms)
             .filter(|term| self.topic.is_asked(term));
         let answers = answers.collect::<HashSet<_>>().len() as f64;
-        let part = (bearing.share * 3.0 + answers * 0.25 * concentration).min(1.0);
-        let about = (concentration + tie) * part;
+        let stake = (bearing.stake + answers * 0.3 * concentration).min(1.0);
+        // Unasked, a large commit names many lines in passing.
+        let reach = if self.topic.is_bare {
+            0.6 + 0.5 * concentration
+        } else {
+            1.0
+        };
+        let about = (concentration + tie * reach) * stake;
 
         let cues = said.cues;
         let mut reason = cues.strength();
         let restates =
             subject.is_some_and(|subject| !said.sentence.is_subject && repeats(said, subject));
         let substance = said.terms.iter().filter(|term| !is_generic(term)).count();
-        if said.sentence.is_subject {
-            reason = if substance >= 4 {
-                reason - 0.15
-            } else {
-                reason - 0.35
-            };
+        let is_focused = if self.topic.is_bare {
+            concentration >= 0.85
+        } else {
+            concentration + self.ties[at] * 0.5 >= 0.65
+        };
+        // A squashed merge lists the subjects of its commits.
+        let is_heading = said.sentence.is_subject
+            || (self.opens_bullet(at)
+                && said.sentence.lead_in.is_none()
+                && said.sentence.text.ends_with(char::is_alphanumeric)
+                && said.sentence.text.len() < 90);
+        if is_heading {
+            reason -= if substance >= 4 { 0.1 } else { 0.35 };
         } else if cues.reports_an_edit || restates {
             reason -= 0.1;
-        } else if source.is_message()
-            && substance >= 3
-            && concentration + self.ties[at] * 0.5 >= 0.7
-        {
+        } else if source.is_message() && substance >= 3 && is_focused {
             // What an author adds below the subject of a small commit is usually its reason,
             // however plainly it is put.
-            reason = reason.max(0.5) + reason.min(0.5) * 0.4;
+            reason = reason.max(0.6) + reason.min(0.5) * 0.4;
+        }
+        if cues.mends && substance >= 4 && concentration >= 0.8 {
+            reason = reason.max(0.55);
+        }
+        if !cues.rationale
+            && (source == Source::Doc || (source == Source::Comment && self.topic.is_bare))
+        {
+            reason -= 0.5;
         }
         let first_in_body = at == usize::from(subject.is_some());
         let standing = 0.7 * bearing.share + 0.1 * f64::from(u8::from(first_in_body))
@@ -263,11 +307,29 @@ impl<'a> Reading<'a> {
             about -= 0.2;
         }
         let mut reason = said.cues.strength();
-        if is_doc {
+        let substance = said.terms.iter().filter(|term| !is_generic(term)).count();
+        if is_doc && !said.cues.rationale {
             // Documentation describes behaviour, in words that often sound like reasons.
-            reason -= 0.3;
-        } else if closeness >= 0.8 && said.cues.argument && !said.cues.reports_an_edit {
+            reason -= if self.topic.is_bare { 0.7 } else { 0.3 };
+        } else if closeness >= 0.8
+            && said.cues.argument
+            && !said.cues.reports_an_edit
+            && substance >= 4
+        {
             reason += 0.3;
+        }
+        // "Check for overflow" names a trouble, and still only says what the code does.
+        if self.topic.is_bare
+            && self.topic.asks == Asks::Line
+            && !said.cues.cause
+            && !said.cues.argument
+            && substance < 6
+        {
+            reason -= 0.15;
+        }
+        if is_doc && self.topic.is_bare && self.topic.asks == Asks::Line {
+            // A long description has reasons for many things, and few of them are this line.
+            about -= 0.06 * self.said.len().saturating_sub(2) as f64;
         }
         let deleted = self.passage.words.source == Source::DeletedComment;
         (
@@ -301,12 +363,23 @@ impl<'a> Reading<'a> {
         if self.topic.asks != Asks::Value {
             return None;
         }
-        let named = near().any(|other| self.names[other]);
+        // To state a value is not to explain it, even with a reason for something else close by.
+        let argues = |other: usize| {
+            self.said[other].cues.strength() >= 0.5 || self.said[other].cues.magnitude
+        };
+        let named = near().any(|other| {
+            self.names[other]
+                && (argues(other)
+                    || (other != at
+                        && self.said[other].sentence.paragraph == self.said[at].sentence.paragraph))
+        });
         let sized = near().any(|other| self.said[other].cues.magnitude);
         let explains = match &self.passage.tie {
             Tie::Commit(bearing) => {
                 let in_subject = self.said[0].sentence.is_subject && self.names[0];
-                let is_its_point = bearing.altered && bearing.concentration >= 0.75;
+                let is_its_point = bearing.altered
+                    && (bearing.concentration >= 0.75
+                        || (bearing.concentration >= 0.5 && self.names.contains(&true)));
                 named
                     || is_its_point
                     || (bearing.concentration >= 0.5 && (in_subject || (sized && bearing.altered)))

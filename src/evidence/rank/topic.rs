@@ -10,7 +10,7 @@ use crate::evidence::history::{Step, Version};
 use crate::evidence::words::{identifier_parts, terms};
 
 /// Words that any question or any code may hold.
-const GENERIC: &str = "add array call case change check code come count data default different done \
+const GENERIC: &str = "add array call case change check code come count data different done \
     else err error false file first function get give go instead item key keep len length let like \
     line list make method name need new nil none null number object ok option param particular \
     pick plain put rather really result right run set special str string take test thing true try \
@@ -28,6 +28,12 @@ static ASKS_AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
 /// Ways to ask why one option was taken among equals.
 static ASKS_CHOICE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?-u:\b)(?:picked|chosen|choose|particular|default|come from|specific|exactly)(?-u:\b)|기본값|默认";
+    Regex::new(pattern).expect("the pattern is fixed")
+});
+
+/// What opens the part of a question that names what the line is not.
+static ALTERNATIVE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?i-u)\b(?:instead of|rather than|as opposed to|and not|why not|vs|versus|anstatt|statt|und nicht|warum nicht)\b|, not |(?u:而不是)";
     Regex::new(pattern).expect("the pattern is fixed")
 });
 
@@ -64,6 +70,8 @@ pub enum Asks {
 
 pub struct Topic {
     pub asks: Asks,
+    /// The question is only "why?".
+    pub is_bare: bool,
     /// The line's tokens, with how much each says.
     pub tokens: Vec<(Token, f64)>,
     /// The tokens that the question points at. Empty means the whole line.
@@ -74,6 +82,8 @@ pub struct Topic {
     ties: HashMap<String, f64>,
     focus_terms: HashSet<String>,
     question_terms: HashSet<String>,
+    /// The names, word parts and numbers that the question has and the line does not.
+    missed: HashSet<String>,
 }
 
 impl Topic {
@@ -81,8 +91,10 @@ impl Topic {
         let code = version.substance(line);
         let all = tokens(code);
         let lower_case = question.to_lowercase();
+        let subject = ALTERNATIVE.split(question).next().unwrap_or_default();
+        let pointed: HashSet<String> = terms(subject).into_iter().collect();
         let asked: HashSet<String> = terms(question).into_iter().collect();
-        let asked_numbers = amounts_in(question);
+        let asked_numbers = amounts_in(subject);
         let factors = tokens::factors(code);
 
         let numbers = || all.iter().filter(|token| token.kind == Kind::Number);
@@ -110,10 +122,10 @@ impl Topic {
                 .cloned()
                 .collect();
         }
-        let quoted: HashSet<Token> = tokens(question).into_iter().collect();
+        let quoted: HashSet<Token> = tokens(subject).into_iter().collect();
         let named = all.iter().filter(|token| match token.kind {
             Kind::Word => terms(&token.text).iter().any(|term| {
-                asked.contains(term)
+                pointed.contains(term)
                     && (!is_generic(term) || matches!(term.as_str(), "true" | "fals"))
             }),
             Kind::Operator => {
@@ -123,7 +135,7 @@ impl Topic {
         });
         let named: Vec<Token> = named.cloned().collect();
         let strings: Vec<Token> = string_literals(code).flat_map(tokens).collect();
-        let is_bare = asked.iter().all(|term| is_generic(term));
+        let is_bare = asked.is_empty();
 
         let (asks, focus) = if values.iter().any(Token::is_chosen_number)
             || (!values.is_empty() && sets_a_number(code))
@@ -166,6 +178,9 @@ impl Topic {
                 .chain(amounts.iter().copied())
                 .collect();
         }
+        if focus.is_empty() {
+            amounts.extend(chosen().filter_map(Token::value));
+        }
         let words = focus.iter().filter(|token| token.kind == Kind::Word);
         let mut topic = Self {
             asks,
@@ -177,9 +192,14 @@ impl Topic {
             focus,
             amounts,
             ties: HashMap::new(),
+            is_bare,
+            missed: &spellings(question) - &spellings(code),
             question_terms: asked
                 .into_iter()
-                .filter(|term| !is_generic(term) && !is_number(term))
+                .filter(|term| {
+                    !is_generic(term)
+                        && (!is_number(term) || (asks == Asks::Line && term.len() > 2))
+                })
                 .collect(),
         };
         topic.learn(version, line, 1.0);
@@ -247,11 +267,28 @@ impl Topic {
 
     /// Whether a sentence, given as its text and its terms, names what is in focus.
     pub fn is_named_in(&self, text: &str, terms: &HashSet<String>) -> bool {
-        if self.amounts.is_empty() {
-            return !self.focus_terms.is_disjoint(terms);
+        if !self.focus_terms.is_disjoint(terms) {
+            return true;
         }
         let is_ours = |said: f64| self.amounts.iter().any(|&ours| is_same_amount(said, ours));
-        amounts_in(text).into_iter().any(is_ours)
+        !self.amounts.is_empty() && amounts_in(text).into_iter().any(is_ours)
+    }
+
+    /// How much of today's line an older one already had; most of it counts as all.
+    pub fn likeness(&self, then: &str) -> f64 {
+        let then = tokens(then);
+        let kept = self.tokens.iter().filter(|(token, _)| then.contains(token));
+        let whole: f64 = self.tokens.iter().map(|(_, weight)| weight).sum();
+        (0.3 + kept.map(|(_, weight)| weight).sum::<f64>() / whole.max(0.01)).min(1.0)
+    }
+
+    /// Whether a commit took off the line what the question misses there.
+    pub fn misses_what_left(&self, step: &Step) -> bool {
+        step.before.as_ref().is_some_and(|(old, was)| {
+            let left =
+                &spellings(old.substance(*was)) - &spellings(step.version.substance(step.line));
+            !left.is_disjoint(&self.missed)
+        })
     }
 
     /// Whether a line, as it once was, already had the value in focus.
@@ -262,6 +299,20 @@ impl Topic {
         };
         self.asks == Asks::Line || self.focus.iter().any(had)
     }
+}
+
+/// The telling names of some code or a question, whole and in parts, and its numbers.
+fn spellings(text: &str) -> HashSet<String> {
+    let parts = tokens(text)
+        .into_iter()
+        .filter(|token| token.kind == Kind::Word || token.is_chosen_number());
+    let parts = parts
+        .map(|token| token.text)
+        .filter(|part| terms(part).iter().any(|term| !is_generic(term)));
+    let names = tokens::identifiers(text)
+        .filter(|name| name.len() > 4)
+        .map(|name| format!("`{name}`"));
+    parts.chain(names).collect()
 }
 
 pub fn is_generic(term: &str) -> bool {

@@ -4,7 +4,7 @@
 use super::passage::Bearing;
 use crate::evidence::history::tokens::{Token, tokens};
 use crate::evidence::history::{Change, Step};
-use crate::evidence::rank::Topic;
+use crate::evidence::rank::{Asks, Topic};
 
 /// For each step, the tokens of today's line that are its work.
 pub fn work_of_steps(topic: &Topic, steps: &[Step]) -> Vec<Vec<Token>> {
@@ -23,11 +23,7 @@ pub fn work_of_steps(topic: &Topic, steps: &[Step]) -> Vec<Vec<Token>> {
                 .copied()
                 .filter(|token| unclaimed.contains(token) || is_born(token))
                 .collect(),
-            _ if step.is_sweep => present
-                .iter()
-                .copied()
-                .filter(|token| is_born(token) && topic.focus.contains(token))
-                .collect(),
+
             _ => present
                 .iter()
                 .copied()
@@ -66,26 +62,43 @@ pub fn bearing(topic: &Topic, step: &Step, work: &[Token], size: usize) -> Beari
             in_focus / written.max(0.01),
         ),
     };
+    let mut stake = share * 3.0;
+    if step.change != Change::Restyled
+        && step.change != Change::Introduced
+        && topic.asks == Asks::Line
+    {
+        let endures = !work.is_empty() || step.born.is_empty();
+        stake = stake.max(match (step.change, topic.focus.is_empty(), endures) {
+            // A small commit that only moved the line may have been about its place.
+            (Change::Moved, ..) => {
+                if size <= 6 {
+                    0.45
+                } else {
+                    0.0
+                }
+            }
+            (_, true, true) if topic.is_bare && size > 6 => 0.65,
+            (_, true, true) => 0.95,
+            (_, true, false) if topic.is_bare => 0.5,
+            (_, true, false) => 0.7,
+            (_, false, _) => 0.5,
+        });
+    }
     if step.is_sweep {
         share *= 0.4;
+        stake = stake.min(if topic.is_bare { 0.6 } else { 0.8 });
     }
-    // A small commit that took something off the line, or moved it, may have been about just that.
-    let is_deliberate =
-        step.change == Change::Changed || (step.change == Change::Moved && size <= 6);
-    if is_deliberate
-        && work.is_empty()
+    if step.change != Change::Introduced
+        && topic.misses_what_left(step)
         && topic.has_value(&tokens(step.version.substance(step.line)))
     {
-        share = if topic.focus.is_empty() && step.born.is_empty() {
-            0.25
-        } else {
-            0.12
-        };
+        (share, stake) = (share.max(0.9), 1.0);
     }
     Bearing {
         share,
+        stake: stake.min(1.0),
         concentration: concentration(size)
-            * (0.8 + 0.2 * if work.is_empty() { 1.0 } else { detail }),
+            * (0.8 + 0.2 * if in_focus == 0.0 { 1.0 } else { detail }),
         altered: step.change != Change::Introduced,
     }
 }

@@ -7,7 +7,8 @@ use bstr::ByteSlice;
 use super::passage::{Source, Words};
 use crate::error::Result;
 use crate::evidence::comments::is_prose_file;
-use crate::evidence::history::{Archive, Rewrite};
+use crate::evidence::history::tokens::{Token, identifiers, tokens};
+use crate::evidence::history::{Archive, Rewrite, Step};
 use crate::git::{Commit, FileDiff};
 
 /// A commit that changed more files than this is large, whatever it did to them, and only its
@@ -23,6 +24,7 @@ pub struct Footprint {
     pub test_lines: usize,
     pub prose_lines: usize,
     pub words: Vec<Arc<Words>>,
+    added_code: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -88,13 +90,21 @@ impl Footprint {
         Ok(footprint)
     }
 
-    /// The size of the commit, as seen from a file of one role.
-    pub fn size(&self, role: Role) -> usize {
-        match role {
+    /// The size of the commit as seen from one line: tests count only from a test, and lines
+    /// that do the same thing elsewhere count for little. `work` is what it wrote on the line.
+    pub fn size(&self, step: &Step, work: &[Token]) -> usize {
+        let size = match Role::of(&step.version.path) {
             Role::Code => self.code_lines,
             Role::Test => self.code_lines + self.test_lines,
             Role::Doc | Role::Changelog => self.code_lines + self.prose_lines,
-        }
+        };
+        let is_work =
+            |name: &&str| name.len() > 3 && tokens(name).iter().any(|token| work.contains(token));
+        let names = identifiers(step.version.code(step.line)).filter(is_work);
+        let kin = names
+            .map(|name| self.added_code.matches(name).count())
+            .min();
+        (size as f64 / (kin.unwrap_or(1).clamp(1, 8) as f64).sqrt()).ceil() as usize
     }
 
     fn add(&mut self, commit: &Commit, role: Role, rewrite: &Rewrite) {
@@ -124,6 +134,16 @@ impl Footprint {
             self.prose_lines += added;
             return;
         }
+        if rewrite.added_lines().next().is_none() {
+            // Deleting is quickly explained, and needs no reading for comments.
+            let removed: usize = rewrite.edits.iter().map(|edit| edit.old.len()).sum();
+            *(if role == Role::Test {
+                &mut self.test_lines
+            } else {
+                &mut self.code_lines
+            }) += removed.min(200) / 4;
+            return;
+        }
         let source = if role == Role::Test {
             Source::Test
         } else {
@@ -141,7 +161,14 @@ impl Footprint {
         let size = added + removed.saturating_sub(added) / 4 + usize::from(added > 0);
         match role {
             Role::Test => self.test_lines += size,
-            _ => self.code_lines += size,
+            _ => {
+                self.code_lines += size;
+                self.added_code.extend(
+                    rewrite
+                        .added_lines()
+                        .flat_map(|line| [new.code(line), "\n"]),
+                );
+            }
         }
     }
 }

@@ -20,7 +20,7 @@ use super::rank::Topic;
 use crate::context::Context;
 use crate::error::{ErrorKind, Result};
 use crate::git::{Commit, Oid, Repo};
-use footprint::{Footprint, Role};
+use footprint::Footprint;
 
 /// How many commits of one line have their merges looked up.
 const MOST_MERGES: usize = 2;
@@ -123,7 +123,10 @@ impl<'a> Digger<'a> {
         let mut weighty: Vec<(Passage, f64)> = Vec::new();
         for passage in &record.passages {
             if let (Tie::Commit(bearing), Source::Message) = (&passage.tie, passage.words.source) {
-                weighty.extend((bearing.share > 0.15).then(|| (passage.clone(), bearing.share)));
+                weighty.extend(
+                    (bearing.stake >= 0.5)
+                        .then(|| (passage.clone(), bearing.stake + bearing.concentration)),
+                );
             }
         }
         weighty.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -196,6 +199,7 @@ impl<'a> Digger<'a> {
             .zip(bearing::work_of_steps(topic, &trail.steps))
         {
             let is_cosmetic = work.is_empty()
+                && !topic.misses_what_left(step)
                 && match step.change {
                     Change::Restyled => true,
                     Change::Moved => step
@@ -218,14 +222,22 @@ impl<'a> Digger<'a> {
                     footprint => Some(footprint?),
                 },
             };
-            let size = footprint.as_ref().map_or(LARGE, |footprint| {
-                footprint.size(Role::of(&step.version.path))
-            });
+            let size = footprint
+                .as_ref()
+                .map_or(LARGE, |footprint| footprint.size(step, &work));
             let mut bearing = bearing::bearing(topic, step, &work, size);
             let earlier_value = earlier_value(topic, step);
             if earlier_value.is_some() && !is_cosmetic {
                 // It is set aside for what it defends, which is more use to know than its share.
-                bearing.share = bearing.share.max(0.34);
+                bearing.stake = 1.0;
+            }
+            let message = self.message(&step.commit);
+            let rearranges = message
+                .sentences()
+                .first()
+                .is_some_and(|subject| subject.cues.rearranges);
+            if rearranges && topic.is_bare && earlier_value.is_none() {
+                bearing.stake *= 0.7;
             }
             let id = step.commit.id;
             let note = notes
@@ -233,7 +245,7 @@ impl<'a> Digger<'a> {
                 .map(|note| Words::new(Source::Note, id, note, None));
             let added = footprint
                 .iter()
-                .filter(|_| !work.is_empty())
+                .filter(|_| bearing.stake >= 0.5)
                 .flat_map(|footprint| &footprint.words);
             // Comments beside the line are judged by their place instead.
             let added = added.filter(|words| {
@@ -245,9 +257,7 @@ impl<'a> Digger<'a> {
                             .any(|placed| placed.block.first_line == line + 1)
                 })
             });
-            let all = std::iter::once(self.message(&step.commit))
-                .chain(note)
-                .chain(added.cloned());
+            let all = std::iter::once(message).chain(note).chain(added.cloned());
             passages.extend(all.map(|words| Passage {
                 words,
                 tie: Tie::Commit(bearing),
@@ -327,9 +337,14 @@ fn add_comments(record: &mut Record) {
             passages.push(Passage {
                 words: Words::new(source, commit, text, file),
                 tie: Tie::Comment {
-                    closeness: placed.closeness * if index > 0 { 0.9 } else { 1.0 },
+                    closeness: placed.closeness
+                        * if index > 0 {
+                            0.9 * topic.likeness(place.substance(line))
+                        } else {
+                            1.0
+                        },
                     neighbour: placed.neighbour.map(|at| place.code(at).to_owned()),
-                    is_doc: placed.block.is_doc,
+                    is_doc: nearby::is_documentation(place, placed.block),
                 },
                 earlier_value: earlier_value.clone(),
             });

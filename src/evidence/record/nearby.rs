@@ -6,6 +6,7 @@
 use crate::evidence::comments::Block;
 use crate::evidence::history::Version;
 use crate::evidence::history::tokens::{definition, identifiers};
+use crate::evidence::words::identifier_parts;
 
 /// How many lines each side are read.
 const REACH: usize = 12;
@@ -25,7 +26,9 @@ pub fn comments(version: &Version, line: usize) -> Vec<Placed<'_>> {
         return placed;
     };
     let is_constant = version.indent(line) == 0 || !name.contains(char::is_lowercase);
-    if !is_constant || name.len() < 4 {
+    let is_rare_field =
+        identifier_parts(name).len() > 1 && version.occurrences(&name.to_lowercase(), 20) < 10;
+    if !(is_constant || is_rare_field) || name.len() < 4 {
         return placed;
     }
     let mut uses: Vec<usize> = version
@@ -35,7 +38,11 @@ pub fn comments(version: &Version, line: usize) -> Vec<Placed<'_>> {
         .collect();
     uses.dedup();
     uses.retain(|&at| at != line && identifiers(version.substance(at)).any(|used| used == name));
-    let trust = if uses.len() <= MOST_USES { 0.6 } else { 0.3 };
+    let trust = match (uses.len() <= MOST_USES, is_constant) {
+        (true, true) => 0.65,
+        (false, true) => 0.3,
+        (_, false) => 0.5,
+    };
     for at in uses.into_iter().take(3 * MOST_USES) {
         for mut other in around(version, at) {
             if other.closeness >= 0.5
@@ -49,6 +56,21 @@ pub fn comments(version: &Version, line: usize) -> Vec<Placed<'_>> {
         }
     }
     placed
+}
+
+/// Whether a comment describes an interface. In Go and C such a comment has no style of its own,
+/// but opens with the name that it describes, or stands above a function.
+pub fn is_documentation(version: &Version, block: &Block) -> bool {
+    let declared = version.code(block.last_line);
+    let opening = identifiers(&block.text)
+        .next()
+        .filter(|word| word.len() > 3);
+    let is_function = version.indent(block.last_line) == 0
+        && declared.contains('(')
+        && definition(declared).is_none();
+    block.is_doc
+        || (!block.trails_code
+            && (is_function || identifiers(declared).any(|name| Some(name) == opening)))
 }
 
 fn around(version: &Version, line: usize) -> Vec<Placed<'_>> {

@@ -136,6 +136,9 @@ pub enum Tie {
 pub struct Bearing {
     /// How much of the thing the commit wrote, up to 1.
     pub share: f64,
+    /// How far what the commit says can be about the thing at all, up to 1. A one-word change has
+    /// a small share, but is the whole point of a small commit.
+    pub stake: f64,
     /// How much of the commit the thing is, up to 1.
     pub concentration: f64,
     /// The commit altered the line, rather than wrote it whole.
