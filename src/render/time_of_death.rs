@@ -156,10 +156,10 @@ fn effort(report: &Report) -> String {
 }
 
 fn ends(screen: &mut Screen, report: &Report) {
-    for end in [&report.good, &report.bad] {
+    for (label, end) in [("GOOD", &report.good), ("BAD", &report.bad)] {
         screen.gap();
         let runs = tally(report.runs(end.commit));
-        let line = Line::of(Tone::Bold, &end.name).plain(format!(" {runs}  "));
+        let line = Line::of(Tone::Bold, label).plain(format!(" {runs} · "));
         screen.item(INDENT, line.join(&named(report, end.commit)));
         let of_end = || {
             report
@@ -234,6 +234,7 @@ fn receipts(screen: &mut Screen, report: &Report, most_rows: usize) {
         .strip
         .iter()
         .filter_map(|mark| Some((mark.state, mark.commit?)));
+    let tested = tested.filter(|mark| mark.0 != MarkState::Untested);
     let tested: Vec<(MarkState, Oid)> = tested.collect();
     let middle = tested.iter().position(|mark| mark.0 == MarkState::Culprit);
     let last_start = tested.len().saturating_sub(most_rows);

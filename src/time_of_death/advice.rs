@@ -1,5 +1,6 @@
 //! What the user should know before, during and after a search, each with the flag that helps.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use bstr::ByteSlice;
@@ -10,7 +11,7 @@ use super::finding::{Finding, Reason};
 use super::history::History;
 use super::investigation::Investigation;
 use super::receipt::{Excuse, Receipt};
-use super::search::{Change, Outcome, Side};
+use super::search::{Change, Phase, Side};
 use super::workspace::manifests;
 use crate::context::Context;
 use crate::error::Result;
@@ -78,21 +79,8 @@ pub fn setup_hint(repo: &Repo, header: &Header) -> Result<Option<Notice>> {
 /// What a fresh receipt calls for. A notice that was given before is not given again.
 pub fn after_a_check(case: &Case, investigation: &Investigation, receipt: &Receipt) -> Vec<Notice> {
     let mut notices = Vec::new();
-    let header = &case.header;
-    let ends = [&header.good, &header.bad];
-    if let Some(end) = ends.into_iter().find(|end| end.commit == receipt.commit) {
-        let has = |outcome| case.last_run(end.commit, outcome).is_some();
-        let are_clean = || case.runs_of(end.commit).all(|run| run.execution.clean);
-        if receipt.phase == super::Phase::Ends
-            && has(Outcome::Good)
-            && has(Outcome::Bad)
-            && are_clean()
-        {
-            notices.push(Notice::warning(format!(
-                "the check is unstable at '{}': it has both passed and failed there",
-                end.name
-            )));
-        }
+    if receipt.phase == Phase::Ends {
+        notices.extend(about_the_ends(case, investigation));
     } else if let Some(excuse) = receipt.reason.filter(|&excuse| excuse != Excuse::Skipped) {
         let headline = investigation.judge.headline(&receipt.execution);
         let detail = match excuse {
@@ -110,7 +98,7 @@ pub fn after_a_check(case: &Case, investigation: &Investigation, receipt: &Recei
             notices.push(Notice::warning(receipt.commit.short() + &what));
         }
     }
-    if receipt.phase != super::Phase::Ends && investigation.search.distrusts_warm_runs() {
+    if investigation.search.distrusts_warm_runs() {
         notices.push(Notice::warning(
             "the results disagree, which stale build output can cause; searching again in clean trees",
         ));
@@ -119,6 +107,29 @@ pub fn after_a_check(case: &Case, investigation: &Investigation, receipt: &Recei
         ));
     }
     notices
+}
+
+fn about_the_ends(case: &Case, investigation: &Investigation) -> Vec<Notice> {
+    let (good, bad) = (&case.header.good, &case.header.bad);
+    let [at_good, at_bad] = investigation.search.runs_at_the_ends();
+    let unstable = [(good, at_good), (bad, at_bad)].into_iter();
+    let unstable = unstable
+        .filter(|(_, runs)| runs.is_mixed())
+        .map(|(end, _)| {
+            Notice::warning(format!(
+                "the check is unstable at '{}': it has both passed and failed there",
+                end.name
+            ))
+        });
+    let as_expected = at_good.passes + at_bad.failures;
+    let are_swapped = as_expected == 0 && at_good.failures > 0 && at_bad.passes > 0;
+    let swapped = are_swapped.then(|| {
+        Notice::note(format!(
+            "the ends are the other way round: '{}' fails and '{}' passes",
+            good.name, bad.name
+        ))
+    });
+    unstable.chain(swapped).collect()
 }
 
 pub fn after_the_search(
@@ -167,16 +178,19 @@ pub fn after_the_search(
                 "the check's result changes more than once in this history; this is one such place",
             ));
         }
+        if finding.change == Some(Change::Fixed) {
+            notices.extend(diagnosis::of_what_was_fixed(repo, case)?);
+        }
         notices.extend(only_tests_changed(repo, case, finding, parent, culprit)?);
     }
     Ok(notices)
 }
 
 fn stretch_hints(case: &Case, finding: &Finding) -> Vec<Notice> {
-    let is_suspect = |receipt: &&Receipt| finding.suspects.contains(&receipt.commit);
+    let suspects: BTreeSet<&Oid> = finding.suspects.iter().collect();
     let has = |excuse| {
         let mut excused = case.receipts.iter().filter(|r| r.reason == Some(excuse));
-        excused.any(|receipt| is_suspect(&receipt))
+        excused.any(|receipt| suspects.contains(&receipt.commit))
     };
     let hints = [
         (

@@ -74,6 +74,14 @@ pub fn of_the_ends(
     Ok(distinct)
 }
 
+/// A "fix" may be no more than the commit that added the check or something that it needs.
+pub fn of_what_was_fixed(repo: &Repo, case: &Case) -> Result<Vec<Notice>> {
+    let end = &case.header.good;
+    let failure = case.last_run(end.commit, Outcome::Bad);
+    let failure = failure.filter(|run| run.execution.ending == Ending::Exited);
+    failure.map_or(Ok(Vec::new()), |run| of_a_run(repo, case, end, run))
+}
+
 fn of_a_run(repo: &Repo, case: &Case, end: &End, run: &Receipt) -> Result<Vec<Notice>> {
     let hint = |text: &str| Ok(vec![Notice::hint(text)]);
     match run.reason {

@@ -211,7 +211,7 @@ impl<'a> Session<'a> {
                 phase,
             });
         }
-        let suspects = self.investigation.search.suspects().len();
+        let suspects = self.investigation.search.suspects_left();
         Ok(Progress {
             testing,
             checks: self.case.receipts.len(),

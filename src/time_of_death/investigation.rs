@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::case::Header;
 use super::history::{History, Ids};
 use super::judge::Judge;
-use super::receipt::{Ending, Execution, Job, Receipt};
+use super::receipt::{Execution, Job, Receipt};
 use super::search::{Conclusion, Observation, Options, Outcome, Phase, Search, Step};
 use crate::git::Oid;
 
@@ -73,8 +73,9 @@ impl Investigation {
 
     /// Judges a finished job and takes it into account. The caller saves the receipt.
     pub fn finish(&mut self, job: &Job, execution: Execution) -> Receipt {
-        let receipt = self.judge.judge(job, execution);
+        let mut receipt = self.judge.judge(job, execution);
         self.record(&receipt);
+        receipt.suspects_left = Some(self.search.suspects_left());
         receipt
     }
 
@@ -95,9 +96,7 @@ impl Investigation {
         self.checks += 1;
         self.time_in_checks = self.time_in_checks.saturating_add(duration);
         // A failure may be quick only because it stopped early.
-        let ran_through =
-            receipt.outcome == Outcome::Good && receipt.execution.ending == Ending::Exited;
-        if receipt.phase == Phase::Ends && ran_through {
+        if receipt.phase == Phase::Ends && receipt.outcome == Outcome::Good {
             self.slowest_end = self.slowest_end.max(Some(duration));
         }
     }

@@ -71,6 +71,7 @@ impl Judge {
             reason,
             altered: None,
             tree: None,
+            suspects_left: None,
             execution,
         }
     }

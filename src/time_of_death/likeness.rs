@@ -16,7 +16,7 @@ const BREAKAGE: &str = "syntaxerror|syntax error|indentationerror|importerror|mo
     compilation|compile error|compiler error|build failed|build error|failed to build|build broke|\
     error[e|error ts|undefined reference|undeclared|cannot find symbol|unresolved import|\
     parse error|loaderror|command not found|: not found|no such file|missing script|\
-    no rule to make|during collection|can't open|cannot open";
+    no rule to make|: error: |during collection|can't open|cannot open";
 
 /// Words that any failure may print, which say nothing about which one it is.
 const GENERIC: &str = "error errors err fail fails failed failing failure failures test tests \
@@ -25,7 +25,7 @@ const GENERIC: &str = "error errors err fail fails failed failing failure failur
     passed passing ignored measured filtered out finished thread main panicked traceback most \
     recent call last file line the and but not was were for with from this that has have should \
     throw new true false none null rerun pass lib bin note info summary short fatal exception \
-    check values strictly strict deep operator";
+    check values strictly strict deep operator token before after";
 
 type Words = BTreeSet<String>;
 
@@ -44,7 +44,9 @@ impl Baseline {
         let is_message = |line: &&str| {
             let first = line.split([' ', '[']).next().unwrap_or_default();
             let first = first.trim_end_matches(':').to_lowercase();
-            first.ends_with("error") || first.ends_with("exception") || first.starts_with("fail")
+            first.ends_with("error")
+                || first.ends_with("exception")
+                || ["fail", "failed"].contains(&&*first)
         };
         let says_something = |line: &&str| words(line).iter().any(|word| !is_generic(word));
         let lines = || lines.iter().copied();
@@ -77,7 +79,7 @@ impl Baseline {
 pub struct Symptoms {
     specific: Words,
     generic: Words,
-    failing_tests: BTreeSet<Vec<String>>,
+    failing_tests: BTreeSet<Words>,
     is_breakage: bool,
     reports_trouble: bool,
 }
@@ -98,15 +100,15 @@ impl Symptoms {
     }
 
     pub fn resemble(&self, other: &Self) -> bool {
-        if !self.failing_tests.is_disjoint(&other.failing_tests) {
-            return true;
+        if !self.failing_tests.is_empty() && !other.failing_tests.is_empty() {
+            let mut tests = self.failing_tests.iter();
+            return tests.any(|test| other.failing_tests.iter().any(|o| is_same_test(test, o)));
         }
         let shared = self.specific.intersection(&other.specific).count() as f64;
         // Of the shorter, since a later commit may fail in this way and in others besides.
         let fewer = self.specific.len().min(other.specific.len()) as f64;
-        let other_tests_fail = !self.failing_tests.is_empty() && !other.failing_tests.is_empty();
-        if other_tests_fail || self.is_breakage != other.is_breakage {
-            // Only a renamed test, or the same complaint beside another, comes this close.
+        if self.is_breakage != other.is_breakage {
+            // Only the same complaint beside another comes this close.
             return fewer >= 2.0 && shared >= 0.75 * fewer;
         }
         if fewer > 0.0 {
@@ -116,6 +118,12 @@ impl Symptoms {
         let complains = |one: &Self| one.reports_trouble && !one.specific.is_empty();
         !(complains(self) || complains(other)) || !self.generic.is_disjoint(&other.generic)
     }
+}
+
+/// A test that was renamed or moved keeps most of its name.
+fn is_same_test(one: &Words, other: &Words) -> bool {
+    let shared = one.intersection(other).count();
+    one == other || (shared >= 2 && 4 * shared >= 3 * one.len().min(other.len()))
 }
 
 fn holds_any(line: &str, signs: &str) -> bool {
@@ -146,10 +154,12 @@ fn is_place(piece: &str) -> bool {
 }
 
 /// A test's name keeps its numbers, which may be all that sets it apart.
-fn test_key(name: &str) -> Vec<String> {
+fn test_key(name: &str) -> Words {
     let parts = name.split(|c: char| !c.is_alphanumeric());
-    let parts = parts.filter(|part| !part.is_empty());
-    parts.map(str::to_lowercase).collect()
+    let parts = parts.map(str::to_lowercase);
+    parts
+        .filter(|part| !part.is_empty() && !is_generic(part))
+        .collect()
 }
 
 fn is_passing_test(line: &str) -> bool {

@@ -19,6 +19,8 @@ pub mod report;
 mod request;
 mod runner;
 pub mod search;
+#[cfg(test)]
+mod tests;
 pub mod workspace;
 
 pub use case::{Case, OpenCase, Store};

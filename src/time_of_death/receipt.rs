@@ -94,6 +94,9 @@ pub struct Receipt {
     /// The tree that was run, if it was altered.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tree: Option<Oid>,
+    /// How many commits were still suspected after it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suspects_left: Option<usize>,
     #[serde(flatten)]
     pub execution: Execution,
 }

@@ -41,7 +41,7 @@ pub struct Report {
     pub check_time_ms: u64,
     /// Every commit that was tested or that the finding names.
     pub commits: BTreeMap<Oid, Tested>,
-    /// The range from oldest to newest, with each run of untested commits as one mark.
+    /// The range from oldest to newest, with long runs of untested commits as one mark.
     pub strip: Vec<Mark>,
     pub receipts: Vec<Receipt>,
     pub notices: Vec<Notice>,
@@ -76,9 +76,9 @@ pub struct Runs {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Mark {
     pub state: MarkState,
-    /// `None` for untested commits.
+    /// `None` for a run of untested commits whose subjects were not saved.
     pub commit: Option<Oid>,
-    /// More than 1 only for untested commits.
+    /// More than 1 only for such a run.
     pub count: usize,
     pub suspect: bool,
 }
@@ -142,7 +142,7 @@ impl Report {
                 .map(|r| r.execution.duration_ms)
                 .fold(0, u64::saturating_add),
             commits: commits.collect(),
-            strip: strip(&history, &runs, &finding),
+            strip: strip(case, &history, &runs, &finding),
             receipts: case.receipts.clone(),
             notices,
             secrets_hidden: in_receipts
@@ -214,7 +214,12 @@ fn redacted(recipe: &Recipe) -> (Recipe, usize) {
     (recipe, hidden)
 }
 
-fn strip(history: &History, runs: &BTreeMap<Oid, Runs>, finding: &Finding) -> Vec<Mark> {
+fn strip(
+    case: &Case,
+    history: &History,
+    runs: &BTreeMap<Oid, Runs>,
+    finding: &Finding,
+) -> Vec<Mark> {
     let graph = &history.graph;
     let mut suspects = graph.empty_set();
     suspects.extend(
@@ -244,7 +249,8 @@ fn strip(history: &History, runs: &BTreeMap<Oid, Runs>, finding: &Finding) -> Ve
             Some(Runs { failures: 0, .. }) => MarkState::Good,
             Some(_) => MarkState::Mixed,
         };
-        let commit = Some(commit).filter(|_| state != MarkState::Untested);
+        let is_named = state != MarkState::Untested || case.commits.contains_key(&commit);
+        let commit = Some(commit).filter(|_| is_named);
         match marks.last_mut() {
             Some(last) if commit.or(last.commit).is_none() && last.suspect == suspect => {
                 last.count += 1

@@ -10,3 +10,4 @@ mod model;
 mod real_ollama;
 mod run;
 mod shop;
+mod time_of_death;

@@ -105,6 +105,7 @@ impl Store {
     /// Opens a case to add to it.
     pub fn open(&self, id: &str) -> Result<OpenCase> {
         let folder = self.folder_of(id)?;
+        self.clear_stillborn();
         OpenCase::open(&folder, lock(&folder, id)?)
     }
 
@@ -113,7 +114,26 @@ impl Store {
         let lock = lock(&folder, id)?;
         fs::remove_file(folder.join(LOG)).cannot("remove", &folder)?;
         drop(lock);
+        self.clear_stillborn();
         platform::remove_tree(&folder).cannot("remove", &folder)
+    }
+
+    /// Removes what a run left that was killed before its case had a log, if it can.
+    fn clear_stillborn(&self) {
+        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            let folder = entry.path();
+            let age = entry
+                .metadata()
+                .and_then(|found| found.modified())
+                .map(|at| at.elapsed());
+            let is_old = matches!(age, Ok(Ok(age)) if age.as_secs() > 60);
+            if is_old
+                && !log::is_locked(&folder)
+                && matches!(folder.join(LOG).try_exists(), Ok(false))
+            {
+                platform::remove_tree(&folder).ok();
+            }
+        }
     }
 
     fn folder_of(&self, id: &str) -> Result<PathBuf> {

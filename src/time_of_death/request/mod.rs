@@ -16,6 +16,8 @@ use planner::Planner;
 
 /// Each job is a clone of its own.
 pub const MOST_JOBS: usize = 64;
+/// A range this short has every commit's subject saved, tested or not.
+const SHOWN_ONE_BY_ONE: usize = 32;
 
 #[derive(Debug, Clone)]
 pub enum Check {
@@ -100,8 +102,14 @@ pub fn begin(context: &Context, repo: &Repo, request: &Request) -> Result<OpenCa
     for notice in advice::before_the_search(repo, &case.header, &history)? {
         case.tell(context, notice)?;
     }
-    case.remember(repo, good)?;
-    case.remember(repo, bad)?;
+    let nodes = history.graph.nodes();
+    let short_range = nodes.clone().filter(|_| nodes.len() <= SHOWN_ONE_BY_ONE);
+    for commit in short_range
+        .map(|node| history.ids.of(node))
+        .chain([good, bad])
+    {
+        case.remember(repo, commit)?;
+    }
     Ok(case)
 }
 

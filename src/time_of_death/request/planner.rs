@@ -115,9 +115,9 @@ impl<'a> Planner<'a> {
     fn choose_folder(&mut self, command: &[String]) {
         let here = self.inside(".").filter(|_| self.repo.work_tree().is_some());
         let (top, here) = (self.repo.root(), here.unwrap_or_default());
-        let is_from_here = |word: &str| {
-            let exists = |folder: &Path| folder.join(word).exists();
-            exists(&top.join(&here)) && !exists(top)
+        let names_a_file_only_from = |one: &Path, other: &Path| {
+            let mut words = command.iter().flat_map(|word| pieces(word));
+            words.any(|word| one.join(word).exists() && !other.join(word).exists())
         };
         let is_project = |folder: &&Path| {
             let files = fs::read_dir(top.join(folder))
@@ -127,11 +127,9 @@ impl<'a> Planner<'a> {
             let mut names = files.map(|file| PathBuf::from(file.file_name()));
             names.any(|name| manifests::is_manifest(&name) || name == Path::new("Makefile"))
         };
-        let folder = if command
-            .iter()
-            .flat_map(|word| pieces(word))
-            .any(is_from_here)
-        {
+        let folder = if names_a_file_only_from(top, &top.join(&here)) {
+            None
+        } else if names_a_file_only_from(&top.join(&here), top) {
             Some(&*here)
         } else {
             here.ancestors().find(is_project)

@@ -7,8 +7,12 @@ use super::{Conclusion, Doubt, Node, Search, Side};
 /// A leader this likely is worth confirming, and one this likely may be named.
 const PROMISING: f64 = 0.6;
 const CONFIDENT: f64 = 0.99;
+/// When no run has disagreed with another, the fixed runs below already carry most of the proof.
+const CONFIDENT_IF_ALL_AGREE: f64 = 0.97;
 
-const RUNS: usize = 3;
+const RUNS_OF_THE_CULPRIT: usize = 3;
+/// More than the culprit's, as a rare failure is the commonest way for a check to mislead.
+const RUNS_OF_AN_ONLY_PARENT: usize = 4;
 /// A merge has more parents to run, and the model asks for more where it needs them.
 const RUNS_OF_A_MERGED_PARENT: usize = 2;
 const CLEAN_RUNS: usize = 2;
@@ -44,9 +48,12 @@ impl Search {
         let mut owed = Vec::new();
         match sole.filter(|_| !judges.is_empty()) {
             Some(commit) => {
-                owed.push((commit, self.runs_owed(evidence, commit, RUNS)));
+                owed.push((
+                    commit,
+                    self.runs_owed(evidence, commit, RUNS_OF_THE_CULPRIT),
+                ));
                 let runs = match parents.len() {
-                    1 => RUNS,
+                    1 => RUNS_OF_AN_ONLY_PARENT,
                     _ => RUNS_OF_A_MERGED_PARENT,
                 };
                 owed.extend(
@@ -61,7 +68,13 @@ impl Search {
             owed.extend(self.owed_out_of_scope(evidence, parent).map(|n| (n, 1)));
         }
         let wanted = take_turns(evidence, &owed);
-        if !wanted.is_empty() || leader.probability < CONFIDENT {
+        let all_agree = !evidence.survivors.is_clear() && !evidence.set_runs_aside();
+        let confident = if all_agree {
+            CONFIDENT_IF_ALL_AGREE
+        } else {
+            CONFIDENT
+        };
+        if !wanted.is_empty() || leader.probability < confident {
             return Confirmation::Wanted(wanted);
         }
 

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::tally::Counts;
 use super::{Conclusion, EndsFault, Node, Search, Side};
 
 /// A failure that shows three times in ten hides for this many runs once in a hundred.
@@ -19,8 +20,7 @@ pub enum Ends {
 impl Search {
     /// What is wrong with the ends so far. More runs may yet clear it.
     pub fn ends_fault(&self) -> Option<EndsFault> {
-        let good = self.tallies.all(self.graph.good);
-        let bad = self.tallies.all(self.graph.bad);
+        let [good, bad] = self.runs_at_the_ends();
         if good.runs() == 0 || bad.runs() == 0 {
             None
         } else if good.is_untestable() || bad.is_untestable() {
@@ -32,6 +32,11 @@ impl Search {
         } else {
             None
         }
+    }
+
+    /// At GOOD and at BAD.
+    pub fn runs_at_the_ends(&self) -> [Counts; 2] {
+        [self.graph.good, self.graph.bad].map(|end| self.tallies.all(end))
     }
 
     pub(super) fn ends(&self) -> Ends {
@@ -75,7 +80,7 @@ impl Search {
         vec![end; RETRIES.saturating_sub(runs)]
     }
 
-    /// The end that contains this commit and that the other end lacks it from.
+    /// The one end that contains a candidate.
     pub fn end_containing(&self, commit: Node) -> Node {
         match self.graph.side(commit) {
             Side::Good => self.graph.good,

@@ -304,13 +304,20 @@ impl Search {
         evidence.survivors.ones().collect()
     }
 
+    pub fn suspects_left(&self) -> usize {
+        match self.weighed().0.survivors.count_ones(..) {
+            0 => self.suspects().len(),
+            survivors => survivors,
+        }
+    }
+
     /// A rough count, for a progress line.
     pub fn checks_left(&self, suspects: usize) -> usize {
         let halvings = suspects.next_power_of_two().ilog2() as usize;
         let per_answer = if self.is_flaky() { 5 } else { 1 };
         let confirmed = self.tallies.by_commit.values();
         let confirmed: usize = confirmed.map(|tally| tally.confirmations).sum();
-        let confirming = 5_usize.saturating_sub(confirmed).max(1);
+        let confirming = 6_usize.saturating_sub(confirmed).max(1);
         ((halvings + confirming) * per_answer).max(halvings * self.options.repeat)
     }
 

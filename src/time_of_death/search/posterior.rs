@@ -12,7 +12,7 @@ use super::graph::{Graph, Node, Side};
 use super::tally::{Counts, Tallies};
 
 /// Most checks are steady, and this prior is what keeps their search as short as a bisection.
-const STEADY: f64 = 0.75;
+const STEADY: f64 = 0.85;
 const STEADY_AFTER_A_DISAGREEMENT: f64 = 0.2;
 const NO_CHANGE: f64 = 0.03;
 /// That it is GOOD which fails and BAD which passes.

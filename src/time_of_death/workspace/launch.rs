@@ -135,7 +135,8 @@ impl<'a> Launcher<'a> {
         let environment = env.var_os("VIRTUAL_ENV").map(Path::new);
         let copy = environment.and_then(|path| self.in_clone(path));
         command.envs(copy.map(|path| ("VIRTUAL_ENV", path)));
-        command.current_dir(self.folder).env("PWD", self.folder);
+        let folder = super::tidy(self.folder);
+        command.current_dir(&folder).env("PWD", &folder);
         command
     }
 
