@@ -10,6 +10,7 @@ mod env;
 mod error;
 mod evidence;
 mod git;
+mod http;
 mod install;
 mod model;
 mod pamyo;

@@ -4,19 +4,18 @@
 //! Dropping the [`Response`] closes the connection, which is what stops a server generating.
 
 use std::io::{BufRead, BufReader, Read};
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
+use std::thread;
 use std::time::Duration;
-use std::{fs, thread};
 
 use serde_json::Value;
-use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
-use ureq::{Agent, Proxy, Timeout};
+use ureq::{Agent, Timeout};
 
 use super::failure;
 use super::server::Server;
 use crate::context::{Cancel, Context};
 use crate::error::{Error, Result, describe_io};
+use crate::http;
 
 const CANCEL_POLL: Duration = Duration::from_millis(20);
 /// All of an answer, framing included. A provider's list of models runs to a megabyte or two.
@@ -70,7 +69,12 @@ pub fn request(
         status: 0,
         events,
         cancel: context.cancel.clone(),
-        agent: agent(context, server, patience),
+        agent: http::agent(
+            &context.env,
+            &server.base,
+            patience.connect,
+            patience.each_stage,
+        ),
     };
     let (agent, server) = (response.agent.clone(), server.clone());
     let (url, body) = (server.url(route), body.map(Value::to_string));
@@ -123,42 +127,6 @@ impl Drop for Response {
     fn drop(&mut self) {
         self.agent.clone().shutdown();
     }
-}
-
-fn agent(context: &Context, server: &Server, patience: Patience) -> Agent {
-    let mut config = Agent::config_builder()
-        .user_agent(concat!("git-seance/", env!("CARGO_PKG_VERSION")))
-        .http_status_as_error(false)
-        // A proxy or a redirect would carry evidence to a host that the user was not told of.
-        .proxy(Proxy::try_from_env().filter(|_| !server.is_loopback()))
-        .max_redirects(0)
-        .timeout_connect(Some(patience.connect))
-        // Not one global timeout, for which every name is resolved on a thread of its own.
-        .timeout_send_body(Some(patience.each_stage))
-        .timeout_recv_response(Some(patience.each_stage))
-        .timeout_recv_body(Some(patience.each_stage));
-    if server.is_https() {
-        #[allow(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but needs only a C compiler"
-        )]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let tls = TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(provider)
-            .root_certs(own_roots(context).unwrap_or(RootCerts::WebPki));
-        config = config.tls_config(tls.build());
-    }
-    config.build().new_agent()
-}
-
-/// A company's own server is signed by the company's own authority.
-fn own_roots(context: &Context) -> Option<RootCerts> {
-    let pem = fs::read(context.env.var_os("SSL_CERT_FILE")?).ok()?;
-    let certificates = parse_pem(&pem).filter_map(|item| match item {
-        Ok(PemItem::Certificate(certificate)) => Some(certificate),
-        _ => None,
-    });
-    Some(RootCerts::new_with_certs(&certificates.collect::<Vec<_>>()))
 }
 
 fn exchange(

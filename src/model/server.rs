@@ -26,7 +26,7 @@ pub struct Server {
     pub api_key: Option<String>,
     /// The variable or git config key that named it, or that would name another.
     pub setting: &'static str,
-    base: Url,
+    pub base: Url,
 }
 
 impl Server {
@@ -91,17 +91,8 @@ impl Server {
         self.base.host_str().unwrap_or_default()
     }
 
-    pub fn is_https(&self) -> bool {
-        self.base.scheme() == "https"
-    }
-
     pub fn is_loopback(&self) -> bool {
-        match self.base.host() {
-            Some(Host::Domain(name)) => name == "localhost",
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-            None => false,
-        }
+        crate::http::is_loopback(&self.base)
     }
 
     pub fn unreachable(&self, cause: &str) -> Error {
