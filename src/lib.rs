@@ -22,6 +22,7 @@ mod settings;
 mod testing;
 mod text;
 mod time_of_death;
+mod trace;
 mod verify;
 mod web;
 

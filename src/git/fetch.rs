@@ -13,6 +13,11 @@ impl Repo {
         if !self.is_partial() {
             return Ok(());
         }
+        self.keep_fetched_aside()
+    }
+
+    /// Lets git fetch, and puts what it gets into our cache, from where it is read too.
+    pub fn keep_fetched_aside(&mut self) -> Result<()> {
         let folder = self
             .env
             .cache_dir()?

@@ -12,6 +12,8 @@ mod fetch;
 mod library;
 mod line_diff;
 mod mailmap;
+#[cfg(feature = "temporal")]
+mod mirror;
 mod objects;
 mod oid;
 mod patch;

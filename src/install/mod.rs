@@ -40,3 +40,9 @@ fn own_prefix(env: &Env) -> Result<PathBuf> {
 fn page_path(prefix: &Path, program: &str) -> PathBuf {
     prefix.join(format!("share/man/man1/{program}.1"))
 }
+
+/// The hint for a build that lacks an optional feature.
+#[cfg(not(all(feature = "sentry", feature = "temporal")))]
+pub fn how_to_add(feature: &str) -> String {
+    format!("in git-seance's source, run 'cargo install --locked --path . --features {feature}'")
+}

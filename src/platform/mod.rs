@@ -1,10 +1,14 @@
 //! Everything that differs between Linux, macOS and Windows.
 
+#[cfg(feature = "temporal")]
+mod dismissal;
 mod folders;
 mod paths;
 mod process;
 mod shell;
 
+#[cfg(feature = "temporal")]
+pub use dismissal::*;
 pub use folders::*;
 pub use paths::*;
 pub use process::*;

@@ -64,3 +64,15 @@ pub fn is_executable(file: &Metadata) -> bool {
 pub fn is_executable(file: &Metadata) -> bool {
     file.is_file()
 }
+
+/// Windows has no such mark.
+#[cfg(feature = "temporal")]
+pub fn make_executable(path: &Path) -> std::io::Result<()> {
+    let permissions = path.metadata()?.permissions();
+    #[cfg(unix)]
+    let permissions = {
+        use std::os::unix::fs::PermissionsExt;
+        std::fs::Permissions::from_mode(permissions.mode() | 0o111)
+    };
+    std::fs::set_permissions(path, permissions)
+}

@@ -13,6 +13,7 @@ use super::receipt::{Execution, Job, Receipt};
 use super::request::MOST_JOBS;
 use super::runner::Runner;
 use super::search::{Conclusion, EndsFault, Phase};
+use super::venue::{self, Venue};
 use super::workspace::TimeLimit;
 use super::{advice, diagnosis};
 use crate::context::Context;
@@ -78,7 +79,10 @@ pub fn investigate(
         case.header.id
     );
     let searched = Session::new(context, repo, case, limits).and_then(|mut session| {
-        let conclusion = session.drive(runner, on_event)?;
+        let conclusion = match Venue::of(session.case)? {
+            Some(venue) => venue::drive(&mut session, venue, on_event)?,
+            None => session.drive(runner, on_event)?,
+        };
         session.conclude(&conclusion)
     });
     searched.map_err(|error| {
@@ -90,9 +94,9 @@ pub fn investigate(
 /// The side of a search that saves and tells. A driver of its own uses [`Self::record`] and
 /// [`Self::conclude`].
 pub struct Session<'a> {
-    context: &'a Context,
+    pub context: &'a Context,
     repo: &'a Repo,
-    case: &'a mut OpenCase,
+    pub case: &'a mut OpenCase,
     pub investigation: Investigation,
     /// What was said when the ends first agreed.
     diagnosis: Option<Vec<Notice>>,
@@ -105,6 +109,7 @@ impl<'a> Session<'a> {
         case: &'a mut OpenCase,
         limits: Limits,
     ) -> Result<Self> {
+        case.start_trace(context);
         let mut investigation = case.investigation()?;
         let done = case.receipts.iter().filter(|r| r.is_of_search()).count();
         let reruns = investigation.search.reruns();

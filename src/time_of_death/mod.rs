@@ -19,8 +19,12 @@ pub mod report;
 mod request;
 mod runner;
 pub mod search;
+#[cfg(feature = "temporal")]
+mod temporal;
 #[cfg(test)]
 mod tests;
+mod tracing;
+pub mod venue;
 pub mod workspace;
 
 pub use case::{Case, OpenCase, Store};

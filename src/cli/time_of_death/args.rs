@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::Parser;
 
+use super::temporal::{TemporalFlags, WorkerArgs};
 use crate::cli::{CommonFlags, ModelFlags};
 use crate::error::{Error, Result};
 use crate::settings::Settings;
@@ -66,12 +67,19 @@ pub enum Action {
         case: Option<String>,
         #[command(flatten)]
         pace: Pace,
+        #[command(flatten)]
+        temporal: TemporalFlags,
+        /// Run the remaining checks here, and no longer on workers
+        #[arg(long, conflicts_with = "temporal")]
+        no_temporal: bool,
     },
     /// Delete a saved case
     Forget {
         /// A case's id, or the start of it
         case: String,
     },
+    /// Run the checks that searches send through a Temporal server, until stopped
+    Worker(WorkerArgs),
 }
 
 #[derive(Debug, clap::Args)]
@@ -138,6 +146,9 @@ pub struct SearchArgs {
     /// Stop at the commit, without looking for the hunk
     #[arg(long)]
     no_narrow: bool,
+
+    #[command(flatten)]
+    pub temporal: TemporalFlags,
 }
 
 #[derive(Debug, Clone, Copy, clap::Args)]
@@ -243,7 +254,7 @@ fn parse_count(text: &str) -> Result<usize, String> {
         .ok_or_else(|| "give a whole number, 1 or more".to_owned())
 }
 
-fn parse_jobs(text: &str) -> Result<usize, String> {
+pub fn parse_jobs(text: &str) -> Result<usize, String> {
     let jobs = parse_count(text).ok().filter(|&jobs| jobs <= MOST_JOBS);
     jobs.ok_or_else(|| format!("give a number from 1 to {MOST_JOBS}"))
 }

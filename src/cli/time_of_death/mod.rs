@@ -1,6 +1,7 @@
 //! `git time-of-death`.
 
 mod args;
+mod temporal;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -13,6 +14,7 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::render::time_of_death as draw;
 use crate::render::to_json;
+use crate::time_of_death::venue::Venue;
 use crate::time_of_death::{
     self, Case, Event, Limits, LocalRunner, OpenCase, Report, Store, workspace,
 };
@@ -32,18 +34,30 @@ impl Command for TimeOfDeathArgs {
         let context = &invocation.context;
         match self.action {
             None => {
+                let server = self.search.temporal.server(context)?;
                 let (request, limits) = self.search.resolve(&self.model, &context.settings)?;
                 let repo = invocation.repo(None)?;
-                let case = time_of_death::begin(context, &repo, &request)?;
+                let mut case = time_of_death::begin(context, &repo, &request)?;
+                Venue::change(context, &mut case, server)?;
                 search(invocation, &repo, case, limits)
             }
-            Some(Action::Resume { case, pace }) => {
-                let (case, repo) = open_case(invocation, case.as_deref())?;
+            Some(Action::Resume {
+                case,
+                pace,
+                temporal,
+                no_temporal,
+            }) => {
+                let server = temporal.server(context)?;
+                let (mut case, repo) = open_case(invocation, case.as_deref())?;
+                if server.is_some() || no_temporal {
+                    Venue::change(context, &mut case, server)?;
+                }
                 search(invocation, &repo, case, pace.limits())
             }
             Some(Action::List { all }) => list(invocation, all),
             Some(Action::Show(args)) => show(invocation, &args),
             Some(Action::Forget { case }) => forget(invocation, &case),
+            Some(Action::Worker(args)) => temporal::work(invocation, args),
         }
     }
 }
@@ -93,7 +107,10 @@ fn show(invocation: &Invocation, args: &ShowArgs) -> Result<Status> {
 
 fn forget(invocation: &Invocation, name: &str) -> Result<Status> {
     let (store, id) = find_case(invocation, Some(name))?;
+    // A damaged case can be forgotten too.
+    let case = store.load(&id).ok();
     store.forget(&id)?;
+    case.inspect(|case| Venue::leave(&invocation.context, case));
     workspace::clear_abandoned(&invocation.context.env);
     invocation.show(&serde_json::json!({ "forgotten": id }), |screen, _| {
         screen.line(format!("Forgot case {id}."));

@@ -15,6 +15,8 @@ use super::{Case, CommitSummary, Header, LOCK, LOG, Level, Notice, Record, VERSI
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::git::{Oid, Repo};
+use crate::time_of_death::tracing;
+use crate::trace::Trace;
 
 #[derive(Serialize, Deserialize)]
 struct FirstLine<T> {
@@ -31,6 +33,8 @@ pub struct OpenCase {
     /// Of the whole lines.
     length: u64,
     _lock: File,
+    /// Last, so that the case is free again before the trace is sent.
+    pub trace: Trace,
 }
 
 impl Deref for OpenCase {
@@ -51,6 +55,7 @@ impl OpenCase {
             case,
             length,
             _lock: lock,
+            trace: Trace::default(),
         };
         open.cut_torn_line().cannot("write", &path)?;
         Ok(open)
@@ -71,6 +76,7 @@ impl OpenCase {
             return Err(self.cannot_save(&cause));
         }
         self.length += line.len() as u64;
+        tracing::observe(&self.trace, &record);
         self.case.take_in(record);
         Ok(())
     }

@@ -29,8 +29,7 @@ pub use copy::{copy_tree, is_editable_link, tidy};
 pub use launch::is_script;
 pub use process::TimeLimit;
 use process::{Purpose, Supervisor};
-use scratch::Scratch;
-pub use scratch::clear_abandoned;
+pub use scratch::{Scratch, clear_abandoned};
 use submodules::{Gaps, Submodules};
 
 /// Where build tools cache their output inside a dependency folder.
