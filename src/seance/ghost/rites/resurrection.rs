@@ -233,7 +233,7 @@ impl Ghost {
                 None,
             ),
             None => add(
-                "Make a commit: I never had one.".to_owned(),
+                "I never had a commit: make one.".to_owned(),
                 &dossier.dates,
                 Some("Initial commit".to_owned()),
             ),
