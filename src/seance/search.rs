@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::ghost::{OBITUARY, Outcome, chunks, prior, topic_of};
+use super::ghost::{OBITUARY, Outcome, chunks, commit_prior, prior, topic_of};
 use super::{find, sources};
 use crate::context::Context;
 use crate::date::Date;
@@ -21,6 +21,8 @@ const MOST_HITS: usize = 20;
 /// While other repositories have something to show.
 const MOST_HITS_IN_ONE: usize = 5;
 const LEAST_COVERAGE: f64 = 0.55;
+/// "Where did I write it?" is best answered by the code.
+const COMMIT_WEIGHT: f64 = 0.85;
 const LONGEST_LINE: usize = 200;
 
 #[derive(Debug, Clone, Serialize)]
@@ -174,7 +176,7 @@ fn rank_repository(
             .then(|| redact(&commit.message));
         let message = hidden.as_deref().unwrap_or(&commit.message);
         let (subject, body) = message.split_once('\n').unwrap_or((message, ""));
-        let weight = if commit.parents.len() > 1 { 0.5 } else { 0.85 };
+        let weight = COMMIT_WEIGHT * commit_prior(subject, commit.parents.len() > 1);
         ranking.add(subject, body, || {
             matched(
                 Place::Commit(commit.id, commit.author.date),

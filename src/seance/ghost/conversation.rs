@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Ghost;
 use super::plain::PlainAnswer;
-use super::question::{Intent, Question};
+use super::question::{Angle, Intent, Question};
 use super::speech::{Shown, Testimony};
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
@@ -220,11 +220,12 @@ impl Conversation {
             && question.topic.is_empty();
         match self.last.clone().filter(|_| continues) {
             Some(last)
-                if question.wants_history && !last.wants_history && !last.topic.is_empty() =>
+                if ![Angle::How, last.angle].contains(&question.angle)
+                    && !last.topic.is_empty() =>
             {
                 (
                     Question {
-                        wants_history: true,
+                        angle: question.angle,
                         ..last
                     },
                     BTreeSet::new(),

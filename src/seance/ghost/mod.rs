@@ -15,7 +15,7 @@ mod voice;
 
 pub use conversation::{Answer, Conversation, Event, Outcome};
 pub use memory::{Evidence, EvidenceKind};
-pub(super) use memory::{chunks, prior};
+pub(super) use memory::{chunks, commit_prior, prior};
 pub(super) use question::topic_of;
 pub use rites::{Autopsy, OBITUARY, Obituary, Resurrection};
 pub use speech::Testimony;

@@ -74,7 +74,7 @@ const YOU: &str = "(you|it|this|(this|the|my) (project|repo|repository|thing|app
 const FILLER: &str = "remember recall tell explain describe show list know think mention say please \
     ghost project repo repository work logic code thing stuff anything something everything handle \
     implement write wrote written happen use make made get got add exactly really actually ever \
-    still like look find put done deal go went way part kind many much mean s t yes ok thanks \
+    still like look find put done deal go went way part kind many much s t yes ok thanks \
     change file last live exist need support introduce";
 const KOREAN_FILLER: &str =
     "어떻 어땠 뭐 무엇 무슨 어디 언제 누가 했 동작 작동 로직 기억 알려 설명 대해 있 너는 코드";
@@ -86,8 +86,18 @@ pub(super) struct Question {
     pub intent: Option<Intent>,
     /// The words to search for. Beside an intent they narrow it: "where was I with the login?".
     pub topic: String,
-    /// It asks why, when or who, which commits tell better than code does.
-    pub wants_history: bool,
+    pub angle: Angle,
+}
+
+/// What is wanted of a topic.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Angle {
+    /// What it is, where it is and how it works, which code and comments tell best.
+    #[default]
+    How,
+    Why,
+    /// When it began, or who began it.
+    Origin,
 }
 
 impl Question {
@@ -131,13 +141,23 @@ impl Question {
             }
             Some(_) => String::new(),
         };
-        let wants_history = words.iter().any(|word| {
-            ["why", "when", "who", "왜", "언제", "누가", "warum", "wann"].contains(&word.as_str())
-        });
+        let asks = |list: &str| {
+            words
+                .iter()
+                .any(|word| list.split(' ').any(|entry| entry == word))
+        };
+        let angle = match (
+            asks("why 왜 warum") || plain.contains("为什么"),
+            asks("when who 언제 누가 wann wer"),
+        ) {
+            (true, _) => Angle::Why,
+            (_, true) if !asks("happens happened") => Angle::Origin,
+            _ => Angle::How,
+        };
         Self {
             intent,
             topic,
-            wants_history,
+            angle,
         }
     }
 }
@@ -160,7 +180,11 @@ pub fn topic_of(question: &str) -> String {
             .is_none_or(|term| FILLER_TERMS.contains(term));
         !is_korean_filler && !is_filler && !is_stop_word(&word.to_lowercase())
     };
-    tokens(&question)
+    // "What does X mean?" is about X, but "the meaning of X" is about both.
+    let question = question
+        .trim_end_matches(['?', ' '])
+        .trim_end_matches(" mean");
+    tokens(question)
         .filter(is_telling)
         .collect::<Vec<_>>()
         .join(" ")

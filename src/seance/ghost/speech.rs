@@ -9,7 +9,7 @@ use crate::evidence::words::one_line;
 use crate::model::Speaker;
 use crate::verify::citations::{self, Checked, Checker, Standing};
 
-const LONGEST_QUOTE: usize = 240;
+pub(super) const LONGEST_QUOTE: usize = 320;
 
 /// What stands behind a piece of the ghost's prose.
 #[derive(Debug, Clone, Serialize)]
@@ -172,7 +172,7 @@ pub(super) fn shortened(text: &str, limit: usize) -> String {
     if text.len() <= limit {
         return text;
     }
-    let head = &text[..text.floor_char_boundary(limit)];
+    let head = &text[..text.floor_char_boundary(limit - '…'.len_utf8())];
     format!(
         "{}…",
         head.rsplit_once(' ').map_or(head, |(words, _)| words)

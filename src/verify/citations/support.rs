@@ -212,7 +212,12 @@ impl<'a> Facts<'a> {
             );
         }
         // What the evidence itself quotes is whole, whatever is said around it.
-        let is_quoted = || self.text.contains(&format!("\"{}\"", quote.trim_matches(['"', '“', '”', '\''])));
+        let is_quoted = || {
+            self.text.contains(&format!(
+                "\"{}\"",
+                quote.trim_matches(['"', '“', '”', '\''])
+            ))
+        };
         is_quoted() || is_fair(self.text) || is_fair(&without_markers(self.text)) || is_a_line()
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::evidence::Reading;
 use super::{Evidence, EvidenceKind};
 use crate::context::Context;
 use crate::error::Result;
@@ -249,9 +250,13 @@ impl Ghost {
             let text = redact(text);
             let offset = |line: usize| text.split_inclusive('\n').take(line).map(str::len).sum();
             let title = format!("{path}:{}-{}", chunk.lines.start + 1, chunk.lines.end);
+            let reading = Reading::new(path, &text, chunk.lines.start + 1..=chunk.lines.end);
             let text = text.slice(offset(chunk.lines.start)..offset(chunk.lines.end));
-            Evidence::new(EvidenceKind::File, index + 1, &title, text)
-                .at(path, Some(chunk.lines.start + 1))
+            let evidence = Evidence::new(EvidenceKind::File, index + 1, &title, text);
+            Evidence {
+                reading,
+                ..evidence.at(path, Some(chunk.lines.start + 1))
+            }
         }))
     }
 

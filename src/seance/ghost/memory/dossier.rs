@@ -1,5 +1,6 @@
 //! The record as evidence with ids.
 
+use super::evidence::UNCHECKED_BOX;
 use super::{Evidence, EvidenceKind, readme};
 use crate::error::Result;
 use crate::evidence::redact::redact;
@@ -251,7 +252,7 @@ fn of_todo(number: usize, todo: &Todo) -> Evidence {
     let kind = match todo.kind {
         TodoKind::Todo => "TODO",
         TodoKind::Fixme => "FIXME",
-        TodoKind::Box => "unchecked box",
+        TodoKind::Box => UNCHECKED_BOX,
     };
     let title = format!("{kind} in {}:{}", todo.path, todo.line);
     Evidence::new(EvidenceKind::Todo, number, &title, redact(&todo.text))

@@ -1,11 +1,17 @@
 //! One fact with an id: what a citation opens.
 
+use std::ops::RangeInclusive;
+
 use serde::Serialize;
 
 use crate::date::Date;
 use crate::evidence::bm25::Query;
+use crate::evidence::comments::{self, Block};
 use crate::evidence::redact::{MARKER, Redacted, redact};
+use crate::evidence::sentences::{self, Form, Kind, Sentence};
 use crate::git::Commit;
+
+pub(super) const UNCHECKED_BOX: &str = "unchecked box";
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Evidence {
@@ -22,6 +28,46 @@ pub struct Evidence {
     pub path: Option<Redacted>,
     /// Where in the file it starts.
     pub line: Option<usize>,
+    /// For source code. A chunk cannot be read alone, since it may start inside a comment.
+    #[serde(skip)]
+    pub(in crate::seance) reading: Reading,
+}
+
+/// A chunk of source, told apart into code and comments.
+#[derive(Debug, Clone, Default)]
+pub struct Reading {
+    pub code: Vec<String>,
+    /// The sentences of each comment.
+    pub comments: Vec<Vec<String>>,
+}
+
+impl Reading {
+    /// `lines` count from 1.
+    pub(super) fn new(path: &str, file: &str, lines: RangeInclusive<usize>) -> Self {
+        let scanned = comments::scan(path, file);
+        let near = scanned
+            .blocks
+            .iter()
+            .filter(|block| block.last_line >= *lines.start() && block.first_line <= *lines.end());
+        let sentences_of = |block: &Block| {
+            let is_inside = |sentence: &Sentence| {
+                [sentence.span.start, sentence.span.end]
+                    .iter()
+                    .all(|&at| lines.contains(&block.line_at(at)))
+            };
+            let prose = sentences::split(&block.text, Form::Text)
+                .into_iter()
+                .filter(|sentence| sentence.kind == Kind::Prose);
+            prose
+                .filter(is_inside)
+                .map(|sentence| sentence.text)
+                .collect()
+        };
+        Self {
+            comments: near.map(sentences_of).collect(),
+            code: lines.map(|line| scanned.code(line).to_owned()).collect(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -66,6 +112,7 @@ impl Evidence {
             date: None,
             path: None,
             line: None,
+            reading: Reading::default(),
         }
     }
 
@@ -100,6 +147,10 @@ impl Evidence {
     /// Of a commit, its subject.
     pub fn first_line(&self) -> &str {
         self.text.lines().next().unwrap_or_default()
+    }
+
+    pub(in crate::seance) fn is_box(&self) -> bool {
+        self.kind == EvidenceKind::Todo && self.title.starts_with(UNCHECKED_BOX)
     }
 
     pub(in crate::seance) fn day(&self) -> String {

@@ -11,4 +11,4 @@ pub use archive::chunks;
 pub(super) use dossier::Dossier;
 pub use evidence::{Evidence, EvidenceKind};
 pub(super) use recall::Recalled;
-pub use recall::prior;
+pub use recall::{commit_prior, prior};

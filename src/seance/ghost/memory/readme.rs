@@ -26,7 +26,11 @@ pub(super) fn paragraphs(readme: &Readme) -> Vec<Evidence> {
             && bare.chars().all(|c| "=-~^".contains(c))
             && !is_fence;
         let title = bare.trim_start_matches(['#', '=']).strip_prefix(' ');
-        let title = title.filter(|_| !fenced && line.starts_with(['#', '=']));
+        let title = title.filter(|_| line.starts_with(['#', '=']));
+        let is_tagged = ["<h1", "<h2", "<h3"]
+            .iter()
+            .any(|tag| bare.starts_with(tag));
+        let title = title.or(is_tagged.then_some(bare)).filter(|_| !fenced);
         if is_underline {
             heading = open.remove(0).1;
         } else if fenced && !is_fence {
@@ -65,12 +69,18 @@ fn without_comments(text: &str) -> String {
 }
 
 fn as_read(line: &str) -> String {
-    static IMAGE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"!\[[^\]]*\](?:\([^)]*\)|\[[^\]]*\])|^ *(?:\[[^\]]+\]: |\.\. |:[a-z]+: |image:).*|</?(?:[abip]|br|div|em|h[1-6]|hr|picture|span|strong|su[bp]|details|summary)(?: [^>]*|/)?>|\*\*|^ *> ?|&nbsp;").expect("a constant")
+    static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)!\[[^\]]*\](?:\([^)]*\)|\[[^\]]*\])|^ *(?:\[[^\]]+\]: |\.\. |:[a-z]+: |image:).*|</?(?:[abip]|br|div|em|h[1-6]|hr|picture|span|strong|su[bp]|details|summary)(?: [^>]*|/)?>|\*\*|^ *> ?|&nbsp;").expect("a constant")
     });
     static LINK: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\[([^\]]*)\](?:\([^)]*\)|\[[^\]]*\])").expect("a constant"));
-    LINK.replace_all(&IMAGE.replace_all(line, ""), "$1")
+    static EMPHASIS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(^| )[*_]([^ *_][^*_]*)[*_]([ .,]|$)").expect("a constant"));
+    let line = &["<br>", "<Br>", "<br/>", "<br />"]
+        .iter()
+        .fold(line.to_owned(), |line, tag| line.replace(tag, " "));
+    let line = &EMPHASIS.replace_all(line, "$1$2$3");
+    LINK.replace_all(&MARKUP.replace_all(line, ""), "$1")
         .trim_end()
         .to_owned()
 }

@@ -10,7 +10,7 @@ use crate::seance::ghost::Ghost;
 /// Below this share of the question, a match is a coincidence.
 const LEAST_COVERAGE: f64 = 0.55;
 /// Of each kind, so that a thousand commits cannot crowd out the one file.
-const MOST_OF_A_KIND: usize = 6;
+const MOST_OF_A_KIND: usize = 24;
 
 pub struct Recalled {
     /// Best first, with their scores.
@@ -49,6 +49,22 @@ pub fn prior(path: &str) -> f64 {
     }
 }
 
+/// The same for a commit: a chore mentions a thing without saying anything of it.
+pub fn commit_prior(subject: &str, is_merge: bool) -> f64 {
+    const CHORES: &str =
+        "typo typos rename renamed bump lint whitespace test tests spelling changelog formatting";
+    let is_chore = |word: &str| {
+        CHORES
+            .split(' ')
+            .any(|chore| chore.eq_ignore_ascii_case(word))
+    };
+    if is_merge || subject.contains("->") || tokens(subject).any(is_chore) {
+        0.55
+    } else {
+        1.0
+    }
+}
+
 impl Ghost {
     pub(in crate::seance) fn recall(
         &self,
@@ -65,8 +81,9 @@ impl Ghost {
                     .message
                     .split_once('\n')
                     .unwrap_or((&entry.message, ""));
-                let weight = if entry.is_merge { 0.6 } else { 1.0 };
-                ranking.add(subject, body, || (Place::Commit(index), weight));
+                ranking.add(subject, body, || {
+                    (Place::Commit(index), commit_prior(subject, entry.is_merge))
+                });
             }
             ranking
         };

@@ -211,11 +211,7 @@ impl Ghost {
         if speech.sources().all(|evidence| evidence.path.is_none()) {
             speech.append(self.first_words(context)?);
         }
-        let boxes = self
-            .dossier
-            .todos
-            .iter()
-            .filter(|todo| todo.title.starts_with("unchecked"));
+        let boxes = self.dossier.todos.iter().filter(|todo| todo.is_box());
         for plan in boxes.take(2) {
             speech.say(
                 format!("One plan stayed unchecked: {}.", quoted(&plan.text)),
@@ -243,7 +239,7 @@ impl Ghost {
                 .split_once(" is ")
                 .is_some_and(|(subject, _)| subject.trim_matches(['`', '*', '{', '}']) == name)
         };
-        let definition = candidates.clone().take(4).find(|(words, _)| defines(words));
+        let definition = candidates.clone().find(|(words, _)| defines(words));
         if let Some((words, paragraph)) = definition.or_else(|| candidates.next()) {
             return Ok(Some((words, paragraph.clone())));
         }

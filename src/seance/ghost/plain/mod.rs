@@ -1,6 +1,7 @@
 //! The ghost's answers with no model: plain first-person sentences, each with its evidence.
 
 mod life;
+mod telling;
 mod topic;
 mod work;
 
@@ -12,6 +13,7 @@ use super::{Evidence, Ghost, SUGGESTIONS};
 use crate::context::Context;
 use crate::error::Result;
 use crate::evidence::bm25::Query;
+use telling::Telling;
 
 #[derive(Default)]
 pub(super) struct PlainAnswer {
@@ -35,7 +37,9 @@ impl Ghost {
     ) -> Result<PlainAnswer> {
         let mut answer = PlainAnswer::default();
         for evidence in self.named_in(context, text)?.iter().take(3) {
-            answer.speech.append(topic::recite(evidence));
+            answer
+                .speech
+                .append(Telling::of(evidence, None, question.angle).speech);
         }
         let mut unknown = Vec::new();
         if let Some(query) = Query::new(&question.topic).filter(|_| answer.speech.is_empty()) {

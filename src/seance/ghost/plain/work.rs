@@ -4,7 +4,7 @@ use crate::evidence::words::tokens;
 use crate::seance::ghost::speech::{Speech, quoted, shortened};
 use crate::seance::ghost::{Evidence, Ghost};
 use crate::seance::phrases::{count, some_of};
-use crate::seance::report::{Change, OnlyHereKind, Risk, TodoKind};
+use crate::seance::report::{Change, OnlyHereKind, Risk};
 
 impl Ghost {
     pub(in crate::seance) fn whereabouts(&self) -> Speech {
@@ -156,12 +156,14 @@ impl Ghost {
 
     pub(in crate::seance) fn todos(&self, most: usize) -> Speech {
         let mut speech = Speech::default();
-        let todos = self.record.todos.iter().zip(&self.dossier.todos);
-        for (todo, evidence) in todos.filter(|(todo, _)| !todo.text.is_empty()).take(most) {
-            speech.say(
-                todo_sentence(todo.kind == TodoKind::Box, evidence),
-                [evidence],
-            );
+        for evidence in self
+            .dossier
+            .todos
+            .iter()
+            .filter(|todo| !todo.text.is_empty())
+            .take(most)
+        {
+            speech.say(todo_sentence(evidence), [evidence]);
         }
         let told = speech.sources().count();
         self.add_total(&mut speech, told, self.record.counts.todos, "TODO");
@@ -234,9 +236,9 @@ impl Ghost {
     }
 }
 
-pub(super) fn todo_sentence(is_box: bool, todo: &Evidence) -> String {
+pub(super) fn todo_sentence(todo: &Evidence) -> String {
     let (path, text) = (todo.file(), quoted(&todo.text));
-    if is_box {
+    if todo.is_box() {
         format!("In `{path}` a box is still unchecked: {text}.")
     } else {
         format!("In `{path}` I left a note: {text}.")
