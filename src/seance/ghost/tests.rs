@@ -104,7 +104,7 @@ fn with_no_model_every_sentence_of_an_answer_is_soundly_cited() {
             "what were you meant to be?",
             "“Courier delivers webhooks to slow servers.”",
         ),
-        ("who wrote you?", "(3 commits)"),
+        ("who wrote you?", "with 3 commits"),
         ("when were you born?", "2021-03-01"),
         ("what is in the stash?", "try a flag"),
         ("any unmerged branches?", "no unmerged branches"),

@@ -18,6 +18,8 @@ const NARRATION: &str = "commit remember recall memory say said says wrote write
     last latest first final word words born die died death life ghost project repository repo \
     file line message note still left yet ever never back day time";
 
+static FRAME: LazyLock<HashSet<String>> = LazyLock::new(|| terms(NARRATION).into_iter().collect());
+
 pub(super) struct Claim {
     /// Each with whether it is code, in backticks.
     quotes: Vec<(String, bool)>,
@@ -38,8 +40,6 @@ impl Claim {
         });
         static LIST_MARK: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"^[ \n]*[0-9]{1,2}[.)] ").expect("a constant"));
-        static FRAME: LazyLock<HashSet<String>> =
-            LazyLock::new(|| terms(NARRATION).into_iter().collect());
 
         let quotes = QUOTED.find_iter(text).map(|quote| quote.as_str());
         let quotes = quotes.filter(|quote| tokens(quote).next().is_some());
@@ -118,9 +118,12 @@ impl Claim {
         }
         let is_year = |number: &str| matches!(number.parse(), Ok(1970..=2099_u32));
         let stated = self.terms.iter().filter(|term| !is_year(term));
-        if stated.clone().count() > 1 && stated.clone().all(|term| facts.terms.contains(term)) {
+        let echoed = stated.clone().filter(|&term| facts.terms.contains(term));
+        if echoed.clone().count() == stated.count().max(2) {
             return true;
         }
+        // A word of narration can second a telling word, but is nothing alone.
+        let is_seconded = echoed.clone().any(|term| FRAME.contains(term));
         let shared = self.shared_words(&facts)
             + quoted().count() as f64
             + self
@@ -134,7 +137,8 @@ impl Claim {
             .any(|date| date.names_a_day() && facts.has_date(date))
             || self.hashes.iter().any(|hash| facts.has_hash(hash));
         let all_words: f64 = self.words.iter().map(|word| size_of(word)).sum();
-        (shared >= 2.0 || is_pinned) && 3.0 * self.shared_words(&Facts::new(together)) >= all_words
+        (shared + f64::from(is_seconded) >= 2.0 || is_pinned)
+            && 3.0 * self.shared_words(&Facts::new(together)) >= all_words
     }
 
     fn shared_words(&self, facts: &Facts) -> f64 {

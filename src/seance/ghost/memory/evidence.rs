@@ -39,6 +39,8 @@ pub struct Reading {
     pub code: Vec<String>,
     /// The sentences of each comment.
     pub comments: Vec<Vec<String>>,
+    /// For each comment, the index in `code` of the line that it is written on.
+    pub subjects: Vec<Option<usize>>,
 }
 
 impl Reading {
@@ -63,7 +65,20 @@ impl Reading {
                 .map(|sentence| sentence.text)
                 .collect()
         };
+        let subject_of = |block: &Block| {
+            let is_preamble = |&line: &usize| {
+                scanned.code(line).trim_start().starts_with(['@', '#'])
+                    && !scanned.code(line).contains("define")
+            };
+            let line = match block.first_line - 1 {
+                _ if block.trails_code => block.first_line,
+                above if block.is_doc && scanned.code(above).ends_with(':') => above,
+                _ => (block.last_line + 1..).find(|line| !is_preamble(line))?,
+            };
+            line.checked_sub(*lines.start())
+        };
         Self {
+            subjects: near.clone().map(subject_of).collect(),
             comments: near.map(sentences_of).collect(),
             code: lines.map(|line| scanned.code(line).to_owned()).collect(),
         }

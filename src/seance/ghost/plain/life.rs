@@ -148,7 +148,7 @@ impl Ghost {
         let shares: Vec<String> = authors
             .iter()
             .take(3)
-            .map(|(name, commits)| format!("{name} ({})", count(*commits, "commit")))
+            .map(|(name, commits)| format!("{name} with {}", count(*commits, "commit")))
             .collect();
         let mostly = if authors.len() > shares.len() {
             "mostly "
@@ -212,11 +212,8 @@ impl Ghost {
             speech.append(self.first_words(context)?);
         }
         let boxes = self.dossier.todos.iter().filter(|todo| todo.is_box());
-        for plan in boxes.take(2) {
-            speech.say(
-                format!("One plan stayed unchecked: {}.", quoted(&plan.text)),
-                [plan],
-            );
+        for (plan, lead) in boxes.zip(["One plan is still unchecked:", "So is"]) {
+            speech.say(format!("{lead} {}.", quoted(&plan.text)), [plan]);
         }
         Ok(speech)
     }

@@ -61,22 +61,7 @@ impl<'a> Telling<'a> {
         match evidence.kind {
             EvidenceKind::Commit => telling.commit(),
             EvidenceKind::Todo => telling.say(todo_sentence(evidence), text),
-            EvidenceKind::File if !is_prose_file(path) => {
-                let has_code = telling.code(
-                    &format!("In `{path}` I have"),
-                    evidence.reading.code.iter().map(String::as_str),
-                );
-                let place = if has_code {
-                    "there".to_owned()
-                } else {
-                    format!("in `{path}`")
-                };
-                telling.prose(
-                    &format!("A comment {place} says"),
-                    &evidence.reading.comments,
-                    telling.defines,
-                );
-            }
+            EvidenceKind::File if !is_prose_file(path) => telling.source(),
             EvidenceKind::File | EvidenceKind::Readme => {
                 if !telling.prose(&format!("My `{path}` says"), &paragraphs(text), false) {
                     telling.code(&format!("My `{path}` shows"), text.lines());
@@ -89,7 +74,7 @@ impl<'a> Telling<'a> {
                     format!("my uncommitted `{path}`")
                 };
                 let added = text.lines().filter_map(|line| line.strip_prefix('+'));
-                if !telling.code(&format!("In {place} I have"), added) && path.is_empty() {
+                if telling.code(&format!("In {place} I have"), added).is_none() && path.is_empty() {
                     telling.say(
                         format!("I called {place} {}.", quoted(evidence.first_line())),
                         evidence.first_line(),
@@ -141,6 +126,28 @@ impl<'a> Telling<'a> {
         );
     }
 
+    fn source(&mut self) {
+        let (path, reading) = (self.evidence.file(), &self.evidence.reading);
+        let line = self.code(
+            &format!("In `{path}` I have"),
+            reading.code.iter().map(String::as_str),
+        );
+        let own = reading
+            .subjects
+            .iter()
+            .position(|&subject| subject.is_some() && subject == line);
+        if !own
+            .is_some_and(|own| self.prose("Its comment says", &reading.comments[own..=own], true))
+        {
+            let place = if line.is_some() {
+                "nearby".to_owned()
+            } else {
+                format!("in `{path}`")
+            };
+            self.prose(&format!("A comment {place} says"), &reading.comments, false);
+        }
+    }
+
     /// Quotes the best sentence, which is the first among equals. Where all of the text `is_on_topic`,
     /// it need not repeat the query's words.
     fn prose(&mut self, lead: &str, paragraphs: &[Vec<String>], is_on_topic: bool) -> bool {
@@ -174,11 +181,14 @@ impl<'a> Telling<'a> {
     }
 
     /// Quotes the line that holds most of the query, and by preference defines something.
-    fn code<'l>(&mut self, lead: &str, lines: impl Iterator<Item = &'l str>) -> bool {
+    /// Returns its index.
+    fn code<'l>(&mut self, lead: &str, lines: impl Iterator<Item = &'l str>) -> Option<usize> {
         const DEFINING: &str = "def fn func function fun class struct interface trait enum const static define export pub public";
         const IMPORTING: &str = "import from use include require package using";
-        let lines = lines.filter(|line| !line.contains('`') && tokens(line).nth(1).is_some());
-        let scored = lines.map(|line| {
+        let lines = lines
+            .enumerate()
+            .filter(|(_, line)| !line.contains('`') && tokens(line).nth(1).is_some());
+        let scored = lines.map(|(index, line)| {
             let line = shortened(line, LONGEST_CODE);
             let opens_with = |words: &str| {
                 tokens(&line)
@@ -189,18 +199,16 @@ impl<'a> Telling<'a> {
             let is_import = opens_with(IMPORTING) || line.contains("require(");
             (
                 (!is_import, self.overlap(&line), defines && !is_import),
-                line,
+                (index, line),
             )
         });
         let best = scored
             .filter(|(rank, _)| rank.1 > 0)
             .min_by_key(|(rank, _)| std::cmp::Reverse(*rank));
-        let Some(((.., defines), line)) = best else {
-            return false;
-        };
+        let ((.., defines), (index, line)) = best?;
         self.defines = defines;
         self.say(format!("{lead} `{line}`."), &line);
-        true
+        Some(index)
     }
 }
 

@@ -74,10 +74,9 @@ fn worth(telling: &Telling, query: &Query, question: &Question) -> f64 {
         (EvidenceKind::Todo | EvidenceKind::Uncommitted, Some(Intent::Whereabouts), _) => 2.5,
         (EvidenceKind::Commit, _, Angle::Origin) => 2.0,
         (EvidenceKind::Commit, _, Angle::Why) => 1.3,
-        (EvidenceKind::File, None, Angle::How) if query.share(evidence.file()) >= LEAST_SHARE => {
-            1.4
+        (EvidenceKind::File | EvidenceKind::Readme, None, Angle::How) => {
+            1.15 + 0.4 * query.share(evidence.file())
         }
-        (EvidenceKind::File | EvidenceKind::Readme, None, Angle::How) => 1.15,
         _ => 1.0,
     };
     let explains = 0.7 + 0.5 * telling.prose_bytes.min(160) as f64 / 160.0;

@@ -8,6 +8,7 @@ use crate::evidence::words::one_line;
 use crate::model::{Model, Schema, Speaker};
 use crate::seance::ghost::speech::{Shown, Speech, quoted, shortened};
 use crate::seance::ghost::{Evidence, Ghost, Testimony};
+use crate::seance::phrases::count;
 use crate::seance::report::{Cause, Change, OnlyHereKind, Status};
 use crate::verify::citations::Checked;
 
@@ -201,25 +202,28 @@ impl Ghost {
             .filter(|todo| !todo.text.is_empty())
             .take(STEPS)
         {
-            let sentence = format!("Settle {} in `{}`.", quoted(&todo.text), todo.file());
+            let verb = if todo.is_box() {
+                "Earn the tick for"
+            } else {
+                "Deal with the note"
+            };
             add(
-                sentence,
+                format!("{verb} {} in `{}`.", quoted(&todo.text), todo.file()),
                 todo,
-                Some(format!("Settle a TODO: {}", todo.text)),
+                Some(subject_for(todo)),
             );
         }
         for (only, evidence) in record.grave.only_here.iter().zip(&dossier.only_here) {
             match only.kind {
-                OnlyHereKind::NoRemote => add(
-                    "Give me a remote: I am only on this disk.".to_owned(),
-                    evidence,
-                    None,
-                ),
-                OnlyHereKind::Commits => add(
-                    format!("Push the {} on this disk.", only.text),
-                    evidence,
-                    None,
-                ),
+                OnlyHereKind::NoRemote => {
+                    add(
+                        "Push me to a remote: I am only on this disk.".to_owned(),
+                        evidence,
+                        None,
+                    );
+                    break;
+                }
+                OnlyHereKind::Commits => add(format!("Push my {}.", only.text), evidence, None),
                 _ => {}
             }
         }
@@ -233,7 +237,7 @@ impl Ghost {
                 None,
             ),
             None => add(
-                "I never had a commit: make one.".to_owned(),
+                "I was stillborn, so give me a commit.".to_owned(),
                 &dossier.dates,
                 Some("Initial commit".to_owned()),
             ),
@@ -241,24 +245,41 @@ impl Ghost {
         match dossier.readme.first() {
             Some(top) => add(
                 format!(
-                    "See whether my README still holds, from {} on.",
+                    "Reread my README ({}), and cut what no longer holds.",
                     quoted(&shortened(&top.text, 80))
                 ),
                 top,
                 None,
             ),
             None => add(
-                "Write down what I am for, in a README that the record can count.".to_owned(),
+                "My record has no README: write down what I am for.".to_owned(),
                 &dossier.counts,
                 Some("Add a README".to_owned()),
             ),
         }
+        let todos = count(record.counts.todos, "TODO");
         add(
-            "Write my next goal as a TODO that the record can count.".to_owned(),
+            format!("My record counts {todos}: write down my next goal."),
             &dossier.counts,
             None,
         );
         plan
+    }
+}
+
+/// A note that is already an order makes a subject as it stands.
+fn subject_for(todo: &Evidence) -> String {
+    const VERBS: &str = "add allow avoid check clean delete document drop finish fix handle implement make \
+        move refactor remove rename replace send show support test update use validate write";
+    let (first, rest) = todo.text.split_once(' ').unwrap_or((&todo.text, ""));
+    let rest = rest.trim_end_matches('.');
+    match VERBS
+        .split(' ')
+        .find(|verb| verb.eq_ignore_ascii_case(first))
+    {
+        Some(verb) => format!("{}{} {rest}", verb[..1].to_uppercase(), &verb[1..]),
+        None if todo.is_box() => format!("Start on: {}", todo.text),
+        None => format!("Resolve the note in {}", todo.file()),
     }
 }
 
