@@ -3,7 +3,9 @@
 //! git2 is quick to start, but cannot read every repository correctly. So each reader tries
 //! [`Repo::with_git2`] and otherwise asks the git program, and callers never know which answered.
 
+mod alter;
 mod ancestry;
+mod apply;
 mod checkouts;
 mod commit;
 mod diff;
@@ -33,13 +35,15 @@ mod tree;
 #[cfg(test)]
 mod shapes_test;
 
+pub use alter::{Alterations, Content, FileChange, FileState, quoted};
+pub use apply::{Patcher, Reading, Rejection};
 pub use checkouts::{Checkout, Operation};
 pub use commit::{Commit, Signature};
 pub use diff::{DiffOptions, Sides};
 pub use disposable::{DisposableClone, Gitlink};
 pub use line_diff::{Edit, line_edits};
 pub use oid::Oid;
-pub use patch::{DiffLine, FileDiff, FileSide, Hunk, LineKind};
+pub use patch::{DiffLine, FileDiff, FileSide, Hunk, LineKind, unquote};
 pub use path_history::{PathHistory, Touch};
 pub use program::{REPOSITORY_VARIABLES, read_settings, version};
 pub use refs::{Refs, Remote};

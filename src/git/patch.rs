@@ -219,7 +219,7 @@ fn header_path(names: &[u8]) -> BString {
 }
 
 /// Undoes git's C-style quoting of unusual paths.
-fn unquote(path: &[u8]) -> BString {
+pub fn unquote(path: &[u8]) -> BString {
     let Some(quoted) = path
         .strip_prefix(b"\"")
         .and_then(|path| path.strip_suffix(b"\""))

@@ -68,6 +68,10 @@ impl Screen {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.lines.is_empty()
+    }
+
     pub(super) fn height(&self) -> usize {
         self.lines.len()
     }

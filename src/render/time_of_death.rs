@@ -6,7 +6,7 @@ use crate::text::count;
 use crate::time_of_death::case::Level;
 use crate::time_of_death::driver::Progress;
 use crate::time_of_death::finding::Verdict;
-use crate::time_of_death::receipt::{Ending, Receipt};
+use crate::time_of_death::receipt::{Ending, Execution, Receipt};
 use crate::time_of_death::report::{CaseList, Mark, MarkState, Report, Runs, State};
 use crate::time_of_death::search::Change;
 use crate::time_of_death::{Outcome, Phase};
@@ -20,12 +20,12 @@ const OUTPUT_LINES: usize = 10;
 pub fn verdict(screen: &mut Screen, report: &Report) {
     finding(screen, report, MOST_ROWS);
     receipts(screen, report, MOST_ROWS);
-    footer(screen, report);
 }
 
 /// A saved case in full.
 pub fn case(screen: &mut Screen, report: &Report) {
     finding(screen, report, usize::MAX);
+    super::postmortem::all(screen, &report.postmortem, report.finding.change);
     screen.gap();
     let (good, bad) = (&report.good.name, &report.bad.name);
     let range = format!(
@@ -141,7 +141,7 @@ fn culprit(screen: &mut Screen, report: &Report, commit: Oid) {
 }
 
 /// `11 checks in 1.2 s · 99% sure`
-fn effort(report: &Report) -> String {
+pub(super) fn effort(report: &Report) -> String {
     let time = duration(report.check_time_ms.into());
     let mut effort = format!("{} in {time}", count(report.checks, "check"));
     if let Some(confidence) = report.finding.confidence {
@@ -256,19 +256,27 @@ fn receipts(screen: &mut Screen, report: &Report, most_rows: usize) {
     }
 }
 
-fn receipt_row(report: &Report, receipt: &Receipt) -> Line {
-    let execution = &receipt.execution;
-    let (tone, outcome) = match receipt.outcome {
+pub(super) fn outcome(outcome: Outcome) -> (Tone, &'static str) {
+    match outcome {
         Outcome::Good => (Tone::Good, "good"),
         Outcome::Bad => (Tone::Bad, "bad"),
         Outcome::Untestable => (Tone::Warn, "untestable"),
-    };
-    let status = match (execution.ending, execution.exit_code, execution.signal) {
+    }
+}
+
+pub(super) fn exit_status(execution: &Execution) -> String {
+    match (execution.ending, execution.exit_code, execution.signal) {
         (Ending::TimedOut, ..) => "timeout".to_owned(),
         (_, Some(code), _) => format!("exit {code}"),
         (_, None, Some(signal)) => format!("signal {signal}"),
         (_, None, None) => "not run".to_owned(),
-    };
+    }
+}
+
+fn receipt_row(report: &Report, receipt: &Receipt) -> Line {
+    let execution = &receipt.execution;
+    let (tone, outcome) = outcome(receipt.outcome);
+    let status = exit_status(execution);
     let time = duration(execution.duration_ms.into());
     let subject = report
         .commits
@@ -292,7 +300,7 @@ fn receipt_row(report: &Report, receipt: &Receipt) -> Line {
         .and(Tone::Dim, subject.unwrap_or_default())
 }
 
-fn footer(screen: &mut Screen, report: &Report) {
+pub fn footer(screen: &mut Screen, report: &Report) {
     screen.gap();
     let mut footer = format!("Saved as case {}", report.case);
     if report.secrets_hidden > 0 {
@@ -359,7 +367,7 @@ fn named(report: &Report, commit: Oid) -> Line {
 }
 
 /// `fails 3 of 3`
-fn tally(runs: Runs) -> String {
+pub(super) fn tally(runs: Runs) -> String {
     match (runs.passes, runs.failures) {
         (0, 0) if runs.untestable == 0 => "untested".to_owned(),
         (0, 0) => "untestable".to_owned(),
@@ -368,7 +376,7 @@ fn tally(runs: Runs) -> String {
     }
 }
 
-fn phase(phase: Phase) -> &'static str {
+pub(super) fn phase(phase: Phase) -> &'static str {
     match phase {
         Phase::Ends => "ends",
         Phase::Search => "search",

@@ -274,7 +274,7 @@ pub fn is_test(path: &str) -> bool {
 }
 
 /// `a, b, c and 4 more`
-fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
+pub fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
     let names: Vec<&str> = names.collect();
     match &names[..] {
         [] => String::new(),

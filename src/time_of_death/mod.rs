@@ -5,7 +5,9 @@
 //! which a [`Report`] can be made at any moment.
 
 pub mod advice;
+pub mod autopsy;
 pub mod case;
+pub mod cause;
 mod diagnosis;
 pub mod driver;
 pub mod finding;
@@ -13,8 +15,10 @@ pub mod history;
 pub mod investigation;
 pub mod judge;
 mod likeness;
+pub mod postmortem;
 pub mod receipt;
 pub mod recipe;
+pub mod replay;
 pub mod report;
 mod request;
 mod runner;
@@ -24,6 +28,7 @@ mod temporal;
 #[cfg(test)]
 mod tests;
 mod tracing;
+pub mod trial;
 pub mod venue;
 pub mod workspace;
 

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::case::{Case, CommitSummary, End, Notice, Store};
 use super::finding::{Finding, Reason, Verdict};
 use super::history::History;
+use super::postmortem::Postmortem;
 use super::receipt::Receipt;
 use super::recipe::Recipe;
 use super::search::{Change, Outcome, Side};
@@ -44,6 +45,8 @@ pub struct Report {
     /// The range from oldest to newest, with long runs of untested commits as one mark.
     pub strip: Vec<Mark>,
     pub receipts: Vec<Receipt>,
+    #[serde(flatten)]
+    pub postmortem: Postmortem,
     pub notices: Vec<Notice>,
     pub secrets_hidden: usize,
 }
@@ -121,12 +124,13 @@ impl Report {
                 "skipped {lines} of the saved case"
             )));
         }
+        let postmortem = Postmortem::of(case)?;
         let graph = &history.graph;
         Ok(Self {
             case: header.id.clone(),
             state: state_of(case),
             summary: summary(case, &finding),
-            resumable: finding.is_resumable(),
+            resumable: finding.is_resumable() || postmortem.is_unfinished,
             repository: header.repository.clone(),
             created: header.created,
             good: header.good.clone(),
@@ -147,7 +151,9 @@ impl Report {
             notices,
             secrets_hidden: in_receipts
                 .chain(in_commits)
+                .chain([postmortem.secrets_hidden()])
                 .fold(hidden_in_recipe, usize::saturating_add),
+            postmortem,
             finding,
         })
     }

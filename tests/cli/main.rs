@@ -3,9 +3,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod graveyard;
 #[cfg(unix)]
 mod install;
-mod graveyard;
 mod model;
 mod real_ollama;
 mod run;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::Parser;
 
+use super::postmortem::{Format, ReplayArgs};
 use super::temporal::{TemporalFlags, WorkerArgs};
 use crate::cli::{CommonFlags, ModelFlags};
 use crate::error::{Error, Result};
@@ -73,6 +74,13 @@ pub enum Action {
         #[arg(long, conflicts_with = "temporal")]
         no_temporal: bool,
     },
+    /// Test a fix: the parent must pass, the broken revision fail, and the proposal pass
+    Replay(ReplayArgs),
+    /// Show where the outputs first differ, and ask a model for a hypothesis
+    Autopsy {
+        /// A case's id, or the start of it [default: this repository's latest]
+        case: Option<String>,
+    },
     /// Delete a saved case
     Forget {
         /// A case's id, or the start of it
@@ -86,6 +94,10 @@ pub enum Action {
 pub struct ShowArgs {
     /// A case's id, or the start of it [default: this repository's latest]
     pub case: Option<String>,
+
+    /// Write it as a file to share: redacted, with the home folder shortened
+    #[arg(long, value_name = "FORMAT")]
+    pub format: Option<Format>,
 }
 
 #[derive(Debug, clap::Args)]

@@ -1,19 +1,22 @@
 //! `git time-of-death`.
 
 mod args;
+mod postmortem;
 mod temporal;
 
 use std::ffi::OsString;
 use std::path::Path;
+use std::time::Instant;
 
 pub use args::TimeOfDeathArgs;
 use args::{Action, ShowArgs};
 
-use super::{Command, CommonFlags, Invocation, Status};
+use super::{Command, CommonFlags, Invocation, ModelFlags, Status};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::render::time_of_death as draw;
 use crate::render::to_json;
+use crate::time_of_death::cause::Budget;
 use crate::time_of_death::venue::Venue;
 use crate::time_of_death::{
     self, Case, Event, Limits, LocalRunner, OpenCase, Report, Store, workspace,
@@ -39,7 +42,7 @@ impl Command for TimeOfDeathArgs {
                 let repo = invocation.repo(None)?;
                 let mut case = time_of_death::begin(context, &repo, &request)?;
                 Venue::change(context, &mut case, server)?;
-                search(invocation, &repo, case, limits)
+                search(invocation, &repo, case, limits, &self.model)
             }
             Some(Action::Resume {
                 case,
@@ -52,10 +55,14 @@ impl Command for TimeOfDeathArgs {
                 if server.is_some() || no_temporal {
                     Venue::change(context, &mut case, server)?;
                 }
-                search(invocation, &repo, case, pace.limits())
+                search(invocation, &repo, case, pace.limits(), &self.model)
             }
             Some(Action::List { all }) => list(invocation, all),
             Some(Action::Show(args)) => show(invocation, &args),
+            Some(Action::Replay(args)) => postmortem::replay(invocation, &args),
+            Some(Action::Autopsy { case }) => {
+                postmortem::autopsy(invocation, case.as_deref(), &self.model)
+            }
             Some(Action::Forget { case }) => forget(invocation, &case),
             Some(Action::Worker(args)) => temporal::work(invocation, args),
         }
@@ -67,9 +74,11 @@ fn search(
     repo: &Repo,
     mut case: OpenCase,
     limits: Limits,
+    model: &ModelFlags,
 ) -> Result<Status> {
     let (context, terminal) = (&invocation.context, &invocation.terminal);
     invocation.catch_interrupts()?;
+    let (began, saved_checks) = (Instant::now(), case.receipts.len());
     let runner = LocalRunner::for_case(context, repo, &case);
     time_of_death::investigate(context, repo, &mut case, &runner, limits, &mut |event| {
         if let Event::Progress(progress) = event {
@@ -83,8 +92,16 @@ fn search(
         terminal.print(&screen)?;
     }
 
-    // The verdict is out. Steps that build on it go here, while `runner` still has its clones.
-
+    let new_checks = case.receipts.len() - saved_checks;
+    let budget = Budget {
+        search_took: began.elapsed(),
+        max_checks: limits
+            .max_checks
+            .map(|most| most.saturating_sub(new_checks)),
+    };
+    postmortem::after_the_verdict(invocation, repo, &mut case, runner, budget, model)?;
+    let report = Report::of(&case)?;
+    postmortem::print(invocation, |screen| draw::footer(screen, &report))?;
     if invocation.flags.json {
         terminal.print_document(&to_json(&report)?)?;
     }
@@ -100,6 +117,9 @@ fn list(invocation: &Invocation, all: bool) -> Result<Status> {
 }
 
 fn show(invocation: &Invocation, args: &ShowArgs) -> Result<Status> {
+    if let Some(format) = args.format {
+        return postmortem::export(invocation, args.case.as_deref(), format);
+    }
     let report = Report::of(&load_case(invocation, args.case.as_deref())?)?;
     invocation.show(&report, draw::case)?;
     Ok(Status::answered_if(report.is_answered()))

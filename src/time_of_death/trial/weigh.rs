@@ -1,0 +1,178 @@
+//! How many runs it takes to believe that a tree behaves like the culprit, or like its parent.
+//!
+//! A steady check is believed at once, and repeated only to confirm. A flaky one is run until the
+//! odds are clear (a sequential probability ratio test), at the rates that the search saw.
+
+/// What one run, or a number of them, says about the culprit's behaviour.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sign {
+    Shows,
+    Lacks,
+    /// It does not build, or fails in some other way.
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Proof {
+    /// Enough to choose the next step.
+    Quick,
+    /// Enough to report.
+    Sure,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub shows: usize,
+    pub lacks: usize,
+    pub unknown: usize,
+}
+
+impl Tally {
+    pub fn tested(self) -> usize {
+        self.shows + self.lacks
+    }
+
+    pub fn runs(self) -> usize {
+        self.tested() + self.unknown
+    }
+
+    pub fn is_mixed(self) -> bool {
+        self.shows > 0 && self.lacks > 0
+    }
+
+    /// Never quite 0 or 1, so that no single run is proof.
+    fn rate(self) -> f64 {
+        (self.shows as f64 + 0.5) / (self.tested() as f64 + 1.0)
+    }
+
+    /// How likely these runs are at a rate that was measured over `sample` runs (beta-binomial).
+    fn log_chance(self, rate: f64, sample: usize) -> f64 {
+        let weight = sample as f64 + 1.0;
+        let rising = |from: f64, steps: usize| {
+            (0..steps)
+                .map(|step| (from + step as f64).ln())
+                .sum::<f64>()
+        };
+        rising(rate * weight, self.shows) + rising((1.0 - rate) * weight, self.lacks)
+            - rising(weight, self.tested())
+    }
+}
+
+impl FromIterator<Sign> for Tally {
+    fn from_iter<I: IntoIterator<Item = Sign>>(signs: I) -> Self {
+        let mut tally = Self::default();
+        for sign in signs {
+            match sign {
+                Sign::Shows => tally.shows += 1,
+                Sign::Lacks => tally.lacks += 1,
+                Sign::Unknown => tally.unknown += 1,
+            }
+        }
+        tally
+    }
+}
+
+const QUICK_ODDS: f64 = 20.0;
+const SURE_ODDS: f64 = 100.0;
+/// A tree that is still undecided after this many runs behaves like neither side.
+const MOST_RUNS: usize = 100;
+
+/// What is known of the check.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Scales {
+    /// The search's runs before the culprit.
+    pub before: Tally,
+    /// Those of the culprit and after it.
+    pub after: Tally,
+    pub flaky: bool,
+    /// `--repeat`
+    pub least_runs: usize,
+}
+
+impl Scales {
+    /// `None` asks for another run.
+    pub fn verdict(&self, tally: Tally, proof: Proof) -> Option<Sign> {
+        let flaky = self.flaky || tally.is_mixed();
+        if tally.unknown > 2 * tally.tested() + usize::from(flaky) {
+            return Some(Sign::Unknown);
+        }
+        if tally.tested() < self.least_runs.max(1) {
+            return None;
+        }
+        if flaky {
+            return self.by_odds(tally, proof);
+        }
+        match (proof, tally.shows, tally.lacks) {
+            (Proof::Quick, 1.., _) | (Proof::Sure, 3.., _) => Some(Sign::Shows),
+            (Proof::Quick, _, 1..) | (Proof::Sure, _, 2..) => Some(Sign::Lacks),
+            _ => None,
+        }
+    }
+
+    fn by_odds(&self, tally: Tally, proof: Proof) -> Option<Sign> {
+        // The search confirmed that the rate rises, even where these few runs do not show it.
+        let before = self.before.rate().min(0.85);
+        let after = self.after.rate().max(before + 0.1);
+        let odds = |runs_before, runs_after| {
+            tally.log_chance(after, runs_after) - tally.log_chance(before, runs_before)
+        };
+        let (log_odds, needed) = match proof {
+            Proof::Quick => (odds(usize::MAX, usize::MAX), QUICK_ODDS.ln()),
+            // The rates are themselves measured from few runs, which a claim must allow for.
+            Proof::Sure => (
+                odds(self.before.tested(), self.after.tested()),
+                SURE_ODDS.ln(),
+            ),
+        };
+        if log_odds >= needed {
+            Some(Sign::Shows)
+        } else if log_odds <= -needed {
+            Some(Sign::Lacks)
+        } else {
+            (tally.runs() >= MOST_RUNS.max(self.least_runs)).then_some(Sign::Unknown)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tally(shows: usize, lacks: usize) -> Tally {
+        Tally {
+            shows,
+            lacks,
+            unknown: 0,
+        }
+    }
+
+    #[test]
+    fn a_steady_check_is_believed_at_once_and_confirmed_by_repeats() {
+        let scales = Scales::default();
+        assert_eq!(scales.verdict(tally(1, 0), Proof::Quick), Some(Sign::Shows));
+        assert_eq!(scales.verdict(tally(2, 0), Proof::Sure), None);
+        assert_eq!(scales.verdict(tally(3, 0), Proof::Sure), Some(Sign::Shows));
+    }
+
+    #[test]
+    fn a_few_passes_prove_nothing_about_an_occasional_failure() {
+        let (before, after) = (tally(0, 20), tally(6, 14));
+        let scales = Scales {
+            before,
+            after,
+            flaky: true,
+            least_runs: 1,
+        };
+        assert_eq!(scales.verdict(tally(0, 10), Proof::Sure), None);
+        assert_eq!(scales.verdict(tally(0, 30), Proof::Sure), Some(Sign::Lacks));
+    }
+
+    #[test]
+    fn repeat_sets_the_least_number_of_runs() {
+        let scales = Scales {
+            least_runs: 4,
+            ..Scales::default()
+        };
+        assert_eq!(scales.verdict(tally(0, 3), Proof::Quick), None);
+    }
+}
