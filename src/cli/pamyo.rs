@@ -1,22 +1,30 @@
 //! `git pamyo`.
 
 use std::ffi::OsString;
+use std::time::{Duration, Instant};
 
 use super::{Command, CommonFlags, Invocation, ModelFlags, Status};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::model::{self, ModelChoice, Speaker};
 use crate::pamyo::report::{Outcome, Quote};
+use crate::pamyo::review::{self, Scope};
 use crate::pamyo::{Inquiry, Location, Request};
 use crate::{platform, render};
+
+const SLOW: Duration = Duration::from_millis(1500);
 
 /// Say why a line is as it is, in verified quotes from the repository's own record
 #[derive(Debug, clap::Parser)]
 #[command(name = "git-pamyo", bin_name = "git pamyo", version)]
+#[command(override_usage = "git pamyo [OPTIONS] PATH:LINE[-END] [QUESTION]
+       git pamyo [OPTIONS] PATH:LINE --verify QUOTE...
+       git pamyo [OPTIONS] --diff [--staged | A..B] [--check]
+       git pamyo --index")]
 pub struct PamyoArgs {
     /// The line or lines: PATH:LINE, PATH:LINE-END, PATH:LINE:COL or PATH#L8-L12
-    #[arg(value_name = "PATH:LINE", value_hint = clap::ValueHint::FilePath)]
-    location: OsString,
+    #[arg(value_name = "PATH:LINE", value_hint = clap::ValueHint::FilePath, required_unless_present_any = ["diff", "index"])]
+    location: Option<OsString>,
 
     /// What you want to know, in any language [default: why?]
     question: Vec<String>,
@@ -28,6 +36,28 @@ pub struct PamyoArgs {
     /// Check this quote against the line's record; may be repeated
     #[arg(long, value_name = "QUOTE", allow_hyphen_values = true)]
     verify: Vec<String>,
+
+    /// Show the recorded reasons for the lines that a change removes or alters: the uncommitted
+    /// change, or the range A..B
+    #[arg(long, conflicts_with_all = ["question", "rev", "verify", "index"])]
+    diff: bool,
+
+    /// With --diff, look only at what is staged
+    #[arg(
+        long,
+        visible_alias = "cached",
+        requires = "diff",
+        conflicts_with = "location"
+    )]
+    staged: bool,
+
+    /// With --diff, exit 1 if a reason is found or the record cannot be read, and else print nothing
+    #[arg(long, requires = "diff")]
+    check: bool,
+
+    /// Build or refresh the private speed index, in the cache folder
+    #[arg(long, conflicts_with_all = ["location", "rev", "verify", "no_cache"])]
+    index: bool,
 
     #[command(flatten)]
     model: ModelFlags,
@@ -44,16 +74,56 @@ impl Command for PamyoArgs {
     }
 
     fn run(self, invocation: &Invocation) -> Result<Status> {
-        self.ask(invocation, &invocation.repo(None)?)
+        let (context, mut repo) = (&invocation.context, invocation.repo(None)?);
+        if self.index {
+            context.notices.progress("indexing the history");
+            invocation.show(&repo.build_index()?, render::pamyo_review::index)?;
+            return Ok(Status::Answered);
+        }
+        let could_be_quicker = context.use_cache && !repo.use_index() && repo.can_be_indexed();
+        let (started, is_review) = (Instant::now(), self.diff);
+        // Called when git's part is done, since no index makes a model quicker.
+        let hint_if_slow = || {
+            if could_be_quicker && started.elapsed() > SLOW {
+                context
+                    .notices
+                    .hint("'git pamyo --index' makes answers in this repository quicker");
+            }
+        };
+        if is_review {
+            self.review(invocation, &repo, hint_if_slow)
+        } else {
+            self.ask(invocation, &repo, hint_if_slow)
+        }
     }
 }
 
 impl PamyoArgs {
-    fn ask(self, invocation: &Invocation, repo: &Repo) -> Result<Status> {
+    fn review(
+        self,
+        invocation: &Invocation,
+        repo: &Repo,
+        after_digging: impl Fn(),
+    ) -> Result<Status> {
+        let scope = match self.location {
+            Some(revisions) => Scope::Revisions(revisions.to_string_lossy().into_owned()),
+            None if self.staged => Scope::Staged,
+            None => Scope::Uncommitted,
+        };
+        let review = review::review(&invocation.context, repo, &scope)?;
+        after_digging();
+        let is_clear = review.outcome == Outcome::Silent;
+        if !(self.check && is_clear) || invocation.flags.json {
+            invocation.show(&review, render::pamyo_review::review)?;
+        }
+        Ok(Status::answered_if(is_clear || !self.check))
+    }
+
+    fn ask(self, invocation: &Invocation, repo: &Repo, after_digging: impl Fn()) -> Result<Status> {
         let (context, terminal) = (&invocation.context, &invocation.terminal);
         let request = Request {
             location: Location::typed(
-                &platform::path_to_git(self.location.as_ref()),
+                &platform::path_to_git(self.location.unwrap_or_default().as_ref()),
                 &context.env,
                 repo,
             )?,
@@ -61,6 +131,7 @@ impl PamyoArgs {
             rev: self.rev,
         };
         let mut inquiry = Inquiry::open(context, repo, &request)?;
+        after_digging();
         if !self.verify.is_empty() {
             let answer = inquiry.verify(&self.verify)?;
             invocation.show(&answer, render::pamyo::answer)?;

@@ -33,6 +33,8 @@ pub struct Repo {
     pub(super) variables: Vec<(&'static str, OsString)>,
     /// Where a partial clone's missing objects go, if they may be fetched.
     pub(super) fetch_into: Option<PathBuf>,
+    /// A sound build of the speed index.
+    pub(super) index: Option<PathBuf>,
     pub(super) objects: Objects,
     pub(super) mailmap: OnceLock<Result<Mailmap>>,
     library: OnceLock<Option<Mutex<git2::Repository>>>,
@@ -119,6 +121,7 @@ impl Repo {
             place,
             variables: Vec::new(),
             fetch_into: None,
+            index: None,
             objects: Objects::default(),
             mailmap: OnceLock::new(),
             library: OnceLock::new(),
@@ -222,6 +225,9 @@ impl Repo {
         if self.fetch_into.is_some() {
             git = git.allow_fetching(&self.env);
         }
+        if let (Some(index), "log" | "rev-list" | "merge-base") = (&self.index, git.subcommand()) {
+            git = self.through_index(git, index);
+        }
         if may_read_index(git.subcommand()) {
             git = self.without_object_writes(self.without_filters(git)?)?;
         }
@@ -237,11 +243,39 @@ impl Repo {
         if !self.shape.unusual_index || is_diverted {
             return Ok(git);
         }
-        let create = || tempfile::tempdir().cannot("write to", std::env::temp_dir());
-        let scratch = self.scratch_objects.get_or_init(create);
-        let scratch = scratch.as_ref().map_err(Clone::clone)?;
-        let variables = self.divert_objects_to(scratch.path()).into_iter();
+        let variables = self.divert_objects_to(self.scratch_objects()?).into_iter();
         Ok(variables.fold(git, |git, (name, value)| git.env(name, value)))
+    }
+
+    fn scratch_objects(&self) -> Result<&Path> {
+        let create = || tempfile::tempdir().cannot("write to", std::env::temp_dir());
+        let scratch = self.scratch_objects.get_or_init(create).as_ref();
+        scratch.map(|scratch| scratch.path()).map_err(Clone::clone)
+    }
+
+    /// git uses the first commit-graph that it finds, so the index goes before the repository's
+    /// own objects. It is an alternate and not the main folder, so that it may vanish meanwhile.
+    pub(super) fn through_index(&self, git: GitCommand, index: &Path) -> GitCommand {
+        let main = match &self.fetch_into {
+            Some(folder) => Some(&**folder),
+            None if self
+                .variables
+                .iter()
+                .any(|(name, _)| name.contains("OBJECT")) =>
+            {
+                None
+            }
+            None => self.scratch_objects().ok(),
+        };
+        let Some(main) = main else {
+            return git;
+        };
+        let mut alternates = quote_alternate(index);
+        alternates.push(platform::PATH_LIST_SEPARATOR);
+        alternates.push(quote_alternate(&self.objects_dir()));
+        git.env("GIT_OBJECT_DIRECTORY", main)
+            .env("GIT_ALTERNATE_OBJECT_DIRECTORIES", alternates)
+            .config("core.commitGraph", "true")
     }
 
     /// The variables under which git reads this repository's objects, but writes new ones to `folder`.

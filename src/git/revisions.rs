@@ -54,6 +54,12 @@ impl Repo {
         self.verify(&format!("{revision}^{{commit}}"))
     }
 
+    /// `None` for unrelated histories.
+    pub fn merge_base(&self, one: Oid, other: Oid) -> Result<Option<Oid>> {
+        let git = self.git(["merge-base", &one.to_string(), &other.to_string()])?;
+        git.run_or_no()?.map(|id| Oid::from_output(&id)).transpose()
+    }
+
     fn verify(&self, name: &str) -> Result<Option<Oid>> {
         let output = self
             .git(["rev-parse", "--verify", "--quiet", name])?

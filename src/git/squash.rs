@@ -17,14 +17,10 @@ const MOST_CANDIDATES: usize = 40;
 impl Repo {
     /// For a `branch` that is not an ancestor of `target`.
     pub fn has_landed(&self, branch: Oid, target: Oid) -> Result<bool> {
-        let (branch_hex, target_hex) = (branch.to_string(), target.to_string());
-        let Some(base) = self
-            .git(["merge-base", &branch_hex, &target_hex])?
-            .run_or_no()?
-        else {
+        let Some(base) = self.merge_base(branch, target)? else {
             return Ok(false);
         };
-        let whole = Sides::Commits(Some(Oid::from_output(&base)?), branch);
+        let whole = Sides::Commits(Some(base), branch);
         let files = self.changed_files(whole)?;
         if files.is_empty() {
             return Ok(false);

@@ -4,6 +4,7 @@ mod location;
 mod next_step;
 mod offers;
 pub mod report;
+pub mod review;
 mod shortlist;
 mod site;
 #[cfg(test)]
@@ -286,13 +287,7 @@ impl<'a> Inquiry<'a> {
 
     fn conclude(&self, mut answer: Answer) -> Result<Answer> {
         answer.gaps = trail::gaps(&self.records);
-        answer.outcome = if answer.quotes.iter().any(Quote::is_kept) {
-            Outcome::Answered
-        } else if answer.gaps.is_empty() {
-            Outcome::Silent
-        } else {
-            Outcome::Incomplete
-        };
+        answer.outcome = Outcome::of(answer.quotes.iter().any(Quote::is_kept), &answer.gaps);
         let is_unexplained = answer.outcome != Outcome::Answered
             && answer.speaker.is_some()
             && answer.built_in.is_empty();

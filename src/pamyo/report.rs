@@ -51,6 +51,17 @@ pub enum Outcome {
     Incomplete,
 }
 
+impl Outcome {
+    /// Silence is claimed only when the whole record was read.
+    pub fn of(is_answered: bool, gaps: &[Unread]) -> Self {
+        match (is_answered, gaps) {
+            (true, _) => Self::Answered,
+            (false, []) => Self::Silent,
+            (false, _) => Self::Incomplete,
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum Uncommitted {

@@ -42,6 +42,8 @@ pub fn path_to_git(path: &Path) -> BString {
     }
 }
 
+pub const PATH_LIST_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
+
 pub const NULL_DEVICE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 
 /// The first executable of this name in a PATH value. Relative entries are skipped, since they

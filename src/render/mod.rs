@@ -7,6 +7,7 @@ mod json;
 mod line;
 pub mod markdown;
 pub mod pamyo;
+pub mod pamyo_review;
 pub mod postmortem;
 mod screen;
 pub mod seance;
