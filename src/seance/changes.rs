@@ -27,6 +27,8 @@ const MOST_STASHES: usize = 50;
 const MOST_FILES_IN_A_STASH: usize = 50;
 const MOST_DIFF_LINES: usize = 400;
 const LONGEST_DIFF_LINE: usize = 500;
+/// How much text is compared in the work tree, and again in the stashes.
+const MOST_BYTES: usize = 32 << 20;
 
 /// The most recently edited first, and an editor's litter last.
 pub fn uncommitted(
@@ -46,7 +48,7 @@ pub fn uncommitted(
             Reverse(date),
         )
     });
-    let mut files = Vec::new();
+    let (mut files, mut budget) = (Vec::new(), MOST_BYTES);
     for (path, change, date) in changes.into_iter().take(MOST_FILES) {
         context.cancel.check()?;
         let sides = || {
@@ -76,7 +78,7 @@ pub fn uncommitted(
         };
         files.push(FileChange {
             date,
-            ..describe(path.as_bstr(), change, sides, secrets)
+            ..describe(path.as_bstr(), change, sides, &mut budget, secrets)
         });
     }
     Ok(files)
@@ -96,7 +98,7 @@ pub fn stashes(
     survey: &Survey,
     secrets: &mut Secrets,
 ) -> Result<Vec<Stash>> {
-    let mut stashes = Vec::new();
+    let (mut stashes, mut budget) = (Vec::new(), MOST_BYTES);
     for (number, stash) in survey.stashes.iter().enumerate().take(MOST_STASHES) {
         context.cancel.check()?;
         let changed = stashed_files(repo, stash)?;
@@ -114,6 +116,7 @@ pub fn stashes(
                     file.path(),
                     *change,
                     || Ok((content(&file.old)?, content(&file.new)?)),
+                    &mut budget,
                     secrets,
                 )
             });
@@ -152,6 +155,7 @@ fn describe(
     path: &BStr,
     change: Change,
     sides: impl FnOnce() -> Result<(Content, Content)>,
+    budget: &mut usize,
     secrets: &mut Secrets,
 ) -> FileChange {
     let name = path.to_str_lossy();
@@ -168,13 +172,18 @@ fn describe(
         Err("a secret file, never opened".to_owned())
     } else if names::is_litter(&name) {
         Err("left by a tool".to_owned())
+    } else if *budget == 0 {
+        Err("not read, after 32 MB of others".to_owned())
     } else {
         sides()
             .map_err(|error| error.message)
             .and_then(|(old, new)| Ok((text_of(old)?, text_of(new)?)))
     };
     match texts {
-        Ok((old, new)) => compare(&mut file, &old, &new, secrets),
+        Ok((old, new)) => {
+            *budget = budget.saturating_sub(old.len() + new.len());
+            compare(&mut file, &old, &new, secrets);
+        }
         Err(reason) => file.note = Some(reason),
     }
     file
@@ -187,6 +196,7 @@ fn text_of(content: Content) -> Result<String, String> {
             Some(text) => return Ok(text.replace("\r\n", "\n")),
             None => "binary",
         },
+        Content::Binary => "binary",
         Content::Absent => return Ok(String::new()),
         Content::NotAFile => "not a regular file",
         Content::TooLarge => "over 8 MB",

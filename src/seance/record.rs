@@ -12,7 +12,7 @@ use super::report::{CommitLine, Counts, Record, Todo, TodoKind};
 use super::secrets::Secrets;
 use super::sources::{self, Content};
 use super::successor::Birth;
-use super::survey::{Survey, or_doubt, written};
+use super::survey::{Survey, or_doubt};
 use super::tombstone::Draft;
 use super::user::User;
 use super::{branches, changes, find, names, watchdog};
@@ -20,9 +20,12 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::evidence::redact::{is_secret_file, redact};
 use crate::git::{Commit, Repo, Sides};
+use crate::platform;
 use crate::text::sha256_hex;
 
 const LATEST_COMMITS: usize = 20;
+/// Past this, an uncommitted file's size and time stand for its content.
+const MOST_BYTES_HASHED: usize = 32 << 20;
 
 /// Where to look for the project that followed this one.
 #[derive(Debug, Clone, Copy)]
@@ -243,11 +246,22 @@ fn fingerprint(repo: &Repo, survey: &Survey) -> String {
         "{:?} {:?} {refs:?} {stashes:?} {:?}\n",
         past.head, past.tips, survey.operation
     );
+    let mut budget = MOST_BYTES_HASHED;
     for (path, change) in &work.changes {
-        let is_read = !is_secret_file(path) && !names::is_litter(&path.to_string());
+        let is_read = budget > 0 && !is_secret_file(path) && !names::is_litter(&path.to_string());
         let content = match is_read.then(|| sources::on_disk(repo.root(), path)) {
-            Some(Ok(Content::Bytes(bytes))) => sha256_hex(&bytes),
-            _ => format!("{:?}", written(repo.root(), path)),
+            Some(Ok(Content::Bytes(bytes))) => {
+                budget = budget.saturating_sub(bytes.len());
+                sha256_hex(&bytes)
+            }
+            _ => {
+                let file = repo
+                    .root()
+                    .join(platform::path_from_git(path))
+                    .symlink_metadata()
+                    .ok();
+                format!("{:?}", file.map(|file| (file.len(), file.modified().ok())))
+            }
         };
         let staged = work.entry(path).map(|entry| entry.id);
         writeln!(state, "{path:?} {change:?} {staged:?} {content}").ok();

@@ -1,6 +1,7 @@
 //! The project's own text files, as they are on disk, or at HEAD where there is no checkout.
 
-use std::fs;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 use bstr::ByteSlice;
@@ -14,11 +15,15 @@ use crate::git::{Change, Oid, Repo, Work};
 use crate::{platform, text};
 
 /// A larger file is data, not writing.
-pub const LARGEST_FILE: u64 = 8 << 20;
+const LARGEST_FILE: u64 = 8 << 20;
+/// So is a folder of untracked text beyond this.
+const MOST_UNTRACKED: usize = 64 << 20;
 
 /// A file's content, or why there is none.
 pub enum Content {
     Bytes(Vec<u8>),
+    /// On disk, and not read past its start.
+    Binary,
     Absent,
     /// A symlink, a pipe or the like, which is never followed or opened.
     NotAFile,
@@ -64,8 +69,13 @@ pub(super) fn visit_some(
     }
 
     let (mut too_large, mut not_fetched, mut failed) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut untracked_bytes, mut too_many) = (0, Vec::new());
     for (path, name, id) in files {
         context.cancel.check()?;
+        if untracked_bytes > MOST_UNTRACKED {
+            too_many.push(name);
+            continue;
+        }
         let content = match work.is_checked_out.then(|| on_disk(repo.root(), path)) {
             // A sparse checkout leaves some files in the store alone.
             None | Some(Ok(Content::Absent)) => stored(repo, id),
@@ -73,11 +83,12 @@ pub(super) fn visit_some(
         };
         match content {
             Ok(Content::Bytes(bytes)) => {
+                untracked_bytes += if id.is_none() { bytes.len() } else { 0 };
                 if let Some(text) = text::decode_file(&bytes) {
                     visit(&name, &text);
                 }
             }
-            Ok(Content::Absent | Content::NotAFile) => {}
+            Ok(Content::Binary | Content::Absent | Content::NotAFile) => {}
             Ok(Content::TooLarge) => too_large.push(name),
             Ok(Content::NotFetched) => not_fetched.push(name),
             Err(_) => failed.push(name),
@@ -85,6 +96,7 @@ pub(super) fn visit_some(
     }
     let reasons = [
         (too_large, "over 8 MB went unread"),
+        (too_many, "went unread, after 64 MB of untracked ones"),
         (
             not_fetched,
             "that this partial clone lacks went unread (--fetch gets them)",
@@ -117,8 +129,20 @@ pub(super) fn on_disk(top: &Path, path: &[u8]) -> Result<Content> {
         {
             Ok(Content::Absent)
         }
-        _ => fs::read(&file).map(Content::Bytes).cannot("read", &file),
+        _ => read_unless_binary(&file).cannot("read", &file),
     }
+}
+
+fn read_unless_binary(path: &Path) -> io::Result<Content> {
+    const START: usize = 8192;
+    let (mut file, mut bytes) = (File::open(path)?, Vec::with_capacity(START));
+    if file.by_ref().take(START as u64).read_to_end(&mut bytes)? == START {
+        if bytes.contains(&0) && text::decode_file(&bytes).is_none() {
+            return Ok(Content::Binary);
+        }
+        file.read_to_end(&mut bytes)?;
+    }
+    Ok(Content::Bytes(bytes))
 }
 
 pub(super) fn stored(repo: &Repo, id: Option<Oid>) -> Result<Content> {

@@ -129,6 +129,11 @@ fn a_keyword_alone_decides_nothing() {
             "Start the server on port 80",
             "Mark a task as done",
             "Use a temp folder",
+            "Start testing with Python 3.14",
+            "Broken link in the README",
+            "t7508: skip a test that is broken on 32 bits",
+            "The flag is deprecated in favor of a setting",
+            "Update version detection",
             "Bump version to 2.0-SNAPSHOT",
         ],
     );
@@ -138,6 +143,10 @@ fn a_keyword_alone_decides_nothing() {
 fn paperwork_after_the_end_changes_nothing() {
     let released = ending_on(&["v1.0.0", "Fix typo", "Bump checkout from v3 to v4"]);
     assert_eq!(verdict(&facts(&released)), Cause::FinishedThenForgotten);
+    let grew = ending_on(&["v1.0.0", "Add share links"]);
+    assert_eq!(verdict(&facts(&grew)), Cause::QuietlyForgotten);
+    let moved = ending_on(&["Deprecate in favour of app2"]);
+    assert_eq!(verdict(&facts(&moved)), Cause::ReplacedByANewerIdea);
     let went_on = ending_on(&["wip", "Add the exporter"]);
     assert_eq!(verdict(&facts(&went_on)), Cause::QuietlyForgotten);
 }

@@ -45,7 +45,8 @@ phrases!(
     r"^(unfinished|incomplete|partial(ly)?)\b|\b(unfinished|incomplete|in progress)\W*$",
     r"\bhalf[ -]?(way|done|finished|working|implemented|baked)\b|^half of\b",
     r"\b(almost|nearly) (done|there|finished|working|works|complete)\b",
-    r"^(start(ed|ing)?|beg[ia]n(ning)?) (on|work|of|to|\w+ing)\b|^(started|starting|working on)\b",
+    r"^(start(ed|ing)?|beg[ia]n(ning)?) (on|work|of|to)\b|^(started|starting|working on)\b",
+    r"^(start|beg[ia]n) (add|build|convert|implement|migrat|mov|port|refactor|rewrit|writ)ing\b",
     r"\b(finish|continue|rest)\b.*\b(later|tomorrow|next week)\b|\bto be continued\b",
     r"\bstill (needs?|to do|missing|todo)\b|\bmore to come\b",
 );
@@ -62,7 +63,11 @@ phrases!(
     FAILING,
     r"\b(does ?n[o']?t|won'?t) (work|build|compile)\b|\bnot working\b",
     r"^broken\b|\b(is|are|everything) broken\b|\bbroke everything\b|[(,] ?broken\W*$",
-    r"^debugging\b|^stuck\b|\bstuck on\b|^blocked (by|on)\b",
+    r"^debugging( |$)|^stuck\b|\bstuck on\b|^blocked (by|on)\b",
+);
+phrases!(
+    WORKS_ROUND,
+    r"\b(skip|disabled?|revert(ed)?|remove[sd]?|since|because|if|when|instead)\b",
 );
 phrases!(
     FIX,
@@ -70,8 +75,9 @@ phrases!(
 );
 phrases!(
     CHORE,
-    r"\b(typos?|spelling|readme|docs?|documentation|links?|badges?|licen[cs]e|changelog|copyright)\b",
-    r"\b(lint(ing)?|formatting|whitespace|gitignore|screenshots?|comments?)\W*$",
+    r"\b(typos?|spelling|readme|docs?|documentation|badges?|licen[cs]e|changelog|copyright|gitignore)\b",
+    r"\b(broken|dead) (links?|urls?)\b",
+    r"^(\w+: )?((fix|update|apply|run)(e?d)? )?(an? |the )?(links?|lint(ing)?|formatting|whitespace|screenshots?|comments?)\W*$",
 );
 phrases!(
     UPKEEP,
@@ -83,14 +89,14 @@ phrases!(
     RELEASE,
     r"^(\w+: )?((release[ds]?|version|tag|publish|ship|prepare|cut):? )*v?\d+\.\d+[\w.+-]*( released?| final)?\W*$",
     r"^(\w+: )?(release[ds]?|publish(ed)?|ship(ped)?):? (version )?v?\d+(\.\d+|\W*$)|^v\d+\.\d+[\d.]*[:,]? ",
-    r"^(\w+: )?(bump|update|set) (the )?version\b",
-    r"^(first|initial|final|stable|public) release\b|^release\W*$|\bpublish(ed)? (to|on) (npm|pypi|crates)",
+    r"^(\w+: )?(bump|update|set) (the )?version( number)?( to\b| v?\d|\W*$)",
+    r"^(first|initial|final|stable|public) release\b|^release\W*$|^publish(ed)? (to|on) (npm|pypi|crates)",
     r"^(it'?s |all |project )?(done|finished|complete|completed|shipped)\W*$|^ship it\b|\bfeature[ -]complete\b",
     r"^final (version|commit|touches|polish|clean ?up)\b",
 );
 phrases!(
     SUPERSEDED,
-    r"\b(deprecated?|archived?|abandon(ed)?|retired?)( this)?( project| repo(sitory)?)?[,:]? in favou?r of\b",
+    r"^(\w+: )?(mark as |(this )?(project|repo(sitory)?) is )?(deprecated?|archived?|abandon(ed)?|retired?)( this)?( project| repo(sitory)?)?[,:]? in favou?r of\b",
     r"^(\w+: )?(this |the )?(project |repo(sitory)? |development )?(is |has )?(been )?(superseded by|replaced by|moved to (https?:|github|gitlab|codeberg|a new repo))",
 );
 phrases!(
@@ -136,7 +142,8 @@ impl Subject {
     }
 
     pub fn is_stuck(&self) -> bool {
-        self.has(&STRUGGLING) || self.has(&FAILING) && !self.has(&SETTLES)
+        let is_dealt_with = || self.has(&SETTLES) || self.has(&WORKS_ROUND);
+        (self.has(&STRUGGLING) || self.has(&FAILING) && !is_dealt_with()) && !self.is_chore()
     }
 
     /// A repair of the program, not of its paperwork.
