@@ -25,6 +25,16 @@ pub fn dead_after_days(context: &Context) -> Result<u32> {
     Ok(days.unwrap_or(DEAD_AFTER_DAYS))
 }
 
+/// Days are those of the calendar, so that they agree with the two dates above them.
+fn lifespan(born: Date, last: Date) -> String {
+    let day =
+        |date: Date| (date.seconds() + i64::from(date.zoned().offset().seconds())).div_euclid(DAY);
+    match last.seconds() - born.seconds() {
+        seconds if seconds < 2 * DAY => span(seconds),
+        _ => span((day(last) - day(born)) * DAY),
+    }
+}
+
 /// A tombstone that lacks its successor, and so its cause. Nothing in it is redacted yet.
 #[derive(Default)]
 pub struct Draft {
@@ -67,9 +77,7 @@ impl Draft {
             born,
             shallow: past.first.as_ref().is_some_and(|first| first.cut_off),
             died: last_date.filter(|_| is_silent),
-            lived: born
-                .zip(last_date)
-                .map(|(born, last)| span(last.seconds() - born.seconds())),
+            lived: born.zip(last_date).map(|(born, last)| lifespan(born, last)),
             last_sign,
             silent_days,
             last_words: last.map(|commit| commit.subject()),

@@ -3,9 +3,7 @@
 use super::{heading, heartbeat, hidden_secrets, quoted, risk};
 use crate::render::{Line, Screen, Tone};
 use crate::seance::phrases::{count, days_ago};
-use crate::seance::report::{
-    Change, FileChange, OmenKind, OnlyHereKind, Owner, Record, Risk, Status, TodoKind,
-};
+use crate::seance::report::{Change, FileChange, OmenKind, Owner, Record, Risk, Status, TodoKind};
 
 /// How much of each list is shown.
 struct Limits {
@@ -368,10 +366,7 @@ fn only_here(screen: &mut Screen, record: &Record, limits: &Limits) {
         .map_or("as of the last fetch".to_owned(), |date| {
             format!("as of the last fetch, {}", date.day())
         });
-    let has_remote = !grave
-        .only_here
-        .iter()
-        .any(|entry| entry.kind == OnlyHereKind::NoRemote);
+    let has_remote = !risk::has_no_remote(grave);
     heading(
         screen,
         "Only on this disk",

@@ -12,15 +12,26 @@ pub fn mark(risk: Risk) -> (Tone, &'static str) {
     }
 }
 
+pub fn has_no_remote(grave: &Tombstone) -> bool {
+    grave
+        .only_here
+        .iter()
+        .any(|entry| entry.kind == OnlyHereKind::NoRemote)
+}
+
 pub fn phrases(grave: &Tombstone) -> Vec<&str> {
     match grave.risk {
         Risk::None => vec!["nothing only here"],
         Risk::Unknown => vec!["risk unknown"],
-        Risk::AtRisk => grave
-            .only_here
-            .iter()
-            .map(|entry| entry.text.as_str())
-            .collect(),
+        Risk::AtRisk => {
+            // With no remote, it goes without saying that the commits are unpushed.
+            let has_no_remote = has_no_remote(grave);
+            let entries = grave
+                .only_here
+                .iter()
+                .filter(|entry| !(has_no_remote && entry.kind == OnlyHereKind::Commits));
+            entries.map(|entry| entry.text.as_str()).collect()
+        }
     }
 }
 

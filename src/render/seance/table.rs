@@ -66,6 +66,7 @@ fn stacked(screen: &mut Screen, rows: &[(String, &Tombstone)], columns: Columns)
     for (name, grave) in rows {
         screen.item(mark(grave), Line::of(Tone::Bold, name));
         let dates = match columns {
+            Columns::Dead if grave.born.is_none() => "no commit".to_owned(),
             Columns::Dead => format!("{} – {}", born(grave), day(grave.died)),
             Columns::Living => format!("last active {}", last_active(grave)),
         };

@@ -55,7 +55,6 @@ fn a_tombstone_keeps_its_edges_round_wide_characters() {
  │      abandoned mid-thought       │
  │                                  │
  │           ! no remote            │
- │       ! 2 unpushed commits       │
 ━┷━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┷━
 ";
     let text = drawn(&sandbox, 40, View::Graves);
