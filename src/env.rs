@@ -60,6 +60,14 @@ impl Env {
         &self.cwd
     }
 
+    /// The same environment, as if the user stood in `folder`.
+    pub fn within(&self, folder: &Path) -> Self {
+        let mut env = self.clone();
+        Arc::make_mut(&mut env.vars).remove(OsStr::new("GIT_PREFIX"));
+        env.cwd = folder.to_owned();
+        env
+    }
+
     /// A path as the user typed it. Under a `!` alias git has moved to the top of the work tree.
     pub fn absolute(&self, path: impl AsRef<Path>) -> PathBuf {
         let prefix = self.var_os("GIT_PREFIX").unwrap_or_default();

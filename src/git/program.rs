@@ -212,14 +212,20 @@ impl GitCommand {
         }
     }
 
-    /// Starts git with all three streams piped, for a caller that talks to it.
-    pub fn spawn(mut self) -> Result<Child> {
+    /// The command line, for a caller that starts and watches git itself.
+    pub fn into_command(mut self) -> Command {
         let guards = guards_for(self.subcommand());
         let mut args = self.args.iter();
         self.command.args(args.next()).args(guards).args(args);
-        let piped = self.command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        self.command
+    }
+
+    /// Starts git with all three streams piped, for a caller that talks to it.
+    pub fn spawn(self) -> Result<Child> {
+        let mut command = self.into_command();
+        let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let child = piped.stderr(Stdio::piped()).spawn();
-        let folder = self.command.get_current_dir().unwrap_or(Path::new("."));
+        let folder = command.get_current_dir().unwrap_or(Path::new("."));
         child.cannot("run git in", folder)
     }
 

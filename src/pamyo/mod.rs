@@ -41,6 +41,15 @@ pub struct Request {
     pub rev: Option<String>,
 }
 
+/// A file's text as [`Inquiry`] numbers its lines. It is not redacted.
+pub fn working_copy(context: &Context, repo: &Repo, path: bstr::BString) -> Result<String> {
+    let (first, last) = (1, 0);
+    let no_lines = Location { path, first, last };
+    let archive = Digger::new(context, repo).archive;
+    let site = site::locate(&archive, repo.head()?, false, &no_lines)?;
+    Ok(site.seen.text.clone())
+}
+
 /// The record of some lines, read once and then answered from in any of three ways.
 pub struct Inquiry<'a> {
     context: &'a Context,

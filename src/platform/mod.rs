@@ -1,5 +1,6 @@
 //! Everything that differs between Linux, macOS and Windows.
 
+mod browser;
 #[cfg(feature = "temporal")]
 mod dismissal;
 mod folders;
@@ -7,6 +8,7 @@ mod paths;
 mod process;
 mod shell;
 
+pub use browser::*;
 #[cfg(feature = "temporal")]
 pub use dismissal::*;
 pub use folders::*;

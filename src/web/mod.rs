@@ -1,1 +1,29 @@
-//! The console, the recorded site and the public room.
+//! The web console, the public room and recorded pages: one set of views over the same reports.
+//!
+//! A request passes the `guard`, and its handler runs the blocking library as a `job`. The
+//! `console` and the `room` are two sets of routes, which share only those of the `ghosts`.
+//! A `recording` is the page with its reports built in.
+
+mod assets;
+mod console;
+mod ghosts;
+mod guard;
+mod input;
+mod job;
+mod linker;
+mod recent;
+mod recording;
+mod refusal;
+mod room;
+mod server;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use recording::{case_page, is_recording, seance_page};
+pub use room::{Network, RoomRules};
+pub use server::{Mode, Server};
+
+/// One request that panicked must not take the others with it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -3,6 +3,7 @@
 mod conversation;
 mod ghost;
 mod housekeeping;
+mod web;
 
 use std::path::{Path, PathBuf};
 
@@ -104,6 +105,12 @@ enum Subcommand {
         folders: Vec<PathBuf>,
     },
 
+    /// Open the graveyard, lines and cases in a browser; or host a public room
+    Serve(web::ServeArgs),
+
+    /// Hold a séance and both rites, and record them as a static page
+    Export(web::ExportArgs),
+
     #[command(flatten)]
     Housekeeping(Housekeeping),
 }
@@ -148,6 +155,8 @@ impl Command for SeanceArgs {
                 folders.extend(self.path.clone());
                 ghost::search(invocation, &words, &folders)
             }
+            Subcommand::Serve(args) => web::serve(invocation, args, self.path.clone(), choice),
+            Subcommand::Export(args) => web::export(invocation, repo(None)?, args, &choice),
             Subcommand::Housekeeping(chore) => chore.run(invocation),
         }
     }

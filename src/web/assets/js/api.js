@@ -1,0 +1,114 @@
+// Talking to the server. Every call streams events, and ends when its signal is aborted.
+
+const TOKEN = "git-seance.token";
+let token = "";
+
+/** Takes the token out of the address, where it would be bookmarked or shared. */
+export async function signIn() {
+  const query = new URLSearchParams(location.search);
+  history.replaceState(null, "", location.pathname + location.hash);
+  token = query.get("token") ?? "";
+  if (query.has("ticket")) {
+    const reply = await fetch("ticket", posting({ ticket: query.get("ticket") }, {}));
+    token = reply.ok ? (await reply.json()).token : "";
+  }
+  if (token) remember(TOKEN, token);
+}
+
+/**
+ * Storage may be switched off; then nothing outlives the page.
+ * @param {string} key
+ * @param {string} value
+ */
+export function remember(key, value) {
+  try {
+    localStorage.setItem(key, value);
+  } catch {
+    return;
+  }
+}
+
+/** @param {string} key */
+export function recall(key) {
+  try {
+    return localStorage.getItem(key);
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * @template {keyof Reads} Route
+ * @param {Route} route
+ * @param {{[name: string]: string}} query
+ * @param {Call} [call]
+ * @returns {Promise<Reads[Route]>}
+ */
+export function get(route, query, call) {
+  return send(`api/${route}?${new URLSearchParams(query)}`, { headers: headers() }, call);
+}
+
+/**
+ * @template {keyof Acts} Route
+ * @param {Route} route
+ * @param {object} body
+ * @param {Call} [call]
+ * @returns {Promise<Acts[Route]>}
+ */
+export function post(route, body, call) {
+  return send(`api/${route}`, posting(body, headers()), call);
+}
+
+function headers() {
+  // After a restart, the new token reaches older tabs through storage.
+  const bearer = recall(TOKEN) ?? token;
+  return { Accept: "application/x-ndjson", ...(bearer && { Authorization: `Bearer ${bearer}` }) };
+}
+
+/**
+ * @param {object} body
+ * @param {{[name: string]: string}} others
+ */
+function posting(body, others) {
+  const all = { ...others, "Content-Type": "application/json" };
+  return { method: "POST", headers: all, body: JSON.stringify(body) };
+}
+
+/**
+ * @param {string} address
+ * @param {RequestInit} request
+ * @param {Call} [call]
+ */
+async function send(address, request, call) {
+  try {
+    const reply = await fetch(address, { ...request, signal: call?.signal });
+    if (!reply.ok || !reply.body) {
+      const answer = await reply.json().catch(() => ({}));
+      throw refusal(answer.error ?? { message: `the server answered ${reply.status}` });
+    }
+    const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
+    let unfinished = "";
+    for (let read = await reader.read(); !read.done; read = await reader.read()) {
+      const lines = read.value.split("\n");
+      lines[0] = unfinished + lines[0];
+      unfinished = lines.pop() ?? "";
+      for (const event of lines.map((line) => JSON.parse(line))) {
+        if (event.event === "report") return event.report;
+        if (event.event === "error") throw refusal(event.error);
+        call?.hear(event);
+      }
+    }
+  } catch (cause) {
+    // A TypeError is how fetch says that the connection failed.
+    if (!(cause instanceof TypeError)) throw cause;
+  }
+  throw refusal({
+    message: "the server is not answering",
+    hints: ["if it was stopped, run 'git seance serve' again and open the address that it prints"],
+  });
+}
+
+/** @param {Problem} problem */
+function refusal(problem) {
+  return Object.assign(new Error(problem.message), problem);
+}

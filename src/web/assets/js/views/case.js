@@ -1,0 +1,201 @@
+// One case: its verdict, its strip of commits and its receipts, live or recorded.
+
+import { fill, h } from "../dom.js";
+import { banner, facts, hash, section } from "../parts/pieces.js";
+import { action, awaiting, failure, notice, waiting } from "../parts/states.js";
+import { link } from "../route.js";
+import { baseName, count, dotted, duration, hidden, minute, short, spaced } from "../words.js";
+import { autopsySection, causeSection, replaySection } from "./postmortem.js";
+import { receipts } from "./receipts.js";
+import { search } from "./strip.js";
+
+const WATCH_MS = 400;
+const EXPORTS = { md: "Report", json: "Data", issue: "Bug-report draft", html: "Recorded page" };
+
+/** @param {{state: string, verdict: string}} report */
+export function standing({ state, verdict }) {
+  const word = state === "finished" ? verdict : state;
+  return h(`span.tag.${word}`, spaced(word));
+}
+
+/** @param {RecordedCase} recording */
+export function recordedCase({ case: report, diff }) {
+  return h(
+    "article.case",
+    heading(report, false),
+    findings(report, causeSection(report, diff), null),
+  );
+}
+
+/**
+ * @param {CaseReport} first
+ * @param {Desk} desk
+ * @param {AbortSignal} signal
+ */
+export function liveCase(first, desk, signal) {
+  const [top, body, status] = [h("div"), h("div"), h("div")];
+  const wait = waiting("Investigating");
+  // These two stay while the rest is drawn again, so that a click or the focus is never lost.
+  const cancel = h("button.button", "Cancel");
+  const resume = h("button.button.primary");
+  const controls = h("div.controls", wait.element, cancel, resume);
+  let [drawn, timer] = ["", 0];
+
+  const show = (/** @type {CaseReport} */ report) => {
+    const { activity, ...saved } = report;
+    const isRunning = Boolean(activity?.running) || report.state === "running";
+    wait.element.hidden = cancel.hidden = !isRunning;
+    resume.hidden = isRunning || !report.resumable;
+    fill(resume, report.verdict === "ready" ? "Begin the search" : "Resume");
+    wait.hear({ event: "progress", text: progress(report) });
+    clearTimeout(timer);
+    if (isRunning) timer = window.setTimeout(watch, WATCH_MS);
+
+    const testing = (isRunning && activity?.progress?.testing) || [];
+    const state = JSON.stringify([saved, isRunning, testing, activity?.error]);
+    if (state === drawn) return;
+    drawn = state;
+    const focused = body.contains(document.activeElement) && document.activeElement?.id;
+    const cause =
+      report.culprit &&
+      !isRunning &&
+      awaiting(signal, "Reading the culprit’s diff", desk.diff, (diff) =>
+        causeSection(report, diff),
+      );
+    fill(top, heading(report, true), activity?.error && failure(activity.error));
+    fill(body, findings(report, cause, { desk, signal, isRunning }));
+    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  };
+  const watch = async () => {
+    try {
+      const report = await desk.read({ signal, hear() {} });
+      status.querySelector(".failure.lost")?.remove();
+      show(report);
+    } catch (cause) {
+      if (signal.aborted) return;
+      wait.element.hidden = true;
+      fill(status, failure(cause, watch));
+      status.firstElementChild?.classList.add("lost");
+    }
+  };
+  /** @type {(doing: string, work: Desk["cancel"], next: HTMLElement) => (event: any) => unknown} */
+  const control = (doing, work, next) =>
+    action(status, signal, doing, async (call) => {
+      show(await work(call));
+      next.focus();
+    });
+  cancel.addEventListener("click", control("Stopping the check", desk.cancel, resume));
+  resume.addEventListener("click", control("Resuming", desk.resume, cancel));
+  show(first);
+  return h("article.case", top, controls, status, body);
+}
+
+/** @param {CaseReport} report */
+function progress({ activity }) {
+  if (!activity?.running) return "in another process";
+  const { testing = [], suspects = 0, remaining_ms = null } = activity.progress ?? {};
+  return dotted(
+    ...testing.map(({ commit, subject }) => `testing ${short(commit)} ${subject}`),
+    suspects > 0 && `${count(suspects, "suspect")} left`,
+    remaining_ms !== null && `about ${duration(remaining_ms)} to go`,
+    activity.doing,
+  );
+}
+
+/**
+ * @param {CaseReport} report
+ * @param {boolean} isLive
+ */
+function heading(report, isLive) {
+  const { commits, good, bad, parents, landed_in, confidence, repository } = report;
+  const culprit = report.culprit ? commits[report.culprit] : undefined;
+  const name = baseName(repository);
+  const place = isLive ? h("a", { href: link("cases", { repo: repository }) }, name) : name;
+  const event = report.change === "fixed" ? "Brought back to life" : "Time of death";
+  const end = (/** @type {End} */ it) => [it.name, " ", hash(it.commit)];
+  return banner(
+    [place, ` · case ${report.case} `, standing(report)],
+    culprit ? `${event}: ${minute(culprit.date)}` : report.summary,
+    culprit &&
+      h("p.lede", hash(culprit.commit), " ", h("b", culprit.subject), `, by ${culprit.author}`),
+    facts([
+      ["Check", h("code", report.check)],
+      ["Good", end(good)],
+      ["Bad", end(bad)],
+      [report.is_merge ? "The merge" : "The commit", culprit && runs(culprit)],
+      [
+        parents.length > 1 ? "Its parents" : "Its parent",
+        parents.flatMap((id) => (commits[id] ? runs(commits[id]) : [])).join("; "),
+      ],
+      ["Landed in", landed_in && hash(landed_in)],
+      [
+        "Confidence",
+        confidence !== null &&
+          `${Math.min(99.9, confidence * 100).toFixed(1)}%${report.flaky ? ", a flaky check" : ""}`,
+      ],
+    ]),
+  );
+}
+
+/** @param {Tested} commit */
+function runs({ passes, failures, untestable }) {
+  const total = passes + failures + untestable;
+  return failures > passes ? `fails ${failures} of ${total}` : `passes ${passes} of ${total}`;
+}
+
+/**
+ * @param {CaseReport} report
+ * @param {import("../dom.js").Child} cause
+ * @param {Bench | null} bench none in a recording
+ */
+function findings(report, cause, bench) {
+  const isOver = !bench?.isRunning;
+  const said = new Map([...report.advice, ...report.notices].map((it) => [it.text, it]));
+  const suspects = report.suspects.flatMap((id) => report.commits[id] ?? []);
+  const isListed =
+    report.state === "finished" &&
+    suspects.length > 0 &&
+    suspects.length === report.suspects.length;
+  const suspect = (/** @type {Tested} */ it) =>
+    h("li", hash(it.commit), h("span.grow", it.subject));
+  const isSolved = isOver && report.culprit !== null;
+  return [
+    search(report, isOver),
+    [...said.values()].map(({ level, text }) => notice(level, text)),
+    h(
+      "div.columns",
+      h(
+        "div",
+        report.failure && section("How it fails", null, h("pre.verbatim.symptom", report.failure)),
+        isListed && section("Suspects", suspects.length, h("ul.rows", suspects.map(suspect))),
+        cause,
+        isSolved && [
+          report.change !== "fixed" && replaySection(report, bench),
+          autopsySection(report, bench),
+        ],
+      ),
+      h("div", receipts(report), bench && isOver && exportSection(bench)),
+    ),
+    h("p.small-print", dotted(`opened ${minute(report.created)}`, hidden(report.secrets_hidden))),
+  ];
+}
+
+/** @param {Bench} bench */
+function exportSection({ desk, signal }) {
+  const status = h("div");
+  const button = (/** @type {[string, string]} */ [format, label]) =>
+    h(
+      "button.button",
+      { onclick: action(status, signal, "Writing", (call) => desk.save(format, call)) },
+      label,
+    );
+  const reminder =
+    "They are redacted, but hold logs and paths: read one before you share it. Nothing is posted anywhere.";
+  return section(
+    "Export",
+    null,
+    h("div.actions", Object.entries(EXPORTS).map(button)),
+    h("p.aside", reminder),
+    status,
+  );
+}

@@ -1,0 +1,75 @@
+// One grave: its stone and heartbeat, and under them the record, autopsy, séance and rites.
+
+import { heartbeat } from "../art/heartbeat.js";
+import { stone } from "../art/stone.js";
+import { h } from "../dom.js";
+import { banner, facts, tabs } from "../parts/pieces.js";
+import { link } from "../route.js";
+import { count, minute } from "../words.js";
+import { recordPanel } from "./record.js";
+import { autopsyPanel, ritesPanel } from "./rites.js";
+import { seancePanel } from "./seance.js";
+
+/**
+ * @param {GraveRecord} record
+ * @param {Medium} medium
+ * @param {AbortSignal} signal
+ */
+export function grave(record, medium, signal) {
+  const isAlive = record.status === "alive";
+  const pulse = heartbeat(record);
+  const { list, panels } = tabs([
+    {
+      id: "record",
+      label: isAlive ? "Where was I?" : "Record",
+      build: () => recordPanel(record, medium.kind),
+    },
+    { id: "autopsy", label: "Autopsy", build: () => autopsyPanel(medium, signal) },
+    {
+      id: "seance",
+      label: "Séance",
+      build: () => seancePanel(record, medium, pulse.twitch, signal),
+    },
+    { id: "rites", label: "Rites", build: () => ritesPanel(record, medium, signal) },
+  ]);
+  const { successor, last_sign, counts, path: repo } = record;
+  const isLocal = medium.kind === "console";
+  const heir =
+    successor &&
+    (isLocal
+      ? h("a", { href: link("grave", { repo: successor.path }) }, successor.name)
+      : successor.name);
+  const heading = banner(
+    isAlive ? "Still among the living" : "Here lies",
+    record.name,
+    facts([
+      ["Time of death", record.died && minute(record.died)],
+      [
+        "Last sign of life",
+        last_sign &&
+          (isAlive
+            ? `${last_sign.text}, ${minute(last_sign.date)}`
+            : last_sign.kind !== "commit" && last_sign.text),
+      ],
+      [
+        isAlive ? "Age" : "Lived",
+        record.lived && `${record.lived}, ${count(counts.commits, "commit")}`,
+      ],
+      ["Mostly by", record.author],
+      ["Survived by", heir],
+    ]),
+    isLocal &&
+      h(
+        "p.folder",
+        h("code", repo),
+        h("a", { href: link("why", { repo }) }, "Ask a line why"),
+        h("a", { href: link("cases", { repo }) }, "Its cases"),
+      ),
+  );
+  return h(
+    "article.grave",
+    h("div.headstone", stone(record), heading),
+    h("div.vitals", pulse.element, list),
+    panels,
+  );
+}

@@ -1,0 +1,287 @@
+// The graveyard: a folder's tombstones, filtered and sorted, as stones or as a ledger.
+
+import { get, post } from "../api.js";
+import { lifespan, silence, stone } from "../art/stone.js";
+import { fill, h } from "../dom.js";
+import { open } from "../parts/dialogs.js";
+import { banner, field, menu } from "../parts/pieces.js";
+import { sampleButton } from "../parts/places.js";
+import { action, awaiting, empty, notice } from "../parts/states.js";
+import { go, link, note } from "../route.js";
+import { count, day, dotted, hidden } from "../words.js";
+
+const PAGE = 60;
+
+/** @type {{[id: string]: [label: string, admits: (grave: Tombstone) => boolean]}} */
+const FILTERS = {
+  graves: ["Graves", (it) => it.status !== "alive" && it.owner !== "other"],
+  risk: ["At risk", (it) => it.risk !== "none"],
+  living: ["Living", (it) => it.status === "alive"],
+  clones: ["Others’ clones", (it) => it.owner === "other"],
+  all: ["All", () => true],
+};
+
+const NEVER = Number.MAX_SAFE_INTEGER;
+/** @param {Tombstone} grave */
+const life = ({ born, last_sign }) =>
+  born && last_sign ? Date.parse(last_sign.date) - Date.parse(born) : 0;
+
+/** @type {{[id: string]: [label: string, order: (a: Tombstone, b: Tombstone) => number]}} */
+const ORDERS = {
+  recent: ["Latest death", (a, b) => (a.silent_days ?? NEVER) - (b.silent_days ?? NEVER)],
+  silent: ["Longest silence", (a, b) => (b.silent_days ?? -1) - (a.silent_days ?? -1)],
+  lived: ["Longest life", (a, b) => life(b) - life(a)],
+  risk: ["Most at risk", (a, b) => b.only_here.length - a.only_here.length],
+  cause: ["Cause", (a, b) => (a.cause ?? "").localeCompare(b.cause ?? "")],
+  name: ["Name", (a, b) => a.name.localeCompare(b.name)],
+};
+
+/** @param {Visit} visit */
+export function graveyardView(visit) {
+  const { place, signal } = visit;
+  const work = (/** @type {Call} */ call) =>
+    get("graveyard", place.dir ? { dir: place.dir } : {}, call);
+  const change = h("button.link", { onclick: () => chooseFolder(signal) }, "Choose a folder");
+  const heading = h("div", banner("The graveyard", "Who lies here?", h("p.lede", change)));
+  return [
+    heading,
+    awaiting(signal, "Walking among the stones", work, (yard) => {
+      fill(heading, headline(yard, change));
+      if (yard.repos.length > 0) return grounds(yard, visit);
+      const advice = h(
+        "p",
+        "No repository was found here. Choose the folder that holds your projects.",
+      );
+      return [empty("An empty field", advice, syntheticYard(signal)), smallPrint(yard)];
+    }),
+  ];
+}
+
+/**
+ * @param {Graveyard} yard
+ * @param {HTMLElement} change
+ */
+function headline({ repos, roots }, change) {
+  const dead = repos.filter((it) => FILTERS.graves[1](it) && it.status !== "unreadable").length;
+  const risky = repos.filter((it) => it.risk === "at_risk").length;
+  const title = dead
+    ? `Here ${dead === 1 ? "lies" : "lie"} ${count(dead, "project")}`
+    : "None of yours lies here";
+  const risk = risky > 0 && [
+    h("b.at-risk", count(risky, "repository holds", "repositories hold")),
+    " work that exists only on this disk.",
+  ];
+  const folder = h("p.folder", h("code", roots.join(", ")), " ", change);
+  return banner("The graveyard", title, risk && h("p.lede", risk), folder);
+}
+
+/**
+ * @param {Graveyard} yard
+ * @param {Visit} visit
+ */
+function grounds(yard, { place }) {
+  const total = (/** @type {string} */ id) => yard.repos.filter(FILTERS[id][1]).length;
+  const state = {
+    show: Object.hasOwn(FILTERS, place.show) ? place.show : total("graves") ? "graves" : "all",
+    sort: Object.hasOwn(ORDERS, place.sort) ? place.sort : "recent",
+    as: place.as ?? "stones",
+    find: place.find ?? "",
+  };
+  const results = h("div.results");
+  const found = h("p.unseen", { role: "status" });
+  const draw = (most = PAGE) => {
+    const words = state.find.toLowerCase().split(/\s+/);
+    const matches = (/** @type {Tombstone} */ it) => {
+      const text = dotted(it.name, it.last_words, it.cause, it.author).toLowerCase();
+      return words.every((word) => text.includes(word));
+    };
+    const graves = yard.repos
+      .filter(FILTERS[state.show][1])
+      .filter(matches)
+      .sort(ORDERS[state.sort][1]);
+    const showRest = () => {
+      draw(Infinity);
+      results.querySelectorAll("a")[most]?.focus();
+    };
+    fill(found, count(graves.length, "repository", "repositories"));
+    fill(
+      results,
+      graves.length === 0
+        ? empty("Nobody by that description", h("p", "Try other words, or another filter."))
+        : (state.as === "ledger" ? ledger : plots)(graves.slice(0, most)),
+      graves.length > most &&
+        h("button.button.rest", { onclick: showRest }, `Show all ${graves.length}`),
+    );
+  };
+  const change = (/** @type {Partial<typeof state>} */ changes) => {
+    Object.assign(state, changes);
+    note(changes);
+    draw();
+  };
+  /** @type {(name: "show" | "as", value: string, ...label: import("../dom.js").Child[]) => HTMLElement} */
+  const choice = (name, value, ...label) => {
+    const onchange = () => change({ [name]: value });
+    return h(
+      "label",
+      h("input", { type: "radio", name, checked: state[name] === value, onchange }),
+      label,
+    );
+  };
+  const filters = Object.keys(FILTERS).filter((id) => total(id) > 0 || id === state.show);
+  const search = h("input", {
+    type: "search",
+    value: state.find,
+    placeholder: "A name, a cause, last words",
+  });
+  search.addEventListener("input", () => change({ find: search.value }));
+  /** @type {[string, string][]} */
+  const orders = Object.entries(ORDERS).map(([id, [label]]) => [id, label]);
+  draw();
+  return [
+    h(
+      "div.toolbar",
+      h(
+        "div.choices",
+        { role: "radiogroup", "aria-label": "Show" },
+        filters.map((id) => choice("show", id, FILTERS[id][0], " ", h("span.total", total(id)))),
+      ),
+      field("Filter", search),
+      field(
+        "Sort by",
+        menu(orders, state.sort, (sort) => change({ sort })),
+      ),
+      h(
+        "div.choices",
+        { role: "radiogroup", "aria-label": "Layout" },
+        choice("as", "stones", "Stones"),
+        choice("as", "ledger", "Ledger"),
+      ),
+    ),
+    found,
+    results,
+    smallPrint(yard),
+  ];
+}
+
+/** @param {Tombstone[]} graves */
+function plots(graves) {
+  const plot = (/** @type {Tombstone} */ grave, /** @type {number} */ index) =>
+    h(
+      "li.plot",
+      { "--order": Math.min(index, 12) },
+      h("a", { href: link("grave", { repo: grave.path }), title: grave.path }, stone(grave)),
+      grave.survived_by && h("p.survivor", "survived by ", h("i", grave.survived_by)),
+      risk(grave, 2),
+    );
+  return h("ul.plots", graves.map(plot));
+}
+
+/** @param {Tombstone[]} graves */
+function ledger(graves) {
+  const row = (/** @type {Tombstone} */ grave) =>
+    h(
+      "tr",
+      h(
+        "th",
+        { scope: "row" },
+        h("a", { href: link("grave", { repo: grave.path }), title: grave.path }, grave.name),
+      ),
+      h("td.when", lifespan(grave)),
+      h("td.when", grave.status === "alive" ? "alive" : silence(grave)),
+      h("td.said", grave.last_words ?? grave.reason),
+      h(
+        "td",
+        grave.cause,
+        grave.survived_by && h("p.survivor", `survived by ${grave.survived_by}`),
+      ),
+      h(
+        "td",
+        risk(grave, Infinity),
+        grave.last_fetch && h("p.aside", `as of the fetch on ${day(grave.last_fetch)}`),
+      ),
+    );
+  const titles = [
+    "Name",
+    "Lived",
+    "Silent for",
+    "Last words",
+    "Cause (a guess)",
+    "Only on this disk",
+  ];
+  const head = h(
+    "tr",
+    titles.map((title) => h("th", { scope: "col" }, title)),
+  );
+  return h("table.ledger", h("thead", head), h("tbody", graves.map(row)));
+}
+
+/**
+ * @param {Tombstone} grave
+ * @param {number} most
+ */
+function risk({ risk: verdict, only_here, doubts }, most) {
+  if (verdict === "none") return null;
+  if (verdict === "unknown")
+    return h("p.risk.unknown", { title: doubts.join("\n") }, "risk unknown");
+  const texts = only_here.map(({ text }) => text);
+  const kept = texts.length > most + 1 ? [...texts.slice(0, most), `and ${texts.length - most} more`] : texts;
+const shown = kept.map((text) => h("span.loss", text, " "));
+  return h("p.risk.at-risk", { title: texts.join("\n") }, h("span.unseen", "At risk: "), shown);
+}
+
+/** @param {Graveyard} yard */
+function smallPrint({ unsearched, dead_after_days, secrets_hidden }) {
+  const rules = dotted(
+    `Dead means silent for ${count(dead_after_days, "day")}`,
+    "a candle marks work that no remote held at the last fetch",
+    "causes are the coroner’s guesses",
+    secrets_hidden > 0 && hidden(secrets_hidden),
+  );
+  return [
+    unsearched.map((why) => notice("warning", `not searched: ${why}`)),
+    h("p.small-print", rules),
+  ];
+}
+
+/** @param {AbortSignal} signal */
+function syntheticYard(signal) {
+  return sampleButton("Visit the synthetic graveyard", signal, (it) =>
+    go("graveyard", { dir: it.graveyard }),
+  );
+}
+
+/** @param {AbortSignal} signal */
+function chooseFolder(signal) {
+  const path = h("input", {
+    required: true,
+    autofocus: true,
+    placeholder: "~/code",
+    spellcheck: "false",
+  });
+  const status = h("div");
+  const onsubmit = action(status, signal, "Opening the gate", async (call) => {
+    const { folder } = await post("folders", { path: path.value }, call);
+    go("graveyard", { dir: folder });
+  });
+  const chosen = awaiting(
+    signal,
+    "Looking",
+    (call) => get("session", {}, call),
+    ({ folders = [] }) =>
+      h(
+        "ul.rows",
+        folders.map((dir) =>
+          h("li", h("button.link", { onclick: () => go("graveyard", { dir }) }, dir)),
+        ),
+      ),
+  );
+  const help = "The console reads nothing outside the folders chosen in this run.";
+  const form = h(
+    "form",
+    { onsubmit },
+    field("Another folder", path, help),
+    status,
+    h("div.actions", syntheticYard(signal), h("button.button.primary", "Open")),
+  );
+  open("prompt", "Choose a folder", h("h2", "Choose a folder"), chosen, form);
+}

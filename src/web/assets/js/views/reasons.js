@@ -1,0 +1,98 @@
+// The answer about a line: its quotes, kept or struck, and its history as a timeline.
+
+import { h } from "../dom.js";
+import { hash, outward } from "../parts/pieces.js";
+import { notice } from "../parts/states.js";
+import { day, dotted, hidden, spaced, spokenBy } from "../words.js";
+
+/** @param {LineAnswer} answer */
+export function reasons(answer) {
+  const {
+    path,
+    line,
+    end_line,
+    uncommitted,
+    summary,
+    quotes,
+    built_in = [],
+    next,
+    history,
+    speaker,
+  } = answer;
+  const verdict = summary && h(`p.finding.${answer.outcome}`, summary);
+  return [
+    h("p.kicker", end_line > line ? `Lines ${line}–${end_line}` : `Line ${line}`),
+    uncommitted?.state === "edited" &&
+      notice("note", [
+        "edited and not committed; this is about what it replaces: ",
+        h("code", uncommitted.replaces),
+      ]),
+    // Silence is said first, so that what was set aside is not read as the answer.
+    next && verdict,
+    quotes.map(quote),
+    !next && verdict,
+    built_in.map(quote),
+    answer.gaps.map(({ cause, remedy }) => notice("warning", `${cause}: ${remedy}`)),
+    next && nextStep(next),
+    history.length > 0 && [
+      h("h3", "Its history"),
+      h(
+        "ol.timeline",
+        history.map((it) => step(it, path)),
+      ),
+    ],
+    h("p.tally", dotted(speaker && spokenBy(speaker), hidden(answer.secrets_hidden))),
+  ];
+}
+
+/** @param {Quote} quote */
+export function quote({ text, verdict, reason, nearest, ...by }) {
+  const label = { kept: "✓ in the record", struck: "✗ struck", set_aside: "set aside" }[verdict];
+  return h(
+    `figure.quote.${verdict}`,
+    h("p.ruling", label, reason && `: ${reason}`),
+    h("blockquote", verdict === "struck" ? h("s", `“${text}”`) : `“${text}”`),
+    by.commit && credit(/** @type {Credit} */ (by)),
+    nearest && [
+      h("p.word-diff", h("b", "The record says: "), nearest.diff.map(word)),
+      credit(nearest),
+    ],
+  );
+}
+
+/** @param {WordChange} change */
+function word({ in: where, text }) {
+  return where === "both" ? text : h(where === "record" ? "ins" : "del", text);
+}
+
+/** @param {Credit} credit */
+function credit({ author, date, commit, source, path, subject }) {
+  const place = path ? `${spaced(source)} in ${path}` : subject;
+  return h("p.credit", `${author}, ${day(date)} · `, hash(commit), ` ${place}`);
+}
+
+/** @param {NextStep} next */
+function nextStep({ searched, ask, tickets }) {
+  const witness = (/** @type {Witness} */ it) =>
+    h("li", "Ask ", h("b", it.name), ` <${it.email}>, who ${it.change} it on ${day(it.date)}.`);
+  return h(
+    "ul.omens",
+    searched.length > 0 && h("li", `Searched ${searched.join(", ")}.`),
+    ask.map(witness),
+    tickets.map(({ id, url }) => h("li", "See ", outward(url, id), ".")),
+  );
+}
+
+/**
+ * @param {HistoryStep} step
+ * @param {string} presentPath
+ */
+function step({ change, date, author, commit, subject, text, path, line }, presentPath) {
+  return h(
+    `li.${change}`,
+    h("p.row", h("b.grow", change), h("span.when", dotted(author, day(date)))),
+    h("p", hash(commit), ` ${subject}`),
+    h("code.then", text.trim()),
+    path !== presentPath && h("p.place", `${path}:${line}`),
+  );
+}

@@ -1,0 +1,65 @@
+// Receipts: one for every run of the check.
+
+import { h } from "../dom.js";
+import { sheet } from "../parts/dialogs.js";
+import { facts, hash, section, verbatim } from "../parts/pieces.js";
+import { duration, short, spaced } from "../words.js";
+
+/** @param {{outcome: Outcome}} receipt */
+export function outcomeWord({ outcome }) {
+  return { good: "passes", bad: "fails", untestable: "is untestable" }[outcome];
+}
+
+/** @param {CaseReport} report */
+export function receipts(report) {
+  const row = (/** @type {Receipt} */ receipt, /** @type {number} */ index) =>
+    h(
+      "li",
+      h(
+        "button.receipt",
+        { id: `receipt-${index}`, onclick: () => openReceipts([receipt], report) },
+        h(`span.bead.${receipt.outcome}`),
+        hash(receipt.commit),
+        h("span.grow", receipt.altered ?? report.commits[receipt.commit]?.subject),
+        h("span.unseen", outcomeWord(receipt)),
+        h("span.when", receipt.phase),
+      ),
+    );
+  const all = report.receipts;
+  return section(
+    "Receipts",
+    all.length,
+    all.length ? h("ol.receipts", all.map(row)) : h("p.aside", "No check has finished yet."),
+  );
+}
+
+/**
+ * @param {Receipt[]} runs of one commit
+ * @param {CaseReport} report
+ */
+export function openReceipts(runs, report) {
+  const [{ commit }] = runs;
+  const kicker = `${runs.length > 1 ? "Receipts" : "Receipt"} for ${short(commit)}`;
+  sheet(kicker, report.commits[commit]?.subject ?? short(commit), runs.map(slip));
+}
+
+/** @param {Receipt} receipt */
+function slip(receipt) {
+  const { outcome, phase, exit_code, signal, ending, reason, altered, worker, output } = receipt;
+  return h(
+    "section.slip",
+    facts([
+      ["Outcome", h(`b.${outcome}`, outcome, reason && ` (${spaced(reason)})`)],
+      ["Phase", phase],
+      [
+        "Exit code",
+        exit_code === null ? (signal ? `signal ${signal}` : "none") : String(exit_code),
+      ],
+      ["Ending", ending !== "exited" && spaced(ending)],
+      ["Took", duration(receipt.duration_ms)],
+      ["Tree", altered ?? (receipt.clean ? "clean" : "with earlier build output")],
+      ["Worker", worker],
+    ]),
+    output ? verbatim(output) : h("p.aside", "It printed nothing."),
+  );
+}

@@ -1,0 +1,137 @@
+// The record: what a repository died holding, and the signs of how it ended.
+
+import { h } from "../dom.js";
+import { hash, patch, section, some } from "../parts/pieces.js";
+import { notice } from "../parts/states.js";
+import { link } from "../route.js";
+import { capitalised, count, day, dotted, hidden, minute } from "../words.js";
+
+/**
+ * @param {GraveRecord} record
+ * @param {Medium["kind"]} kind
+ */
+export function recordPanel(record, kind) {
+  const { counts, uncommitted, stashes, unmerged, todos, latest, operation } = record;
+  const held = record.status === "alive" ? "Uncommitted work" : "It died holding";
+  const todo = (/** @type {Todo} */ { path, line, kind: marker, text }) => {
+    const place = `${path}:${line}`;
+    const href = link("why", { repo: record.path, path, line });
+    return [
+      h("span.tag", marker === "box" ? "unchecked" : marker.toUpperCase()),
+      h("span.grow", text),
+      kind === "console" ? h("a.place", { href }, place) : h("span.place", place),
+    ];
+  };
+  return [
+    record.unread.map((text) => notice("note", text)),
+    h(
+      "div.columns",
+      h(
+        "div",
+        operation && section("Left unfinished", null, h("p", capitalised(operation.text))),
+        counts.uncommitted > 0 &&
+          section(held, counts.uncommitted, some(uncommitted, change, counts.uncommitted)),
+        counts.stashes > 0 &&
+          section("Stashes", counts.stashes, some(stashes, stash, counts.stashes)),
+        counts.unmerged > 0 &&
+          section("Never merged", counts.unmerged, some(unmerged, branch, counts.unmerged)),
+        counts.todos > 0 &&
+          section("Unfinished business", counts.todos, some(todos, todo, counts.todos)),
+        section(
+          "Last commits",
+          counts.commits,
+          latest.length ? some(latest, commit) : h("p.aside", "It never had one."),
+        ),
+      ),
+      // In the public room, "this disk" is the room's own clone.
+      h("div", coroner(record), kind !== "room" && onlyHere(record)),
+    ),
+    h(
+      "p.small-print",
+      dotted(
+        record.branch && `on ${record.branch}`,
+        count(counts.files, "file"),
+        count(counts.authors, "author"),
+        record.worktrees.length > 0 && `worktrees: ${record.worktrees.join(", ")}`,
+        hidden(record.secrets_hidden),
+      ),
+    ),
+  ];
+}
+
+/** @param {GraveRecord} record */
+function coroner({ cause, omens, cause_evidence }) {
+  if (!cause && omens.length === 0) return null;
+  const others = omens.map(({ text }) => text).filter((text) => !cause_evidence.includes(text));
+  const list = (/** @type {string[]} */ texts) =>
+    h(
+      "ul.omens",
+      texts.map((text) => h("li", capitalised(text))),
+    );
+  return section(
+    cause ? "The coroner’s guess" : "Omens",
+    null,
+    cause && [h("p.finding", capitalised(cause)), list(cause_evidence)],
+    others.length > 0 && [cause && h("h3", "Other omens"), list(others)],
+  );
+}
+
+/** @param {GraveRecord} record */
+function onlyHere({ risk, only_here, doubts, last_fetch }) {
+  const loss = (/** @type {OnlyHere} */ { text, items, item_count: total }) => {
+    const names = items.length > 0 && items.join(", ") + (total > items.length ? ", …" : "");
+    return h("li", h("b.at-risk", capitalised(text)), names && h("p.place", names));
+  };
+  const card = section(
+    "Only on this disk",
+    null,
+    risk === "none" && h("p", "Nothing: a remote holds all of it."),
+    h("ul.omens", only_here.map(loss)),
+    doubts.map((doubt) => notice("warning", doubt)),
+    last_fetch && h("p.aside", `Known as of the last fetch, ${day(last_fetch)}.`),
+  );
+  card.classList.toggle("lit", risk === "at_risk");
+  return card;
+}
+
+/** @param {FileChange} file */
+function change({ path, change: how, date, added, removed, diff, note }) {
+  return h(
+    "details.change",
+    h(
+      "summary",
+      h("span.tag", how),
+      h("code.grow", path),
+      added > 0 && h("span.plus", `+${added}`),
+      removed > 0 && h("span.minus", `−${removed}`),
+      date && h("span.when", minute(date)),
+    ),
+    diff && patch(diff),
+    note && h("p.aside", capitalised(note)),
+  );
+}
+
+/** @param {Stash} stash */
+function stash({ name, message, date, files, file_count }) {
+  const heading = h(
+    "p.row",
+    h("code.hash", name),
+    h("span.grow", message),
+    h("span.when", day(date)),
+  );
+  return h("div.grow", heading, some(files, change, file_count));
+}
+
+/** @param {Branch} branch */
+function branch({ name, subject, ahead, date }) {
+  return [
+    h("code.hash", name),
+    h("span.grow", subject),
+    h("span.when", dotted(`${ahead} ahead`, day(date))),
+  ];
+}
+
+/** @param {CommitLine} line */
+function commit({ commit: id, subject, author, date }) {
+  return [hash(id), h("span.grow", subject), h("span.when", { title: author }, day(date))];
+}
