@@ -49,11 +49,16 @@ pub fn compare(
         && !born
             .iter()
             .any(|token| focus.contains(token) || token.kind == Kind::Operator);
-    let is_same = (born.is_empty() && lost.is_empty()) || is_sweep || keeps_the_value;
-    let change = match (
-        is_same,
-        ancestor.in_place && ancestor.version.path == version.path,
-    ) {
+    // Declarations are respelled whenever code changes its home or its language.
+    let is_syntax = |token: &Token| token.kind == Kind::Keyword && !focus.contains(token);
+    let is_home = ancestor.in_place && ancestor.version.path == version.path;
+    let is_same = born
+        .iter()
+        .chain(&lost)
+        .all(|token| !is_home && is_syntax(token))
+        || is_sweep
+        || keeps_the_value;
+    let change = match (is_same, is_home) {
         (true, true) => Change::Restyled,
         (true, false) => Change::Moved,
         (false, _) => Change::Changed,
@@ -88,7 +93,7 @@ fn gained(to: (&Version, usize), from: (&Version, usize)) -> Vec<Token> {
         had.iter().all(|token| has.contains(token)) || has.iter().all(|token| had.contains(token));
     let (near_to, near_from) = (nearby(to), nearby(from));
     has.into_iter()
-        .filter(|token| token.kind != Kind::Keyword && !had.contains(token))
+        .filter(|token| !had.contains(token))
         .filter(|token| {
             !rewrapped || count(&near_to, token) > count(&near_from, token) || near_to.is_empty()
         })

@@ -25,7 +25,7 @@ const CONSTRAINT_UNSPACED: &str =
 const ARGUMENT: &str = r"previously|used to|before this|currently|originally|would|could|might|may|can|cannot|can't|must|should|but|however|although|though|unfortunately|even (?:if|when|though)|instead of|rather than|already|never|always|no longer|not|\w+n't|ensures?|make sure|allows?|needs?|fail\w*|bugs?|issues?|warnings?|errors?|bisher|vorher|aber|nicht|muss|müssen";
 
 /// Talk of how big something is, which a reason for a number needs.
-const MAGNITUDE: &str = r"arbitrar\w+|enough|sufficient|plenty|generous|conservative|compromise|trade-?off|balance|chosen|picked (?:because|at random|by)|same (?:\w+ )?as|matche?s?|used (?:by|in)|rfc ?\d*|spec|possible|guess\w*|too (?:\w+)|(?:small|large|bigg?|short|long|low|high)(?:er|est)|(?:relatively|fairly|very|rather|quite|so|reasonably) (?:small|large|big|short|long|low|high)|twice|double|half|power of (?:two|2)|prime|multiple of|this (?:value|number|size|figure)|increas\w+|decreas\w+|bump\w*|genug|reicht|zu (?:groß|klein|lang|kurz|hoch|niedrig)";
+const MAGNITUDE: &str = r"arbitrarily|(?:is|somewhat|fairly|rather|bit) arbitrary|arbitrary (?:value|number|limit|choice|size|but)|benchmark\w*|measure\w*|experiment\w*|empirical\w*|reasonabl\w+|sane|typical\w*|enough|sufficient|plenty|generous|conservative|compromise|trade-?off|balance|chosen|picked (?:because|at random|by)|same (?:\w+ )?as|matche?s?|used (?:by|in)|rfc ?\d*|spec|possible|guess\w*|\d\w* (?:\w+ ){1,3}too \w+|(?:was|were|proved|seems?) too \w+|(?:small|large|bigg?|short|long|low|high)(?:er|est)|(?:relatively|fairly|very|rather|quite|so|reasonably) (?:small|large|big|short|long|low|high)|twice|double|half|power of (?:two|2)|prime|multiple of|this (?:value|number|size|figure)|increas\w+|decreas\w+|bump\w*|genug|reicht|zu (?:groß|klein|lang|kurz|hoch|niedrig)";
 const MAGNITUDE_UNSPACED: &str =
     "충분|너무|넉넉|늘[리려린림]|줄[이여인임]|足够|太[大小多少长短]|十分";
 
@@ -37,7 +37,13 @@ const RATIONALE: &str = r"because|so that|in order to|to (?:avoid|prevent|protec
 const RATIONALE_UNSPACED: &str = "때문|위해|因为|为了|ため";
 
 /// An edit that is told by the case that it mends or makes possible.
-const MENDS: &str = r"^(?:[\w./()-]+: )*(?:fix(?:e[sd])?|allows?|handles?|supports?|don't|do not|stop) (?:\S+ ){1,6}(?:with|when|whenever|if|on|under|after|from|while|without) \S+";
+const MENDS: &str = r"^(?:[\w./()-]+: )*(?:fix(?:e[sd])?|allows?|handles?|supports?|don't|do not|stop) (?:\S+ ){1,6}(?:with|when|whenever|if|on|under|after|from|while|without) \S+|^(?:[\w./()-]+: )*fix(?:e[sd])? (?:\S+ ){1,2}(?:not |\w+ing )\S+";
+
+/// How a sentence opens when it states a fact, and does not give an order or name a thing.
+const STATES: &str = r"^(?:note:? |nb: )?(?:(?:the|a|an|some|these|those|all|most|many|any|every|no|our|their) (?:\S+ ){1,4}(?:is|are|was|were|has|have|can|may|will|must|\w+[^s ]s) (?:a|an|the|any|no|not|its|their|only|to|\w+ed|\w+s|\d+)\b|(?:we|it|there|they) |(?:\S+ ){1,3}(?:is|are|has|have|can|may|will|must|does|doesn't|don't|only|sends|returns|treats|uses|needs) )|(?:다|니다|음|함)\W*$";
+
+/// Sentences about the tests or documents that came with a change.
+const ASIDE: &str = r"\b(?:tests?|specs?|testcases?|docs|documentation|changelog|while at it|while here|unrelated|drive-by)\b";
 
 /// Subjects of commits that rearrange code, and so argue for the arrangement and not for the code.
 const REARRANGES: &str = r"\b(?:refactor\w*|renam\w+|mov(?:e[sd]?|ing)|extract\w*|factor(?:ed)? out|clean ?-?ups?|clean(?:ed|s)? \w+ up|simplif\w+|convert\w*|reorgani\w+|restructur\w+|split\w*|de-?dup\w*|duplication|unify|consolidat\w+|inline[sd]?|tidy|modernize|migrat\w+|reformat\w*|lint\w*|style|typos?|helpers?)\b|리팩|정리|重构";
@@ -56,6 +62,8 @@ struct Patterns {
     magnitude: Regex,
     rationale: Regex,
     mends: Regex,
+    states: Regex,
+    aside: Regex,
     rearranges: Regex,
     edit: Regex,
     paperwork: Regex,
@@ -84,6 +92,8 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
         magnitude: words(MAGNITUDE, MAGNITUDE_UNSPACED),
         rationale: words(RATIONALE, RATIONALE_UNSPACED),
         mends: compile(MENDS),
+        states: compile(STATES),
+        aside: compile(ASIDE),
         rearranges: compile(REARRANGES),
         edit: compile(EDIT),
         paperwork: compile(PAPERWORK),
@@ -100,6 +110,8 @@ pub struct Cues {
     pub magnitude: bool,
     pub rationale: bool,
     pub mends: bool,
+    pub states: bool,
+    pub aside: bool,
     pub rearranges: bool,
     pub reports_an_edit: bool,
     pub paperwork: bool,
@@ -119,6 +131,8 @@ impl Cues {
             magnitude: patterns.magnitude.is_match(text),
             rationale: patterns.rationale.is_match(text),
             mends: patterns.mends.is_match(text),
+            states: patterns.states.is_match(text),
+            aside: patterns.aside.is_match(text),
             rearranges: patterns.rearranges.is_match(text),
             reports_an_edit: patterns.edit.is_match(text),
             paperwork: patterns.paperwork.is_match(text),

@@ -124,8 +124,9 @@ impl<'a> Reading<'a> {
             Tie::Comment {
                 closeness,
                 neighbour,
+                code,
                 is_doc,
-            } => self.of_comment(at, *closeness, neighbour.as_deref(), *is_doc),
+            } => self.of_comment(at, *closeness, neighbour.as_deref(), code, *is_doc),
         };
         let bar = if self.topic.is_bare { BARE } else { ASKED };
         let objection = if said.sentence.kind != Kind::Prose
@@ -140,8 +141,12 @@ impl<'a> Reading<'a> {
         } else {
             self.objection_to_value(at)
         };
-        let score =
-            standing + reason.min(1.2) + 0.5 * about.min(1.6) + 0.45 * self.ties[at].min(1.2);
+        let score = standing
+            + reason.min(1.2)
+            + 0.5 * about.min(1.6)
+            + 0.4 * self.ties[at].min(1.2)
+            + 0.4 * self.tie_in_context(at).min(1.0)
+            - if said.cues.aside { 0.3 } else { 0.0 };
         Judgement {
             score,
             objection,
@@ -220,6 +225,7 @@ impl<'a> Reading<'a> {
         let tie = match source {
             // A comment in another place speaks of the code there, unless it says otherwise itself.
             Source::Comment | Source::Doc => self.ties[at] * 0.8,
+            Source::Test => self.tie_in_context(at) * (0.3 + 0.7 * bearing.concentration),
             _ => self.tie_in_context(at).max(theme),
         };
         // A commit that wrote little of the thing counts only where it speaks to the question.
@@ -236,7 +242,12 @@ impl<'a> Reading<'a> {
         } else {
             1.0
         };
-        let about = (concentration + tie * reach) * stake;
+        let mut about = (concentration + tie * reach) * stake;
+        // Where one paragraph of a message names the line, the others are about other things.
+        let is_named_elsewhere = (1..self.said.len()).any(|other| self.ties[other] >= 0.25);
+        if is_named_elsewhere && self.tie_in_context(at) < 0.08 && concentration < 0.85 {
+            about -= 0.15;
+        }
 
         let cues = said.cues;
         let mut reason = cues.strength();
@@ -263,7 +274,9 @@ impl<'a> Reading<'a> {
             // however plainly it is put.
             reason = reason.max(0.6) + reason.min(0.5) * 0.4;
         }
-        if cues.mends && substance >= 4 && concentration >= 0.8 {
+        let qualifies_an_edit =
+            source.is_message() && !is_heading && !restates && cues.argument && substance >= 6;
+        if (cues.mends || qualifies_an_edit) && substance >= 4 && concentration >= 0.7 {
             reason = reason.max(0.55);
         }
         if !cues.rationale
@@ -271,8 +284,10 @@ impl<'a> Reading<'a> {
         {
             reason -= 0.5;
         }
-        let first_in_body = at == usize::from(subject.is_some());
-        let standing = 0.7 * bearing.share + 0.1 * f64::from(u8::from(first_in_body))
+        // Authors put the main thing first.
+        let lateness = at.saturating_sub(usize::from(subject.is_some())).min(6) as f64;
+        let standing = 0.7 * bearing.share + 0.1
+            - 0.04 * lateness
             - if source.is_message() { 0.0 } else { 0.15 };
         (about, reason, standing)
     }
@@ -282,6 +297,7 @@ impl<'a> Reading<'a> {
         at: usize,
         closeness: f64,
         neighbour: Option<&str>,
+        code: &HashSet<String>,
         is_doc: bool,
     ) -> (f64, f64, f64) {
         let said = &self.said[at];
@@ -304,7 +320,7 @@ impl<'a> Reading<'a> {
                 names || said.terms.iter().any(|term| self.topic.is_asked(term))
             });
         if self.topic.has_question() && !speaks_to_question {
-            about -= 0.2;
+            about -= 0.15;
         }
         let mut reason = said.cues.strength();
         let substance = said.terms.iter().filter(|term| !is_generic(term)).count();
@@ -317,6 +333,20 @@ impl<'a> Reading<'a> {
             && substance >= 4
         {
             reason += 0.3;
+        }
+        // A comment that describes code uses the code's words; one that explains it brings in others.
+        let foreign = said
+            .terms
+            .iter()
+            .filter(|term| !is_generic(term) && !code.contains(*term))
+            .count();
+        if !is_doc
+            && closeness >= 0.8
+            && said.cues.states
+            && foreign >= 5
+            && foreign * 10 >= substance * 7
+        {
+            reason = reason.max(0.6);
         }
         // "Check for overflow" names a trouble, and still only says what the code does.
         if self.topic.is_bare

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::evidence::history::tokens::{self, Kind, Token, tokens};
 use crate::evidence::history::{Step, Version};
-use crate::evidence::words::{identifier_parts, terms};
+use crate::evidence::words::{identifier_parts, is_stop_word, terms};
 
 /// Words that any question or any code may hold.
 const GENERIC: &str = "add array call case change check code come count data different done \
@@ -18,6 +18,13 @@ const GENERIC: &str = "add array call case change check code come count data dif
 
 static GENERIC_TERMS: LazyLock<HashSet<String>> =
     LazyLock::new(|| terms(GENERIC).into_iter().collect());
+
+/// A question with no other words than these points at nothing: "why is this line needed?"
+static BARE_TERMS: LazyLock<Vec<String>> = LazyLock::new(|| {
+    terms(
+        "added code done exist explain here like line necessary needed purpose reason way written 이렇게 이거 인가요 这样 这里",
+    )
+});
 
 /// Ways to ask about an amount without naming it.
 static ASKS_AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
@@ -76,6 +83,8 @@ pub struct Topic {
     pub tokens: Vec<(Token, f64)>,
     /// The tokens that the question points at. Empty means the whole line.
     pub focus: Vec<Token>,
+    /// The arguments or conditions that the focus lies in: "this encoding" means its value too.
+    pub clause: Vec<Token>,
     /// The values in focus, and the factors that they are written with.
     amounts: Vec<f64>,
     /// Terms that tie a sentence to the line, with how tightly.
@@ -106,9 +115,9 @@ impl Topic {
             };
             token.value().is_some_and(|value| {
                 named(value)
-                    || factors
-                        .iter()
-                        .any(|&f| f > 1.0 && value % f == 0.0 && asked_numbers.contains(&f))
+                    || factors.iter().any(|&f| {
+                        f > 1.0 && value > 0.0 && value % f == 0.0 && asked_numbers.contains(&f)
+                    })
             })
         };
         let mut values: Vec<Token> = numbers().filter(|n| is_named(n, true)).cloned().collect();
@@ -123,7 +132,19 @@ impl Topic {
                 .collect();
         }
         let quoted: HashSet<Token> = tokens(subject).into_iter().collect();
+        // Any word counts if it is written as code.
+        let as_code = subject
+            .split_whitespace()
+            .map(|word| word.trim_end_matches(['?', '.', ',']))
+            .filter(|word| {
+                word.contains(['.', '_', '(', '`']) || word.chars().skip(1).any(char::is_uppercase)
+            });
+        let as_code: HashSet<Token> = as_code.flat_map(tokens).collect();
         let named = all.iter().filter(|token| match token.kind {
+            Kind::Word | Kind::Keyword if as_code.contains(token) => true,
+            Kind::Keyword => {
+                quoted.contains(token) && !is_stop_word(&token.text) && !is_generic(&token.text)
+            }
             Kind::Word => terms(&token.text).iter().any(|term| {
                 pointed.contains(term)
                     && (!is_generic(term) || matches!(term.as_str(), "true" | "fals"))
@@ -131,11 +152,13 @@ impl Topic {
             Kind::Operator => {
                 quoted.contains(token) && !matches!(token.text.as_str(), "?" | "-" | "/")
             }
-            Kind::Keyword | Kind::Number => false,
+            Kind::Number => false,
         });
         let named: Vec<Token> = named.cloned().collect();
         let strings: Vec<Token> = string_literals(code).flat_map(tokens).collect();
-        let is_bare = asked.is_empty();
+        let is_bare = asked.iter().all(|term| BARE_TERMS.contains(term))
+            && named.is_empty()
+            && subject == question;
 
         let (asks, focus) = if values.iter().any(Token::is_chosen_number)
             || (!values.is_empty() && sets_a_number(code))
@@ -182,7 +205,14 @@ impl Topic {
             amounts.extend(chosen().filter_map(Token::value));
         }
         let words = focus.iter().filter(|token| token.kind == Kind::Word);
+        let clauses = code
+            .split([',', ';'])
+            .flat_map(|part| part.split("&&"))
+            .flat_map(|part| part.split("||"))
+            .map(tokens);
+        let in_focus = clauses.filter(|clause| clause.iter().any(|token| focus.contains(token)));
         let mut topic = Self {
+            clause: in_focus.flatten().collect(),
             asks,
             tokens: all
                 .iter()

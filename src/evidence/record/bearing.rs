@@ -2,7 +2,7 @@
 //! blame often lands on a sweep, and a sweep argues for itself.
 
 use super::passage::Bearing;
-use crate::evidence::history::tokens::{Token, tokens};
+use crate::evidence::history::tokens::{Kind, Token, tokens};
 use crate::evidence::history::{Change, Step};
 use crate::evidence::rank::{Asks, Topic};
 
@@ -68,15 +68,15 @@ pub fn bearing(topic: &Topic, step: &Step, work: &[Token], size: usize) -> Beari
         && topic.asks == Asks::Line
     {
         let endures = !work.is_empty() || step.born.is_empty();
-        stake = stake.max(match (step.change, topic.focus.is_empty(), endures) {
+        let is_syntax =
+            !step.born.is_empty() && step.born.iter().all(|token| token.kind == Kind::Keyword);
+        let may_be_meant =
+            topic.focus.is_empty() || work.iter().any(|token| topic.clause.contains(token));
+        stake = stake.max(match (step.change, may_be_meant, endures) {
             // A small commit that only moved the line may have been about its place.
-            (Change::Moved, ..) => {
-                if size <= 6 {
-                    0.45
-                } else {
-                    0.0
-                }
-            }
+            (Change::Moved, ..) if size <= 25 => 0.5,
+            (Change::Moved, ..) => 0.0,
+            _ if is_syntax && size > 4 => 0.5,
             (_, true, true) if topic.is_bare && size > 6 => 0.65,
             (_, true, true) => 0.95,
             (_, true, false) if topic.is_bare => 0.5,

@@ -318,6 +318,9 @@ fn add_comments(record: &mut Record) {
     }
     let mut seen: HashSet<Vec<String>> = HashSet::new();
     for (index, (commit, place, line, earlier_value)) in places.into_iter().enumerate() {
+        let around =
+            (line.saturating_sub(2)..line + 6).flat_map(|at| super::words::terms(place.code(at)));
+        let code = Arc::new(around.collect());
         for placed in nearby::comments(place, line) {
             let text = &placed.block.text;
             if !seen.insert(super::words::terms(text)) {
@@ -344,6 +347,7 @@ fn add_comments(record: &mut Record) {
                             1.0
                         },
                     neighbour: placed.neighbour.map(|at| place.code(at).to_owned()),
+                    code: Arc::clone(&code),
                     is_doc: nearby::is_documentation(place, placed.block),
                 },
                 earlier_value: earlier_value.clone(),

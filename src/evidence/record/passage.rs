@@ -101,7 +101,12 @@ impl Words {
             let sentences = sentences::split(&self.text, self.form()).into_iter();
             let read = |sentence: Sentence| Said {
                 cues: Cues::of(&sentence.text),
-                terms: terms(&sentence.text).into_iter().collect(),
+                terms: sentence
+                    .text
+                    .split(' ')
+                    .filter(|word| !word.contains("://"))
+                    .flat_map(terms)
+                    .collect(),
                 sentence,
             };
             sentences.map(read).collect()
@@ -127,6 +132,8 @@ pub enum Tie {
         closeness: f64,
         /// The code that it stands closer to, if any.
         neighbour: Option<String>,
+        /// The terms of the code around it.
+        code: Arc<HashSet<String>>,
         is_doc: bool,
     },
 }
