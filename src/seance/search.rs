@@ -12,7 +12,7 @@ use crate::date::Date;
 use crate::error::{Error, Result};
 use crate::evidence::bm25::{Query, Ranking};
 use crate::evidence::redact::{MARKER, redact};
-use crate::evidence::words::one_line;
+use crate::evidence::words::shortened;
 use crate::git::Repo;
 use crate::seance::phrases::count;
 
@@ -204,10 +204,7 @@ fn best_line(query: &Query, text: &str, is_redacted: bool) -> (usize, Box<str>) 
         .filter(|(_, line)| is_redacted && !line.trim().is_empty());
     let best = lines.min_by_key(|(_, line)| std::cmp::Reverse(query.overlap(line)));
     let (number, line) = best.unwrap_or_default();
-    (
-        number,
-        one_line(&line[..line.floor_char_boundary(LONGEST_LINE)]).into(),
-    )
+    (number, shortened(line, LONGEST_LINE).into())
 }
 
 /// How many files and commits match, and the best: one for each file, from many repositories.

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod ghost;
 mod graveyard;
 #[cfg(unix)]
 mod install;

@@ -40,6 +40,10 @@ impl Sitting<'_> {
         let mut was_interrupted = false;
         loop {
             terminal.print_document("\n")?;
+            if context.cancel.is_cancelled() {
+                // git passes Ctrl-C on to us a second time, which must not look like a `kill`.
+                thread::sleep(Duration::from_millis(250));
+            }
             context.cancel.reset();
             at_prompt.store(true, Ordering::SeqCst);
             let line = editor.readline("> ");

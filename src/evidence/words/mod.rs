@@ -206,3 +206,16 @@ pub fn is_hangul(c: char) -> bool {
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
+
+/// On one line, and cut between words if it is longer than `limit` bytes.
+pub fn shortened(text: &str, limit: usize) -> String {
+    let text = one_line(text);
+    if text.len() <= limit {
+        return text;
+    }
+    let head = &text[..text.floor_char_boundary(limit - '…'.len_utf8())];
+    format!(
+        "{}…",
+        head.rsplit_once(' ').map_or(head, |(words, _)| words)
+    )
+}

@@ -1,5 +1,7 @@
 //! What a ghost says, on a terminal: its receipts, its rites, and a search across graves.
 
+use crate::evidence::words::shortened;
+use crate::model::Speaker;
 use crate::render::citations::{doubts, line, tally};
 use crate::render::{Line, Screen, Tone};
 use crate::seance::ghost::{
@@ -34,6 +36,9 @@ fn account(screen: &mut Screen, testimony: &Testimony, doubts: Vec<Line>) {
         let id = Line::of(Tone::Accent, &evidence.id).fit(width.unwrap_or(0) + 2);
         let words = match evidence.kind {
             EvidenceKind::Commit => format!(": {}", evidence.first_line()),
+            EvidenceKind::Dossier => {
+                format!(": {}", shortened(&evidence.text.replace('\n', " · "), 100))
+            }
             _ => String::new(),
         };
         screen.clipped(
@@ -44,6 +49,12 @@ fn account(screen: &mut Screen, testimony: &Testimony, doubts: Vec<Line>) {
     }
     for doubt in doubts {
         screen.item("  ", doubt);
+    }
+    if testimony.sound_sentences == 0 && testimony.speaker != Speaker::BuiltIn {
+        screen.item(
+            "  ",
+            Line::of(Tone::Warn, "None of this rests on the record."),
+        );
     }
     let mut parts = vec![
         tally(testimony.sound_sentences, testimony.sentences),

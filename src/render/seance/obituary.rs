@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use crate::evidence::words::shortened;
 use crate::render::citations::tally;
 use crate::render::markdown;
 use crate::seance::ghost::{Evidence, Obituary};
@@ -106,11 +107,11 @@ fn footnote(evidence: &Evidence) -> String {
             .collect::<Vec<_>>()
             .join(" · "),
     };
-    let end = text.floor_char_boundary(LONGEST_NOTE);
-    let (colon, dots) = (
-        if text.is_empty() { "" } else { ": " },
-        if end < text.len() { "…" } else { "" },
+    let colon = if text.is_empty() { "" } else { ": " };
+    let note = format!(
+        "{}{colon}{}",
+        evidence.title,
+        shortened(&text, LONGEST_NOTE)
     );
-    let note = format!("{}{colon}{}{dots}", evidence.title, &text[..end]);
     format!("[^{}]: {}", evidence.id, markdown::text(&note))
 }

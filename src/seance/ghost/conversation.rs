@@ -159,7 +159,8 @@ impl Ghost {
             .sources()
             .chain(plain.related.iter().take(MOST_RELATED));
         let query = Query::new(&question.topic);
-        let request = voice.request(text, evidence, query.as_ref(), LONGEST_REQUEST);
+        let request = Redacted::format("{}\n\n{}", &[text, &reminder(plain)]);
+        let request = voice.request(&request, evidence, query.as_ref(), LONGEST_REQUEST);
         voice.budget.take(&request);
         let mut turns = conversation.turns_within(voice.budget.left()).to_vec();
         let mut prompt = Prompt::new(voice.system)
@@ -203,6 +204,23 @@ impl Ghost {
             cost: cost.unwrap_or_default(),
         }))
     }
+}
+
+/// A small model has forgotten its rules by the end of the dossier, and finds little in it alone.
+fn reminder(plain: &PlainAnswer) -> Redacted {
+    let ids: BTreeSet<String> = plain
+        .speech
+        .sources()
+        .map(|evidence| format!("[{}]", evidence.id))
+        .collect();
+    if ids.is_empty() {
+        return "(A search found nothing. Unless a memory answers this, say that you do not remember.)".into();
+    }
+    let ids = Redacted::join(ids.iter().map(|id| redact(id)), " ");
+    Redacted::format(
+        "(See {}. Answer in at most five sentences, each ending with its id.)",
+        &[&ids],
+    )
 }
 
 struct Spoken {

@@ -1,11 +1,11 @@
 //! Sentences with the evidence that they cite, and the account that every answer gives of itself.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use super::Evidence;
-use crate::evidence::words::one_line;
+use crate::evidence::words::shortened;
 use crate::model::Speaker;
 use crate::verify::citations::{self, Checked, Checker, Standing};
 
@@ -147,12 +147,26 @@ impl Speech {
         self
     }
 
+    /// Without the sentences that cite only these ids.
+    #[must_use]
+    pub fn without(mut self, ids: &BTreeSet<String>) -> Self {
+        self.0
+            .retain(|(_, sources)| sources.iter().any(|evidence| !ids.contains(&evidence.id)));
+        self
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
     pub fn sources(&self) -> impl Iterator<Item = &Evidence> {
         self.0.iter().flat_map(|(_, sources)| sources)
+    }
+}
+
+impl FromIterator<Self> for Speech {
+    fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
+        Self(parts.into_iter().flat_map(|part| part.0).collect())
     }
 }
 
@@ -164,17 +178,4 @@ pub(super) fn quoted(text: &str) -> String {
     } else {
         format!("“{text}”")
     }
-}
-
-/// On one line, and cut between words if it is longer than `limit` bytes.
-pub(super) fn shortened(text: &str, limit: usize) -> String {
-    let text = one_line(text);
-    if text.len() <= limit {
-        return text;
-    }
-    let head = &text[..text.floor_char_boundary(limit - '…'.len_utf8())];
-    format!(
-        "{}…",
-        head.rsplit_once(' ').map_or(head, |(words, _)| words)
-    )
 }

@@ -208,6 +208,8 @@ fn asking_for_more_goes_on_without_repeating() {
                 .iter()
                 .all(|new| first.iter().all(|old| old.id != new.id))
     );
+    assert!(!seance.ask("last words?").text.contains("Sketch"));
+    assert!(seance.ask("go on").text.contains("Sketch the courier"));
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use crate::context::Context;
 use crate::error::Result;
 use crate::evidence::sentences::{self, Form, Kind};
-use crate::evidence::words::{is_cjk, tokens};
-use crate::seance::ghost::speech::{Speech, quoted, shortened};
+use crate::evidence::words::{is_cjk, shortened, tokens};
+use crate::seance::ghost::speech::{Speech, quoted};
 use crate::seance::ghost::{Evidence, Ghost};
 use crate::seance::phrases::{count, some_of};
 use crate::seance::report::{OmenKind, Status};

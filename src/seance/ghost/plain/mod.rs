@@ -7,13 +7,15 @@ mod work;
 
 use std::collections::BTreeSet;
 
-use super::question::{Intent, Question};
+use super::question::{Angle, Intent, Question};
 use super::speech::{Speech, quoted};
 use super::{Evidence, Ghost, SUGGESTIONS};
 use crate::context::Context;
 use crate::error::Result;
 use crate::evidence::bm25::Query;
 use telling::Telling;
+
+const MORE_AT_ONCE: usize = 6;
 
 #[derive(Default)]
 pub(super) struct PlainAnswer {
@@ -56,16 +58,16 @@ impl Ghost {
             answer.searched = true;
             unknown = recalled.unknown;
         }
-        if let Some(intent) = question
-            .intent
-            .filter(|_| answer.speech.is_empty() && told.is_empty())
-        {
-            answer.speech = self.answer_intent(context, intent)?;
+        if let Some(intent) = question.intent.filter(|_| answer.speech.is_empty()) {
+            answer.speech = match told.is_empty() {
+                true => self.answer_intent(context, intent)?,
+                false => self.all_about(intent).without(told).first(MORE_AT_ONCE),
+            };
         }
         if answer.speech.is_empty() {
             answer.is_silent = true;
             let sentence = if !told.is_empty() {
-                "I do not remember any more than that.".to_owned()
+                "That is all that comes back to me.".to_owned()
             } else if (1..=3).contains(&unknown.len()) {
                 let words: Vec<String> = unknown.iter().map(|word| quoted(word)).collect();
                 format!("I do not remember anything about {}.", words.join(" or "))
@@ -75,6 +77,32 @@ impl Ghost {
             answer.speech.say(sentence, []);
         }
         Ok(answer)
+    }
+
+    /// What "tell me more" draws on.
+    fn all_about(&self, intent: Intent) -> Speech {
+        let all = usize::MAX;
+        let parts = match intent {
+            Intent::Whereabouts | Intent::OnlyHere | Intent::Death => vec![
+                self.uncommitted(all),
+                self.stashes(all),
+                self.branches(all),
+                self.todos(all),
+            ],
+            Intent::Uncommitted => vec![self.uncommitted(all)],
+            Intent::Stashes => vec![self.stashes(all)],
+            Intent::Branches => vec![self.branches(all)],
+            Intent::Todos => vec![self.todos(all)],
+            Intent::LastWords => vec![self.last_words(all)],
+            Intent::Purpose | Intent::Usage => {
+                let paragraphs = self.dossier.readme.iter();
+                paragraphs
+                    .map(|paragraph| Telling::of(paragraph, None, Angle::How).speech)
+                    .collect()
+            }
+            _ => Vec::new(),
+        };
+        parts.into_iter().collect()
     }
 
     fn answer_intent(&self, context: &Context, intent: Intent) -> Result<Speech> {

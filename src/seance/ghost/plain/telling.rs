@@ -5,9 +5,9 @@ use super::work::todo_sentence;
 use crate::evidence::bm25::Query;
 use crate::evidence::comments::is_prose_file;
 use crate::evidence::sentences::{self, Form, Kind};
-use crate::evidence::words::tokens;
+use crate::evidence::words::{shortened, tokens};
 use crate::seance::ghost::question::Angle;
-use crate::seance::ghost::speech::{LONGEST_QUOTE, Speech, quoted, shortened};
+use crate::seance::ghost::speech::{LONGEST_QUOTE, Speech, quoted};
 use crate::seance::ghost::{Evidence, EvidenceKind};
 use crate::verify::quotes::is_thin;
 

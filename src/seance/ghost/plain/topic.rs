@@ -60,10 +60,7 @@ pub(super) fn tell(recalled: &Recalled, query: &Query, question: &Question) -> S
             told.push(telling);
         }
     }
-    let mut speech = Speech::default();
-    told.into_iter()
-        .for_each(|telling| speech.append(telling.speech));
-    speech
+    told.into_iter().map(|telling| telling.speech).collect()
 }
 
 /// BM25 says how much a memory is about the topic. This says how much it would tell.

@@ -1,7 +1,7 @@
 //! Answers about work in hand: where it stopped, and what would be lost with the disk.
 
-use crate::evidence::words::tokens;
-use crate::seance::ghost::speech::{Speech, quoted, shortened};
+use crate::evidence::words::{shortened, tokens};
+use crate::seance::ghost::speech::{Speech, quoted};
 use crate::seance::ghost::{Evidence, Ghost};
 use crate::seance::phrases::{count, some_of};
 use crate::seance::report::{Change, OnlyHereKind, Risk};

@@ -88,14 +88,13 @@ impl Ghost {
         let mut legacy = Speech::default();
         if self.record.counts.commits > 0 {
             life.append(self.authorship(context)?);
-            for left in [
+            let left = [
                 self.uncommitted(1),
                 self.stashes(1),
                 self.branches(1),
-                self.todos(2),
-            ] {
-                legacy.append(left);
-            }
+                self.todos(1),
+            ];
+            legacy = left.into_iter().map(|speech| speech.first(1)).collect();
         }
         Ok([life, self.death(), legacy]
             .into_iter()

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::evidence::words::one_line;
+use crate::evidence::words::{one_line, shortened};
 use crate::model::{Model, Schema, Speaker};
-use crate::seance::ghost::speech::{Shown, Speech, quoted, shortened};
+use crate::seance::ghost::speech::{Shown, Speech, quoted};
 use crate::seance::ghost::{Evidence, Ghost, Testimony};
 use crate::seance::phrases::count;
 use crate::seance::report::{Cause, Change, OnlyHereKind, Status};
@@ -115,10 +115,12 @@ impl Ghost {
                 [&dossier.cause],
             )
         };
-        let mut unfinished = self.operation();
-        for more in [self.uncommitted(1), self.stashes(1), self.branches(1)] {
-            unfinished.append(more);
-        }
+        let unfinished = Speech::from_iter([
+            self.operation(),
+            self.uncommitted(1),
+            self.stashes(1),
+            self.branches(1),
+        ]);
         match self.record.grave.cause {
             None | Some(Cause::Stillborn) => (true, self.death().first(1)),
             Some(_) if !unfinished.is_empty() => (true, unfinished.first(1)),
