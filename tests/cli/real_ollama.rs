@@ -69,3 +69,35 @@ fn the_autopsy_of_a_repository_gets_a_cause_under_a_schema() {
     );
     assert!(autopsy["cause"].is_string(), "{autopsy}");
 }
+
+#[test]
+#[ignore = "needs a real Ollama"]
+fn time_of_death_keeps_the_models_reply_apart_from_its_verdict() {
+    let repo = shop(&Sandbox::new().with_real_ollama());
+    let search = [
+        "time-of-death",
+        "HEAD~",
+        "HEAD",
+        "--json",
+        "--",
+        "grep",
+        "-q",
+        "= 3",
+        "pay.py",
+    ];
+    let case = repo.run(&search).exits(0).json();
+    assert_eq!(case["verdict"], "confirmed");
+
+    let ran = repo.run(&["time-of-death", "autopsy", "--json"]).exits(0);
+    let autopsy = ran.json();
+    assert_model_was_heard(&ran, &autopsy["speaker"]);
+    assert!(
+        autopsy["replies"][0]["reply_tokens"].as_u64() > Some(0),
+        "{autopsy}"
+    );
+    assert!(!ran.stdout.contains("hunter2"));
+
+    let saved = repo.run(&["time-of-death", "show", "--json"]).json();
+    assert_eq!(saved["culprit"], case["culprit"]);
+    assert_eq!(saved["autopsy"]["replies"], autopsy["replies"]);
+}
