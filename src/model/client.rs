@@ -48,7 +48,6 @@ pub struct Answer<T> {
     pub value: Option<T>,
     /// Every attempt, in order.
     pub replies: Vec<Reply>,
-    pub failure: Option<String>,
 }
 
 enum Failure {
@@ -171,7 +170,6 @@ impl Model {
             fall_back(context, error)?;
         }
         Ok(Answer {
-            failure: outcome.as_ref().err().map(Error::to_string),
             value: outcome.ok(),
             replies,
         })

@@ -2,7 +2,7 @@
 //!
 //! [`choose`] turns flags and settings into a [`Model`], or into nothing when the built-in engine
 //! is to speak. A model takes only [`Prompt`]s, which hold only redacted text. When it fails, the
-//! user gets a warning with the remedy, and the caller gets an [`Answer`] without a value.
+//! user gets a warning with the remedy, and the caller gets an answer without a value.
 
 mod budget;
 mod catalogue;
@@ -24,7 +24,7 @@ mod tests;
 
 pub use budget::{Budget, estimate_tokens};
 pub use choice::{ModelChoice, Speaker, choose};
-pub use client::{Answer, Model};
+pub use client::Model;
 pub use prompt::Prompt;
 pub use reply::Reply;
 pub use schema::Schema;

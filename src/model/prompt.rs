@@ -58,11 +58,6 @@ impl Prompt {
         self.turns.iter().map(cost).sum()
     }
 
-    /// How many secrets were hidden from the model.
-    pub fn hidden(&self) -> usize {
-        self.turns.iter().map(|(_, text)| text.hidden()).sum()
-    }
-
     /// A server enforces a schema without showing it to the model, and some ignore it.
     pub(super) fn describing(&self, schema: &Schema) -> Self {
         let mut prompt = self.clone();

@@ -51,7 +51,7 @@ fn a_model_that_babbles_twice_is_given_up() {
         let answer = session.ask();
         assert_eq!((answer.value, server.chats().len()), (None, 2));
         assert_eq!(answer.replies[1].text, "{\"silent\": tr");
-        assert!(answer.failure.unwrap().contains("no usable answer"));
+        session.assert_heard("no usable answer");
         session.assert_heard("using the built-in engine\nhint: try a larger model");
     }
 }

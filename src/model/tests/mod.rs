@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::client::Answer;
 use super::*;
 use crate::testing::{Heard, Sandbox, Script, ScriptedServer};
 
