@@ -1,16 +1,18 @@
 //! A recorded page: one file that holds its styles, its script and its reports.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::Serialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{assets, guard, linker};
 use crate::context::Context;
 use crate::date::Date;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
+use crate::git::Repo;
 use crate::model::Model;
+use crate::render::sharing::Sharing;
 use crate::seance::ghost::{Conversation, Ghost};
+use crate::time_of_death::{Case, Report, cause};
 
 const DATA_TAG: &str = r#"<script type="application/json" id="recording">"#;
 
@@ -43,18 +45,20 @@ pub fn seance_page(
         "obituary": obituary,
     });
     let hidden = secrets_hidden(&reports);
-    Ok((page(context, reports, room)?, hidden))
+    Ok((page(context, reports, room), hidden))
 }
 
-/// `diff` is the culprit's whole diff, if the repository is still there to give it.
+/// Without its repository, a case shows only the fatal hunks, and not the culprit's whole diff.
 pub fn case_page(
     context: &Context,
-    report: &impl Serialize,
-    diff: Option<&impl Serialize>,
+    case: &Case,
+    repo: Option<&Repo>,
     room: Option<&str>,
 ) -> Result<String> {
     check_room(room)?;
-    page(context, json!({ "case": report, "diff": diff }), room)
+    let diff = repo.map(|repo| cause::diff(repo, case)).transpose()?;
+    let reports = json!({ "case": Report::of(case)?, "diff": diff });
+    Ok(page(context, reports, room))
 }
 
 pub fn is_recording(page: &str) -> bool {
@@ -75,8 +79,8 @@ fn check_room(room: Option<&str>) -> Result<()> {
     Ok(())
 }
 
-fn page(context: &Context, mut data: Value, room: Option<&str>) -> Result<String> {
-    shorten_home(context, &mut data);
+fn page(context: &Context, mut data: Value, room: Option<&str>) -> String {
+    Sharing::new(&context.env).data(&mut data);
     data["schema"] = json!(1);
     data["recorded"] = json!(Date::local(context.env.now()));
     data["room"] = json!(room);
@@ -93,12 +97,12 @@ fn page(context: &Context, mut data: Value, room: Option<&str>) -> Result<String
         digest(&script),
         digest(&styles)
     );
-    Ok(assets::page(&format!(
+    assets::page(&format!(
         r#"<meta http-equiv="Content-Security-Policy" content="{policy}" />
     <style>{styles}</style>
     {DATA_TAG}{data}</script>
     <script type="module">{script}</script>"#
-    )))
+    ))
 }
 
 fn secrets_hidden(data: &Value) -> usize {
@@ -111,5 +115,3 @@ fn secrets_hidden(data: &Value) -> usize {
         _ => 0,
     }
 }
-
-fn shorten_home(_: &Context, _: &mut Value) {}

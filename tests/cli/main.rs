@@ -10,5 +10,6 @@ mod install;
 mod model;
 mod real_ollama;
 mod run;
+mod serve;
 mod shop;
 mod time_of_death;

@@ -98,6 +98,10 @@ pub struct ShowArgs {
     /// Write it as a file to share: redacted, with the home folder shortened
     #[arg(long, value_name = "FORMAT")]
     pub format: Option<Format>,
+
+    /// With --format html, link to the public room at this address
+    #[arg(long, value_name = "URL", requires = "format")]
+    pub room: Option<String>,
 }
 
 #[derive(Debug, clap::Args)]

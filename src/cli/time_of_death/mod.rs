@@ -118,7 +118,7 @@ fn list(invocation: &Invocation, all: bool) -> Result<Status> {
 
 fn show(invocation: &Invocation, args: &ShowArgs) -> Result<Status> {
     if let Some(format) = args.format {
-        return postmortem::export(invocation, args.case.as_deref(), format);
+        return postmortem::export(invocation, args, format);
     }
     let report = Report::of(&load_case(invocation, args.case.as_deref())?)?;
     invocation.show(&report, draw::case)?;

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::{load_case, open_case};
+use super::{ShowArgs, load_case, open_case};
 use crate::cli::{Invocation, ModelFlags, Status};
 use crate::error::{Error, IoContext, Result};
 use crate::git::Repo;
@@ -45,6 +45,8 @@ pub enum Format {
     Json,
     /// A draft of a bug report, which is never posted
     Issue,
+    /// One page that opens from disk, and replays the search step by step
+    Html,
 }
 
 /// Goes on from a verdict that has been printed. The autopsy waits until every check has ended.
@@ -170,14 +172,27 @@ pub fn autopsy(invocation: &Invocation, name: Option<&str>, model: &ModelFlags) 
     Ok(Status::Answered)
 }
 
-pub fn export(invocation: &Invocation, name: Option<&str>, format: Format) -> Result<Status> {
+pub fn export(invocation: &Invocation, args: &ShowArgs, format: Format) -> Result<Status> {
     let context = &invocation.context;
-    let report = Report::of(&load_case(invocation, name)?)?;
+    if args.room.is_some() && format != Format::Html {
+        return Err(Error::usage("only a page can link to a room").hint("add --format html"));
+    }
+    let case = load_case(invocation, args.case.as_deref())?;
+    let report = Report::of(&case)?;
     let text = |format| export::export(&context.env, &report, format);
     let document = match format {
         Format::Md => text(export::Format::Md),
         Format::Json => text(export::Format::Json),
         Format::Issue => text(export::Format::Issue),
+        Format::Html => {
+            let repo = invocation.repo(Some(Path::new(&case.header.repository)));
+            let repo = repo.inspect_err(|error| {
+                context
+                    .notices
+                    .warning(&format!("the culprit's whole diff is left out: {error}"));
+            });
+            crate::web::case_page(context, &case, repo.ok().as_ref(), args.room.as_deref())
+        }
     };
     invocation.terminal.print_document(&document?)?;
     context.notices.warning(export::REMINDER);

@@ -4,6 +4,7 @@ mod cases;
 mod folders;
 mod graves;
 mod lines;
+mod postmortem;
 mod searches;
 
 use std::path::{Path, PathBuf};
@@ -59,6 +60,7 @@ impl Console {
             .merge(graves::routes())
             .merge(lines::routes())
             .merge(cases::routes())
+            .merge(postmortem::routes())
             .with_state(self.clone())
             .merge(ghosts::routes(self.clone()))
             .layer(DefaultBodyLimit::max(LARGEST_REQUEST))

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
+use std::time::Instant;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -11,8 +12,9 @@ use crate::context::{Cancel, Context, Notices};
 use crate::error::{Error, ErrorKind, Result, describe_io};
 use crate::evidence::redact::{Redacted, redact};
 use crate::git::Repo;
+use crate::time_of_death::cause::{self, Budget};
 use crate::time_of_death::driver::Progress;
-use crate::time_of_death::{self, Event, Limits, LocalRunner, OpenCase};
+use crate::time_of_death::{self, Event, Limits, LocalRunner, OpenCase, replay};
 use crate::web::lock;
 use crate::web::refusal::Refusal;
 
@@ -111,6 +113,7 @@ fn search(
     limits: Limits,
     watch: &Watch,
 ) -> Result<()> {
+    let began = Instant::now();
     let runner = LocalRunner::for_case(context, repo, &case);
     time_of_death::investigate(context, repo, &mut case, &runner, limits, &mut |event| {
         if let Event::Progress(progress) = event {
@@ -119,7 +122,13 @@ fn search(
         }
     })?;
     lock(&watch.0).progress = None;
-    Ok(())
+    let budget = Budget {
+        search_took: began.elapsed(),
+        ..Budget::default()
+    };
+    cause::narrow(context, repo, &mut case, &runner, budget)?;
+    drop(runner);
+    replay::resume(context, repo, &mut case).map(drop)
 }
 
 /// What is worth keeping is also saved in the case, from which the page reads it.

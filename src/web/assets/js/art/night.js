@@ -67,9 +67,17 @@ function land() {
     "land",
     "0 0 2400 340",
     { preserveAspectRatio: "xMidYMax slice" },
-    svg("g.chapel",
-path("M1452 262v-44l20-16v-30h-3l15-44v-6h-4v-2h4v-5h2v5h4v2h-4v6l15 44h-3v30h34l20 19h-4v41z", "#131a36"),
-path("M1482 190v-8a3 3 0 0 1 6 0v8zM1508 238v-8a2.5 2.5 0 0 1 5 0v8zM1524 238v-8a2.5 2.5 0 0 1 5 0v8z", "#e9ad5b")),
+    svg(
+      "g.chapel",
+      path(
+        "M1452 262v-44l20-16v-30h-3l15-44v-6h-4v-2h4v-5h2v5h4v2h-4v6l15 44h-3v30h34l20 19h-4v41z",
+        "#131a36",
+      ),
+      path(
+        "M1482 190v-8a3 3 0 0 1 6 0v8zM1508 238v-8a2.5 2.5 0 0 1 5 0v8zM1524 238v-8a2.5 2.5 0 0 1 5 0v8z",
+        "#e9ad5b",
+      ),
+    ),
     path("M0 250C300 215 520 290 820 282S1250 238 1500 244 2000 280 2400 226V340H0z", "url(#far)"),
     path(markers(), "#0e1327"),
     path(

@@ -62,7 +62,10 @@ export function stone(grave) {
         h("span.name", grave.name),
         h("span.dates", lifespan(grave)),
         h("span.last-words", grave.last_words ? `“${grave.last_words}”` : grave.reason),
-        h("span.cause", grave.cause?.replace("-", "\u2011") ?? (isAlive ? "still breathing" : grave.status)),
+        h(
+          "span.cause",
+          grave.cause?.replace("-", "\u2011") ?? (isAlive ? "still breathing" : grave.status),
+        ),
       ),
     ),
     turf(isAlive, pick),

@@ -80,7 +80,7 @@ export function field(label, control, help) {
 export function menu(options, chosen, onChoose) {
   const select = h(
     "select",
-    
+
     options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
   );
   select.addEventListener("change", () => onChoose(select.value));

@@ -224,8 +224,9 @@ function risk({ risk: verdict, only_here, doubts }, most) {
   if (verdict === "unknown")
     return h("p.risk.unknown", { title: doubts.join("\n") }, "risk unknown");
   const texts = only_here.map(({ text }) => text);
-  const kept = texts.length > most + 1 ? [...texts.slice(0, most), `and ${texts.length - most} more`] : texts;
-const shown = kept.map((text) => h("span.loss", text, " "));
+  const kept =
+    texts.length > most + 1 ? [...texts.slice(0, most), `and ${texts.length - most} more`] : texts;
+  const shown = kept.map((text) => h("span.loss", text, " "));
   return h("p.risk.at-risk", { title: texts.join("\n") }, h("span.unseen", "At risk: "), shown);
 }
 

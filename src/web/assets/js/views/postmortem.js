@@ -8,7 +8,12 @@ import { capitalised, count, dotted, spaced, spokenBy } from "../words.js";
 import { quote } from "./reasons.js";
 import { openReceipts } from "./receipts.js";
 
-const STAGES = { parent: "The parent", broken: "The broken revision", proposal: "The proposal, on", unrestricted: "With what was left out, on" };
+const STAGES = {
+  parent: "The parent",
+  broken: "The broken revision",
+  proposal: "The proposal, on",
+  unrestricted: "With what was left out, on",
+};
 
 /**
  * @param {CaseReport} report
@@ -159,7 +164,12 @@ function replay(
   report,
 ) {
   const step = (/** @type {ReplayStep} */ it) =>
-    h("li", h(`span.bead.${it.outcome}`), h("span.grow", STAGES[it.step], " ", hash(it.commit)), h("span", it.summary));
+    h(
+      "li",
+      h(`span.bead.${it.outcome}`),
+      h("span.grow", STAGES[it.step], " ", hash(it.commit)),
+      h("span", it.summary),
+    );
   const leftOut = files.filter(({ applied }) => applied !== "whole");
   return h(
     "div.replay",

@@ -136,8 +136,12 @@ async function turn(transcript, question, medium, twitch, signal) {
       heard.event === "speech" ? voice.say(heard.speech) : wait.hear(heard);
     answer = await medium.ask(question, { signal, hear });
     await voice.done();
-    const notes = [answer.unread.map((text) => notice("note", text)), doubts([answer]), tally(answer)];
-following(element, () => add(element, notes));
+    const notes = [
+      answer.unread.map((text) => notice("note", text)),
+      doubts([answer]),
+      tally(answer),
+    ];
+    following(element, () => add(element, notes));
   } catch (cause) {
     add(element, signal.aborted ? h("p.tally", "Stopped.") : failure(cause));
   }
