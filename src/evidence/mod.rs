@@ -3,6 +3,7 @@
 pub mod bm25;
 pub mod comments;
 pub mod history;
+pub mod names;
 pub mod rank;
 pub mod reasons;
 pub mod record;

@@ -11,13 +11,13 @@ use std::time::Duration;
 use bstr::{BStr, ByteSlice};
 use similar::{ChangeTag, TextDiff};
 
-use super::names;
 use super::report::{FileChange, Stash};
 use super::secrets::Secrets;
 use super::sources::{self, Content};
 use super::survey::{Survey, written};
 use crate::context::Context;
 use crate::error::Result;
+use crate::evidence::names;
 use crate::evidence::redact::{is_secret_file, redact};
 use crate::git::{Change, Commit, FileDiff, FileSide, Repo, Sides};
 use crate::text;

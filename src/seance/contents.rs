@@ -2,9 +2,10 @@
 
 use super::coroner::Contents;
 use super::report::{Readme, Todo, TodoKind};
-use super::{names, sources, todos};
+use super::{sources, todos};
 use crate::context::Context;
 use crate::error::Result;
+use crate::evidence::names;
 use crate::git::{Repo, Work};
 
 /// The coroner weighs the source of a project only up to this size, so that a scan stays quick.

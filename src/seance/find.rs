@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::names;
 use crate::context::Context;
 use crate::error::{Error, IoContext, Result, describe_io};
+use crate::evidence::names;
 use crate::git::Checkout;
 
 #[derive(Debug, Default)]

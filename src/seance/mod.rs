@@ -11,7 +11,6 @@ pub mod find;
 pub mod ghost;
 mod graveyard;
 mod heartbeat;
-mod names;
 mod past;
 pub mod phrases;
 mod record;

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use super::find::{self, Grounds};
-use super::names;
 use super::phrases::count;
 use super::report::{OnlyHere, OnlyHereKind, Risk};
 use super::survey::{Survey, or_doubt};
 use crate::context::Context;
 use crate::error::{IoContext, Result};
+use crate::evidence::names;
 use crate::git::{Change, FileMode, Oid, Remote, Repo, TreeEntry, Work};
 use crate::platform;
 

@@ -6,10 +6,10 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::names;
 use super::phrases::{count, some_of};
 use crate::context::Context;
 use crate::error::{ErrorKind, IoContext, Result};
+use crate::evidence::names;
 use crate::evidence::redact::is_secret_file;
 use crate::git::{Change, Oid, Repo, Work};
 use crate::{platform, text};

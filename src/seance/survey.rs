@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use bstr::{BStr, ByteSlice};
 use jiff::Timestamp;
 
-use super::names;
 use super::past::Past;
 use super::report::{SignKind, SignOfLife};
 use super::user::User;
 use crate::context::Context;
 use crate::date::Date;
 use crate::error::{Error, Result};
+use crate::evidence::names;
 use crate::git::{Change, Commit, Operation, Remote, Repo, Work};
 use crate::platform;
 

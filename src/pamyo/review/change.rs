@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use crate::error::{Error, IoContext, Result};
 use crate::evidence::comments::is_prose_file;
 use crate::evidence::history::{Archive, Rewrite, Version};
+use crate::evidence::names::is_borrowed;
 use crate::evidence::redact::is_secret_file;
 use crate::git::{FileDiff, FileSide, Oid, Repo, Sides};
 use crate::{platform, text};
@@ -53,7 +54,7 @@ impl Change {
         for file in &files {
             archive.cancel.check()?;
             let path = file.path().to_str_lossy();
-            if is_secret_file(file.path()) || is_prose_file(&path) {
+            if is_secret_file(file.path()) || is_prose_file(&path) || is_borrowed(&path) {
                 continue;
             }
             let on_disk = matches!(sides, Sides::WorkTree(_));

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::names;
 use super::report::{Todo, TodoKind};
 use crate::evidence::comments::is_prose_file;
+use crate::evidence::names;
 
 /// A longer line is data or minified code.
 const LONGEST_LINE: usize = 1000;

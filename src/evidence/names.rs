@@ -117,7 +117,7 @@ pub fn is_litter(path: &str) -> bool {
         })
 }
 
-/// Vendored or generated: its TODOs are somebody else's.
+/// Vendored or generated: its TODOs and its reasons are somebody else's.
 pub fn is_borrowed(path: &str) -> bool {
     let name = file_name(path);
     LOCK_FILES.contains(&name)
