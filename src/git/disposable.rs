@@ -72,13 +72,11 @@ impl DisposableClone {
         clone.write("packed-refs", &refs?)?;
 
         let mut alternates = Vec::new();
-        for folder in [Some(source.objects_dir()), source.fetch_into.clone()] {
-            if let Some(folder) = folder {
-                // Quoted, since a path may hold a line break.
-                let path = platform::path_to_git(&folder).replace("\\", "\\\\");
-                let path = path.replace("\"", "\\\"").replace("\n", "\\n");
-                alternates.extend([b"\"", &path[..], b"\"\n"].concat());
-            }
+        for folder in [source.objects_dir()].iter().chain(&source.fetch_into) {
+            // Quoted, since a path may hold a line break.
+            let path = platform::path_to_git(folder).replace("\\", "\\\\");
+            let path = path.replace("\"", "\\\"").replace("\n", "\\n");
+            alternates.extend([b"\"", &path[..], b"\"\n"].concat());
         }
         clone.write("objects/info/alternates", &alternates)?;
         let config = read_optional(&clone.root.join(".git/config"))?;

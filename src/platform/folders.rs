@@ -25,12 +25,19 @@ pub fn create_symlink(target: &Path, link: &Path) -> io::Result<()> {
     }
 }
 
-/// Makes a folder's new names survive a power cut. Windows cannot open a folder to do so.
-pub fn sync_folder(path: &Path) -> io::Result<()> {
+/// Makes a new folder and its files survive a power cut. Windows can only do that for a file that
+/// is open for writing.
+pub fn sync_tree(folder: &Path) -> io::Result<()> {
     if cfg!(windows) {
         return Ok(());
     }
-    fs::File::open(path)?.sync_all()
+    for entry in WalkDir::new(folder).contents_first(true) {
+        let entry = entry?;
+        if !entry.path_is_symlink() {
+            fs::File::open(entry.path())?.sync_all()?;
+        }
+    }
+    fs::File::open(folder.parent().unwrap_or(folder))?.sync_all()
 }
 
 /// Removes a file, a link or a whole folder, read-only parts included. It need not exist.

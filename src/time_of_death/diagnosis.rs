@@ -132,10 +132,13 @@ fn of_a_run(repo: &Repo, case: &Case, end: &End, run: &Receipt) -> Result<Vec<No
         )
     };
     let (warning, hint) = if run.execution.exit_code == Some(127) || says(&["command not found"]) {
-        let hint = format!(
-            "check its spelling and PATH; if the project installs it, pass {}",
-            setup()
-        );
+        let hint = match installed_program(repo, case) {
+            Some(path) => format!("the project has it, so name it as '{path}'"),
+            None => format!(
+                "check its spelling and PATH; if the project installs it, pass {}",
+                setup()
+            ),
+        };
         ("the check's command was not found", hint)
     } else if says(&MISSING_MODULE) {
         let hint = format!(
@@ -153,6 +156,16 @@ fn of_a_run(repo: &Repo, case: &Case, end: &End, run: &Receipt) -> Result<Vec<No
         return Ok(Vec::new());
     };
     Ok(vec![Notice::warning(warning), Notice::hint(hint)])
+}
+
+/// The check's program, in a dependency folder that is not on PATH.
+fn installed_program(repo: &Repo, case: &Case) -> Option<String> {
+    let recipe = &case.header.recipe;
+    let program = recipe.command.first()?;
+    let folders = recipe.dependencies.iter();
+    let mut paths =
+        folders.flat_map(|folder| ["bin", ".bin"].map(|bin| format!("{folder}/{bin}/{program}")));
+    paths.find(|path| repo.root().join(path).is_file())
 }
 
 /// A file that the output complains of, which the work tree has and this end lacks.

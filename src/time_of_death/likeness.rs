@@ -1,14 +1,14 @@
 //! Whether two failures are the same fault, judged by what they print.
 //!
 //! Paths, times, addresses and wording all drift over a history, so two failures count as the
-//! same unless something speaks against it: other tests fail, only one of them never got as far as
-//! running, or they have no words in common.
+//! same unless something speaks against it: only one of them never got as far as running, they
+//! raise other exceptions, other tests fail, or they have few words in common.
 
 use std::collections::BTreeSet;
 
 /// Signs that a line reports trouble.
 const TROUBLE: &str = "error|fail|panic|exception|not ok|assert|expected|fatal|abort|segmentation|\
-    not found|no such|cannot|can't|undefined|denied|wrong|mismatch|✗|✖|×|●";
+    not found|no such|cannot|can't|undefined|denied|wrong|mismatch|✗|✘|✖|×|●";
 
 /// Signs that the code never ran.
 const BREAKAGE: &str = "syntaxerror|syntax error|indentationerror|importerror|modulenotfounderror|\
@@ -80,6 +80,9 @@ pub struct Symptoms {
     specific: Words,
     generic: Words,
     failing_tests: BTreeSet<Words>,
+    /// The types of the exceptions, and the telling words of their messages.
+    exceptions: Words,
+    messages: Words,
     is_breakage: bool,
     reports_trouble: bool,
 }
@@ -90,7 +93,11 @@ impl Symptoms {
         let all_words = lines.iter().flat_map(|line| words(line));
         let (generic, specific) = all_words.partition(|word| is_generic(word));
         let tests = lines.iter().filter_map(|line| failing_test(line));
+        let raised = lines.iter().filter_map(|line| exception(line));
+        let messages = raised.clone().flat_map(|(_, message)| words(message));
         Self {
+            exceptions: raised.map(|(kind, _)| kind.to_owned()).collect(),
+            messages: messages.filter(|word| !is_generic(word)).collect(),
             specific,
             generic,
             failing_tests: tests.map(test_key).collect(),
@@ -100,19 +107,28 @@ impl Symptoms {
     }
 
     pub fn resemble(&self, other: &Self) -> bool {
+        if self.is_breakage != other.is_breakage {
+            return nearly_within(&self.specific, &other.specific);
+        }
+        let both_raise = !self.exceptions.is_empty() && !other.exceptions.is_empty();
+        if both_raise && self.exceptions.is_disjoint(&other.exceptions) {
+            return nearly_within(&self.messages, &other.messages);
+        }
         if !self.failing_tests.is_empty() && !other.failing_tests.is_empty() {
             let mut tests = self.failing_tests.iter();
-            return tests.any(|test| other.failing_tests.iter().any(|o| is_same_test(test, o)));
+            return tests.any(|test| {
+                other
+                    .failing_tests
+                    .iter()
+                    .any(|o| test == o || nearly_within(test, o))
+            });
         }
         let shared = self.specific.intersection(&other.specific).count() as f64;
         // Of the shorter, since a later commit may fail in this way and in others besides.
         let fewer = self.specific.len().min(other.specific.len()) as f64;
-        if self.is_breakage != other.is_breakage {
-            // Only the same complaint beside another comes this close.
-            return fewer >= 2.0 && shared >= 0.75 * fewer;
-        }
         if fewer > 0.0 {
-            return shared >= 0.2 * fewer;
+            // Two long reports share a few words by chance.
+            return shared >= (0.4 * fewer - 1.0).max(1.0);
         }
         // One of them says next to nothing, so only a complaint from nowhere tells them apart.
         let complains = |one: &Self| one.reports_trouble && !one.specific.is_empty();
@@ -120,10 +136,23 @@ impl Symptoms {
     }
 }
 
-/// A test that was renamed or moved keeps most of its name.
-fn is_same_test(one: &Words, other: &Words) -> bool {
+/// Whether one is mostly a part of the other, as a renamed test or a rewrapped error is.
+fn nearly_within(one: &Words, other: &Words) -> bool {
     let shared = one.intersection(other).count();
-    one == other || (shared >= 2 && 4 * shared >= 3 * one.len().min(other.len()))
+    shared >= 2 && 4 * shared >= 3 * one.len().min(other.len())
+}
+
+/// The type and message of an exception that this line reports.
+fn exception(line: &str) -> Option<(&str, &str)> {
+    ["Error", "Exception"].into_iter().find_map(|suffix| {
+        line.match_indices(suffix).find_map(|(at, _)| {
+            let (before, message) = line.split_at(at + suffix.len());
+            let kind = before.rsplit(|c: char| !c.is_alphanumeric()).next()?;
+            let is_reported =
+                message.is_empty() || message.starts_with(": ") || message.starts_with(" [");
+            is_reported.then_some((kind, message))
+        })
+    })
 }
 
 fn holds_any(line: &str, signs: &str) -> bool {
@@ -183,16 +212,25 @@ fn failing_test(line: &str) -> Option<&str> {
             .or(after("ERROR: "))
             .filter(|n| n.starts_with("test"))
     };
+    let quoted_or_nested = |name: &&str| name.starts_with('"') || name.contains(" > ");
     let name = pytest()
         .map(|(_, name)| name)
         .or_else(|| unittest().filter(|name| name.ends_with(')')))
         .or_else(|| after("test ")?.strip_suffix(" ... FAILED"))
         .or_else(|| after("--- FAIL: "))
+        .or_else(|| after("FAIL ").map(str::trim).filter(quoted_or_nested))
+        .or_else(|| line.strip_suffix(" FAILED").filter(quoted_or_nested))
+        .or_else(|| Some(after("rspec ")?.split_once(" # ")?.1))
+        .or_else(|| after_number(line, " - ").filter(|name| name.ends_with("(Failed)")))
         .or_else(|| after_number(after("not ok ")?, " "))
         .or_else(|| after_number(line, ") "))
         .or_else(|| after("● ").or(after("✖ ")).filter(|n| !n.ends_with(':')))?;
     // What follows in brackets is a duration or a class.
-    let name = name.split(" (").next()?;
+    let name = name
+        .rsplit_once(" (")
+        .filter(|_| name.ends_with(')'))
+        .map_or(name, |parts| parts.0);
+    let name = name.rsplit(" > ").next()?;
     Some(name.rsplit("::").next()?.trim_start_matches("- "))
 }
 

@@ -36,5 +36,5 @@ pub use case::{Case, OpenCase, Store};
 pub use driver::{Event, Limits, investigate};
 pub use report::{Report, list};
 pub use request::{Check, MOST_JOBS, Request, begin};
-pub use runner::{LocalRunner, Runner};
+pub use runner::LocalRunner;
 pub use search::{Outcome, Phase};

@@ -7,6 +7,7 @@ use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{BufRead, BufReader, Write};
 use std::ops::Deref;
 use std::path::Path;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,7 @@ use super::{Case, CommitSummary, Header, LOCK, LOG, Level, Notice, Record, VERSI
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::git::{Oid, Repo};
+use crate::platform;
 use crate::time_of_death::tracing;
 use crate::trace::Trace;
 
@@ -32,6 +34,8 @@ pub struct OpenCase {
     log: File,
     /// Of the whole lines.
     length: u64,
+    /// Set once the files beside the log are on the disk.
+    settled: OnceLock<()>,
     _lock: File,
     /// Last, so that the case is free again before the trace is sent.
     pub trace: Trace,
@@ -54,6 +58,7 @@ impl OpenCase {
             log: log.cannot("write", &path)?,
             case,
             length,
+            settled: OnceLock::new(),
             _lock: lock,
             trace: Trace::default(),
         };
@@ -82,6 +87,10 @@ impl OpenCase {
     }
 
     pub fn sync(&self) -> Result<()> {
+        // Left until now, so that a search's first check need not wait for it.
+        if self.settled.set(()).is_ok() {
+            platform::sync_tree(&self.folder).cannot("write", &self.folder)?;
+        }
         self.log.sync_data().map_err(|e| self.cannot_save(&e))
     }
 

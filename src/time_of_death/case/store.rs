@@ -1,7 +1,7 @@
 //! The folder of saved cases: making, finding and forgetting them.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -38,12 +38,9 @@ impl Store {
             let header = describe(id, &folder.join(SNAPSHOTS))?;
             // The log comes last and whole: a folder without one is not a case.
             let draft = folder.join("draft");
-            write_durably(&folder.join(HISTORY), history.to_text().as_bytes())?;
-            write_durably(&draft, &log::first_line(&header)?)?;
-            fs::rename(&draft, folder.join(LOG))
-                .and_then(|()| platform::sync_folder(&folder))
-                .and_then(|()| platform::sync_folder(&self.folder))
-                .cannot("write", folder.join(LOG))?;
+            fs::write(folder.join(HISTORY), history.to_text()).cannot("write", &folder)?;
+            fs::write(&draft, log::first_line(&header)?).cannot("write", &draft)?;
+            fs::rename(&draft, folder.join(LOG)).cannot("write", folder.join(LOG))?;
             OpenCase::open(&folder, lock)
         };
         // The first error is the one worth telling.
@@ -166,10 +163,4 @@ fn lock(folder: &Path, id: &str) -> Result<File> {
             "wait for it or stop it; 'git time-of-death show {id}' tells how far it has got"
         ))
     })
-}
-
-fn write_durably(path: &Path, content: &[u8]) -> Result<()> {
-    let mut file = File::create(path).cannot("write", path)?;
-    let written = file.write_all(content).and_then(|()| file.sync_data());
-    written.cannot("write", path)
 }

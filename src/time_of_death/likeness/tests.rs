@@ -41,6 +41,10 @@ fn paths_times_addresses_and_wording_may_drift() {
         ("src/a.c:3: BUG here", "lib/b.c:70: BUG here"),
         ("total 41", "total 7"),
         (
+            "Error: session expired early",
+            "SessionError: the session expired early",
+        ),
+        (
             "Segmentation fault (core dumped)",
             "sh: 1: 412 Segmentation fault",
         ),
@@ -66,6 +70,14 @@ fn an_unrelated_breakage_is_a_different_fault() {
             "Traceback (most recent call last):\nNameError: name 'confg' is not defined",
         ),
         ("", "sh: 1: ./build: not found"),
+        (
+            "    assert total(cart) == 3\nAssertionError",
+            "    assert total(cart) == 3\nNameError: name 'confg' is not defined",
+        ),
+        (
+            "E  assert 4 == 3\na.py:9: AssertionError\nFAILED a.py::test_total",
+            "E  KeyError: 'currency'\nFAILED a.py::test_total",
+        ),
         (
             "AssertionError: 3 != 4",
             "ZeroDivisionError: division by zero",
@@ -107,6 +119,11 @@ fn the_same_test_failing_is_the_same_fault_and_another_test_is_not() {
         "not ok 3 - NAME\n  failureType: 'testCodeFailure'\n  error: 'values differ'\n  code: 'ERR_ASSERTION'",
         "  1) NAME",
         "● NAME",
+        "   FAIL  \"(compat) NAME\"\n    Expected values to be strictly equal:  (is)",
+        " FAIL  src/cart.test.ts > cart > NAME",
+        "CartTest > NAME() FAILED",
+        "rspec ./spec/cart_spec.rb:3 # Cart NAME",
+        "  3 - NAME (Failed)",
         "✖ NAME (1.2ms)",
         "FAIL: test_NAME (cart.Tests)",
     ] {
@@ -117,6 +134,13 @@ fn the_same_test_failing_is_the_same_fault_and_another_test_is_not() {
         assert!(are_alike("", &total, &total.replace('3', "7")), "{runner}");
         assert!(!are_alike("", &total, &discount), "{runner}");
     }
+}
+
+#[test]
+fn long_reports_of_an_unknown_runner_need_more_than_a_few_words_in_common() {
+    let one = "bad case: compat keeps object keys when truthy\nbad case: compat handles arrays of objects";
+    let other = "bad case: numbers are joined variadic\nbad case: zero literals ignored during concatenation";
+    assert!(!are_alike("", one, other));
 }
 
 #[test]

@@ -24,9 +24,9 @@ use crate::git::Repo;
 use crate::time_of_death::history::History;
 use crate::time_of_death::investigation::Investigation;
 use crate::time_of_death::receipt::Execution;
+use crate::time_of_death::runner::{LocalRunner, Runner};
 use crate::time_of_death::search::Phase;
 use crate::time_of_death::workspace::{Scratch, TimeLimit};
-use crate::time_of_death::{LocalRunner, Runner};
 
 /// The type of a failure by which a worker passes a check on, and which is no news to the user.
 pub const BUSY: &str = "busy";

@@ -87,7 +87,9 @@ fn a_timeout_is_a_failure_only_if_bad_also_times_out() {
 
 #[test]
 fn stale_build_output_is_caught_and_the_search_starts_again_clean() {
-    let (repo, ids) = shop(6, |repo, _| drop(repo.write(".gitignore", "built\n")));
+    let (repo, ids) = shop(6, |repo, _| {
+        repo.write(".gitignore", "built\n");
+    });
     let line = r#"[ "$(cat number)" = 0 ] && sleep 1; [ -f built ] || cp src/total built; grep -q 42 built"#;
     let found = search(&repo, &shell(line))
         .names(&ids[6])
@@ -172,6 +174,8 @@ fn installed_dependencies_simply_work_and_setup_is_suggested_when_they_differ() 
             .write("package-lock.json", number.to_string());
     });
     repo.write("node_modules/runner/run.sh", CHECK);
+    repo.write("node_modules/.bin/runner", "");
+    search(&repo, &command(&["runner"])).says("name it as 'node_modules/.bin/runner'");
     let request = command(&["sh", "node_modules/runner/run.sh"]);
     search(&repo, &request)
         .names(&ids[4])
@@ -189,7 +193,9 @@ fn installed_dependencies_simply_work_and_setup_is_suggested_when_they_differ() 
 
 #[test]
 fn the_check_runs_where_the_user_stands_only_in_a_project_or_beside_its_file() {
-    let (repo, ids) = shop(4, |repo, _| drop(repo.write("app/package.json", "{}")));
+    let (repo, ids) = shop(4, |repo, _| {
+        repo.write("app/package.json", "{}");
+    });
     let from = |folder, request| search_from(&repo, &repo.path.join(folder), &request);
     from("src", shell(CHECK)).names(&ids[4]);
     from("src", command(&["grep", "42", "total"]))

@@ -49,7 +49,9 @@ fn untested_commits_stay_distinct_from_tested_ones() {
 
 #[test]
 fn a_culprit_inside_a_branch_names_the_merge_that_landed_it() {
-    let (repo, inside, merge) = merged(|repo| drop(repo.write("src/total", "41")));
+    let (repo, inside, merge) = merged(|repo| {
+        repo.write("src/total", "41");
+    });
     let finding = search(&repo, &shell(CHECK)).names(&inside).report.finding;
     assert_eq!(finding.landed_in.unwrap().to_string(), merge);
 
@@ -63,7 +65,9 @@ fn a_culprit_inside_a_branch_names_the_merge_that_landed_it() {
 
 #[test]
 fn two_sound_branches_that_clash_blame_their_merge() {
-    let (repo, _, merge) = merged(|repo| drop(repo.write("more", "1")));
+    let (repo, _, merge) = merged(|repo| {
+        repo.write("more", "1");
+    });
     let report = search(&repo, &shell("! test -f main -a -f topic"))
         .names(&merge)
         .report;

@@ -188,6 +188,8 @@ impl<'a> Workspace<'a> {
         {
             gaps.warnings.push(LFS_WARNING.to_owned());
         }
+        // A git that Ctrl-C ended must not pass for a gap in the repository.
+        self.context.cancel.check()?;
         self.pristine = Some(listing);
         for warning in gaps.warnings {
             if self.warned.insert(warning.clone()) {

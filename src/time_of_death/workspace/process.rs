@@ -138,7 +138,8 @@ impl Supervisor {
         drained.recv_timeout(GRACE).ok();
 
         let status = status.cannot("wait for", &program)?;
-        if status.is_none() {
+        // Whatever told us to stop may have struck the check too.
+        if !status.is_some_and(|status| status.success()) {
             self.cancel.check()?;
             limit.called_off.check()?;
         }
