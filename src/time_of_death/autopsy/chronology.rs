@@ -12,7 +12,7 @@ use crate::time_of_death::trial::Boundary;
 const THE_PARENT: &str = r"\b(?:(?:the|its|a) )?(?:parent(?: (?:commit|revision|version))?|(?:previous|earlier|older|old|prior|original) (?:commit|revision|version))\b";
 const THE_CULPRIT: &str = r"\b(?:(?:the )?culprit(?: commit)?|(?:the )?(?:new|newer|later|latest|current|child) (?:commit|revision|version)|(?:this|the) (?:commit|change|revision))\b";
 /// What may stand between a subject and its verb.
-const FILLER: &str = r"(?: (?:has|had|have|was|is|does|did|also|still|then|later|now|already|actually|successfully|correctly|which|that))*";
+const FILLER: &str = r"(?: (?:has|had|have|was|were|is|are|do|does|did|also|still|then|later|now|already|actually|successfully|correctly|which|that))*";
 const NOT: &str = r"(?P<not> (?:not|never|no longer))?";
 const THE_FAULT: &str =
     r"(?:it\b|(?:(?:the|this|a|that) )?(?:failing |broken )?(?:tests?|check|failure|regression)\b)";
