@@ -11,6 +11,8 @@ use super::history::{Change, Step, Trail, Version};
 use super::rank::{self, Candidate, Topic};
 use super::record::{Digger, Record, Source, Words};
 use super::redact::{Redacted, redact};
+use super::sentences::Kind;
+use crate::verify::quotes::is_thin;
 use crate::context::Context;
 use crate::date::Date;
 use crate::error::Result;
@@ -180,5 +182,25 @@ pub fn reasons_for_hunk(
     reasons
         .retain(|reason| reason.credit.commit == commit || reason.credit.source == Source::Merge);
     reasons.truncate(2);
+    if let Some(pick) = reason_for_commit(&records, commit).filter(|_| reasons.is_empty()) {
+        let text = pick.text();
+        let credit = digger.credit(&records, &pick.passage.words, &text)?;
+        reasons.push(Reason { text, credit });
+    }
     Ok(reasons)
+}
+
+/// A message need not mention a hunk's lines to say why its commit was made.
+fn reason_for_commit(records: &[Record], commit: Oid) -> Option<rank::Pick> {
+    let worth = |candidate: &Candidate| {
+        let (words, said) = (&candidate.passage.words, candidate.said());
+        let (cues, sentence) = (&said.cues, &said.sentence);
+        let explains = cues.cause || cues.symptom || cues.rationale || cues.mends;
+        let is_own_prose = (words.commit, words.source, sentence.kind) == (commit, Source::Message, Kind::Prose);
+        let says_something = !cues.paperwork && !is_thin(&sentence.text);
+        (is_own_prose && says_something && (explains || !sentence.is_subject)).then_some((!explains, sentence.is_subject))
+    };
+    let worthy = ranked(records).into_iter().filter_map(|candidate| Some((worth(&candidate)?, candidate)));
+    let (_, best) = worthy.min_by_key(|(worth, _)| *worth)?;
+    Some(rank::Pick { passage: best.passage, sentences: best.at..=best.at })
 }

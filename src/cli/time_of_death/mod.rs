@@ -99,13 +99,14 @@ fn search(
             .max_checks
             .map(|most| most.saturating_sub(new_checks)),
     };
-    postmortem::after_the_verdict(invocation, repo, &mut case, runner, budget, model)?;
+    // The verdict stands, and is worth having, even if a later step fails or is stopped.
+    let later = postmortem::after_the_verdict(invocation, repo, &mut case, runner, budget, model);
     let report = Report::of(&case)?;
     postmortem::print(invocation, |screen| draw::footer(screen, &report))?;
     if invocation.flags.json {
         terminal.print_document(&to_json(&report)?)?;
     }
-    Ok(Status::answered_if(report.is_answered()))
+    later.map(|()| Status::answered_if(report.is_answered()))
 }
 
 fn list(invocation: &Invocation, all: bool) -> Result<Status> {

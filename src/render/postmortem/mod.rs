@@ -89,7 +89,8 @@ pub fn cause(screen: &mut Screen, postmortem: &Postmortem, change: Option<Change
         } else {
             Tone::Warn
         };
-        screen.item(INDENT, Line::of(tone, &undo.summary));
+        let offer = if undo.patch.is_some() { " To do that, at the top of the work tree:" } else { "" };
+        screen.item(INDENT, Line::of(tone, &undo.summary).plain(offer));
         if let Some(patch) = &undo.patch {
             screen.verbatim(Line::of(
                 Tone::Accent,
@@ -123,12 +124,14 @@ pub fn cause(screen: &mut Screen, postmortem: &Postmortem, change: Option<Change
     screen.item(INDENT, Line::of(Tone::Dim, &cause.caveat));
 }
 
+/// `(hunk 3, added)`
+fn hunk_label(hunk: &Hunk) -> String {
+    let remark = hunk.remark().map(|remark| format!(", {remark}"));
+    format!("(hunk {}{})", hunk.number, remark.unwrap_or_default())
+}
+
 fn hunk(screen: &mut Screen, hunk: &Hunk) {
-    let remark = hunk.remark().map(|remark| format!("  ({remark})"));
-    screen.item(
-        INDENT,
-        Line::of(Tone::Accent, hunk.place()).and(Tone::Dim, remark.unwrap_or_default()),
-    );
+    screen.item(INDENT, Line::of(Tone::Accent, hunk.place()).and(Tone::Dim, format!("  {}", hunk_label(hunk))));
     let mut hidden = hunk.lines_omitted;
     let sides = [
         (LineKind::Removed, Tone::Bad, '-'),

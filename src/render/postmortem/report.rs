@@ -1,13 +1,13 @@
 //! The full report in Markdown.
 
 use super::document::{Document, Inline};
-use super::{NOT_OBSERVED, SAME_OUTPUT, UNDO_WARNING, cause_facts, cause_title};
+use super::{NOT_OBSERVED, SAME_OUTPUT, UNDO_WARNING, cause_facts, cause_title, hunk_label};
 use crate::git::Oid;
 use crate::render::citations;
 use crate::render::time_of_death::{duration, effort, exit_status, outcome, phase, tally};
 use crate::text::count;
 use crate::time_of_death::autopsy::{Autopsy, Claim, QuoteVerdict};
-use crate::time_of_death::cause::{Hunk, HunkLine};
+use crate::time_of_death::cause::{CAVEAT, Hunk, HunkLine};
 use crate::time_of_death::receipt::Receipt;
 use crate::time_of_death::replay::{Applied, Replay};
 use crate::time_of_death::{Outcome, Report};
@@ -130,7 +130,7 @@ pub fn boundary(page: &mut Document, report: &Report) {
 pub fn cause(page: &mut Document, report: &Report, most_hunks: usize) {
     let (hunks, Some(cause)) = (&report.postmortem.hunks, &report.postmortem.cause) else {
         if report.finding.culprit.is_some() {
-            page.paragraph(crate::time_of_death::cause::CAVEAT);
+            page.paragraph(CAVEAT);
         }
         return;
     };
@@ -164,11 +164,7 @@ pub fn cause(page: &mut Document, report: &Report, most_hunks: usize) {
 }
 
 fn hunk(page: &mut Document, hunk: &Hunk) {
-    let place = page.code(hunk.place());
-    page.line(match hunk.remark() {
-        Some(remark) => place + page.text(format!("({remark})")),
-        None => place,
-    });
+    page.line(page.code(hunk.place()) + page.text(hunk_label(hunk)));
     let omitted = (hunk.lines_omitted > 0)
         .then(|| format!("… and {}", count(hunk.lines_omitted, "more line")));
     let lines = Vec::from_iter(hunk.lines.iter().map(HunkLine::marked).chain(omitted));

@@ -5,6 +5,7 @@ use super::*;
 use crate::git::Oid;
 use crate::testing::{Sandbox, TestRepo, snapshot};
 use crate::time_of_death::Outcome;
+use crate::time_of_death::case::Record;
 use crate::time_of_death::trial::fixture::{command, commit_as, narrow, searched};
 
 const CHECK: &str = "sh -c '! grep -rq poison --exclude-dir=.git .'";
@@ -236,6 +237,38 @@ fn a_merge_is_taken_apart_against_its_first_parent() {
         places(&found(&repo, "sh -c '! test -e left -a -e right'")),
         ["left"]
     );
+}
+
+#[test]
+fn a_merge_whose_first_parent_fails_already_is_compared_with_the_other() {
+    let repo = repo_from(&[("base", b"")]);
+    repo.write("a", "harmless\n").write("b", "poison\n").commit("Break it");
+    repo.git(&["switch", "-q", "--orphan", "other"]);
+    commit_as(repo.write("c", "fine\n"), "good", "Start elsewhere");
+    repo.git(&["switch", "-q", "main"]);
+    repo.git(&["merge", "-q", "--no-edit", "--allow-unrelated-histories", "other"]);
+    repo.git(&["tag", "bad"]);
+    let mut case = searched(&repo, command(CHECK));
+    let source = repo.open();
+    let merge = source.commit(source.resolve("bad").unwrap()).unwrap();
+    let mut finding = case.finding.clone().unwrap();
+    (finding.culprit, finding.parents) = (Some(merge.id), merge.parents);
+    case.append(Record::Finding(finding)).unwrap();
+    assert_eq!(places(&narrow(&repo, &mut case, None)), ["b"]);
+}
+
+#[test]
+fn it_has_as_long_as_the_search_took_and_at_least_30_seconds() {
+    let repo = repo_from(&[]);
+    commit_as(repo.write("a", "poison"), "bad", "Break it");
+    let mut case = Case::clone(&searched(&repo, command(CHECK)));
+    let mut allowed = |check_ms, search_took| {
+        case.receipts.truncate(4);
+        case.receipts.iter_mut().for_each(|run| run.execution.duration_ms = check_ms);
+        let budget = Budget { search_took: Duration::from_secs(search_took), max_checks: None };
+        time_allowed(&case, budget).as_secs()
+    };
+    assert_eq!([allowed(10, 1), allowed(10, 90), allowed(20_000, 0)], [30, 90, 80]);
 }
 
 #[test]

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::error::Result;
 use crate::platform;
+use crate::time_of_death::recipe::Recipe;
 use crate::time_of_death::workspace::tidy;
 
 const SHELLS: &str = "sh bash zsh dash ksh fish";
@@ -31,8 +32,7 @@ pub struct CheckFiles {
 impl CheckFiles {
     /// `read` gives a file's text in the revision under test, or `None` if it has no such file.
     pub fn of(
-        command: &[String],
-        folder: &str,
+        recipe: &Recipe,
         read: &dyn Fn(&str) -> Result<Option<String>>,
     ) -> Result<Self> {
         let mut finder = Finder {
@@ -40,7 +40,8 @@ impl CheckFiles {
             followed: BTreeSet::new(),
             found: Self::default(),
         };
-        finder.command(command, folder, 0)?;
+        finder.command(&recipe.command, &recipe.folder, 0)?;
+        finder.shell_line(recipe.setup.as_deref().unwrap_or_default(), &recipe.folder, 0)?;
         Ok(finder.found)
     }
 
@@ -217,7 +218,8 @@ mod tests {
             }
             .map(str::to_owned))
         };
-        CheckFiles::of(&shell_words::split(command).unwrap(), "", &read).unwrap()
+        let command = shell_words::split(command).unwrap();
+CheckFiles::of(&Recipe { command, ..Recipe::default() }, &read).unwrap()
     }
 
     #[test]

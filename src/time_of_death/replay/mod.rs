@@ -165,7 +165,7 @@ fn carry_out(
         let bytes = repo.blob_at(fitted.base, path.as_bytes())?;
         Ok(bytes.map(|bytes| decode_file(&bytes).unwrap_or_default().into_owned()))
     };
-    let check = CheckFiles::of(&recipe.command, &recipe.folder, &read)?;
+    let check = CheckFiles::of(&recipe, &read)?;
     let rules = Rules {
         recipe: &recipe,
         check,

@@ -27,7 +27,7 @@ use crate::git::{Alterations, Oid};
 /// Where the check changed.
 #[derive(Debug, Clone, Copy)]
 pub struct Boundary {
-    /// A merge's first.
+    /// A merge's first, unless that one behaves like the merge already.
     pub parent: Oid,
     pub culprit: Oid,
     pub change: Change,
@@ -36,11 +36,18 @@ pub struct Boundary {
 impl Boundary {
     pub fn of(case: &Case) -> Option<Self> {
         let finding = case.finding.as_ref()?;
-        Some(Self {
+        let first = Self {
             parent: *finding.parents.first()?,
             culprit: finding.culprit?,
             change: finding.change?,
-        })
+        };
+        let rate = |commit| {
+            let tally: Tally = case.runs_of(commit).map(|run| first.sign(run.outcome)).collect();
+            (tally.tested() > 0).then(|| tally.shows as f64 / tally.tested() as f64)
+        };
+        let differs = |&parent: &Oid| rate(parent).zip(rate(first.culprit)).is_some_and(|(its, culprits)| 2.0 * its < culprits);
+        let parent = finding.parents.iter().copied().find(differs).unwrap_or(first.parent);
+        Some(Self { parent, ..first })
     }
 
     /// `purpose` completes "so there is nothing to …".
