@@ -12,11 +12,11 @@ use super::rank::{self, Candidate, Topic};
 use super::record::{Digger, Record, Source, Words};
 use super::redact::{Redacted, redact};
 use super::sentences::Kind;
-use crate::verify::quotes::is_thin;
 use crate::context::Context;
 use crate::date::Date;
 use crate::error::Result;
 use crate::git::{Oid, Repo};
+use crate::verify::quotes::is_thin;
 
 /// Who wrote some words, when and where.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -196,11 +196,18 @@ fn reason_for_commit(records: &[Record], commit: Oid) -> Option<rank::Pick> {
         let (words, said) = (&candidate.passage.words, candidate.said());
         let (cues, sentence) = (&said.cues, &said.sentence);
         let explains = cues.cause || cues.symptom || cues.rationale || cues.mends;
-        let is_own_prose = (words.commit, words.source, sentence.kind) == (commit, Source::Message, Kind::Prose);
+        let is_own_prose =
+            (words.commit, words.source, sentence.kind) == (commit, Source::Message, Kind::Prose);
         let says_something = !cues.paperwork && !is_thin(&sentence.text);
-        (is_own_prose && says_something && (explains || !sentence.is_subject)).then_some((!explains, sentence.is_subject))
+        (is_own_prose && says_something && (explains || !sentence.is_subject))
+            .then_some((!explains, sentence.is_subject))
     };
-    let worthy = ranked(records).into_iter().filter_map(|candidate| Some((worth(&candidate)?, candidate)));
+    let worthy = ranked(records)
+        .into_iter()
+        .filter_map(|candidate| Some((worth(&candidate)?, candidate)));
     let (_, best) = worthy.min_by_key(|(worth, _)| *worth)?;
-    Some(rank::Pick { passage: best.passage, sentences: best.at..=best.at })
+    Some(rank::Pick {
+        passage: best.passage,
+        sentences: best.at..=best.at,
+    })
 }

@@ -38,7 +38,7 @@ fn search<'a>(flags: &[&'a str], line: &'a str) -> Vec<&'a str> {
     .concat()
 }
 
-fn receipts(report: &Value) -> &[Value] {
+pub fn receipts(report: &Value) -> &[Value] {
     report["receipts"].as_array().unwrap()
 }
 
@@ -219,7 +219,7 @@ fn bad_arguments_get_a_cause_and_a_next_step_and_save_no_case() {
 }
 
 /// The program itself, not git, so that a signal reaches it.
-fn start(repo: &TestRepo, args: &[&str]) -> Child {
+pub fn start(repo: &TestRepo, args: &[&str]) -> Child {
     let mut command = repo
         .sandbox
         .command(env!("CARGO_BIN_EXE_git-time-of-death"), &repo.path);
@@ -231,7 +231,7 @@ fn start(repo: &TestRepo, args: &[&str]) -> Child {
 }
 
 #[track_caller]
-fn wait_until(condition: impl Fn() -> bool) {
+pub fn wait_until(condition: impl Fn() -> bool) {
     let met = (0..12_000).any(|_| {
         std::thread::sleep(Duration::from_millis(10));
         condition()

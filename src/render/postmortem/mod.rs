@@ -89,7 +89,11 @@ pub fn cause(screen: &mut Screen, postmortem: &Postmortem, change: Option<Change
         } else {
             Tone::Warn
         };
-        let offer = if undo.patch.is_some() { " To do that, at the top of the work tree:" } else { "" };
+        let offer = if undo.patch.is_some() {
+            " To do that, at the top of the work tree:"
+        } else {
+            ""
+        };
         screen.item(INDENT, Line::of(tone, &undo.summary).plain(offer));
         if let Some(patch) = &undo.patch {
             screen.verbatim(Line::of(
@@ -131,7 +135,10 @@ fn hunk_label(hunk: &Hunk) -> String {
 }
 
 fn hunk(screen: &mut Screen, hunk: &Hunk) {
-    screen.item(INDENT, Line::of(Tone::Accent, hunk.place()).and(Tone::Dim, format!("  {}", hunk_label(hunk))));
+    screen.item(
+        INDENT,
+        Line::of(Tone::Accent, hunk.place()).and(Tone::Dim, format!("  {}", hunk_label(hunk))),
+    );
     let mut hidden = hunk.lines_omitted;
     let sides = [
         (LineKind::Removed, Tone::Bad, '-'),

@@ -242,11 +242,19 @@ fn a_merge_is_taken_apart_against_its_first_parent() {
 #[test]
 fn a_merge_whose_first_parent_fails_already_is_compared_with_the_other() {
     let repo = repo_from(&[("base", b"")]);
-    repo.write("a", "harmless\n").write("b", "poison\n").commit("Break it");
+    repo.write("a", "harmless\n")
+        .write("b", "poison\n")
+        .commit("Break it");
     repo.git(&["switch", "-q", "--orphan", "other"]);
     commit_as(repo.write("c", "fine\n"), "good", "Start elsewhere");
     repo.git(&["switch", "-q", "main"]);
-    repo.git(&["merge", "-q", "--no-edit", "--allow-unrelated-histories", "other"]);
+    repo.git(&[
+        "merge",
+        "-q",
+        "--no-edit",
+        "--allow-unrelated-histories",
+        "other",
+    ]);
     repo.git(&["tag", "bad"]);
     let mut case = searched(&repo, command(CHECK));
     let source = repo.open();
@@ -264,11 +272,19 @@ fn it_has_as_long_as_the_search_took_and_at_least_30_seconds() {
     let mut case = Case::clone(&searched(&repo, command(CHECK)));
     let mut allowed = |check_ms, search_took| {
         case.receipts.truncate(4);
-        case.receipts.iter_mut().for_each(|run| run.execution.duration_ms = check_ms);
-        let budget = Budget { search_took: Duration::from_secs(search_took), max_checks: None };
+        case.receipts
+            .iter_mut()
+            .for_each(|run| run.execution.duration_ms = check_ms);
+        let budget = Budget {
+            search_took: Duration::from_secs(search_took),
+            max_checks: None,
+        };
         time_allowed(&case, budget).as_secs()
     };
-    assert_eq!([allowed(10, 1), allowed(10, 90), allowed(20_000, 0)], [30, 90, 80]);
+    assert_eq!(
+        [allowed(10, 1), allowed(10, 90), allowed(20_000, 0)],
+        [30, 90, 80]
+    );
 }
 
 #[test]

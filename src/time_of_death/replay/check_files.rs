@@ -31,17 +31,18 @@ pub struct CheckFiles {
 
 impl CheckFiles {
     /// `read` gives a file's text in the revision under test, or `None` if it has no such file.
-    pub fn of(
-        recipe: &Recipe,
-        read: &dyn Fn(&str) -> Result<Option<String>>,
-    ) -> Result<Self> {
+    pub fn of(recipe: &Recipe, read: &dyn Fn(&str) -> Result<Option<String>>) -> Result<Self> {
         let mut finder = Finder {
             read,
             followed: BTreeSet::new(),
             found: Self::default(),
         };
         finder.command(&recipe.command, &recipe.folder, 0)?;
-        finder.shell_line(recipe.setup.as_deref().unwrap_or_default(), &recipe.folder, 0)?;
+        finder.shell_line(
+            recipe.setup.as_deref().unwrap_or_default(),
+            &recipe.folder,
+            0,
+        )?;
         Ok(finder.found)
     }
 
@@ -219,7 +220,14 @@ mod tests {
             .map(str::to_owned))
         };
         let command = shell_words::split(command).unwrap();
-CheckFiles::of(&Recipe { command, ..Recipe::default() }, &read).unwrap()
+        CheckFiles::of(
+            &Recipe {
+                command,
+                ..Recipe::default()
+            },
+            &read,
+        )
+        .unwrap()
     }
 
     #[test]

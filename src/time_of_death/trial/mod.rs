@@ -42,11 +42,23 @@ impl Boundary {
             change: finding.change?,
         };
         let rate = |commit| {
-            let tally: Tally = case.runs_of(commit).map(|run| first.sign(run.outcome)).collect();
+            let tally: Tally = case
+                .runs_of(commit)
+                .map(|run| first.sign(run.outcome))
+                .collect();
             (tally.tested() > 0).then(|| tally.shows as f64 / tally.tested() as f64)
         };
-        let differs = |&parent: &Oid| rate(parent).zip(rate(first.culprit)).is_some_and(|(its, culprits)| 2.0 * its < culprits);
-        let parent = finding.parents.iter().copied().find(differs).unwrap_or(first.parent);
+        let differs = |&parent: &Oid| {
+            rate(parent)
+                .zip(rate(first.culprit))
+                .is_some_and(|(its, culprits)| 2.0 * its < culprits)
+        };
+        let parent = finding
+            .parents
+            .iter()
+            .copied()
+            .find(differs)
+            .unwrap_or(first.parent);
         Some(Self { parent, ..first })
     }
 
