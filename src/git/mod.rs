@@ -50,7 +50,7 @@ pub use patch::{DiffLine, FileDiff, FileSide, Hunk, LineKind, unquote};
 pub use path_history::{PathHistory, Touch};
 pub use program::{REPOSITORY_VARIABLES, read_settings, version};
 pub use public_clone::{CloneLimits, clone_public};
-pub use refs::{Refs, Remote};
+pub use refs::{Ref, Refs, Remote};
 pub use repo::Repo;
 pub use sample::SampleRepo;
 pub use status::{Change, Work};

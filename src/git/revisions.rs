@@ -17,7 +17,13 @@ impl Repo {
             Some(head) => Ok(Some(head)),
             // A damaged branch is not an unborn one: git fails to follow HEAD, or finds no commit.
             None => {
-                self.git(["symbolic-ref", "-q", "HEAD"])?.run()?;
+                if self.git(["symbolic-ref", "-q", "HEAD"])?.finish()?.code != Some(0) {
+                    let error = Error::new(
+                        ErrorKind::Git,
+                        "HEAD, or the branch that it names, is broken or unreadable",
+                    );
+                    return Err(error.hint("check the repository with 'git fsck'"));
+                }
                 self.verify("HEAD")?
                     .map_or(Ok(None), |id| Ok(Some(self.commit(id)?.id)))
             }

@@ -8,7 +8,7 @@ use super::report::Branch;
 use super::survey::Survey;
 use crate::context::Context;
 use crate::error::Result;
-use crate::git::{Oid, Repo};
+use crate::git::{Oid, Ref, Repo};
 
 const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
 
@@ -18,7 +18,7 @@ pub struct Default {
     tips: Vec<Oid>,
 }
 
-/// What a remote says it is; else the configured or a usual name; else the oldest-standing guess.
+/// What a remote says it is; else the configured or a usual name; else the current branch.
 pub fn default_branch(
     context: &Context,
     repo: &Repo,
@@ -67,38 +67,47 @@ pub fn unmerged(
     let local: Vec<_> = survey.past.refs.under("refs/heads/").collect();
     let tips: Vec<_> = local.iter().map(|(_, branch)| branch.id).collect();
     let outside = repo.only_in(&tips, &default.tips)?;
-    let candidates = local
-        .par_iter()
-        .filter(|(_, branch)| outside.contains(&branch.id));
-    let judged = candidates.map(|&(name, branch)| {
-        context.cancel.check()?;
+    let named: Vec<_> = local
+        .into_iter()
+        .filter(|(_, branch)| outside.contains(&branch.id))
+        .collect();
+    context
+        .notices
+        .progress(&format!("comparing branches with {}", default.name));
+    let side = |(_, branch): &(&str, &Ref)| {
         context
-            .notices
-            .progress(&format!("comparing {name} with {}", default.name));
-        let mut doubt = None;
-        for &target in &default.tips {
-            match repo.has_landed(branch.id, target) {
-                Ok(true) => return Ok(None),
-                Ok(false) => {}
-                Err(error) => {
-                    doubt = Some(format!(
-                        "cannot tell whether '{name}' was squash-merged: {error}"
-                    ))
-                }
-            }
+            .cancel
+            .check()
+            .and_then(|()| repo.side_branch(branch.id, &outside))
+    };
+    let sides: Vec<_> = named.par_iter().map(side).collect::<Result<_>>()?;
+    let landings = repo.landings(&default.tips, &sides)?;
+    let verdict = |side| {
+        context
+            .cancel
+            .check()
+            .and_then(|()| repo.has_landed(side, &landings))
+    };
+    let verdicts: Vec<_> = sides.par_iter().map(verdict).collect();
+
+    let (mut branches, mut doubts) = (Vec::new(), Vec::new());
+    for (((name, branch), side), verdict) in named.into_iter().zip(&sides).zip(verdicts) {
+        match verdict {
+            Ok(true) => continue,
+            Ok(false) => {}
+            Err(error) => doubts.push(format!(
+                "cannot tell whether '{name}' was squash-merged: {error}"
+            )),
         }
         let tip = repo.commit(branch.id)?;
-        let branch = Branch {
+        branches.push(Branch {
             name: name.to_owned(),
             commit: tip.id.to_string(),
             date: tip.committer.date,
             subject: tip.subject(),
-            ahead: repo.only_in(&[tip.id], &default.tips)?.len(),
-        };
-        Ok(Some((branch, doubt)))
-    });
-    let judged: Vec<_> = judged.collect::<Result<_>>()?;
-    let (mut branches, doubts): (Vec<_>, Vec<_>) = judged.into_iter().flatten().unzip();
+            ahead: side.commits,
+        });
+    }
     branches.sort_by_key(|branch| Reverse(branch.date));
-    Ok((branches, doubts.into_iter().flatten().collect()))
+    Ok((branches, doubts))
 }

@@ -1,6 +1,7 @@
 //! Every repository under some folders, each with its tombstone.
 
 use std::cmp::Reverse;
+use std::io;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -131,7 +132,11 @@ fn draft(
 }
 
 fn unreadable(path: &Path, error: &Error) -> Draft {
+    let is_closed = |cause: io::Error| cause.kind() == io::ErrorKind::PermissionDenied;
     let reason = match (error.kind, error.hints.last()) {
+        (ErrorKind::NotARepository, _) if path.join(".git").read_dir().is_err_and(is_closed) => {
+            "you have no permission to read its .git".to_owned()
+        }
         (ErrorKind::NotARepository, _) => {
             "its .git is damaged, or points to a repository that is gone".to_owned()
         }

@@ -73,7 +73,8 @@ pub fn record(context: &Context, repo: &Repo, neighbours: Neighbours<'_>) -> Res
     let unmerged = default
         .as_ref()
         .map(|default| branches::unmerged(context, repo, &survey, default));
-    let (unmerged, doubts) = unmerged.transpose()?.unwrap_or_default();
+    let unmerged = or_doubt(unmerged.transpose(), "its unmerged branches", &mut unread);
+    let (unmerged, doubts) = unmerged.unwrap_or_default();
     unread.extend(doubts);
     let stashes = changes::stashes(context, repo, &survey, &mut secrets);
     let stashes = or_doubt(stashes, "what is in its stashes", &mut unread);

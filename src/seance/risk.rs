@@ -201,6 +201,16 @@ impl Exposure {
     ) {
         let (mut modified, mut untracked) = (Vec::new(), Vec::new());
         for (path, &change) in &work.changes {
+            // git2 takes the files of a folder that it may not enter for deleted.
+            let is_behind_a_door = || {
+                repo.root()
+                    .join(platform::path_from_git(path))
+                    .try_exists()
+                    .is_err()
+            };
+            if change == Change::Deleted && !grounds.unsearched.is_empty() && is_behind_a_door() {
+                continue;
+            }
             let list = if change == Change::Untracked {
                 &mut untracked
             } else {

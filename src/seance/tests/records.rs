@@ -178,6 +178,42 @@ fn a_squashed_or_rebased_branch_is_merged_even_when_the_file_moved_on() {
 }
 
 #[test]
+fn a_branch_that_took_in_the_default_before_its_squash_is_merged() {
+    let repo = project(&Sandbox::new(), "app", "2020-01-01");
+    repo.git(&["checkout", "-qb", "feature"]);
+    edit(&repo, 1, "one");
+    repo.commit("One");
+    repo.git(&["checkout", "-q", "main"]);
+    repo.write("src/web.py", "meanwhile\n").commit("Meanwhile");
+    repo.git(&["checkout", "-q", "feature"]);
+    repo.git(&["merge", "-q", "--no-edit", "main"]);
+    repo.git(&["checkout", "-q", "main"]);
+    assert_eq!(unmerged(&repo), [("feature".to_owned(), 2)]);
+    repo.git(&["merge", "--squash", "feature"]);
+    repo.commit("Squash");
+    repo.write("src/app.py", "rewritten\n").commit("Rewrite");
+    assert_eq!(unmerged(&repo), []);
+}
+
+#[test]
+fn a_branch_that_redoes_a_reverted_change_or_shares_no_history_is_unmerged() {
+    let repo = project(&Sandbox::new(), "app", "2020-01-01");
+    repo.git(&["checkout", "-qb", "older"]);
+    repo.write("src/web.py", "older\n").commit("Older");
+    repo.git(&["checkout", "-q", "main"]);
+    repo.write("src/web.py", "bold\n").commit("Be bold");
+    repo.git(&["revert", "--no-edit", "HEAD"]);
+    repo.git(&["checkout", "-qb", "again"]);
+    repo.write("src/web.py", "bold\n").commit("Be bold again");
+    repo.git(&["checkout", "-q", "--orphan", "pages"]);
+    repo.commit("Publish");
+    assert_eq!(
+        unmerged(&repo),
+        ["pages", "again", "older"].map(|name| (name.to_owned(), 1))
+    );
+}
+
+#[test]
 fn a_branch_merged_only_on_the_server_is_merged() {
     let repo = pushed(&Sandbox::new());
     repo.git(&["checkout", "-qb", "feature"]);
