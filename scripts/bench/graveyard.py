@@ -21,8 +21,9 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
+
+from timing import Cost, run_once
 
 DAY = 86_400
 SMALL = 200
@@ -30,13 +31,6 @@ NAME, EMAIL = "Synthetic Author", "author@example.invalid"
 SUBJECTS = ["Add the {}", "Fix the {}", "Test the {}", "Simplify the {}", "wip: {}"]
 PARTS = ["parser", "cache", "router", "store", "session", "report", "queue", "theme"]
 STATUS_LOOP = 'for repo in "$1"/*/; do git -C "$repo" status; done'
-
-
-@dataclass
-class Cost:
-    wall: float
-    cpu: float
-    megabytes: float
 
 
 def git(folder: Path, *args: str, stdin: str | None = None) -> None:
@@ -60,7 +54,9 @@ def history(dice: random.Random, ended: int) -> str:
         when = ended - (commits - number) * DAY
         stream.append(f"commit refs/heads/main\ncommitter {NAME} <{EMAIL}> {when} +0000\n")
         stream.append(f"data {len(subject)}\n{subject}\n")
-        stream += [f"M 644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in files.items()]
+        stream += [
+            f"M 644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in files.items()
+        ]
     return "".join(stream)
 
 
@@ -74,7 +70,9 @@ def small_repository(folder: Path, seed: int) -> None:
     git(folder, "reset", "-q", "--hard")
     if dice.random() < 0.8:
         git(folder, "remote", "add", "origin", f"https://example.invalid/{folder.name}")
-        git(folder, "update-ref", "refs/remotes/origin/main", dice.choice(["main"] * 3 + ["main~2"]))
+        git(
+            folder, "update-ref", "refs/remotes/origin/main", dice.choice(["main"] * 3 + ["main~2"])
+        )
     if dice.random() < 0.1:
         (folder / "README.md").write_text("# Stashed\n")
         git(folder, "stash", "-q")
@@ -86,27 +84,15 @@ def small_repository(folder: Path, seed: int) -> None:
 
 def small_repositories(folder: Path, count: int) -> None:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(lambda seed: small_repository(folder / f"project-{seed}", seed), range(count)))
+        list(
+            pool.map(lambda seed: small_repository(folder / f"project-{seed}", seed), range(count))
+        )
 
 
 def settle(folder: Path) -> None:
     """An index written in the same second as its files makes every reader hash them all."""
     time.sleep(1.1)
     subprocess.run(["sh", "-c", STATUS_LOOP, "sh", folder], check=True, stdout=subprocess.DEVNULL)
-
-
-def run_once(command: list[str], cwd: Path) -> Cost:
-    started = time.perf_counter()
-    with tempfile.TemporaryFile() as errors:
-        child = subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(child.pid, 0)
-        wall = time.perf_counter() - started
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode != 0:
-            errors.seek(0)
-            sys.exit(f"{' '.join(command)} failed: {errors.read().decode(errors='replace')}")
-    unit = 1e6 if sys.platform == "darwin" else 1e3
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit)
 
 
 def measure(commands: list[list[str]], cwd: Path, runs: int) -> list[Cost]:
@@ -118,14 +104,14 @@ def measure(commands: list[list[str]], cwd: Path, runs: int) -> list[Cost]:
             statistics.median(cost.cpu for cost in costs),
             max(cost.megabytes for cost in costs),
         )
-        for costs in zip(*rounds)
+        for costs in zip(*rounds, strict=True)
     ]
 
 
 def compare(work: str, ours: list[str], peers: dict[str, list[str]], cwd: Path, runs: int) -> None:
     present = {name: command for name, command in peers.items() if shutil.which(command[0])}
     own, *others = measure([ours, *present.values()], cwd, runs)
-    for name, peer in zip(present, others):
+    for name, peer in zip(present, others, strict=True):
         print(
             f"| {work} | {own.wall:.3f} s | {name} | {peer.wall:.3f} s | {own.wall / peer.wall:.2f}x "
             f"| {own.cpu / peer.cpu:.2f}x | {own.megabytes:.0f} MB |",
@@ -138,7 +124,9 @@ def compare(work: str, ours: list[str], peers: dict[str, list[str]], cwd: Path, 
 def graveyard(seance: str, folder: Path, expected: int) -> list[str]:
     """The command to time, once it is known to read every repository."""
     command = [seance, "graveyard", "--all", "--no-cache", str(folder)]
-    report = json.loads(subprocess.run([*command, "--json"], check=True, capture_output=True).stdout)
+    report = json.loads(
+        subprocess.run([*command, "--json"], check=True, capture_output=True).stdout
+    )
     read = [repo for repo in report["repos"] if repo["status"] != "unreadable"]
     if len(read) != expected:
         sys.exit(f"the graveyard read {len(read)} of the {expected} repositories in {folder}")
@@ -161,9 +149,13 @@ def fresh_clones(sources: list[Path], folder: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("clones", nargs="*", type=Path, help="large clones, for the second table row")
-    parser.add_argument("--bin", type=Path, default=Path("target/release"), help="the folder of git-seance")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("clones", nargs="*", type=Path, help="large clones, to scan as one folder")
+    parser.add_argument(
+        "--bin", type=Path, default=Path("target/release"), help="the folder of git-seance"
+    )
     parser.add_argument("--record", type=Path, help="a clone of git/git, for `record`")
     parser.add_argument("--runs", type=int, default=7)
     parser.add_argument("--no-growth", action="store_true", help="skip the 2,000 repositories")
@@ -196,7 +188,9 @@ def main() -> None:
             small_repositories(work / "many", SMALL * 10)
             settle(work / "many")
             many = graveyard(seance, work / "many", SMALL * 10)
-            compare(f"{SMALL * 10} small repositories", many, {f"ours on {SMALL}": small}, work, runs)
+            compare(
+                f"{SMALL * 10} small repositories", many, {f"ours on {SMALL}": small}, work, runs
+            )
 
 
 if __name__ == "__main__":
