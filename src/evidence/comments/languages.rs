@@ -111,7 +111,7 @@ pub(super) static LANGUAGES: &[Language] = &[
     language("SQL", ".sql .psql", syntax(&["--"], STARS, &[SINGLE.raw().multiline(), DOUBLE.raw()])),
     language("Starlark", ".bzl .bazel .star meson.build", PYTHON),
     language("Swift", ".swift", slashes(&[TRIPLE, DOUBLE.interpolating("\\(")]).with(&[Nested, HashRaw])),
-    language("Tcl", ".tcl !tclsh !wish", hash(&[DOUBLE]).with(&[AfterSpace])),
+    language("Tcl", ".tcl !tclsh !wish", syntax(&["# ", "##"], &[], &[DOUBLE]).with(&[AfterSpace])),
     language("TeX", ".tex .sty .cls", syntax(&["%"], &[], &[])),
     language("TOML", ".toml cargo.lock pipfile", hash(&[TRIPLE, TRIPLE_SINGLE.raw(), DOUBLE, SINGLE.raw()])),
     language("TypeScript", ".ts .tsx .mts .cts !deno !bun", JAVASCRIPT),

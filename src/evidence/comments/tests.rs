@@ -82,6 +82,7 @@ const SAMPLES: &[(&str, &str)] = &[
     ("src/Makefile", "A = \\#no # yes"),
     ("config.h.in", "#undef no /* yes */"),
     ("a.ps1", "<# yes #> $a = 'c:\\' # yes"),
+    ("a.tcl", "set colour #no ; # yes"),
     ("a.tex", "50\\% no % yes"),
     ("a.zig", "const s =\n  \\\\ // no\n; // yes"),
     ("unknown.xyz", "# no\n// no"),

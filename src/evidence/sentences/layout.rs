@@ -146,8 +146,10 @@ fn continues(previous: Line, line: Line, passage: &Passage) -> bool {
         .ends_with(['다', '요', '음', '함', '됨', '임']);
     let first_word = line.text.split_whitespace().next().unwrap_or_default();
     let had_room = is_short && previous.text.width() + first_word.width().min(24) < SHORT_LINE + 8;
-    let is_break =
-        is_korean_end || (had_room && opens_sentence && !previous.text.ends_with([':', '.']));
+    // "Thanks to Ada\nLovelace." is one sentence, however short its first line.
+    let closes_at_once = first_word.ends_with('.');
+    let is_break = is_korean_end
+        || (had_room && opens_sentence && !closes_at_once && !previous.text.ends_with([':', '.']));
     !is_break && !starts_entry(line.text)
 }
 

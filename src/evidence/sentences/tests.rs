@@ -81,6 +81,7 @@ fn other_languages() {
 #[test]
 fn short_unpunctuated_lines_are_separate_unless_they_dangle() {
     splits_at_bars("Set the timeout|\nNeeded on slow links");
+    splits_at_bars("Thanks to Ada\nLovelace.");
     splits_at_bars("This breaks on\nWindows, so do not\n- ever - remove it");
     splits_at_bars("The hang was first seen on the build farm and is described in\nissue #12.");
 }
