@@ -10,33 +10,24 @@ is using, and asks OTHER_CLONE once in each round so that the first question fin
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import sys
-import time
+from pathlib import Path
 from typing import Any
+
+from timing import run_once
 
 QUESTIONS = ["What were your last words?", "Why did you die?", "What were you meant to be?"]
 
 
-def measure(clone: str, arguments: list[str]) -> tuple[float, float, float]:
-    """Seconds on the clock, seconds of CPU, and peak megabytes."""
-    started = time.monotonic()
-    child = subprocess.Popen(["git-seance", *arguments], cwd=clone, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode != 0:
-        sys.exit(f"git seance {' '.join(arguments)} exited with {child.returncode}")
-    megabyte = 1 << 20 if sys.platform == "darwin" else 1 << 10
-    return time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / megabyte
-
-
 def retrieval(clone: str, question: str, rounds: int) -> None:
     for arguments in (["record"], ["ask", "--no-model", question], ["search", question]):
-        runs = [measure(clone, arguments) for _ in range(rounds)]
-        clock, cpu, peak = (statistics.median(column) for column in zip(*runs, strict=True))
-        print(f"{arguments[0]:8}{clock:6.2f} s  {cpu:6.2f} s of CPU  {peak:5.0f} MB")
+        runs = [run_once(["git-seance", *arguments], Path(clone)) for _ in range(rounds)]
+        wall = statistics.median(run.wall for run in runs)
+        cpu = statistics.median(run.cpu for run in runs)
+        peak = max(run.megabytes for run in runs)
+        print(f"{arguments[0]:8}{wall:6.2f} s  {cpu:6.2f} s of CPU  {peak:5.0f} MB")
 
 
 def ask(clone: str, question: str, model: str) -> dict[str, Any]:

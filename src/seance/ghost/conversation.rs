@@ -12,6 +12,7 @@ use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::evidence::bm25::Query;
 use crate::evidence::redact::{Redacted, redact};
+use crate::evidence::words::tokens;
 use crate::model::{Model, Prompt, Speaker, estimate_tokens};
 use crate::verify::citations::{Checked, Checker, Piece};
 
@@ -234,21 +235,26 @@ impl Conversation {
     /// to go on, such as "and why was that?", continues the last.
     fn understand(&self, text: &str) -> (Question, BTreeSet<String>) {
         let question = Question::read(text);
-        let continues = question.intent.is_none_or(|intent| intent == Intent::More)
-            && question.topic.is_empty();
-        match self.last.clone().filter(|_| continues) {
-            Some(last)
-                if ![Angle::How, last.angle].contains(&question.angle)
-                    && !last.topic.is_empty() =>
-            {
-                (
-                    Question {
-                        angle: question.angle,
-                        ..last
-                    },
-                    BTreeSet::new(),
-                )
+        let has_topic = self
+            .last
+            .as_ref()
+            .is_some_and(|last| !last.topic.is_empty());
+        let continues = match question.intent {
+            None | Some(Intent::More) => question.topic.is_empty(),
+            // After a topic, the "it" of "who wrote it?" is that topic.
+            Some(Intent::Authors | Intent::Birth | Intent::Purpose) => {
+                has_topic && tokens(text).any(|word| word == "it")
             }
+            Some(_) => false,
+        };
+        match self.last.clone().filter(|_| continues) {
+            Some(last) if ![Angle::How, last.angle].contains(&question.angle) && has_topic => (
+                Question {
+                    angle: question.angle,
+                    ..last
+                },
+                BTreeSet::new(),
+            ),
             Some(last) => (last, self.told.clone()),
             None => (question, BTreeSet::new()),
         }

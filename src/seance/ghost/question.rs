@@ -53,7 +53,7 @@ const INTENTS: &[(Intent, &str, &str)] = &[
         "author contributor creator maintainer contributed"),
     (Intent::Languages, "(what|which) (programming )?languages? (are|were|is|was|did|do) YOU|YOU (written|made|built) (in|of|with)$|무슨 언어|어떤 언어", "language stack"),
     (Intent::Purpose,
-        "YOU (meant|supposed|going|want|wanted|trying|hope) to (be|do|become)|^(so |and )?(who|what) (are|were|is|was|s) YOU( for| about| exactly)?$|what (do|did|does) YOU do$|why (were|was|did|do|does) (YOU (made|built|created|written|exist)|i (start|make|build|create|write) YOU)$|about yourself|(describe|introduce) yourself|(your|its) (purpose|goal|dream)|뭐가 되|무엇이 되|누구(야|니|세요)|(무슨|어떤) 프로젝트|你是谁|你是什么|wer bist du",
+        "YOU (meant|supposed|going|want|wanted|trying|hope) to (be|do|become)|^(so |and )?(who|what) (are|were|is|was|s) YOU( for| about| exactly)?$|what (do|did|does) YOU do$|how (do|did|does) YOU work$|why (were|was|did|do|does) (YOU (made|built|created|written|exist)|i (start|make|build|create|write) YOU)$|about yourself|(describe|introduce) yourself|(your|its) (purpose|goal|dream)|뭐가 되|무엇이 되|누구(야|니|세요)|(무슨|어떤) 프로젝트|你是谁|你是什么|wer bist du",
         "purpose goal idea point readme"),
     (Intent::Birth,
         "YOU (born|created|started|begun|begin|start)$|when did (i|we) (start|begin|create) YOU$|how old|how long (did|have|has) YOU|(first|initial) (commit|words)$|태어|什么时候出生|geboren",
@@ -83,6 +83,7 @@ const CHINESE_FILLER: &str =
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(super) struct Question {
+    pub text: String,
     pub intent: Option<Intent>,
     /// The words to search for. Beside an intent they narrow it: "where was I with the login?".
     pub topic: String,
@@ -155,6 +156,7 @@ impl Question {
             _ => Angle::How,
         };
         Self {
+            text: text.to_owned(),
             intent,
             topic,
             angle,

@@ -121,6 +121,8 @@ fn with_no_model_every_sentence_of_an_answer_is_soundly_cited() {
             "“The receiver drops 3 calls in ten.”",
         ),
         ("결제 대기열은 어떻게 동작했어?", "결제 대기열을 보관한다"),
+        ("what happened in April 2021?", "committed “wip”"),
+        ("what did I do on 2021-03-09?", "“Retry failed deliveries”"),
         ("tell me about C3", "“Sketch the courier”"),
     ] {
         let answer = seance.ask(question);
@@ -210,6 +212,53 @@ fn asking_for_more_goes_on_without_repeating() {
     );
     assert!(!seance.ask("last words?").text.contains("Sketch"));
     assert!(seance.ask("go on").text.contains("Sketch the courier"));
+}
+
+#[test]
+fn an_author_is_known_by_name_and_it_means_the_last_topic() {
+    let sandbox = later();
+    let repo = courier(&sandbox);
+    repo.git(&[
+        "commit",
+        "--allow-empty",
+        "--author=Zed (synthetic) <zed@example.invalid>",
+        "-m",
+        "Tune the backlog",
+    ]);
+    let mut seance = Seance::of(&repo);
+    assert!(
+        seance
+            .ask("what did Zed do?")
+            .text
+            .ends_with("committed “Tune the backlog” [C1].")
+    );
+    seance.ask("how did retries work?");
+    assert!(
+        seance
+            .ask("who wrote it?")
+            .text
+            .starts_with("I remember “Retry failed deliveries”")
+    );
+}
+
+#[test]
+fn a_huge_message_is_cut_and_says_so() {
+    let sandbox = later();
+    let repo = sandbox.repo("wordy");
+    let message = sandbox.write(
+        "message",
+        format!("Import\n\n{}", "So many words. ".repeat(20_000)),
+    );
+    repo.git(&["commit", "--allow-empty", "-F", message.to_str().unwrap()]);
+    let seance = Seance::of(&repo);
+    assert!(
+        seance
+            .ghost
+            .evidence(&seance.context, "C1")
+            .unwrap()
+            .text
+            .ends_with("[cut here, at 64 KB]")
+    );
 }
 
 #[test]

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use super::evidence::Reading;
 use super::{Evidence, EvidenceKind};
 use crate::context::Context;
+use crate::date::Date;
 use crate::error::Result;
 use crate::evidence::comments;
 use crate::evidence::redact::redact;
@@ -37,6 +38,7 @@ pub struct History {
 pub struct Entry {
     pub id: Oid,
     pub is_merge: bool,
+    pub date: Date,
     pub author: Box<str>,
     /// Only searched, never shown: it is not redacted.
     pub message: Box<str>,
@@ -122,6 +124,7 @@ impl Ghost {
                 history.commits.push(Entry {
                     id: commit.id,
                     is_merge: commit.parents.len() > 1,
+                    date: commit.author.date,
                     author: commit.author.name.into(),
                     message: commit.message.into(),
                 });

@@ -11,6 +11,7 @@ use crate::evidence::redact::{MARKER, Redacted, redact};
 use crate::evidence::sentences::{self, Form, Kind, Sentence};
 use crate::git::Commit;
 
+const LONGEST_TEXT: usize = 64 << 10;
 pub(super) const UNCHECKED_BOX: &str = "unchecked box";
 
 #[derive(Debug, Clone, Serialize)]
@@ -115,7 +116,13 @@ impl EvidenceKind {
 
 impl Evidence {
     /// `number` counts from 1 within the kind.
-    pub(super) fn new(kind: EvidenceKind, number: usize, title: &str, text: Redacted) -> Self {
+    pub(super) fn new(kind: EvidenceKind, number: usize, title: &str, mut text: Redacted) -> Self {
+        if text.len() > LONGEST_TEXT {
+            text = Redacted::format(
+                "{}\n[cut here, at {} KB]",
+                &[&text.head(LONGEST_TEXT), &(LONGEST_TEXT >> 10)],
+            );
+        }
         Self {
             id: format!("{}{number}", kind.letter()),
             kind,

@@ -1,5 +1,6 @@
 //! The ghost's answers with no model: plain first-person sentences, each with its evidence.
 
+mod commits;
 mod life;
 mod telling;
 mod topic;
@@ -42,6 +43,10 @@ impl Ghost {
             answer
                 .speech
                 .append(Telling::of(evidence, None, question.angle).speech);
+        }
+        if answer.speech.is_empty() && question.intent.is_none() {
+            let commits = self.commits_of(context, &question.text, &question.topic)?;
+            answer.speech = commits.without(told).first(MORE_AT_ONCE);
         }
         let mut unknown = Vec::new();
         if let Some(query) = Query::new(&question.topic).filter(|_| answer.speech.is_empty()) {
