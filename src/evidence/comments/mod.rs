@@ -53,14 +53,6 @@ impl Comments {
         let end = self.line_starts.get(line).copied();
         self.code[start..end.unwrap_or(self.code.len())].trim_end()
     }
-
-    /// The first block that touches a line.
-    pub fn block_at(&self, line: usize) -> Option<&Block> {
-        let index = self.blocks.partition_point(|block| block.last_line < line);
-        self.blocks
-            .get(index)
-            .filter(|block| block.first_line <= line)
-    }
 }
 
 /// Reads a whole file. The language comes from its name, or else from its `#!` line.

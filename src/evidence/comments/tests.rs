@@ -134,7 +134,6 @@ fn blocks_lose_their_markers_and_keep_their_lines() {
         ]
     );
     assert_eq!(comments.blocks[0].line_at(8), 3);
-    assert_eq!(comments.block_at(6), Some(&comments.blocks[1]));
     assert_eq!(
         [0, 2, 5, 9, 99].map(|line| comments.code(line)),
         ["", "", "int a;", "f( 1);", ""]

@@ -97,7 +97,7 @@ fn once<T>(cell: &OnceLock<T>, read: impl FnOnce() -> Result<T>) -> Result<&T> {
 }
 
 impl Ghost {
-    pub(in crate::seance) fn history(&self, context: &Context) -> Result<&History> {
+    pub(in crate::seance::ghost) fn history(&self, context: &Context) -> Result<&History> {
         once(&self.archive.history, || {
             context.notices.progress("remembering commits");
             let latest = self
@@ -133,7 +133,7 @@ impl Ghost {
         })
     }
 
-    pub(in crate::seance) fn source(&self, context: &Context) -> Result<&Source> {
+    pub(in crate::seance::ghost) fn source(&self, context: &Context) -> Result<&Source> {
         once(&self.archive.source, || {
             context.notices.progress("remembering files");
             let (mut source, mut bytes, mut left_out) = (Source::default(), 0, 0);
@@ -167,7 +167,7 @@ impl Ghost {
     }
 
     /// What a search of the archive cannot have seen.
-    pub(in crate::seance) fn unread(&self) -> Vec<String> {
+    pub(in crate::seance::ghost) fn unread(&self) -> Vec<String> {
         let history = self.archive.history.get();
         let files = self
             .archive
@@ -195,7 +195,7 @@ impl Ghost {
     }
 
     /// The evidence with an id, if there is any.
-    pub(in crate::seance) fn recollect(
+    pub(in crate::seance::ghost) fn recollect(
         &self,
         context: &Context,
         id: &str,
@@ -219,7 +219,7 @@ impl Ghost {
         }
     }
 
-    pub(in crate::seance) fn commit_at(
+    pub(in crate::seance::ghost) fn commit_at(
         &self,
         context: &Context,
         index: usize,
@@ -231,7 +231,10 @@ impl Ghost {
     }
 
     /// `None` where the history does not reach back that far.
-    pub(in crate::seance) fn first_commit(&self, context: &Context) -> Result<Option<Evidence>> {
+    pub(in crate::seance::ghost) fn first_commit(
+        &self,
+        context: &Context,
+    ) -> Result<Option<Evidence>> {
         let history = self.history(context)?;
         match history.commits.len().checked_sub(1) {
             Some(last) if !history.is_cut && !self.repo.is_shallow() => {
@@ -241,7 +244,7 @@ impl Ghost {
         }
     }
 
-    pub(in crate::seance) fn chunk_at(
+    pub(in crate::seance::ghost) fn chunk_at(
         &self,
         context: &Context,
         index: usize,
@@ -264,7 +267,7 @@ impl Ghost {
     }
 
     /// Who wrote the most commits, as evidence and as a list.
-    pub(in crate::seance) fn authors(
+    pub(in crate::seance::ghost) fn authors(
         &self,
         context: &Context,
     ) -> Result<(Evidence, Vec<(String, usize)>)> {
@@ -276,7 +279,7 @@ impl Ghost {
         Ok(self.tally(1, "authors, by commits written", names, "commit"))
     }
 
-    pub(in crate::seance) fn languages(
+    pub(in crate::seance::ghost) fn languages(
         &self,
         context: &Context,
     ) -> Result<(Evidence, Vec<(String, usize)>)> {

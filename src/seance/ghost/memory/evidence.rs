@@ -31,7 +31,7 @@ pub struct Evidence {
     pub line: Option<usize>,
     /// For source code. A chunk cannot be read alone, since it may start inside a comment.
     #[serde(skip)]
-    pub(in crate::seance) reading: Reading,
+    pub(in crate::seance::ghost) reading: Reading,
 }
 
 /// A chunk of source, told apart into code and comments.
@@ -171,20 +171,20 @@ impl Evidence {
         self.text.lines().next().unwrap_or_default()
     }
 
-    pub(in crate::seance) fn is_box(&self) -> bool {
+    pub(in crate::seance::ghost) fn is_box(&self) -> bool {
         self.kind == EvidenceKind::Todo && self.title.starts_with(UNCHECKED_BOX)
     }
 
-    pub(in crate::seance) fn day(&self) -> String {
+    pub(in crate::seance::ghost) fn day(&self) -> String {
         self.date.map(Date::day).unwrap_or_default()
     }
 
-    pub(in crate::seance) fn file(&self) -> &str {
+    pub(in crate::seance::ghost) fn file(&self) -> &str {
         self.path.as_deref().unwrap_or_default()
     }
 
     /// Text from the record was redacted before it got here, and only its markers tell.
-    pub(in crate::seance) fn secrets_hidden(&self) -> usize {
+    pub(in crate::seance::ghost) fn secrets_hidden(&self) -> usize {
         match self.text.hidden() {
             0 => self.text.matches(MARKER).count(),
             hidden => hidden,
@@ -192,7 +192,11 @@ impl Evidence {
     }
 
     /// About `limit` bytes of the text: its start, or the part that a query is about.
-    pub(in crate::seance) fn excerpt(&self, query: Option<&Query>, limit: usize) -> Redacted {
+    pub(in crate::seance::ghost) fn excerpt(
+        &self,
+        query: Option<&Query>,
+        limit: usize,
+    ) -> Redacted {
         if self.text.len() <= limit {
             return self.text.clone();
         }

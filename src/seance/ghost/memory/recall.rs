@@ -66,7 +66,7 @@ pub fn commit_prior(subject: &str, is_merge: bool) -> f64 {
 }
 
 impl Ghost {
-    pub(in crate::seance) fn recall(
+    pub(in crate::seance::ghost) fn recall(
         &self,
         context: &Context,
         topic: &str,
@@ -161,7 +161,7 @@ impl Ghost {
     }
 
     /// What a question names outright, by an id such as `C3` or by a commit's hash.
-    pub(in crate::seance) fn named_in(
+    pub(in crate::seance::ghost) fn named_in(
         &self,
         context: &Context,
         question: &str,

@@ -7,7 +7,7 @@ use crate::seance::phrases::{count, some_of};
 use crate::seance::report::{Change, OnlyHereKind, Risk};
 
 impl Ghost {
-    pub(in crate::seance) fn whereabouts(&self) -> Speech {
+    pub(in crate::seance::ghost) fn whereabouts(&self) -> Speech {
         let (record, dossier) = (&self.record, &self.dossier);
         let mut speech = self.operation();
         speech.append(self.last_words(2));
@@ -38,7 +38,7 @@ impl Ghost {
         speech
     }
 
-    pub(in crate::seance) fn operation(&self) -> Speech {
+    pub(in crate::seance::ghost) fn operation(&self) -> Speech {
         let operation = self.dossier.operation.as_ref();
         operation.map_or_else(Speech::default, |operation| {
             Speech::of(
@@ -51,7 +51,7 @@ impl Ghost {
         })
     }
 
-    pub(in crate::seance) fn last_words(&self, most: usize) -> Speech {
+    pub(in crate::seance::ghost) fn last_words(&self, most: usize) -> Speech {
         let mut speech = Speech::default();
         for (index, commit) in self.dossier.latest.iter().take(most).enumerate() {
             let (day, subject) = (commit.day(), quoted(commit.first_line()));
@@ -64,7 +64,7 @@ impl Ghost {
         speech
     }
 
-    pub(in crate::seance) fn uncommitted(&self, most: usize) -> Speech {
+    pub(in crate::seance::ghost) fn uncommitted(&self, most: usize) -> Speech {
         let mut speech = Speech::default();
         for (file, evidence) in self
             .record
@@ -92,7 +92,7 @@ impl Ghost {
         speech
     }
 
-    pub(in crate::seance) fn stashes(&self, most: usize) -> Speech {
+    pub(in crate::seance::ghost) fn stashes(&self, most: usize) -> Speech {
         let mut speech = Speech::default();
         for (stash, evidence) in self
             .record
@@ -127,7 +127,7 @@ impl Ghost {
         speech
     }
 
-    pub(in crate::seance) fn branches(&self, most: usize) -> Speech {
+    pub(in crate::seance::ghost) fn branches(&self, most: usize) -> Speech {
         let mut speech = Speech::default();
         for (branch, evidence) in self
             .record
@@ -154,7 +154,7 @@ impl Ghost {
         speech
     }
 
-    pub(in crate::seance) fn todos(&self, most: usize) -> Speech {
+    pub(in crate::seance::ghost) fn todos(&self, most: usize) -> Speech {
         let mut speech = Speech::default();
         for evidence in self
             .dossier
@@ -179,7 +179,7 @@ impl Ghost {
         }
     }
 
-    pub(in crate::seance) fn only_here(&self) -> Speech {
+    pub(in crate::seance::ghost) fn only_here(&self) -> Speech {
         let (grave, risk) = (&self.record.grave, &self.dossier.risk);
         let mut speech = Speech::default();
         for (only, evidence) in grave.only_here.iter().zip(&self.dossier.only_here) {
