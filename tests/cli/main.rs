@@ -10,6 +10,7 @@ mod install;
 mod model;
 mod postmortem;
 mod real_ollama;
+mod review;
 mod run;
 mod serve;
 mod shop;

@@ -19,7 +19,7 @@ const FOCUSED: f64 = 0.6;
 /// An order to leave the code alone.
 static WARNING: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = concat!(
-        r"(?-u:\b)(?:(?:do not|don't|never|must not|mustn't) (?:be )?(?:remov|delet|chang|touch|edit|reorder|lower|rais|simplif|inlin|upgrad)",
+        r"(?-u:\b)(?:(?:do not|don't|never|must not|mustn't) (?:be )?(?:remov|delet|chang|touch|edit|reorder|simplif|inlin|upgrad|(?:lower|raise) (?:this|it))",
         r"|(?:must|has to|have to|needs? to) (?:stay|remain|match|come (?:before|after|first|last)|be kept)",
         r"|keep (?:[a-z]+ ){0,3}in sync|load-bearing|nicht (?:entfernen|löschen|ändern))",
         r"|(?:지우지|삭제하지|바꾸지|건드리지|수정하지) ?(?:마|말)|(?:不要|请勿)(?:删除|修改)|(?:削除|変更)しない",
@@ -30,7 +30,11 @@ static WARNING: LazyLock<Regex> = LazyLock::new(|| {
 pub fn is_warning(candidate: &Candidate) -> bool {
     let is_about_the_line = match &candidate.passage.tie {
         Tie::Comment { closeness, .. } => *closeness >= ADJACENT,
-        Tie::Commit(bearing) => bearing.stake >= 0.5 && bearing.concentration >= FOCUSED,
+        Tie::Commit(bearing) => {
+            candidate.passage.words.source.is_message()
+                && bearing.stake >= 0.5
+                && bearing.concentration >= FOCUSED
+        }
     };
     // "Don't remove temp files" as a subject says what the commit does.
     let sentence = &candidate.said().sentence;
@@ -77,7 +81,12 @@ pub fn is_at_stake(candidate: &Candidate, record: &Record, loss: &Loss) -> bool 
                 .find(|step| step.commit.id == words.commit);
             let undoes_it = loss.heir.is_none()
                 || step.is_some_and(|step| lost.iter().any(|token| step.born.contains(token)));
-            undoes_it && bearing.concentration >= FOCUSED
+            let only_announces =
+                said.sentence.is_subject && said.cues.reports_an_edit && !said.cues.cause;
+            undoes_it
+                && !only_announces
+                && bearing.concentration >= FOCUSED
+                && (names_it || bearing.share >= 0.5)
         }
     }
 }

@@ -111,7 +111,9 @@ fn swapped_words(rewrite: &Rewrite, loss: &Loss) -> Option<(Vec<Token>, Vec<Toke
     let before = tokens(rewrite.old.code(loss.line));
     let mut gained = tokens(rewrite.new.code(loss.heir?));
     gained.retain(|token| !before.contains(token));
+    // A tuple's `.0` is a name too, but a chosen number or an operator never is.
     let mut both = loss.lost.iter().chain(&gained);
-    let is_wording = both.all(|token| matches!(token.kind, Kind::Word | Kind::Keyword));
-    (is_wording && !gained.is_empty()).then(|| (loss.lost.clone(), gained))
+    let is_wording = both.all(|token| token.kind != Kind::Operator && !token.is_chosen_number());
+    (is_wording && gained.iter().any(|token| token.kind == Kind::Word))
+        .then(|| (loss.lost.clone(), gained))
 }

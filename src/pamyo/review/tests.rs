@@ -95,6 +95,22 @@ fn restyling_and_renaming_lose_no_reason() {
 }
 
 #[test]
+fn a_name_that_changes_on_many_lines_is_a_rename_and_a_number_is_not() {
+    let repo = shop();
+    let code = |owner: &str, limit: u32| {
+        ["read", "write", "close"]
+            .map(|verb| format!("{owner}.{verb}({limit})\n"))
+            .concat()
+    };
+    repo.write("src/io.py", code("pool.0", 45))
+        .commit("Bound the calls\n\nThe pool hangs forever without a limit, and 45 is enough.");
+    repo.write("src/io.py", code("pool.inner", 45));
+    assert_eq!(reviewed(&repo, Scope::Uncommitted).lines_checked, 0);
+    repo.write("src/io.py", code("pool.0", 5));
+    assert_eq!(reviewed(&repo, Scope::Uncommitted).lines_checked, 3);
+}
+
+#[test]
 fn a_moved_file_loses_nothing_and_a_deleted_one_loses_all() {
     let repo = shop();
     repo.git(&["mv", "src/pay.py", "src/payment.py"]);
