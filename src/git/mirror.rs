@@ -1,4 +1,4 @@
-//! Getting commits that were pushed elsewhere, into our cache and never into the user's repository.
+//! Getting commits that were made elsewhere, into our own folders and never into the user's.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -7,7 +7,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::program::GitCommand;
-use super::{Oid, Repo};
+use super::{DisposableClone, Oid, Repo};
 use crate::env::Env;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::platform;
@@ -74,6 +74,21 @@ impl Repo {
         }
         let message = format!("commit {} is missing, and {reason}", commit.short());
         Err(Error::new(ErrorKind::MissingObject, message))
+    }
+}
+
+impl DisposableClone {
+    /// The objects of `commit` that `base` lacks, for another machine's clone.
+    pub fn pack_between(&self, base: Oid, commit: Oid) -> Result<Vec<u8>> {
+        let pack = self.git(["pack-objects", "--quiet", "--revs", "--stdout"])?;
+        pack.input(format!("{commit}\n^{base}\n")).run()
+    }
+
+    pub fn unpack(&self, pack: &[u8]) -> Result<()> {
+        self.git(["index-pack", "--stdin"])?
+            .input(pack)
+            .run()
+            .map(drop)
     }
 }
 

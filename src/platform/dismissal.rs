@@ -1,16 +1,25 @@
 //! Telling a closed terminal or a shutdown from Ctrl-C. All of them set the context's `cancel`.
 
-use std::io;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 
-/// A flag that a hang-up or SIGTERM sets, beside whatever else handles them. Windows ends a
-/// process soon after it closes the console, so there the flag is never needed.
-pub fn watch_for_dismissal() -> io::Result<Arc<AtomicBool>> {
+/// Windows ends a process as soon as its console closes, so there it is never set.
+static DISMISSED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
     let flag = Arc::new(AtomicBool::new(false));
     #[cfg(unix)]
     for signal in [signal_hook::consts::SIGHUP, signal_hook::consts::SIGTERM] {
-        signal_hook::flag::register(signal, Arc::clone(&flag))?;
+        // It fails only for a signal that cannot be caught.
+        signal_hook::flag::register(signal, Arc::clone(&flag)).ok();
     }
-    Ok(flag)
+    flag
+});
+
+/// Call it after the handler that cancels has been set, which it leaves in place.
+pub fn watch_for_dismissal() {
+    LazyLock::force(&DISMISSED);
+}
+
+/// Whether a hang-up or SIGTERM has come since [`watch_for_dismissal`].
+pub fn was_dismissed() -> bool {
+    DISMISSED.load(Ordering::SeqCst)
 }

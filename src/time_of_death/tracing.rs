@@ -1,10 +1,14 @@
 //! What a trace may say of a case: how long each step took and how it ended, and nothing else.
 
+use std::time::Instant;
+
+use super::autopsy::{Hypothesis, QuoteVerdict};
 use super::case::{OpenCase, Record};
 use super::finding::Verdict;
 use super::receipt::{Ending, Receipt};
 use super::search::{Outcome, Phase};
 use crate::context::Context;
+use crate::model::Reply;
 use crate::trace::{Fact, Span, Trace};
 
 impl OpenCase {
@@ -60,4 +64,65 @@ fn check(receipt: &Receipt) -> Span {
         has_failed: receipt.outcome == Outcome::Untestable,
         facts,
     }
+}
+
+/// Times the steps of an autopsy, each from the end of the one before.
+pub struct AutopsySteps<'a> {
+    trace: &'a Trace,
+    since: Instant,
+}
+
+impl<'a> AutopsySteps<'a> {
+    pub fn begin(trace: &'a Trace) -> Self {
+        let since = Instant::now();
+        Self { trace, since }
+    }
+
+    pub fn done(&mut self, name: &'static str, counts: &[(&'static str, usize)]) {
+        let facts = counts.iter().map(|&(name, count)| (name, count_of(count)));
+        self.add(name, false, facts.collect());
+    }
+
+    pub fn asked(&mut self, replies: &[Reply], is_usable: bool) {
+        let total = |name, tokens: fn(&Reply) -> Option<u64>| {
+            let total = replies
+                .iter()
+                .filter_map(tokens)
+                .reduce(u64::saturating_add);
+            total.map(|total| (name, count_of(total)))
+        };
+        let mut facts = vec![("attempts", count_of(replies.len()))];
+        facts.extend(total("gen_ai.usage.input_tokens", |r| r.prompt_tokens));
+        facts.extend(total("gen_ai.usage.output_tokens", |r| r.reply_tokens));
+        self.add("ask", !is_usable, facts);
+    }
+
+    pub fn verified(&mut self, hypothesis: &Hypothesis) {
+        let claims = || hypothesis.claims();
+        let quotes = || claims().filter_map(|claim| claim.quote.as_ref());
+        let kept = quotes().filter(|quote| quote.verdict == QuoteVerdict::Kept);
+        let contradicted = claims().filter(|claim| claim.contradiction.is_some());
+        let counts = [
+            ("claims", claims().count()),
+            ("claims_contradicted", contradicted.count()),
+            ("quotes", quotes().count()),
+            ("quotes_kept", kept.count()),
+        ];
+        self.done("verify", &counts);
+    }
+
+    fn add(&mut self, name: &'static str, has_failed: bool, facts: Vec<(&'static str, Fact)>) {
+        let began = std::mem::replace(&mut self.since, Instant::now());
+        self.trace.add(Span {
+            operation: "autopsy",
+            name,
+            took: began.elapsed(),
+            has_failed,
+            facts,
+        });
+    }
+}
+
+fn count_of(count: impl TryInto<i64>) -> Fact {
+    Fact::Count(count.try_into().unwrap_or(i64::MAX))
 }

@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::case::{Case, OpenCase};
 #[cfg(feature = "temporal")]
-pub use super::temporal::{call_off, drive, work};
+pub use super::temporal::{call_off, drive, run_trial, work};
 use crate::context::Context;
 use crate::error::Result;
 #[cfg(not(feature = "temporal"))]
-pub use unavailable::{call_off, drive, work};
+pub use unavailable::{call_off, drive, run_trial, work};
 
 const ATTACHMENT: &str = "venue";
 
@@ -125,14 +125,21 @@ impl Venue {
 
 #[cfg(not(feature = "temporal"))]
 mod unavailable {
-    use super::{Context, Result, Server, Shift, Venue};
+    use super::{Case, Context, Result, Server, Shift, Venue};
     use crate::error::Error;
+    use crate::git::{DisposableClone, Oid};
     use crate::time_of_death::driver::{Event, Session};
+    use crate::time_of_death::receipt::{Execution, Job};
     use crate::time_of_death::search::Conclusion;
+    use crate::time_of_death::workspace::TimeLimit;
 
     fn error() -> Error {
         Error::usage("this build has no support for Temporal")
             .hint(crate::install::how_to_add("temporal"))
+    }
+
+    fn error_on_resuming() -> Error {
+        error().hint("'resume --no-temporal' runs the remaining checks here")
     }
 
     impl Server {
@@ -142,7 +149,18 @@ mod unavailable {
     }
 
     pub fn drive(_: &mut Session, _: Venue, _: &mut dyn FnMut(Event)) -> Result<Conclusion> {
-        Err(error().hint("'resume --no-temporal' runs the remaining checks here"))
+        Err(error_on_resuming())
+    }
+
+    pub fn run_trial(
+        _: &Context,
+        _: &Server,
+        _: &Case,
+        _: (&DisposableClone, Oid),
+        _: &Job,
+        _: &TimeLimit,
+    ) -> Result<Execution> {
+        Err(error_on_resuming())
     }
 
     pub fn call_off(_: &Context, _: &Server, _: &str) -> Result<()> {

@@ -17,6 +17,7 @@ pub use exhibits::Exhibit;
 
 use super::case::{Case, OpenCase};
 use super::search::Change;
+use super::tracing::AutopsySteps;
 use super::trial::Boundary;
 use super::{Outcome, cause};
 use crate::context::Context;
@@ -86,7 +87,10 @@ pub fn autopsy(
     case: &mut OpenCase,
     model: Option<&Model>,
 ) -> Result<Autopsy> {
+    case.start_trace(context);
+    let mut steps = AutopsySteps::begin(&case.trace);
     let mut autopsy = observe(case)?;
+    steps.done("compare", &[]);
     if let Some(model) = model {
         let boundary = Boundary::needed(case, "examine")?;
         let room = model
@@ -100,10 +104,14 @@ pub fn autopsy(
             &autopsy,
             room.min(MOST_EVIDENCE_TOKENS),
         )?;
+        steps.done("collect", &[("exhibits", evidence.len())]);
         let schema = claims::schema(&evidence);
         let answer = model.ask(context, &prompt(boundary, &evidence), &schema)?;
+        steps.asked(&answer.replies, answer.value.is_some());
         if let Some(offered) = answer.value {
-            autopsy.hypothesis = Some(claims::verify(offered, &evidence, boundary));
+            let hypothesis = claims::verify(offered, &evidence, boundary);
+            steps.verified(&hypothesis);
+            autopsy.hypothesis = Some(hypothesis);
             autopsy.speaker = model.speaker();
         }
         autopsy.secrets_hidden = evidence

@@ -1,6 +1,7 @@
 //! What a worker does for a workflow: make a plan, or run a check.
 
 use std::collections::HashMap;
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,28 +10,26 @@ use temporalio_macros::activities;
 use temporalio_sdk::ApplicationFailure;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
-use super::dispatch::{Dispatch, Dispatcher};
+use super::guest::Guest;
 use super::journal::{self, has_ended};
 use super::lifeline::Lifeline;
 use super::messages::{Finished, Order, Place, Plan, Situation};
-use super::parcel::{Parcel, for_planning};
+use super::parcel::Parcel;
 use super::server::{cancelled, unless_cancelled};
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::evidence::redact::redact;
 use crate::git::Repo;
-use crate::time_of_death::history::History;
-use crate::time_of_death::investigation::Investigation;
 use crate::time_of_death::receipt::Execution;
-use crate::time_of_death::runner::{LocalRunner, Runner};
 use crate::time_of_death::search::Phase;
-use crate::time_of_death::workspace::{Scratch, TimeLimit};
+use crate::time_of_death::workspace::TimeLimit;
 
 /// The type of a failure by which a worker passes a check on, and which is no news to the user.
 pub const BUSY: &str = "busy";
 pub const MISSING_COMMIT: &str = "missing-commit";
+const TIDY_EVERY: Duration = Duration::from_secs(30);
 /// In seconds.
 const LONGEST_WAIT_FOR_A_SLOT: u32 = 10;
 
@@ -45,15 +44,7 @@ struct Bench {
     name: String,
     slots: Semaphore,
     /// By workflow.
-    cases: Mutex<HashMap<String, Arc<Guest>>>,
-}
-
-/// A case of some client's, with the clones in which its checks run here.
-struct Guest {
-    parcel: Parcel,
-    history: History,
-    runner: LocalRunner<'static>,
-    _snapshots: Scratch,
+    guests: Mutex<HashMap<String, Arc<Guest>>>,
 }
 
 #[activities]
@@ -66,7 +57,7 @@ impl Activities {
     ) -> Result<Plan, ActivityError> {
         let guest = self.0.guest(workflow_of(&activity));
         let guest = unless_cancelled(&self.0.context.cancel, guest).await??;
-        Ok(blocking(move || Ok(guest.plan(situation))).await?)
+        Ok(blocking(move || guest.plan(situation)).await?)
     }
 
     #[activity(name = "time-of-death-check-v1")]
@@ -101,23 +92,31 @@ impl Activities {
             client,
             name,
             slots: Semaphore::new(jobs),
-            cases: Mutex::default(),
+            guests: Mutex::default(),
         }))
     }
 
     /// Removes the clones of the searches that are over.
-    pub async fn tidy_up(&self) {
-        let workflows: Vec<String> = self.0.cases.lock().await.keys().cloned().collect();
-        for workflow in workflows {
-            if has_ended(&self.0.client, &workflow).await {
-                let guest = self.0.cases.lock().await.remove(&workflow);
-                tokio::task::spawn_blocking(|| drop(guest)).await.ok();
+    pub async fn keep_tidy(&self) -> Infallible {
+        let mut ended: Vec<String> = Vec::new();
+        loop {
+            sleep(TIDY_EVERY).await;
+            // They were spared once, as a case's next workflow may want them.
+            let mut guests = self.0.guests.lock().await;
+            let leaving: Vec<_> = ended.drain(..).map(|id| guests.remove(&id)).collect();
+            let staying: Vec<String> = guests.keys().cloned().collect();
+            drop(guests);
+            tokio::task::spawn_blocking(|| drop(leaving)).await.ok();
+            for workflow in staying {
+                if has_ended(&self.0.client, &workflow).await {
+                    ended.push(workflow);
+                }
             }
         }
     }
 
     pub async fn remove_every_clone(&self) {
-        self.0.cases.lock().await.clear();
+        self.0.guests.lock().await.clear();
     }
 }
 
@@ -185,24 +184,14 @@ impl Bench {
 
     async fn run(&self, workflow: &str, order: &Order, limit: &TimeLimit) -> Result<Execution> {
         let guest = unless_cancelled(&self.context.cancel, self.guest(workflow)).await??;
-        let (context, repo) = (self.context, self.repo);
-        let (job, limit) = (order.errand.job, limit.clone());
-        blocking(move || {
-            // With an end comes all that leads to it, in one fetch.
-            let header = &guest.parcel.header;
-            if let Err(missing) = repo.obtain(header.bad.commit) {
-                repo.obtain(job.commit).map_err(|_| missing)?;
-            }
-            repo.obtain(job.commit)?;
-            let (commit, case) = (job.commit.short(), &header.id);
-            (context.notices).note(&format!("{commit}: testing, for case {case}"));
-            guest.runner.run(&job, &limit)
-        })
-        .await
+        let (repo, job, limit) = (self.repo, order.errand.job, limit.clone());
+        let (commit, case) = (job.commit.short(), &guest.parcel.header.id);
+        (self.context.notices).note(&format!("{commit}: testing, for case {case}"));
+        blocking(move || guest.run(repo, &job, &limit)).await
     }
 
     async fn guest(&self, workflow: &str) -> Result<Arc<Guest>> {
-        if let Some(guest) = self.cases.lock().await.get(workflow) {
+        if let Some(guest) = self.guests.lock().await.get(workflow) {
             return Ok(Arc::clone(guest));
         }
         let parts = journal::parcel(&self.client, workflow).await;
@@ -210,11 +199,13 @@ impl Bench {
             let message = format!("cannot read the case: {}", status.message());
             Error::new(ErrorKind::Io, message)
         })?;
+        let mut guests = self.guests.lock().await;
+        let others: Vec<_> = guests.values().cloned().collect();
         let (context, repo) = (self.context, self.repo);
-        let guest = blocking(move || Guest::new(context, repo, &parts)).await?;
-        let mut cases = self.cases.lock().await;
-        let entry = cases.entry(workflow.to_owned());
-        Ok(Arc::clone(entry.or_insert_with(|| Arc::new(guest))))
+        let unpack = move || Guest::new(context, repo, Parcel::unpack(&parts)?, &others);
+        let guest = Arc::new(blocking(unpack).await?);
+        guests.insert(workflow.to_owned(), Arc::clone(&guest));
+        Ok(guest)
     }
 
     /// This worker cannot run the check. The server will offer it again, and the client tells why.
@@ -233,47 +224,6 @@ impl Bench {
         };
         let failure = ApplicationFailure::builder(message).type_name(kind.to_owned());
         ActivityError::application(failure.build())
-    }
-}
-
-impl Guest {
-    fn new(context: &'static Context, repo: &'static Repo, parts: &[String]) -> Result<Self> {
-        let parcel = Parcel::unpack(parts)?;
-        let snapshots = Scratch::new(&context.env)?;
-        let folder = snapshots.path().join("snapshots");
-        parcel.write_snapshots(&folder)?;
-        let recipe = parcel.header.recipe.clone();
-        Ok(Self {
-            history: parcel.history()?,
-            runner: LocalRunner::new(context, repo, recipe, folder),
-            parcel,
-            _snapshots: snapshots,
-        })
-    }
-
-    fn plan(&self, situation: Situation) -> Plan {
-        let mut receipts = [&self.parcel.receipts[..], &situation.receipts].concat();
-        let header = &self.parcel.header;
-        let mut investigation = Investigation::new(header, self.history.clone(), &receipts);
-        investigation.search.options = situation.options;
-        let judged = situation.unjudged.into_iter();
-        let judged = judged.map(|finished| investigation.finish(&finished.job, finished.execution));
-        let judged: Vec<_> = judged.map(for_planning).collect();
-        receipts.extend(judged.iter().cloned());
-        let dispatcher = Dispatcher {
-            investigation: &investigation,
-            receipts: &receipts,
-            in_flight: &situation.in_flight,
-            gone: &situation.gone,
-        };
-        Plan {
-            judged,
-            errands: match dispatcher.next() {
-                Dispatch::Run(errands) => errands,
-                Dispatch::Done(_) => Vec::new(),
-            },
-            time_limit_ms: (investigation.time_limit().as_millis().try_into()).unwrap_or(u64::MAX),
-        }
     }
 }
 

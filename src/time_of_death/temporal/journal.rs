@@ -128,7 +128,7 @@ fn execution(workflow: &str) -> WorkflowExecution {
     }
 }
 
-fn entries_of(event: HistoryEvent) -> Result<Vec<Entry>, Status> {
+pub fn entries_of(event: HistoryEvent) -> Result<Vec<Entry>, Status> {
     let time = event.event_time.and_then(|time| time.try_into().ok());
     let entry = match event.attributes {
         Some(Attributes::WorkflowExecutionStartedEventAttributes(started)) => {

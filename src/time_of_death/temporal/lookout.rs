@@ -5,6 +5,7 @@ use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
 use temporalio_client::Client;
+use temporalio_common::protos::temporal::api::enums::v1::PendingActivityState;
 use temporalio_common::protos::temporal::api::failure::v1::failure::FailureInfo;
 use temporalio_common::protos::temporal::api::workflow::v1::PendingActivityInfo;
 
@@ -17,39 +18,45 @@ use crate::time_of_death::venue::Server;
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 const IDLE_FOR_TOO_LONG: Duration = Duration::from_secs(5);
 
-/// Each thing is said once.
-pub async fn keep_watch(
-    context: &Context,
-    server: &Server,
-    client: &Client,
-    workflow: &str,
-) -> Infallible {
-    let mut said = HashSet::new();
-    let mut say = |(warning, hint): (String, Option<String>)| {
-        if said.insert(warning.clone()) {
-            context.notices.warning(&warning);
-            hint.inspect(|hint| context.notices.hint(hint));
-        }
-    };
-    let (mut last_life, mut events) = (Instant::now(), 0);
-    loop {
-        tokio::time::sleep(LOOK_EVERY).await;
-        // An outage is reported by whoever reads the history.
-        let Ok(description) = describe(client, workflow).await else {
-            last_life = Instant::now();
-            continue;
+#[derive(Default)]
+pub struct Lookout {
+    said: HashSet<String>,
+}
+
+impl Lookout {
+    /// For as long as nothing happens in the workflow. Each thing is said once.
+    pub async fn keep_watch(
+        &mut self,
+        context: &Context,
+        server: &Server,
+        client: &Client,
+        workflow: &str,
+    ) -> Infallible {
+        let mut say = |(warning, hint): (String, Option<String>)| {
+            if self.said.insert(warning.clone()) {
+                context.notices.warning(&warning);
+                hint.inspect(|hint| context.notices.hint(hint));
+            }
         };
-        let checks = &description.pending_activities;
-        checks.iter().filter_map(setback).for_each(&mut say);
-        let info = description.workflow_execution_info.unwrap_or_default();
-        let is_taken = |check: &PendingActivityInfo| {
-            let is_turned_down = failure_type(check).is_some_and(|kind| kind == MISSING_COMMIT);
-            check.last_started_time.is_some() || is_turned_down
-        };
-        if checks.iter().any(is_taken) || info.history_length != events {
-            (last_life, events) = (Instant::now(), info.history_length);
-        } else if last_life.elapsed() > IDLE_FOR_TOO_LONG {
-            say(no_worker(server));
+        let mut last_life = Instant::now();
+        loop {
+            tokio::time::sleep(LOOK_EVERY).await;
+            // An outage is reported by whoever reads the history.
+            let Ok(description) = describe(client, workflow).await else {
+                last_life = Instant::now();
+                continue;
+            };
+            let checks = &description.pending_activities;
+            checks.iter().filter_map(setback).for_each(&mut say);
+            let is_noticed = |check: &PendingActivityInfo| {
+                check.state() != PendingActivityState::Scheduled || failure_type(check).is_some()
+            };
+            let planning = description.pending_workflow_task;
+            if checks.iter().any(is_noticed) || planning.is_some_and(|t| t.started_time.is_some()) {
+                last_life = Instant::now();
+            } else if last_life.elapsed() > IDLE_FOR_TOO_LONG {
+                say(no_worker(server));
+            }
         }
     }
 }

@@ -16,10 +16,11 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::git::Oid;
 use crate::platform;
 use crate::time_of_death::case::{Case, Header};
 use crate::time_of_death::history::History;
-use crate::time_of_death::receipt::Receipt;
+use crate::time_of_death::receipt::{Job, Receipt};
 use crate::time_of_death::search::Phase;
 
 /// An eighth of Temporal's limit, and half the size at which it warns.
@@ -28,21 +29,69 @@ pub const PART_BYTES: usize = 256 << 10;
 const MOST_PARTS: usize = 96;
 const MOST_FILE_BYTES: u64 = 256 << 20;
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Parcel {
     pub header: Header,
-    history: String,
-    pub receipts: Vec<Receipt>,
+    pub task: Task,
     snapshots: Vec<Snapshot>,
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Task {
+    Search {
+        history: HistoryText,
+        receipts: Vec<Receipt>,
+    },
+    Trial(Trial),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct HistoryText(String);
+
+/// One run of a commit that was made from `base`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Trial {
+    pub job: Job,
+    pub base: Oid,
+    /// The objects that `base` lacks.
+    pub pack: Bytes,
+    /// Where it should run, if that worker is alive.
+    pub worker: Option<String>,
+    pub time_limit_ms: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
 struct Snapshot {
-    /// Base64, like `content`, as it may be any bytes.
-    path: String,
+    path: Bytes,
     kind: Kind,
     /// For a link, its target.
-    content: String,
+    content: Bytes,
+}
+
+/// Written as Base64.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Bytes(pub Vec<u8>);
+
+impl From<Bytes> for String {
+    fn from(bytes: Bytes) -> Self {
+        BASE64.encode(bytes.0)
+    }
+}
+
+impl TryFrom<String> for Bytes {
+    type Error = base64::DecodeError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        BASE64.decode(text).map(Self)
+    }
+}
+
+impl HistoryText {
+    pub fn read(&self) -> Result<History> {
+        History::from_text(&self.0).ok_or_else(|| damaged("its list of commits is wrong"))
+    }
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -55,15 +104,26 @@ enum Kind {
 }
 
 impl Parcel {
-    pub fn of(case: &Case) -> Result<Self> {
+    pub fn for_search(case: &Case) -> Result<Self> {
         let receipts = case.receipts.iter().filter(|r| r.is_of_search());
+        let task = Task::Search {
+            history: HistoryText(case.history()?.to_text()),
+            receipts: receipts.cloned().map(for_planning).collect(),
+        };
+        Self::new(case, task)
+    }
+
+    pub fn for_trial(case: &Case, trial: Trial) -> Result<Self> {
+        Self::new(case, Task::Trial(trial))
+    }
+
+    fn new(case: &Case, task: Task) -> Result<Self> {
         Ok(Self {
             header: Header {
                 repository: String::new(),
                 ..case.header.clone()
             },
-            history: case.history()?.to_text(),
-            receipts: receipts.cloned().map(for_planning).collect(),
+            task,
             snapshots: read_snapshots(&case.snapshots())?,
         })
     }
@@ -86,10 +146,6 @@ impl Parcel {
         serde_json::from_reader(io::BufReader::new(GzDecoder::new(&packed[..]))).map_err(damaged)
     }
 
-    pub fn history(&self) -> Result<History> {
-        History::from_text(&self.history).ok_or_else(|| damaged("its list of commits is wrong"))
-    }
-
     /// Recreates the `--check` script and the carried files.
     pub fn write_snapshots(&self, folder: &Path) -> Result<()> {
         fs::create_dir_all(folder).cannot("create", folder)?;
@@ -97,11 +153,11 @@ impl Parcel {
         let (links, others): (Vec<_>, Vec<_>) =
             self.snapshots.iter().partition(|s| s.kind == Kind::Link);
         for snapshot in others.into_iter().chain(links) {
-            let inside = platform::path_from_git(&BASE64.decode(&snapshot.path).map_err(damaged)?);
+            let inside = platform::path_from_git(&snapshot.path.0);
             if !(inside.components()).all(|part| matches!(part, Component::Normal(_))) {
                 return Err(damaged("a file in it leads outside its folder"));
             }
-            let content = BASE64.decode(&snapshot.content).map_err(damaged)?;
+            let content = &snapshot.content.0;
             let path = folder.join(inside);
             let written = match snapshot.kind {
                 Kind::Folder => fs::create_dir_all(&path),
@@ -109,7 +165,7 @@ impl Parcel {
                 Kind::Program => {
                     fs::write(&path, content).and_then(|()| platform::make_executable(&path))
                 }
-                Kind::Link => platform::create_symlink(&platform::path_from_git(&content), &path),
+                Kind::Link => platform::create_symlink(&platform::path_from_git(content), &path),
             };
             written.cannot("write", &path)?;
         }
@@ -149,9 +205,9 @@ fn read_snapshots(folder: &Path) -> Result<Vec<Snapshot>> {
         };
         let inside = platform::path_to_git(path.strip_prefix(folder).unwrap_or(path));
         snapshots.push(Snapshot {
-            path: BASE64.encode(&inside[..]),
+            path: Bytes(inside.to_vec()),
             kind,
-            content: BASE64.encode(content),
+            content: Bytes(content),
         });
     }
     Ok(snapshots)
@@ -160,7 +216,7 @@ fn read_snapshots(folder: &Path) -> Result<Vec<Snapshot>> {
 fn too_large() -> Error {
     let most = (MOST_PARTS * PART_BYTES / 4 * 3) >> 20;
     let message = format!("the carried files and the list of commits pack to more than {most} MiB");
-    Error::new(ErrorKind::Limit, message)
+    Error::usage(message)
         .hint("let --setup put large fixtures in place, or shorten the range with --first-parent")
 }
 

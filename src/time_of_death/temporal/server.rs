@@ -109,9 +109,13 @@ impl Server {
     /// A call's failure, in the user's terms.
     pub(super) fn refusal(&self, status: &Status) -> Error {
         let (address, reason) = (&self.address, status.message());
+        let reason = reason
+            .rsplit("response with status: ")
+            .next()
+            .unwrap_or(reason);
         let refused = Error::usage(format!("Temporal at '{address}' refuses: {reason}"));
         match status.code() {
-            Code::Unauthenticated | Code::PermissionDenied => refused.hint(format!(
+            _ if is_denied(status) => refused.hint(format!(
                 "check {API_KEY}, and that it opens the namespace '{}'",
                 self.namespace
             )),
@@ -129,21 +133,33 @@ impl Server {
 
 /// Whether asking again later may help.
 pub fn is_outage(status: &Status) -> bool {
-    matches!(
-        status.code(),
-        Code::Aborted
-            | Code::Cancelled
-            | Code::DeadlineExceeded
-            | Code::Internal
-            | Code::ResourceExhausted
-            | Code::Unavailable
-            | Code::Unknown
-    )
+    !is_denied(status)
+        && matches!(
+            status.code(),
+            Code::Aborted
+                | Code::Cancelled
+                | Code::DeadlineExceeded
+                | Code::Internal
+                | Code::ResourceExhausted
+                | Code::Unavailable
+                | Code::Unknown
+        )
 }
 
 /// Whether the workflow or activity has ended, or was never there.
 pub fn is_missing(status: &Status) -> bool {
     status.code() == Code::NotFound && !is_about_namespace(status)
+}
+
+fn is_denied(status: &Status) -> bool {
+    // A gateway may answer with a web page, which the client takes for a fault in the protocol.
+    let from_a_gateway = ["status: 401", "status: 403"];
+    matches!(
+        status.code(),
+        Code::Unauthenticated | Code::PermissionDenied
+    ) || from_a_gateway
+        .iter()
+        .any(|words| status.message().contains(words))
 }
 
 fn is_about_namespace(status: &Status) -> bool {

@@ -1,6 +1,5 @@
 //! `git time-of-death worker`: a process that takes work from a queue until it is stopped.
 
-use std::convert::Infallible;
 use std::ffi::OsStr;
 use std::time::Duration;
 
@@ -24,7 +23,6 @@ use crate::git::Repo;
 use crate::time_of_death::MOST_JOBS;
 use crate::time_of_death::venue::Shift;
 
-const TIDY_EVERY: Duration = Duration::from_secs(30);
 /// How long a workflow waits for the worker that had it last, before any other may go on with it.
 const LOYALTY: Duration = Duration::from_secs(2);
 /// For telling the server which checks were stopped. If it is away, it finds out by itself.
@@ -104,7 +102,7 @@ async fn serve(
     let ready = format!("worker '{name}' runs whatever is sent to '{queue}' at {address}");
     context.notices.note(&ready);
     tokio::select! {
-        never = keep_tidy(activities) => match never {},
+        never = activities.keep_tidy() => match never {},
         () = stop_when_asked => Ok(()),
         ran = async { tokio::try_join!(shared.run(), own.run()) } => {
             ran.map(drop).map_err(cannot_work)
@@ -129,13 +127,6 @@ fn options_for(queue: &str, checks: usize, activities: &Activities) -> WorkerOpt
         // News of a cancellation comes back with a heartbeat.
         .max_heartbeat_throttle_interval(HEARTBEAT)
         .build()
-}
-
-async fn keep_tidy(activities: &Activities) -> Infallible {
-    loop {
-        sleep(TIDY_EVERY).await;
-        activities.tidy_up().await;
-    }
 }
 
 fn cannot_work(cause: impl std::error::Error + 'static) -> Error {

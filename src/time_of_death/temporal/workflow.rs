@@ -30,6 +30,8 @@ const NO_LIMIT: Duration = Duration::from_secs(365 * 24 * 3600);
 /// Checks that are sent together start a little apart.
 const JITTER: Duration = Duration::from_millis(250);
 const LONGEST_PLAN: Duration = Duration::from_secs(600);
+/// Over half a minute. Then the workflow fails, which is how the user hears why.
+const TRIES_TO_PLAN: u32 = 6;
 /// The server ends a workflow at 51,200 events or 50 MB. Short of that this one stops, and the
 /// client starts another.
 const MOST_EVENTS: u32 = 30_000;
@@ -94,7 +96,13 @@ async fn search(ctx: &WorkflowContext<SearchWorkflow>, start: &Start) -> Workflo
     let mut bytes = start.parts * PART_BYTES;
     loop {
         situation.in_flight = running.iter().map(|r| r.order.errand.clone()).collect();
-        let options = LocalActivityOptions::builder().start_to_close_timeout(LONGEST_PLAN);
+        let options = LocalActivityOptions::builder()
+            .start_to_close_timeout(LONGEST_PLAN)
+            .retry_policy(
+                RetryPolicy::builder()
+                    .maximum_attempts(TRIES_TO_PLAN)
+                    .build(),
+            );
         let plan = ctx.execute_local_activity(Activities::plan, situation.clone(), options.build());
         let plan = plan.await?;
         bytes += json_size(&situation.unjudged) + json_size(&plan.judged);
@@ -147,8 +155,8 @@ async fn gather(
     let took = first.map(|finished| finished.execution.duration());
     // As in a local search: checks that began together end together, and choose better together.
     let is_worth_waiting = |running: &[Running]| {
-        let is_searching = |running: &Running| running.order.errand.job.phase == Phase::Search;
-        !running.is_empty() && running.iter().all(is_searching)
+        let is_confirming = |running: &Running| running.order.errand.job.phase == Phase::Confirm;
+        !running.is_empty() && !running.iter().any(is_confirming)
     };
     if let Some(took) = took.filter(|_| is_worth_waiting(running)) {
         let mut patience = pin!(ctx.timer(took / 4 + JITTER));

@@ -18,6 +18,7 @@ use super::case::{Case, OpenCase, Record};
 use super::judge::Judge;
 use super::receipt::{Job, Receipt};
 use super::search::Change;
+use super::venue::{self, Venue};
 use super::workspace::TimeLimit;
 use super::{LocalRunner, Outcome, Phase};
 use crate::context::Context;
@@ -161,6 +162,7 @@ impl<'a, 'r> Bench<'a, 'r> {
         phase: Phase,
         first_receipt: usize,
     ) -> Result<Self> {
+        case.start_trace(context);
         let boundary = Boundary::needed(case, "test")?;
         let investigation = case.investigation()?;
         let receipts = case.receipts.iter().enumerate().skip(first_receipt);
@@ -222,7 +224,14 @@ impl<'a, 'r> Bench<'a, 'r> {
                 phase: self.phase,
                 clean,
             };
-            let execution = workspace.run(&job, &self.time_limit)?;
+            // A replay tests the user's own proposal, and brings its own two runs to compare with.
+            let execution = match Venue::of(self.case)?.filter(|_| self.phase == Phase::Narrow) {
+                Some(Venue { server, .. }) => {
+                    let (made, limit) = ((workspace.repository(), trial.base), &self.time_limit);
+                    venue::run_trial(self.context, &server, self.case, made, &job, limit)?
+                }
+                None => workspace.run(&job, &self.time_limit)?,
+            };
             self.case.append(Record::Receipt(Receipt {
                 commit: trial.base,
                 altered: tree.map(|_| trial.words.clone()),
