@@ -14,4 +14,10 @@ mod review;
 mod run;
 mod serve;
 mod shop;
+#[cfg(all(unix, feature = "temporal"))]
+mod temporal;
 mod time_of_death;
+#[cfg(all(unix, feature = "sentry"))]
+mod tracing;
+#[cfg(all(unix, not(all(feature = "sentry", feature = "temporal"))))]
+mod without_features;

@@ -9,10 +9,11 @@ use serde_json::Value;
 
 use crate::support::{Sandbox, TestRepo, snapshot};
 
-const CHECK: &str = r#"grep -q 42 total || { echo "FAIL: the total is $(cat total)"; exit 1; }"#;
+pub const CHECK: &str =
+    r#"grep -q 42 total || { echo "FAIL: the total is $(cat total)"; exit 1; }"#;
 
 /// Nine commits tagged `good` and `bad`, and the id of the one that broke the total.
-fn shop() -> (TestRepo, String) {
+pub fn shop() -> (TestRepo, String) {
     let repo = Sandbox::new().repo("shop");
     let commit = |number: usize| {
         repo.write("total", if number < 5 { "42" } else { "41" });
@@ -29,7 +30,7 @@ fn shop() -> (TestRepo, String) {
     (repo, ids.swap_remove(5))
 }
 
-fn search<'a>(flags: &[&'a str], line: &'a str) -> Vec<&'a str> {
+pub fn search<'a>(flags: &[&'a str], line: &'a str) -> Vec<&'a str> {
     [
         &["time-of-death", "good", "bad", "--no-narrow"],
         flags,
@@ -42,7 +43,7 @@ pub fn receipts(report: &Value) -> &[Value] {
     report["receipts"].as_array().unwrap()
 }
 
-fn clones(repo: &TestRepo) -> usize {
+pub fn clones(repo: &TestRepo) -> usize {
     fs::read_dir(repo.sandbox.home().join("tmp"))
         .unwrap()
         .count()
@@ -239,7 +240,7 @@ pub fn wait_until(condition: impl Fn() -> bool) {
     assert!(met, "waited in vain");
 }
 
-fn is_running(repo: &TestRepo, pid: &str) -> bool {
+pub fn is_running(repo: &TestRepo, pid: &str) -> bool {
     let mut ps = repo.sandbox.command("ps", &repo.path);
     let state = ps
         .args(["-o", "stat=", "-p", pid.trim()])
@@ -249,7 +250,7 @@ fn is_running(repo: &TestRepo, pid: &str) -> bool {
     !state.is_empty() && !state.contains(&b'Z')
 }
 
-fn lines_of(path: &Path) -> usize {
+pub fn lines_of(path: &Path) -> usize {
     fs::read_to_string(path).map_or(0, |text| text.lines().count())
 }
 
