@@ -108,9 +108,7 @@ impl Repo {
         }
         let store = self.common_dir();
         let folders = ["refs/heads", "refs/tags", "refs/stash"].map(|folder| store.join(folder));
-        let entries = folders
-            .iter()
-            .flat_map(|folder| walkdir::WalkDir::new(folder));
+        let entries = folders.iter().flat_map(walkdir::WalkDir::new);
         let paths = entries.filter_map(|entry| match entry {
             Ok(entry) => (!entry.file_type().is_dir()).then(|| entry.into_path()),
             // A folder that cannot be read may hide any number of refs.

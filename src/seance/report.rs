@@ -117,6 +117,10 @@ pub struct Successor {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[expect(
+    clippy::enum_variant_names,
+    reason = "`at_risk` is its name in the JSON"
+)]
 pub enum Risk {
     None,
     AtRisk,

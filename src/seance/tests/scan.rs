@@ -234,8 +234,8 @@ fn jobs_that_never_end_are_given_up_and_the_rest_are_done() {
     let sandbox = Sandbox::new();
     let jobs = (0..20).collect();
     let work = |&job: &usize| {
-        while job < 8 {
-            std::thread::park();
+        if job < 8 {
+            std::thread::sleep(Duration::MAX);
         }
         job
     };
