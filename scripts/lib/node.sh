@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # cache and scratch come from the harness
+# shellcheck shell=bash disable=SC2154,SC2034 # cache and scratch come from the harness
 # Installs the packages of tests/browser outside the checkout, and moves to a copy of the
 # JavaScript that has them beside it. Sets $checkout to where the script was.
 

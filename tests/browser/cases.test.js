@@ -27,7 +27,7 @@ const sample = path.join(demo(), "session-expiry");
  * @param {string} command
  */
 async function describe(page, good, command) {
-  await page.getByLabel("Good").fill(good);
+  await page.getByLabel("Good: it passed").fill(good);
   await page.locator("[name=command]").fill(command);
 }
 

@@ -48,7 +48,7 @@ test("tombstones are filtered, sorted and listed, and the choice survives a relo
   await sees(page, ".plot:has(.candle)", "oauth-bridge");
   await page.getByLabel("Sort by").selectOption("Longest silence");
   assert.equal((await names())[0], "tiny-slug");
-  await page.getByLabel("At risk").check();
+  await page.getByRole("radio", { name: "At risk" }).check();
   assert.ok(!(await names()).includes("tiny-slug"));
   await page.getByLabel("Living").check();
   assert.deepEqual(await names(), ["reading-list"]);
@@ -89,7 +89,7 @@ for (const width of [375, 1440]) {
     await tabTo(page, "#tab-record");
     await page.keyboard.press("ArrowRight");
     await page.keyboard.press("Enter");
-    await sees(page, ".certificate h2", "Abandoned mid-thought");
+    await sees(page, ".certificate h2", /Abandoned mid.thought/);
     await isSound(page);
     await page.keyboard.press("ArrowRight");
     await page.keyboard.press("Enter");
@@ -165,7 +165,7 @@ test("a model that is down gives a warning, and then the built-in answer", async
   );
   await ask(page, "Where was I?");
   await sees(page, ".turn .tally", "built-in engine");
-  await sees(page, ".turn .notice.warning", /Ollama/i);
+  await sees(page, ".turn .notice.warning", "127.0.0.1:0");
   await press(page, "No model");
   await sees(page, "dialog", "Everything works without one");
 });

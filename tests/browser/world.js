@@ -107,10 +107,21 @@ export async function serve(test, args, more = {}) {
  */
 export async function visit(test, url, { width = 1440, motion = false, firstVisit = false } = {}) {
   const reducedMotion = motion ? "no-preference" : "reduce";
-  const context = await browser.newContext({ viewport: { width, height: 900 }, reducedMotion });
+  const toured = {
+    origin: new URL(url).origin,
+    localStorage: [{ name: "git-seance.toured", value: "yes" }],
+  };
+  const storageState = {
+    cookies: [],
+    origins: firstVisit || url.startsWith("file:") ? [] : [toured],
+  };
+  const context = await browser.newContext({
+    viewport: { width, height: 900 },
+    reducedMotion,
+    storageState,
+  });
   context.setDefaultTimeout(PATIENCE_MS);
-  if (!firstVisit)
-    await context.addInitScript(() => localStorage.setItem("git-seance.toured", "yes"));
+
   /** @type {string[]} */
   const faults = [];
   const own = url.startsWith("file:") ? url.split("#")[0] : `${new URL(url).origin}/`;

@@ -14,12 +14,17 @@ use crate::error::{Error, IoContext, Result};
 use crate::git::{CloneLimits, Repo};
 use crate::model::{self, ModelChoice};
 use crate::platform;
-use crate::seance::ghost::{Ghost, SUGGESTIONS};
+use crate::seance::ghost::Ghost;
 use crate::seance::{self, Neighbours};
 use crate::text::count;
 use crate::web::{self, Mode, Network, RoomRules, Server};
 
 const DEFAULT_PORT: u16 = 1031;
+const USUAL_QUESTIONS: [&str; 3] = [
+    "What were you meant to be?",
+    "Why did you die?",
+    "Where was I?",
+];
 const ROOM: &str = "The public room";
 
 #[derive(Debug, clap::Args)]
@@ -200,7 +205,7 @@ pub fn export(
     // Refused now, and not after a model has spent minutes.
     let file = destination(&context.env.absolute(&args.out))?;
     if args.ask.is_empty() {
-        args.ask = [3, 2, 0].map(|index| SUGGESTIONS[index].to_owned()).into();
+        args.ask = USUAL_QUESTIONS.map(str::to_owned).into();
     }
     let record = seance::record(context, &repo, Neighbours::Beside)?;
     let (ghost, model) = (Ghost::summon(repo, record)?, model::choose(context, model)?);

@@ -17,7 +17,6 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::time_of_death::{self, Case, Check, Limits, OpenCase, Report, Request, Store};
-use crate::web::ghosts::Named;
 use crate::web::input::{Params, Posted};
 use crate::web::job::Job;
 use crate::web::refusal::{Refusal, Served};
@@ -65,10 +64,18 @@ impl Console {
     }
 }
 
-async fn list(State(console): Shared, job: Job, Params(it): Params<Named>) -> Response {
+#[derive(Deserialize)]
+struct Scope {
+    repo: Option<String>,
+}
+
+async fn list(State(console): Shared, job: Job, Params(it): Params<Scope>) -> Response {
     job.run(move |task| {
-        let repo = console.folders.repo(&it.repo)?;
-        Ok(time_of_death::list(&task.context, Some(&repo))?)
+        let repo = it.repo.map(|path| console.folders.repo(path)).transpose()?;
+        let mut list = time_of_death::list(&task.context, repo.as_ref())?;
+        list.cases
+            .retain(|case| console.folders.admit(&case.repository).is_ok());
+        Ok(list)
     })
     .await
 }

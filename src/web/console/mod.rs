@@ -103,7 +103,12 @@ async fn choose_folder(State(console): Shared, job: Job, Posted(it): Posted<Choi
 
 async fn repositories(State(console): Shared, job: Job) -> Response {
     job.run(move |task| {
-        let found = find::repositories(&task.context, &console.folders.all())?;
+        let folders = console.folders.all();
+        let mut found = find::repositories(&task.context, &folders)?;
+        // The user's own come before the samples, which are chosen later.
+        found
+            .repos
+            .sort_by_key(|repo| folders.iter().position(|it| repo.starts_with(it)));
         Ok(json!({ "repos": shown(&found.repos) }))
     })
     .await

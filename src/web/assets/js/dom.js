@@ -103,7 +103,7 @@ function neutralise(text) {
  * @param {(Attributes | Child)[]} parts
  */
 function furnish(element, classes, parts) {
-  element.classList.add(...classes.filter(Boolean));
+  for (const name of classes) if (name) element.classList.add(name);
   for (const part of parts) {
     if (!part || typeof part !== "object" || part instanceof Node || Array.isArray(part)) {
       add(element, part);

@@ -69,3 +69,8 @@ export function spokenBy(speaker) {
   if (speaker.engine === "built_in") return "built-in engine, no model";
   return speaker.local ? speaker.model : `${speaker.model}, on another machine`;
 }
+
+/** @param {string} text whose hyphens are not to end a line */
+export function unbroken(text) {
+  return text.replaceAll("-", "\u2011");
+}

@@ -110,11 +110,6 @@ interface Evidence {
   title: string;
   text: string;
   is_diff?: boolean;
-  commit?: string | null;
-  author?: string | null;
-  date?: string | null;
-  path?: string | null;
-  line?: number | null;
 }
 
 interface Testimony {

@@ -117,7 +117,7 @@ interface HunkLine {
 }
 interface Cause {
   summary: string;
-  undo: { outcome: string; summary: string } | null;
+  undo: { outcome: string; summary: string; patch: string | null } | null;
   reasons: (Credit & { text: string })[];
   caveat: string;
 }

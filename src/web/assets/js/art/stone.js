@@ -1,7 +1,7 @@
 // A tombstone: its outline and emblem follow the cause of death, and its moss the years of silence.
 
 import { drawing, h, svg } from "../dom.js";
-import { count, day, month } from "../words.js";
+import { count, day, month, unbroken } from "../words.js";
 import { chance, times } from "./chance.js";
 import { ghost } from "./ghost.js";
 
@@ -11,9 +11,11 @@ const SHOULDERED = "M18 284V80q0-6 6-6h18a69 62 0 0 1 136 0h18q6 0 6 6V284z";
 const BROKEN = "M18 284V112a92 92 0 0 1 112-90l7 19 19 3 5 23 21 7 7 19 13 8V284z";
 const OGEE = "M18 284V72c44 0 48-52 92-52s48 52 92 52V284z";
 const CLIPPED = "M18 284V62l36-36h112l36 36V284z";
+/** For the commonest cause, so that a row of them is not all alike. */
+const PLAIN = [ROUND, GOTHIC, SHOULDERED, OGEE];
 const SIGNPOST = "M14 42l96-22 96 22V252H170v36H156V252H64v36H50V252H14z";
 
-/** @type {{[causeOrStatus: string]: [outline: string, emblem: string]}} */
+/** @type {{[causeOrStatus: string]: [outline: string | null, emblem: string]}} */
 const CARVINGS = {
   "abandoned mid-thought": [BROKEN, "M4 5h16v11h-9l-4 4v-4H4zM8 10.5h.1M12 10.5h.1M16 10.5h.1"],
   "finished then forgotten": [GOTHIC, "M12 3a9 9 0 1 0 .01 0M8 12l3 3 5-6"],
@@ -29,7 +31,7 @@ const CARVINGS = {
   "never got past setup": [SHOULDERED, "M12 3l8 4v10l-8 4-8-4V7zM4 7l8 4 8-4M12 11v10"],
   "replaced by a newer idea": [OGEE, "M9 17c0-3-3-4-3-8a6 6 0 0 1 12 0c0 4-3 5-3 8zM10 21h4"],
   "slow fade": [SHOULDERED, "M6 3h12M6 21h12M7 3c0 8 10 10 10 18M17 3c0 8-10 10-10 18"],
-  "quietly forgotten": [ROUND, "M20 15A9 9 0 0 1 9 4a9 9 0 1 0 11 11z"],
+  "quietly forgotten": [null, "M20 15A9 9 0 0 1 9 4a9 9 0 1 0 11 11z"],
   stillborn: [ROUND, "M12 3c4 0 7 7 7 11a7 7 0 0 1-14 0c0-4 3-11 7-11z"],
   alive: [SIGNPOST, "M12 21v-9c0-4 3-7 8-7 0 5-3 7-8 7m0 3c-5 0-8-2-8-7 5 0 8 3 8 7"],
   unreadable: [BROKEN, "M8 8a4 4 0 1 1 6 3.5c-1.5 1-2 2-2 3.5m0 4v.1"],
@@ -38,7 +40,8 @@ const CARVINGS = {
 /** @param {Tombstone} grave */
 export function stone(grave) {
   const pick = chance(grave.name);
-  const [outline, emblem] = CARVINGS[grave.cause ?? grave.status] ?? CARVINGS["quietly forgotten"];
+  const [shape, emblem] = CARVINGS[grave.cause ?? grave.status] ?? CARVINGS["quietly forgotten"];
+  const outline = shape ?? PLAIN[Math.floor(pick(0, PLAIN.length - 0.1))];
   const isAlive = grave.status === "alive";
   const longest = Math.max(...grave.name.split(/[-\s]/).map((word) => word.length));
   const size = Math.max(7, Math.min(11.5, Math.max(9, 122 / grave.name.length), 118 / longest));
@@ -62,10 +65,7 @@ export function stone(grave) {
         h("span.name", grave.name),
         h("span.dates", lifespan(grave)),
         h("span.last-words", grave.last_words ? `“${grave.last_words}”` : grave.reason),
-        h(
-          "span.cause",
-          grave.cause?.replace("-", "\u2011") ?? (isAlive ? "still breathing" : grave.status),
-        ),
+        h("span.cause", unbroken(fate(grave))),
       ),
     ),
     turf(isAlive, pick),
@@ -89,6 +89,15 @@ export function silence({ silent_days: days }) {
   return days < 730
     ? count(Math.floor(days / 30.44), "month")
     : count(Math.floor(days / 365.25), "year");
+}
+
+/**
+ * A clone's silence says nothing of the project that it was cloned from.
+ * @param {Tombstone} grave
+ */
+export function fate({ owner, cause, status }) {
+  if (owner === "other") return "somebody else’s";
+  return cause ?? (status === "alive" ? "still breathing" : status);
 }
 
 export function candle() {

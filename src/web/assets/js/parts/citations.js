@@ -1,19 +1,41 @@
 // Cited speech. A real citation opens its evidence, a loose one is dashed, a phantom is struck.
 
-import { h } from "../dom.js";
-import { count, dotted, hidden, minute, short, spokenBy } from "../words.js";
+import { fill, h } from "../dom.js";
+import { count, dotted, hidden, spokenBy } from "../words.js";
 import { sheet } from "./dialogs.js";
 import { patch, verbatim } from "./pieces.js";
 
 /** @typedef {(citation: Citation) => void} Opener */
 
 /**
- * @param {Piece} piece
+ * Writes speech down as it comes. Only the words since the last citation are ever drawn again.
+ * @param {HTMLElement} words
+ * @param {Opener} open
+ * @returns {(speech: Speech) => void}
+ */
+export function scribe(words, open) {
+  let [stop, run, text] = [h("span"), h("span"), ""];
+  words.append(stop, run);
+  return (speech) => {
+    if (speech.kind === "text") {
+      text += speech.text;
+      // A full stop stays on the line of the citation before it.
+      const [punctuation] = /^[.,;:!?)]{0,3}/.exec(text) ?? [""];
+      fill(stop, punctuation);
+      return fill(run, prose(text.slice(punctuation.length)));
+    }
+    [stop, run, text] = [h("span"), h("span"), ""];
+    if (speech.kind === "restart") fill(words, stop, run);
+    else words.append(h("span.unbroken", chip(speech, open), stop), run);
+  };
+}
+
+/**
+ * @param {Citation} citation
  * @param {Opener} open
  */
-export function piece(piece, open) {
-  if (piece.kind === "text") return prose(piece.text);
-  const { id, verdict, reason } = piece;
+function chip(citation, open) {
+  const { id, verdict, reason } = citation;
   if (verdict === "phantom") {
     const label = h("span.unseen", " (phantom memory)");
     return h("s.citation.phantom", { title: `Phantom memory: ${reason}` }, id, label);
@@ -23,7 +45,7 @@ export function piece(piece, open) {
     type: "button",
     title: reason,
     "aria-label": label,
-    onclick: () => open(piece),
+    onclick: () => open(citation),
   };
   return h(`button.citation.${verdict}`, attributes, id, verdict === "loose" && "†");
 }
@@ -32,7 +54,7 @@ export function piece(piece, open) {
  * What stands between backticks is set as code. It is still only text.
  * @param {string} text
  */
-export function prose(text) {
+function prose(text) {
   return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? h("code", part) : part));
 }
 
@@ -41,7 +63,9 @@ export function prose(text) {
  * @param {Evidence[]} evidence
  */
 export function speech({ pieces }, evidence) {
-  return pieces.map((each) => piece(each, opener(evidence)));
+  const words = h("span");
+  pieces.forEach(scribe(words, opener(evidence)));
+  return words;
 }
 
 /**
@@ -59,12 +83,11 @@ export function opener(evidence) {
  * @param {Evidence} evidence
  * @param {Citation} citation
  */
-export function exhibit({ text, is_diff, commit, author, date, path, line }, { verdict, reason }) {
-  const place = path && (line ? `${path}:${line}` : path);
+export function exhibit({ text, is_diff }, { verdict, reason }) {
   return [
     verdict === "loose" &&
       h("p.doubt.loose", `This is real, but does not bear the claim out: ${reason}`),
-    h("p.aside", dotted(commit && short(commit), author, date && minute(date), place)),
+
     is_diff ? patch(text) : verbatim(text),
   ];
 }

@@ -8,6 +8,21 @@ import { field, menu } from "./pieces.js";
 import { action, awaiting, empty } from "./states.js";
 
 const LAST = "git-seance.repository";
+/**
+ * Kept, so that opening another file does not walk the folders again.
+ * @type {{repos: string[]} | null}
+ */
+let known = null;
+
+/**
+ * @param {string} path
+ * @param {Call} call
+ */
+export async function addFolder(path, call) {
+  const { folder } = await post("folders", { path }, call);
+  known = null;
+  return folder;
+}
 
 /**
  * A view of one repository, with a menu of the others. It opens on the one last used.
@@ -17,7 +32,7 @@ const LAST = "git-seance.repository";
  * @param {import("../dom.js").Child} sample what to offer when there is no repository
  */
 export function inRepository(view, { place, signal }, draw, sample) {
-  const work = (/** @type {Call} */ call) => get("repositories", {}, call);
+  const work = async (/** @type {Call} */ call) => (known ??= await get("repositories", {}, call));
   return awaiting(signal, "Looking for repositories", work, ({ repos }) => {
     const repo = place.repo ?? repos.find((path) => path === recall(LAST)) ?? repos[0];
     if (!repo) {
@@ -33,7 +48,7 @@ export function inRepository(view, { place, signal }, draw, sample) {
     /** @type {[string, string][]} */
     const options = all.map((path, index) => {
       const isUnique = names.indexOf(names[index]) === names.lastIndexOf(names[index]);
-      return [path, isUnique ? names[index] : path];
+      return [path, isUnique ? names[index] : `${names[index]} (${path})`];
     });
     return draw(
       repo,
@@ -53,8 +68,10 @@ export function inRepository(view, { place, signal }, draw, sample) {
  */
 export function sampleButton(label, signal, then) {
   const status = h("div");
-  const onclick = action(status, signal, "Building the synthetic samples", async (call) =>
-    then(await post("demo", {}, call), call),
-  );
+  const onclick = action(status, signal, "Building the synthetic samples", async (call) => {
+    const samples = await post("demo", {}, call);
+    known = null;
+    return then(samples, call);
+  });
   return h("div.sample-button", h("button.button", { type: "button", onclick }, label), status);
 }

@@ -6,7 +6,7 @@ import { action, awaiting, failure, notice, waiting } from "../parts/states.js";
 import { link } from "../route.js";
 import { baseName, count, dotted, duration, hidden, minute, short, spaced } from "../words.js";
 import { autopsySection, causeSection, replaySection } from "./postmortem.js";
-import { receipts } from "./receipts.js";
+import { receiptList } from "./receipts.js";
 import { search } from "./strip.js";
 
 const WATCH_MS = 400;
@@ -39,7 +39,7 @@ export function liveCase(first, desk, signal) {
   const cancel = h("button.button", "Cancel");
   const resume = h("button.button.primary");
   const controls = h("div.controls", wait.element, cancel, resume);
-  let [drawn, timer] = ["", 0];
+  let [drawn, timer, pause] = ["", 0, WATCH_MS];
 
   const show = (/** @type {CaseReport} */ report) => {
     const { activity, ...saved } = report;
@@ -49,7 +49,7 @@ export function liveCase(first, desk, signal) {
     fill(resume, report.verdict === "ready" ? "Begin the search" : "Resume");
     wait.hear({ event: "progress", text: progress(report) });
     clearTimeout(timer);
-    if (isRunning) timer = window.setTimeout(watch, WATCH_MS);
+    if (isRunning) timer = window.setTimeout(watch, pause);
 
     const testing = (isRunning && activity?.progress?.testing) || [];
     const state = JSON.stringify([saved, isRunning, testing, activity?.error]);
@@ -64,11 +64,15 @@ export function liveCase(first, desk, signal) {
       );
     fill(top, heading(report, true), activity?.error && failure(activity.error));
     fill(body, findings(report, cause, { desk, signal, isRunning }));
+    if (isRunning) body.querySelector(".receipts")?.scrollTo(0, 1e6);
     if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
   };
   const watch = async () => {
     try {
+      const asked = performance.now();
       const report = await desk.read({ signal, hear() {} });
+      // A large case is read less often, so that watching takes little from the checks.
+      pause = Math.max(WATCH_MS, 4 * (performance.now() - asked));
       status.querySelector(".failure.lost")?.remove();
       show(report);
     } catch (cause) {
@@ -112,7 +116,10 @@ function heading(report, isLive) {
   const name = baseName(repository);
   const place = isLive ? h("a", { href: link("cases", { repo: repository }) }, name) : name;
   const event = report.change === "fixed" ? "Brought back to life" : "Time of death";
-  const end = (/** @type {End} */ it) => [it.name, " ", hash(it.commit)];
+  const end = (/** @type {End} */ it) => [
+    !it.commit.startsWith(it.name) && `${it.name} `,
+    hash(it.commit),
+  ];
   return banner(
     [place, ` · case ${report.case} `, standing(report)],
     culprit ? `${event}: ${minute(culprit.date)}` : report.summary,
@@ -174,7 +181,7 @@ function findings(report, cause, bench) {
           autopsySection(report, bench),
         ],
       ),
-      h("div", receipts(report), bench && isOver && exportSection(bench)),
+      h("div", receiptList(report), bench && isOver && exportSection(bench)),
     ),
     h("p.small-print", dotted(`opened ${minute(report.created)}`, hidden(report.secrets_hidden))),
   ];

@@ -6,7 +6,7 @@ import { banner, download, field, section, some } from "../parts/pieces.js";
 import { inRepository, sampleButton } from "../parts/places.js";
 import { action, awaiting, notice } from "../parts/states.js";
 import { go, link } from "../route.js";
-import { count, dotted, minute } from "../words.js";
+import { baseName, count, dotted, minute } from "../words.js";
 import { liveCase, standing } from "./case.js";
 
 /** @param {Visit} visit */
@@ -26,7 +26,7 @@ export function casesView(visit) {
       awaiting(
         signal,
         "Opening the files",
-        (call) => get("cases", { repo }, call),
+        (call) => get("cases", {}, call),
         (it) => saved(it, sample),
       ),
     );
@@ -48,7 +48,10 @@ function saved({ cases, unreadable }, sample) {
       { href: link("case", { case: it.case }) },
       h("span.row", standing(it), h("b.grow", it.summary)),
       h("code", `${it.good.name}..${it.bad.name}  ${it.check}`),
-      h("span.when", dotted(minute(it.created), count(it.checks, "check"), it.case)),
+      h(
+        "span.when",
+        dotted(baseName(it.repository), minute(it.created), count(it.checks, "check"), it.case),
+      ),
     );
   return section(
     "Saved cases",

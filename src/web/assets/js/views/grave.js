@@ -40,7 +40,11 @@ export function grave(record, medium, signal) {
       ? h("a", { href: link("grave", { repo: successor.path }) }, successor.name)
       : successor.name);
   const heading = banner(
-    isAlive ? "Still among the living" : "Here lies",
+    isAlive
+      ? "Still among the living"
+      : record.owner === "other"
+        ? "Here lies a copy of"
+        : "Here lies",
     record.name,
     facts([
       ["Time of death", record.died && minute(record.died)],

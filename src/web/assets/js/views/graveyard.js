@@ -1,11 +1,11 @@
 // The graveyard: a folder's tombstones, filtered and sorted, as stones or as a ledger.
 
-import { get, post } from "../api.js";
-import { lifespan, silence, stone } from "../art/stone.js";
+import { get } from "../api.js";
+import { fate, lifespan, silence, stone } from "../art/stone.js";
 import { fill, h } from "../dom.js";
 import { open } from "../parts/dialogs.js";
 import { banner, field, menu } from "../parts/pieces.js";
-import { sampleButton } from "../parts/places.js";
+import { addFolder, sampleButton } from "../parts/places.js";
 import { action, awaiting, empty, notice } from "../parts/states.js";
 import { go, link, note } from "../route.js";
 import { count, day, dotted, hidden } from "../words.js";
@@ -72,7 +72,18 @@ function headline({ repos, roots }, change) {
     " work that exists only on this disk.",
   ];
   const folder = h("p.folder", h("code", roots.join(", ")), " ", change);
-  return banner("The graveyard", title, risk && h("p.lede", risk), folder);
+  return banner(
+    "The graveyard",
+    title,
+    h(
+      "p.lede",
+      risk ||
+        (repos.every((it) => it.risk === "none") &&
+          repos.length > 0 &&
+          "A remote holds all the work in this folder."),
+    ),
+    folder,
+  );
 }
 
 /**
@@ -187,27 +198,20 @@ function ledger(graves) {
         h("a", { href: link("grave", { repo: grave.path }), title: grave.path }, grave.name),
       ),
       h("td.when", lifespan(grave)),
-      h("td.when", grave.status === "alive" ? "alive" : silence(grave)),
+      h("td.when", grave.died && `silent for ${silence(grave)}`),
       h("td.said", grave.last_words ?? grave.reason),
       h(
         "td",
-        grave.cause,
+        fate(grave),
         grave.survived_by && h("p.survivor", `survived by ${grave.survived_by}`),
       ),
       h(
         "td",
-        risk(grave, Infinity),
-        grave.last_fetch && h("p.aside", `as of the fetch on ${day(grave.last_fetch)}`),
+        risk(grave, Infinity) ?? h("p.risk", "nothing at risk"),
+        grave.last_fetch && h("p.risk", `fetched ${day(grave.last_fetch)}`),
       ),
     );
-  const titles = [
-    "Name",
-    "Lived",
-    "Silent for",
-    "Last words",
-    "Cause (a guess)",
-    "Only on this disk",
-  ];
+  const titles = ["Name", "Lived", "Silence", "Last words", "Cause (a guess)", "Only on this disk"];
   const head = h(
     "tr",
     titles.map((title) => h("th", { scope: "col" }, title)),
@@ -261,8 +265,7 @@ function chooseFolder(signal) {
   });
   const status = h("div");
   const onsubmit = action(status, signal, "Opening the gate", async (call) => {
-    const { folder } = await post("folders", { path: path.value }, call);
-    go("graveyard", { dir: folder });
+    go("graveyard", { dir: await addFolder(path.value, call) });
   });
   const chosen = awaiting(
     signal,

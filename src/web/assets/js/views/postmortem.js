@@ -2,11 +2,11 @@
 
 import { add, fill, h } from "../dom.js";
 import { doubts, speech } from "../parts/citations.js";
-import { field, hash, menu, section } from "../parts/pieces.js";
+import { copyButton, field, hash, menu, section } from "../parts/pieces.js";
 import { action, notice } from "../parts/states.js";
 import { capitalised, count, dotted, spaced, spokenBy } from "../words.js";
 import { quote } from "./reasons.js";
-import { openReceipts } from "./receipts.js";
+import { openReceipts, receiptList } from "./receipts.js";
 
 const STAGES = {
   parent: "The parent",
@@ -31,6 +31,12 @@ export function causeSection({ culprit, cause, hunks: fatal }, diff) {
     ordered.map((it, index) => hunk(it, isNarrowed ? it.fatal : index < 5)),
     diff && diff.hunks_omitted > 0 && h("p.aside", `and ${count(diff.hunks_omitted, "more hunk")}`),
     cause?.undo && h("p", capitalised(cause.undo.summary)),
+    cause?.undo?.patch &&
+      h(
+        "p.row",
+        h("span.place.grow", "The patch: ", cause.undo.patch),
+        copyButton(cause.undo.patch),
+      ),
     cause &&
       cause.reasons.length > 0 && [
         h("h3", "Why its author made the change"),
@@ -128,10 +134,9 @@ function proposalForm(report, { desk, signal }, results) {
       .trim()
       .split(/\s*,\s*/)
       .filter(Boolean);
-    add(
-      results,
-      replay(await desk.replay({ ...kinds[kind.value][2](), allow: allowed }, call), report),
-    );
+    const replayed = await desk.replay({ ...kinds[kind.value][2](), allow: allowed }, call);
+    add(results, replay(replayed, report));
+    document.getElementById("receipts")?.replaceWith(receiptList(await desk.read(call)));
   });
   return h(
     "form",

@@ -92,7 +92,7 @@ function step({ change, date, author, commit, subject, text, path, line }, prese
     `li.${change}`,
     h("p.row", h("b.grow", change), h("span.when", dotted(author, day(date)))),
     h("p", hash(commit), ` ${subject}`),
-    h("code.then", text.trim()),
+    text.trim() && h("code.then", text.trim()),
     path !== presentPath && h("p.place", `${path}:${line}`),
   );
 }

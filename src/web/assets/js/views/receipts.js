@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { sheet } from "../parts/dialogs.js";
 import { facts, hash, section, verbatim } from "../parts/pieces.js";
-import { duration, short, spaced } from "../words.js";
+import { count, duration, short, spaced } from "../words.js";
 
 /** @param {{outcome: Outcome}} receipt */
 export function outcomeWord({ outcome }) {
@@ -11,7 +11,7 @@ export function outcomeWord({ outcome }) {
 }
 
 /** @param {CaseReport} report */
-export function receipts(report) {
+export function receiptList(report) {
   const row = (/** @type {Receipt} */ receipt, /** @type {number} */ index) =>
     h(
       "li",
@@ -26,21 +26,21 @@ export function receipts(report) {
       ),
     );
   const all = report.receipts;
-  return section(
-    "Receipts",
-    all.length,
-    all.length ? h("ol.receipts", all.map(row)) : h("p.aside", "No check has finished yet."),
-  );
+  const list = all.length
+    ? h("ol.receipts", all.map(row))
+    : h("p.aside", "No check has finished yet.");
+  return h("div", { id: "receipts" }, section("Receipts", all.length, list));
 }
 
 /**
- * @param {Receipt[]} runs of one commit
+ * @param {Receipt[]} runs
  * @param {CaseReport} report
  */
 export function openReceipts(runs, report) {
-  const [{ commit }] = runs;
-  const kicker = `${runs.length > 1 ? "Receipts" : "Receipt"} for ${short(commit)}`;
-  sheet(kicker, report.commits[commit]?.subject ?? short(commit), runs.map(slip));
+  const subjects = new Set(
+    runs.map(({ commit }) => report.commits[commit]?.subject ?? short(commit)),
+  );
+  sheet(count(runs.length, "receipt"), [...subjects].join(" · "), runs.map(slip));
 }
 
 /** @param {Receipt} receipt */
@@ -50,6 +50,7 @@ function slip(receipt) {
     "section.slip",
     facts([
       ["Outcome", h(`b.${outcome}`, outcome, reason && ` (${spaced(reason)})`)],
+      ["Commit", hash(receipt.commit)],
       ["Phase", phase],
       [
         "Exit code",

@@ -6,7 +6,7 @@ import { doubts, speech, tally } from "../parts/citations.js";
 import { confirmation } from "../parts/dialogs.js";
 import { copyButton, download, verbatim } from "../parts/pieces.js";
 import { action, awaiting } from "../parts/states.js";
-import { capitalised } from "../words.js";
+import { capitalised, unbroken } from "../words.js";
 
 const ALREADY_THERE = 409;
 
@@ -21,7 +21,7 @@ export function autopsyPanel(medium, signal) {
     return h(
       "div.certificate",
       h("p.kicker", cause ? "Cause of death, a guess" : "No cause of death"),
-      h("h2", capitalised(cause ?? "It is still alive")),
+      h("h2", unbroken(capitalised(cause ?? "It is still alive"))),
       overruled &&
         h("p.overruled", `The model overruled the coroner, who said “${coroner_cause}”:`),
       h(

@@ -2,7 +2,7 @@
 
 import { ghost } from "../art/ghost.js";
 import { add, fill, h, prefersStillness } from "../dom.js";
-import { doubts, exhibit, opener, piece, prose, tally } from "../parts/citations.js";
+import { doubts, exhibit, opener, scribe, tally } from "../parts/citations.js";
 import { sheet } from "../parts/dialogs.js";
 import { awaiting, failure, notice, waiting } from "../parts/states.js";
 
@@ -142,31 +142,12 @@ async function turn(transcript, question, medium, twitch, signal) {
       tally(answer),
     ];
     following(element, () => add(element, notes));
+    if (prefersStillness()) element.scrollIntoView({ block: "nearest" });
   } catch (cause) {
     add(element, signal.aborted ? h("p.tally", "Stopped.") : failure(cause));
   }
   wait.element.remove();
   element.removeAttribute("aria-busy");
-}
-
-/**
- * Writes speech down as it comes. Only the words since the last citation are ever drawn again.
- * @param {HTMLElement} words
- * @param {(citation: Citation) => void} open
- * @returns {(speech: Speech) => void}
- */
-function scribe(words, open) {
-  let [run, text] = [h("span"), ""];
-  return (speech) => {
-    if (speech.kind === "text") {
-      text += speech.text;
-      fill(run, prose(text));
-      return words.append(run);
-    }
-    [run, text] = [h("span"), ""];
-    if (speech.kind === "restart") fill(words);
-    else add(words, piece(speech, open));
-  };
 }
 
 /**
@@ -178,7 +159,7 @@ function following(element, grow) {
   const below = () => element.getBoundingClientRect().bottom + ROOM_BELOW_PX - innerHeight;
   const wasInSight = below() < 2;
   grow();
-  if (wasInSight && below() > 0) scrollBy(0, below());
+  if (wasInSight && below() > 0 && !prefersStillness()) scrollBy(0, below());
 }
 
 /**

@@ -54,14 +54,28 @@ function finder(repo, files, current) {
   if (files.length === 0) return h("p.aside", "Nothing has been committed yet.");
   const search = h("input", { type: "search", placeholder: count(files.length, "file") });
   const list = h("ul.paths");
-  const entry = (/** @type {string} */ path) => {
-    const cut = path.lastIndexOf("/") + 1;
-    const attributes = { href: link("why", { repo, path }), "aria-current": path === current };
-    return h("li", h("a", attributes, h("span.aside", path.slice(0, cut)), path.slice(cut)));
+  const folderOf = (/** @type {string} */ path) => path.slice(0, path.lastIndexOf("/") + 1);
+  const byFolder = [...files].sort(
+    (a, b) => Number(folderOf(a) > folderOf(b)) - Number(folderOf(a) < folderOf(b)),
+  );
+  /** @type {(path: string, index: number, shown: string[]) => import("../dom.js").Child} */
+  const entry = (path, index, shown) => {
+    const folder = folderOf(path);
+    const attributes = {
+      href: link("why", { repo, path }),
+      title: path,
+      "aria-current": path === current,
+    };
+    return [
+      folder !== folderOf(shown[index - 1] ?? "") && h("li.place", folder || "./"),
+      h("li", h("a", attributes, path.slice(folder.length))),
+    ];
   };
   const draw = () => {
     const words = search.value.toLowerCase().split(/\s+/);
-    const found = files.filter((path) => words.every((word) => path.toLowerCase().includes(word)));
+    const found = byFolder.filter((path) =>
+      words.every((word) => path.toLowerCase().includes(word)),
+    );
     if (search.value) found.sort((a, b) => a.length - b.length);
     // In a large repository the list starts near the open file.
     const from = found.length > MOST_FILES ? Math.max(0, found.indexOf(current ?? "") - 5) : 0;
@@ -80,6 +94,7 @@ function finder(repo, files, current) {
     list.querySelector("a")?.click();
   };
   draw();
+  centre(list, list.querySelector("[aria-current=true]"));
   return h("form.finder", { onsubmit }, field("Find a file", search), list);
 }
 
@@ -210,9 +225,24 @@ function listing(lines, first, last, onChoose) {
     move(first, false);
     move(last || first, true);
     onChoose(...span());
-    requestAnimationFrame(() =>
-      rows[anchor - 1].scrollIntoView({ block: anchor > 20 ? "center" : "nearest" }),
-    );
+    centre(element, rows[anchor - 1]);
   }
   return element;
+}
+
+/**
+ * Scrolls a list, once it is on the page, without moving the page.
+ * @param {HTMLElement} list
+ * @param {Element | null} item
+ */
+function centre(list, item) {
+  const scroll = () => {
+    const below = (item ?? list).getBoundingClientRect().top - list.getBoundingClientRect().top;
+    list.scrollTop += below - list.clientHeight / 2;
+  };
+  // Twice, since the blocks that come into sight are only then given their true height.
+  requestAnimationFrame(() => {
+    scroll();
+    requestAnimationFrame(scroll);
+  });
 }
