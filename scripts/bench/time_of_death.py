@@ -24,6 +24,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from timing import run_once
+
 OURS = ["git-time-of-death", "good", "bad", "--no-narrow", "--json"]
 EXPRESS = {
     "good": "147c2507c3bdcd22c7c0176e57c9d585d0aa2642",
@@ -249,17 +251,8 @@ def jobs(scratch: Path, count: int) -> None:
 
 
 def watch(folder: Path, *command: str) -> str:
-    """Wall time, and the peak memory of that process alone, where Linux tells it."""
-    started, peak = time.perf_counter(), "?"
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as child:
-        status = Path(f"/proc/{child.pid}/status")
-        while child.poll() is None:
-            found = status.exists() and re.search(r"VmHWM:\s*(\d+)", status.read_text())
-            peak = str(int(found[1]) // 1024) if found else peak
-            time.sleep(0.005)
-    if child.returncode != 0:
-        raise SystemExit(f"{' '.join(command)} failed")
-    return f"{time.perf_counter() - started:.2f} s, {peak} MB"
+    cost = run_once(command, folder)
+    return f"{cost.wall:.2f} s ({cost.cpu:.2f} s of CPU), {cost.megabytes:.0f} MB"
 
 
 def growth(scratch: Path, largest: int) -> None:

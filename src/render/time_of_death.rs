@@ -118,8 +118,14 @@ fn culprit(screen: &mut Screen, report: &Report, commit: Oid) {
             tally(report.runs(parent))
         ));
     }
-    facts.push(effort(report));
-    screen.item(INDENT, facts.join(" · "));
+    let (facts, effort) = (facts.join(" · "), effort(report));
+    let whole = Line::from(format!("{facts} · {effort}"));
+    if INDENT.len() + whole.width() <= screen.width() {
+        screen.item(INDENT, whole);
+    } else {
+        screen.item(INDENT, facts);
+        screen.item(INDENT, effort);
+    }
 
     let changed = |runs: Runs| match finding.change {
         Some(Change::Fixed) => runs.failures == 0 && runs.passes > 0,

@@ -46,7 +46,7 @@ impl<'a> LocalRunner<'a> {
     pub fn with_workspace<T>(&self, work: impl FnOnce(&mut Workspace) -> Result<T>) -> Result<T> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let free = idle().pop();
-        let mut workspace = match free {
+        let mut workspace = match free.filter(Workspace::is_intact) {
             Some(workspace) => workspace,
             None => Workspace::new(
                 self.context,

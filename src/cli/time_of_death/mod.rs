@@ -85,10 +85,9 @@ fn search(
             context.notices.progress(&draw::progress(&progress));
         }
     })?;
-    let report = Report::of(&case)?;
     if !invocation.flags.json {
         let mut screen = terminal.screen();
-        draw::verdict(&mut screen, &report);
+        draw::verdict(&mut screen, &Report::of(&case)?);
         terminal.print(&screen)?;
     }
 

@@ -218,6 +218,12 @@ fn secrets_in_the_command_and_its_output_are_hidden_and_counted() {
 }
 
 #[test]
+fn a_check_that_deletes_the_repository_gets_a_new_clone() {
+    let (repo, ids) = shop(4, |_, _| {});
+    search(&repo, &shell(&format!("rm -rf .git; {CHECK}"))).names(&ids[4]);
+}
+
+#[test]
 fn several_jobs_use_several_clones_and_agree() {
     let (repo, ids) = shop(4, |_, _| {});
     // Each end waits for the other, so they can only pass side by side.

@@ -122,6 +122,11 @@ impl<'a> Workspace<'a> {
         Ok(execution)
     }
 
+    /// False once a check has deleted the clone's repository, as packaging scripts do.
+    pub fn is_intact(&self) -> bool {
+        self.clone.root().join(".git/objects").is_dir()
+    }
+
     /// For making commits that exist only here, which a job may then name.
     pub fn repository(&self) -> &DisposableClone {
         &self.clone
