@@ -163,7 +163,7 @@ pub fn reasons_for_hunk(
             topic: Topic::new(&version, line, ""),
             trail: Trail {
                 steps: vec![step],
-                gap: None,
+                ..Trail::default()
             },
             passages: Vec::new(),
         }

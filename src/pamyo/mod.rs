@@ -17,15 +17,17 @@ pub use location::Location;
 
 use crate::context::Context;
 use crate::error::{ErrorKind, Result};
-use crate::evidence::rank::{Asks, Objection, Topic};
+use crate::evidence::history::{Change, Gap};
+use crate::evidence::rank::{Objection, Topic};
 use crate::evidence::reasons::{self, Reason};
 use crate::evidence::record::{Digger, Record};
 use crate::evidence::redact::{MARKER, redact};
-use crate::git::Repo;
+use crate::git::{Oid, Repo};
 use crate::model::{Model, Speaker};
 use offers::{Offer, Sources};
 use report::{Answer, Exchange, Outcome, Quote, Uncommitted, Verdict};
 use shortlist::{Choice, REPLY_TOKENS, Shortlist};
+use site::Committed;
 
 const MOST_QUOTES: usize = 3;
 const MOST_SET_ASIDE: usize = 2;
@@ -77,24 +79,7 @@ impl<'a> Inquiry<'a> {
             .progress(&format!("reading the history of {}", location.path));
         let records = match commit.zip(site.committed) {
             None => Vec::new(),
-            Some((commit, site::Committed { version, lines })) => {
-                let mut lines = reasons::telling_lines(&version, lines);
-                // In a range, a question that names something is about the lines that have it.
-                let is_named = |line: &usize| {
-                    let topic = Topic::new(&version, *line, question);
-                    topic.asks != Asks::Setting && !topic.focus.is_empty()
-                };
-                if lines.len() > 1 && lines.iter().any(is_named) {
-                    lines.retain(is_named);
-                }
-                // A line that only opens a list or a call is asked about for what follows it.
-                if let [line] = lines.as_slice()
-                    && Topic::new(&version, *line, question).focus.is_empty()
-                {
-                    lines.extend(reasons::continuation(&version, *line));
-                }
-                digger.dig(commit, &version, &lines, question)?
-            }
+            Some((commit, committed)) => dig(&mut digger, commit, committed, question)?,
         };
         let steps = trail::steps(&records);
         let shown = (location.last - location.first + 1).min(MOST_LINES_SHOWN);
@@ -224,9 +209,7 @@ impl<'a> Inquiry<'a> {
                     crate::evidence::record::Tie::Commit(b) => {
                         format!("sh{:.2} st{:.2} co{:.2}", b.share, b.stake, b.concentration)
                     }
-                    crate::evidence::record::Tie::Comment { closeness, .. } => {
-                        format!("cl{closeness:.2}")
-                    }
+                    crate::evidence::record::Tie::Comment(p) => format!("cl{:.2}", p.closeness),
                 };
                 eprintln!(
                     "{:.2} {:?} {:.2?} {tie} {} {} | {}",
@@ -255,7 +238,7 @@ impl<'a> Inquiry<'a> {
                     if error.kind == ErrorKind::MissingObject
                         && self.digger.archive.repo.is_partial() =>
                 {
-                    record.trail.gap = Some(crate::evidence::history::Gap::MissingObjects);
+                    record.trail.gap = Some(Gap::MissingObjects);
                 }
                 outcome => outcome?,
             }
@@ -328,6 +311,44 @@ impl<'a> Inquiry<'a> {
         answer.secrets_hidden = shown.iter().map(|text| text.matches(MARKER).count()).sum();
         Ok(answer)
     }
+}
+
+/// The records of those of the lines that the question is about.
+fn dig(
+    digger: &mut Digger,
+    commit: Oid,
+    Committed { version, lines }: Committed,
+    question: &str,
+) -> Result<Vec<Record>> {
+    let mut lines = reasons::telling_lines(&version, lines);
+    let topic = |line: usize| Topic::new(&version, line, question);
+    let is_named = |line: &usize| {
+        let topic = topic(*line);
+        !topic.is_bare && !topic.focus.is_empty()
+    };
+    if lines.iter().any(is_named) {
+        lines.retain(is_named);
+    } else if let [line] = lines[..]
+        && !topic(line).is_bare
+    {
+        // A line that only opens a list or a call is asked about for what follows it.
+        lines.extend(reasons::continuation(&version, line));
+        let mut records = digger.dig(commit, &version, &lines, question)?;
+        let origin = records
+            .first()
+            .and_then(|own| own.trail.steps.last())
+            .map(|step| step.commit.id);
+        let steps = records
+            .iter_mut()
+            .flat_map(|record| &mut record.trail.steps);
+        for step in
+            steps.filter(|step| step.change == Change::Introduced && Some(step.commit.id) != origin)
+        {
+            step.change = Change::Changed;
+        }
+        return Ok(records);
+    }
+    digger.dig(commit, &version, &lines, question)
 }
 
 fn summary(answer: &Answer) -> Option<String> {

@@ -23,7 +23,7 @@ pub fn next_step(repo: &Repo, records: &[Record], steps: &[&Step]) -> Result<Nex
         .collect();
     let closeness = |passage: &Passage| match passage.tie {
         Tie::Commit(bearing) if passage.words.source.is_message() => bearing.stake,
-        Tie::Comment { closeness, .. } if closeness >= 0.8 => closeness,
+        Tie::Comment(ref placing) if placing.closeness >= 0.8 => placing.closeness,
         _ => 0.0,
     };
     passages.sort_by(|a, b| closeness(b).total_cmp(&closeness(a)));

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use super::report::{HistoryStep, Unread};
 use crate::evidence::history::tokens::{self, Kind};
 use crate::evidence::history::{Change, Gap, MOST_STEPS, Step, Version};
-use crate::evidence::record::Record;
+use crate::evidence::record::{LONGEST_TEXT, Record};
 use crate::evidence::redact::{Redacted, redact};
 use crate::git::Oid;
 use crate::text::count;
@@ -37,7 +37,9 @@ pub fn steps(records: &[Record]) -> Vec<&Step> {
 pub fn shown_lines(version: &Version, first: usize, most: usize) -> Vec<Redacted> {
     const KEY_LINES: usize = 120;
     let from = first.saturating_sub(KEY_LINES);
-    let context = redact(version.lines(from..first + most + KEY_LINES));
+    let lines = (from..version.line_count().min(first + most + KEY_LINES))
+        .map(|line| tokens::start_of(version.line(line)));
+    let context = redact(&String::from_iter(lines.flat_map(|line| [line, "\n"])));
     let mut start = 0;
     let spans = context.split_inclusive('\n').map(|line| {
         let span = start..start + line.trim_end().len().min(LONGEST_LINE);
@@ -96,10 +98,10 @@ pub fn phrases(steps: &[&Step]) -> Vec<String> {
 fn phrase(step: &Step) -> String {
     let id = step.commit.id.short();
     let Some((old, was)) = &step.before else {
-        let verb = if step.commit.cut_off {
-            "already there"
-        } else {
-            "written"
+        let verb = match step.change {
+            _ if step.commit.cut_off => "already there",
+            Change::Introduced => "written",
+            other => other.label(),
         };
         return format!("{verb} in {id}");
     };
@@ -136,7 +138,13 @@ fn swapped(old: &str, new: &str) -> Option<String> {
 }
 
 pub fn gaps(records: &[Record]) -> Vec<Unread> {
-    let all = [Gap::Shallow, Gap::MissingObjects, Gap::TooManySteps].into_iter();
+    let all = [
+        Gap::Shallow,
+        Gap::MissingObjects,
+        Gap::TooManySteps,
+        Gap::LongText,
+    ]
+    .into_iter();
     let met = all.filter(|&gap| records.iter().any(|record| record.trail.gap == Some(gap)));
     met.map(|gap| {
         let (cause, remedy) = match gap {
@@ -147,6 +155,13 @@ pub fn gaps(records: &[Record]) -> Vec<Unread> {
             Gap::MissingObjects => (
                 "this partial clone lacks older versions of the files".to_owned(),
                 "pass --fetch to download them; your repository is not changed",
+            ),
+            Gap::LongText => (
+                format!(
+                    "only the first {} KB of a message or comment were read",
+                    LONGEST_TEXT >> 10
+                ),
+                "'git show' prints the commits of the history in full",
             ),
             Gap::TooManySteps => (
                 format!("only the newest {MOST_STEPS} changes to the line were read"),

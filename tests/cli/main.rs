@@ -8,6 +8,7 @@ mod graveyard;
 #[cfg(unix)]
 mod install;
 mod model;
+mod pamyo;
 mod postmortem;
 mod real_ollama;
 mod review;

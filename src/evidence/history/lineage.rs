@@ -237,7 +237,7 @@ impl<'a> Heir<'a> {
         let place = 0.12
             + 0.07 * f64::from(u8::from(from_start) + u8::from(from_end) + u8::from(same_opening));
         let likeness = if self.is_piece_of(old) {
-            likeness.max(0.5)
+            likeness.max(0.57)
         } else {
             likeness
         };
@@ -316,10 +316,19 @@ impl<'a> Heir<'a> {
         let there = there.filter(|&at| !(is_own_file && at == self.line));
         let here = around(self.line, 30, self.version)
             .filter(|&at| at != self.line && (!is_own_file || rewrite.source_of(at).is_err()));
+        let defined = |code| tokens::definition(code).map(|(name, _)| name);
+        let was_defined = defined(ancestor.version.substance(ancestor.line));
         let rivals = there.map(|at| rewrite.new.substance(at));
         rivals
             .chain(here.map(|at| self.version.substance(at)))
             .any(|rival| {
+                if defined(rival).is_some()
+                    && defined(rival) == was_defined
+                    && defined(self.version.substance(self.line))
+                        .is_some_and(|name| Some(name) != was_defined)
+                {
+                    return true;
+                }
                 let rival = tokens(rival);
                 let theirs = closeness(&rival);
                 if theirs < ours + 0.1

@@ -74,6 +74,8 @@ pub enum Gap {
     Shallow,
     MissingObjects,
     TooManySteps,
+    /// The trail is whole, but a message or comment on it was too long to read to its end.
+    LongText,
 }
 
 #[derive(Clone, Default)]
@@ -81,6 +83,38 @@ pub struct Trail {
     /// Newest first.
     pub steps: Vec<Step>,
     pub gap: Option<Gap>,
+    /// Versions in which the line had a comment beside it that the next one took away.
+    pub sightings: Vec<Sighting>,
+}
+
+#[derive(Clone)]
+pub struct Sighting {
+    pub commit: Oid,
+    pub version: Arc<Version>,
+    pub line: usize,
+}
+
+impl Trail {
+    /// Remembers `old` if a comment on or just above its `line` is missing from `new`. A glance at
+    /// the marks is enough here: whether it really is a comment is settled when it is read.
+    fn watch(&mut self, commit: Oid, old: &Arc<Version>, line: usize, new: &Version) {
+        const MOST_SIGHTINGS: usize = 8;
+        const MARKS: [&str; 8] = ["//", "/*", "* ", "# ", "-- ", ";;", "% ", "<!--"];
+        let is_lost = |text: &str| {
+            let is_marked = |mark: &&str| {
+                text.starts_with(mark) || (*mark != "* " && text.contains(&format!(" {mark}")))
+            };
+            text.len() > 20 && MARKS.iter().any(is_marked) && !new.text.contains(text)
+        };
+        let mut beside = (line.saturating_sub(3)..=line).map(|at| old.line(at).trim());
+        if self.sightings.len() < MOST_SIGHTINGS && beside.any(is_lost) {
+            self.sightings.push(Sighting {
+                commit,
+                version: Arc::clone(old),
+                line,
+            });
+        }
+    }
 }
 
 pub struct Target {
@@ -198,7 +232,7 @@ impl Tracer<'_, '_> {
                 continue;
             };
             let old = self.archive.version(version.path.as_ref(), before.blob)?;
-            let kept = take_kept(&mut cursors, &version, &old)?;
+            let kept = self.take_kept(&mut cursors, &version, (id, &old))?;
             self.join(before.clone(), &old, &kept);
             if cursors.is_empty() {
                 return Ok(());
@@ -233,6 +267,40 @@ impl Tracer<'_, '_> {
         Ok(())
     }
 
+    /// Takes out the cursors whose lines `old` also has, placed as they are there.
+    fn take_kept(
+        &mut self,
+        cursors: &mut Vec<Cursor>,
+        new: &Arc<Version>,
+        (commit, old): (Oid, &Arc<Version>),
+    ) -> Result<Vec<Cursor>> {
+        let mut kept = Vec::new();
+        let mut take = |cursors: &mut Vec<Cursor>,
+                        find: &mut dyn FnMut(Cursor) -> Option<usize>| {
+            cursors.retain(|&cursor| {
+                let offset = find(cursor);
+                kept.extend(offset.map(|offset| Cursor { offset, ..cursor }));
+                offset.is_none()
+            });
+        };
+        take(cursors, &mut |cursor| {
+            version::untouched(&new.text, &old.text, cursor.offset)
+        });
+        if !cursors.is_empty() {
+            let rewrite = Rewrite::between(Arc::clone(old), Arc::clone(new))?;
+            take(cursors, &mut |cursor| {
+                let line = new.line_at(cursor.offset);
+                let was = rewrite
+                    .source_of(line)
+                    .ok()
+                    .filter(|&was| old.line(was) == new.line(line))?;
+                self.trails[cursor.target].watch(commit, old, was, new);
+                Some(old.offset_of(was))
+            });
+        }
+        Ok(kept)
+    }
+
     /// Records what a commit did to one line, and says where its trail goes on.
     fn examine(
         &mut self,
@@ -261,6 +329,7 @@ impl Tracer<'_, '_> {
             return Ok(None);
         };
         let ancestor = found.ancestor;
+        trail.watch(found.parent, &ancestor.version, ancestor.line, version);
         if !found.is_restored {
             let delta = delta::compare(
                 version,
@@ -291,34 +360,6 @@ impl Tracer<'_, '_> {
         }
         Ok(Some((found.parent, ancestor.version, ancestor.line)))
     }
-}
-
-/// Takes out the cursors whose lines `old` also has, placed as they are there.
-fn take_kept(
-    cursors: &mut Vec<Cursor>,
-    new: &Arc<Version>,
-    old: &Arc<Version>,
-) -> Result<Vec<Cursor>> {
-    let mut kept = Vec::new();
-    let mut take = |cursors: &mut Vec<Cursor>, find: &dyn Fn(usize) -> Option<usize>| {
-        cursors.retain(|&cursor| {
-            let offset = find(cursor.offset);
-            kept.extend(offset.map(|offset| Cursor { offset, ..cursor }));
-            offset.is_none()
-        });
-    };
-    take(cursors, &|offset| {
-        version::untouched(&new.text, &old.text, offset)
-    });
-    if !cursors.is_empty() {
-        let rewrite = Rewrite::between(Arc::clone(old), Arc::clone(new))?;
-        take(cursors, &|offset| {
-            let line = new.line_at(offset);
-            let was = rewrite.source_of(line).ok()?;
-            (old.line(was) == new.line(line)).then(|| old.offset_of(was))
-        });
-    }
-    Ok(kept)
 }
 
 /// The line that an added line took the place of, if it is not wholly new.

@@ -1,1 +1,243 @@
 //! Tracing, on real repositories.
+
+use std::collections::HashSet;
+
+use proptest::prelude::*;
+
+use super::Change::{Changed, Introduced, Moved, Restyled};
+use super::*;
+use crate::context::Cancel;
+use crate::testing::{Sandbox, TestRepo, seeded};
+
+/// What each commit, newest first and by its subject, did to the line that holds `code`.
+fn changes(repo: &TestRepo, path: &str, code: &str) -> Vec<(String, Change)> {
+    let opened = repo.open();
+    let mut archive = Archive::new(&opened, Cancel::default());
+    let head = opened.head().unwrap().unwrap();
+    let version = archive.version_at(head, path.into()).unwrap().unwrap();
+    let line = version.line_at(version.text.find(code).unwrap());
+    let mut focus = tokens::tokens(code);
+    focus.retain(Token::is_chosen_number);
+    let trails = trace(
+        &mut archive,
+        head,
+        &version,
+        &[Target { line, focus }],
+        &HashSet::new(),
+    )
+    .unwrap();
+    trails[0]
+        .steps
+        .iter()
+        .map(|step| (step.commit.subject(), step.change))
+        .collect()
+}
+
+fn assert_trail(repo: &TestRepo, path: &str, code: &str, expected: &[(&str, Change)]) {
+    let expected: Vec<_> = expected
+        .iter()
+        .map(|&(subject, change)| (subject.to_owned(), change))
+        .collect();
+    assert_eq!(changes(repo, path, code), expected);
+}
+
+#[test]
+fn a_value_is_followed_through_respelling_a_move_and_a_rename() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("r");
+    repo.write("main.c", "int run(void);\n#define BUFFER_SIZE 4096\n")
+        .commit("write");
+    repo.write("main.c", "int run(void);\n#define BUFFER_SIZE (100*1024)\n")
+        .commit("raise");
+    repo.write("main.c", "int run(void);\n#define BUFFER_SIZE 102400L\n")
+        .commit("respell");
+    repo.write("main.c", "int run(void);\n")
+        .write("io.c", "#define BUFFER_SIZE 102400L\n")
+        .commit("move");
+    repo.git(&["mv", "io.c", "net.c"]);
+    repo.commit("rename");
+    let expected = [
+        ("rename", Moved),
+        ("move", Moved),
+        ("respell", Restyled),
+        ("raise", Changed),
+        ("write", Introduced),
+    ];
+    assert_trail(&repo, "net.c", "102400L", &expected);
+}
+
+#[test]
+fn a_new_line_does_not_inherit_the_past_of_the_neighbour_that_changed_with_it() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("r");
+    repo.write("a.py", "READ_TIMEOUT = 30\n").commit("read");
+    repo.write("a.py", "WRITE_TIMEOUT = 30\nREAD_TIMEOUT = 45\n")
+        .commit("both");
+    assert_trail(&repo, "a.py", "WRITE_TIMEOUT", &[("both", Introduced)]);
+    assert_trail(
+        &repo,
+        "a.py",
+        "READ_TIMEOUT",
+        &[("both", Changed), ("read", Introduced)],
+    );
+}
+
+#[test]
+fn twin_lines_keep_to_their_own_functions_when_those_change_files() {
+    let upload =
+        "def upload(photo):\n    check_quota(photo)\n    retries = 3\n    send_photo(photo)\n";
+    let refund =
+        "def refund(order):\n    lock_ledger(order)\n    retries = 3\n    post_credit(order)\n";
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("r");
+    repo.write("all.py", upload).commit("upload");
+    repo.write("all.py", format!("{upload}\n{refund}"))
+        .commit("refund");
+    repo.write("all.py", "import money\n")
+        .write("money.py", refund)
+        .write("photos.py", upload)
+        .commit("split");
+    assert_trail(
+        &repo,
+        "money.py",
+        "retries = 3",
+        &[("split", Moved), ("refund", Introduced)],
+    );
+    assert_trail(
+        &repo,
+        "photos.py",
+        "retries = 3",
+        &[("split", Moved), ("upload", Introduced)],
+    );
+}
+
+#[test]
+fn a_constant_goes_back_to_the_literal_that_it_replaced() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("r");
+    let body = "import socket\n\ndef serve(server):\n    server.bind()\n    server.listen(511)\n";
+    repo.write("a.py", body).commit("literal");
+    repo.write(
+        "a.py",
+        format!("BACKLOG = 511\n{}", body.replace("511", "BACKLOG")),
+    )
+    .commit("name it");
+    assert_eq!(
+        changes(&repo, "a.py", "BACKLOG = 511").last().unwrap().0,
+        "literal"
+    );
+}
+
+#[test]
+fn an_item_of_a_list_that_was_wrapped_is_only_restyled() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("r");
+    repo.write("a.py", "SKIP = ['build', 'dist', 'venv']\n")
+        .commit("list");
+    repo.write(
+        "a.py",
+        "SKIP = [\n    \"build\",\n    \"dist\",\n    \"venv\",\n]\n",
+    )
+    .commit("wrap");
+    assert_trail(
+        &repo,
+        "a.py",
+        "venv",
+        &[("wrap", Restyled), ("list", Introduced)],
+    );
+}
+
+#[test]
+fn a_change_is_followed_into_the_branch_that_made_it_while_the_other_renamed_the_file() {
+    let file = |limit| {
+        format!("import os\nimport sys\n\nNAME = 'a long enough name'\n\nMAX_RETRIES = {limit}\n")
+    };
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("r");
+    repo.write("old.py", file(3)).commit("write");
+    repo.git(&["checkout", "-qb", "topic"]);
+    repo.write("old.py", file(7)).commit("raise");
+    repo.git(&["checkout", "-q", "-"]);
+    repo.git(&["mv", "old.py", "new.py"]);
+    repo.commit("rename");
+    repo.git(&["merge", "-q", "--no-edit", "topic"]);
+    assert_trail(
+        &repo,
+        "new.py",
+        "MAX_RETRIES = 7",
+        &[("raise", Changed), ("write", Introduced)],
+    );
+}
+
+#[test]
+fn a_line_that_a_revert_restored_keeps_its_past() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("r");
+    repo.write("a.py", "open_file()\nflush_journal(force)\nclose_file()\n")
+        .commit("flush");
+    repo.write("a.py", "open_file()\nclose_file()\n")
+        .commit("drop");
+    repo.git(&["revert", "--no-edit", "HEAD"]);
+    assert_trail(
+        &repo,
+        "a.py",
+        "flush_journal",
+        &[("Revert \"drop\"", Changed), ("flush", Introduced)],
+    );
+}
+
+#[test]
+fn code_that_was_copied_first_and_deleted_later_has_moved() {
+    let steps: String = (0..25)
+        .map(|step| format!("step_{step} = prepare()\n"))
+        .collect();
+    let code = format!("{steps}MAX_CACHE_ENTRIES = 29999\n");
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("r");
+    repo.write("host.py", &code).commit("write");
+    repo.write("cache.py", &code).commit("copy");
+    repo.write("host.py", "import cache\n").commit("delete");
+    assert_trail(
+        &repo,
+        "cache.py",
+        "29999",
+        &[("copy", Moved), ("write", Introduced)],
+    );
+}
+
+#[test]
+fn a_name_that_is_changed_throughout_is_only_restyled() {
+    let file = |name: &str| {
+        format!("def total({name}):\n    check({name})\n\n    return round(sum({name}), 2)\n")
+    };
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("r");
+    repo.write("a.py", file("rows")).commit("write");
+    repo.write("a.py", file("prices")).commit("rename");
+    assert_trail(
+        &repo,
+        "a.py",
+        "round(sum",
+        &[("rename", Restyled), ("write", Introduced)],
+    );
+}
+
+proptest! {
+    #![proptest_config(seeded(256))]
+    #[test]
+    fn the_shortcut_past_a_commit_lands_on_the_start_of_the_same_line(
+        new in "([ab한]{1,2}\n){1,30}",
+        extra in "([ab한]{0,2}\n){0,4}",
+        place in 0..30_usize,
+        line in 0..30_usize,
+    ) {
+        let new = Version::new("a".into(), new);
+        let cut = new.offset_of(place);
+        let old = Version::new("a".into(), format!("{}{extra}{}", &new.text[..cut], &new.text[cut..]));
+        let line = line % new.line_count();
+        if let Some(offset) = version::untouched(&new.text, &old.text, new.offset_of(line)) {
+            prop_assert_eq!(old.offset_of(old.line_at(offset)), offset);
+            prop_assert_eq!(old.line(old.line_at(offset)), new.line(line));
+        }
+    }
+}

@@ -60,9 +60,13 @@ static LEXEME: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is fixed")
 });
 
+/// As much of a line as is ever compared.
+pub fn start_of(line: &str) -> &str {
+    &line[..line.floor_char_boundary(LONGEST_LINE)]
+}
+
 fn lexemes(line: &str) -> impl Iterator<Item = &str> {
-    let line = &line[..line.floor_char_boundary(LONGEST_LINE)];
-    LEXEME.find_iter(line).map(|found| found.as_str())
+    LEXEME.find_iter(start_of(line)).map(|found| found.as_str())
 }
 
 fn starts_word(lexeme: &str) -> bool {
@@ -151,7 +155,10 @@ pub fn definition(line: &str) -> Option<(&str, &str)> {
         ]
         .map(|pattern| Regex::new(pattern).expect("the patterns are fixed"))
     });
-    let (_, [name, value]) = FORMS.iter().find_map(|form| form.captures(line))?.extract();
+    let (_, [name, value]) = FORMS
+        .iter()
+        .find_map(|form| form.captures(start_of(line)))?
+        .extract();
     Some((name, value))
 }
 
@@ -190,6 +197,7 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(crate::testing::seeded(256))]
         #[test]
         fn any_line_can_be_read(line in "\\PC{0,80}") {
             prop_assert!(tokens(&line).len() <= line.len());

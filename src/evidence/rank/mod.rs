@@ -1,8 +1,12 @@
 //! Ranks the sentences of a line's record as answers to a question. No I/O.
 
+mod amounts;
 mod cues;
+mod focus;
 mod judge;
+mod reading;
 mod topic;
+mod weigh;
 
 use std::ops::{Range, RangeInclusive};
 
@@ -18,6 +22,8 @@ use super::words::one_line;
 const LONGEST_QUOTE: usize = 440;
 /// A further quote is worth reading only if it scores within this of the best.
 const MARGIN: f64 = 0.9;
+/// The same for another commit's words, which more often explain another part of the line.
+const MARGIN_ELSEWHERE: f64 = 0.55;
 const SENTENCES_PICKED: usize = 5;
 
 #[derive(Clone)]
@@ -110,19 +116,27 @@ pub fn rank<'a>(lines: impl Iterator<Item = (&'a Topic, &'a [Passage])>) -> Vec<
 
 /// The built-in engine's choice from ranked candidates, best first.
 pub fn pick(ranked: &[Candidate], most: usize) -> Vec<Pick> {
-    let floor = ranked
-        .first()
-        .map_or(0.0, |best| best.judgement.score - MARGIN);
-    let worthy = ranked
-        .iter()
-        .take_while(|next| next.passes() && next.judgement.score >= floor);
+    let Some(best) = ranked.first() else {
+        return Vec::new();
+    };
+    let worthy = ranked.iter().filter(|next| {
+        let is_elsewhere = next.passage.words.source.is_message()
+            && best.passage.words.source.is_message()
+            && next.passage.words.commit != best.passage.words.commit;
+        let margin = if is_elsewhere {
+            MARGIN_ELSEWHERE
+        } else {
+            MARGIN
+        };
+        next.passes() && next.judgement.score >= best.judgement.score - margin
+    });
     let mut picks: Vec<Pick> = Vec::new();
     let mut taken: Vec<&Said> = Vec::new();
     for candidate in worthy {
         if taken.len() == SENTENCES_PICKED
             || taken
                 .iter()
-                .any(|said| judge::repeats(candidate.said(), said))
+                .any(|said| weigh::repeats(candidate.said(), said))
         {
             continue;
         }

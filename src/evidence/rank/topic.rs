@@ -3,11 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use regex::Regex;
-
+use super::amounts::{UNITS, amounts_in, is_same_amount};
+pub use super::focus::Asks;
+use super::focus::Focus;
 use crate::evidence::history::tokens::{self, Kind, Token, tokens};
 use crate::evidence::history::{Step, Version};
-use crate::evidence::words::{identifier_parts, is_stop_word, terms};
+use crate::evidence::words::{identifier_parts, terms};
 
 /// Words that any question or any code may hold.
 const GENERIC: &str = "add array call case change check code come count data different done \
@@ -18,62 +19,6 @@ const GENERIC: &str = "add array call case change check code come count data dif
 
 static GENERIC_TERMS: LazyLock<HashSet<String>> =
     LazyLock::new(|| terms(GENERIC).into_iter().collect());
-
-/// A question with no other words than these points at nothing: "why is this line needed?"
-static BARE_TERMS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    terms(
-        "added code done exist explain here like line necessary needed purpose reason way written 이렇게 이거 인가요 这样 这里",
-    )
-});
-
-/// Ways to ask about an amount without naming it.
-static ASKS_AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?-u:\b)(?:(?:so|this|that|as) (?:high|low|small|big|large|huge|long|short|many|few|often|much)|(?:this|that|the|these) (?:particular |exact |specific |magic )?(?:value|number|figure|size|amount|factor)s?|(?:a|an|one|per) (?:second|minute|hour|day|week|month|year)|once a|half|dieser wert|diese zahl)(?-u:\b)|이 값|이 숫자|这个值|这个数";
-    Regex::new(pattern).expect("the pattern is fixed")
-});
-
-/// Ways to ask why one option was taken among equals.
-static ASKS_CHOICE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?-u:\b)(?:picked|chosen|choose|particular|default|come from|specific|exactly)(?-u:\b)|기본값|默认";
-    Regex::new(pattern).expect("the pattern is fixed")
-});
-
-/// What opens the part of a question that names what the line is not.
-static ALTERNATIVE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?i-u)\b(?:instead of|rather than|as opposed to|and not|why not|vs|versus|anstatt|statt|und nicht|warum nicht)\b|, not |(?u:而不是)";
-    Regex::new(pattern).expect("the pattern is fixed")
-});
-
-/// What a number may have been multiplied by between the code and the prose.
-const UNITS: [f64; 17] = [
-    1.0,
-    7.0,
-    24.0,
-    60.0,
-    168.0,
-    3600.0,
-    86_400.0,
-    604_800.0,
-    1e3,
-    6e4,
-    3.6e6,
-    8.64e7,
-    1e6,
-    1e9,
-    1024.0,
-    1_048_576.0,
-    1_073_741_824.0,
-];
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Asks {
-    /// Why the line is there, or why it is written so.
-    Line,
-    /// A bare "why?" about a line that only sets a number: its purpose or its value will do.
-    Setting,
-    /// Why this value and not another.
-    Value,
-}
 
 pub struct Topic {
     pub asks: Asks,
@@ -97,97 +42,16 @@ pub struct Topic {
 
 impl Topic {
     pub fn new(version: &Version, line: usize, question: &str) -> Self {
-        let code = version.substance(line);
+        let code = tokens::start_of(version.substance(line));
         let all = tokens(code);
-        let lower_case = question.to_lowercase();
-        let subject = ALTERNATIVE.split(question).next().unwrap_or_default();
-        let pointed: HashSet<String> = terms(subject).into_iter().collect();
+        let Focus {
+            asks,
+            is_bare,
+            tokens: focus,
+        } = Focus::of(question, code);
         let asked: HashSet<String> = terms(question).into_iter().collect();
-        let asked_numbers = amounts_in(subject);
         let factors = tokens::factors(code);
-
-        let numbers = || all.iter().filter(|token| token.kind == Kind::Number);
-        let is_named = |token: &&Token, exactly: bool| {
-            let named = |value: f64| {
-                let is =
-                    |&asked: &f64| asked == value || (!exactly && is_same_amount(asked, value));
-                asked_numbers.iter().any(is)
-            };
-            token.value().is_some_and(|value| {
-                named(value)
-                    || factors.iter().any(|&f| {
-                        f > 1.0 && value > 0.0 && value % f == 0.0 && asked_numbers.contains(&f)
-                    })
-            })
-        };
-        let mut values: Vec<Token> = numbers().filter(|n| is_named(n, true)).cloned().collect();
-        let chosen = || numbers().filter(|token| token.is_chosen_number());
-        if values.is_empty() {
-            values = chosen().filter(|n| is_named(n, false)).cloned().collect();
-        }
-        if values.is_empty() && ASKS_AMOUNT.is_match(&lower_case) {
-            values = numbers()
-                .filter(|token| token.text != "0")
-                .cloned()
-                .collect();
-        }
-        let quoted: HashSet<Token> = tokens(subject).into_iter().collect();
-        // Any word counts if it is written as code.
-        let as_code = subject
-            .split_whitespace()
-            .map(|word| word.trim_end_matches(['?', '.', ',']))
-            .filter(|word| {
-                word.contains(['.', '_', '(', '`']) || word.chars().skip(1).any(char::is_uppercase)
-            });
-        let as_code: HashSet<Token> = as_code.flat_map(tokens).collect();
-        let named = all.iter().filter(|token| match token.kind {
-            Kind::Word | Kind::Keyword if as_code.contains(token) => true,
-            Kind::Keyword => {
-                quoted.contains(token) && !is_stop_word(&token.text) && !is_generic(&token.text)
-            }
-            Kind::Word => terms(&token.text).iter().any(|term| {
-                pointed.contains(term)
-                    && (!is_generic(term) || matches!(term.as_str(), "true" | "fals"))
-            }),
-            Kind::Operator => {
-                quoted.contains(token) && !matches!(token.text.as_str(), "?" | "-" | "/")
-            }
-            Kind::Number => false,
-        });
-        let named: Vec<Token> = named.cloned().collect();
-        let strings: Vec<Token> = string_literals(code).flat_map(tokens).collect();
-        let is_bare = asked.iter().all(|term| BARE_TERMS.contains(term))
-            && named.is_empty()
-            && subject == question;
-
-        let (asks, focus) = if values.iter().any(Token::is_chosen_number)
-            || (!values.is_empty() && sets_a_number(code))
-        {
-            (Asks::Value, values)
-        } else if ASKS_CHOICE.is_match(&lower_case)
-            && named.iter().any(|token| strings.contains(token))
-        {
-            (
-                Asks::Value,
-                named
-                    .into_iter()
-                    .filter(|token| strings.contains(token))
-                    .collect(),
-            )
-        } else if sets_a_number(code) && chosen().next().is_some() {
-            let asks = if is_bare { Asks::Setting } else { Asks::Line };
-            (
-                asks,
-                if is_bare {
-                    chosen().cloned().collect()
-                } else {
-                    named
-                },
-            )
-        } else {
-            (Asks::Line, named.into_iter().chain(values).collect())
-        };
-
+        let chosen = || all.iter().filter(|token| token.is_chosen_number());
         let mut amounts: Vec<f64> = focus.iter().filter_map(Token::value).collect();
         if !amounts.is_empty() {
             let product = chosen().filter_map(Token::value).product();
@@ -351,52 +215,4 @@ pub fn is_generic(term: &str) -> bool {
 
 fn is_number(term: &str) -> bool {
     term.starts_with(|first: char| first.is_ascii_digit())
-}
-
-/// The numbers in prose, less tickets and addresses, and with "a day" as 1 and "twice" as 2.
-pub fn amounts_in(text: &str) -> Vec<f64> {
-    static NOISE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(
-            r"#[0-9]+|[a-z]+://[^ ]+|[A-Z]+-[0-9-]+|v?[0-9]+\.[0-9]+\.[0-9.]+|[A-Za-z]+/[0-9.]+",
-        )
-        .expect("the pattern is fixed")
-    });
-    let text = NOISE.replace_all(text, " ");
-    let numbers = crate::evidence::words::numbers(&text).into_iter();
-    let mut amounts: Vec<f64> = numbers.filter_map(|number| number.parse().ok()).collect();
-    for (phrase, amount) in [
-        ("twice", 2.0),
-        ("a minute", 60.0),
-        ("an hour", 3600.0),
-        ("a day", 86_400.0),
-        ("one day", 86_400.0),
-        ("1 day", 86_400.0),
-        ("a week", 604_800.0),
-    ] {
-        amounts.extend(text.contains(phrase).then_some(amount));
-    }
-    amounts
-}
-
-pub fn is_same_amount(a: f64, b: f64) -> bool {
-    let (small, large) = (a.min(b), a.max(b));
-    a == b
-        || (small > 1.0
-            && UNITS
-                .iter()
-                .any(|unit| small * unit == large && (*unit > 24.0 || small * unit > 13.0)))
-}
-
-fn sets_a_number(code: &str) -> bool {
-    tokens::definition(code).is_some_and(|(_, value)| {
-        let value = tokens(value);
-        let count = |kind| value.iter().filter(|token| token.kind == kind).count();
-        count(Kind::Number) > 0
-            && count(Kind::Word) <= 4
-            && string_literals(code).count() <= usize::from(code.trim_start().starts_with('"'))
-    })
-}
-
-fn string_literals(code: &str) -> impl Iterator<Item = &str> {
-    code.split(['"', '\'']).skip(1).step_by(2)
 }

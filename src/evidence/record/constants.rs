@@ -34,7 +34,7 @@ pub fn add_definition(digger: &mut Digger, record: &mut Record, question: &str) 
                 .any(|next| next.passes() && Arc::ptr_eq(&next.passage.words, &passage.words));
             match &mut passage.tie {
                 Tie::Commit(bearing) if !is_reason => bearing.stake = 0.0,
-                Tie::Comment { closeness, .. } if !is_reason => *closeness = 0.0,
+                Tie::Comment(placing) if !is_reason => placing.closeness = 0.0,
                 _ => {}
             }
             record.passages.push(passage);

@@ -2,6 +2,7 @@
 //! the comments around it now and then.
 
 mod bearing;
+mod comments;
 mod constants;
 mod footprint;
 mod nearby;
@@ -12,10 +13,10 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-pub use passage::{Bearing, Passage, Said, Source, Tie, Words};
+pub use passage::{Bearing, LONGEST_TEXT, Passage, Placing, Said, Source, Tie, Words};
 
 use super::history::tokens::{Token, tokens};
-use super::history::{self, Archive, Change, Gap, Step, Target, Trail, Version};
+use super::history::{self, Archive, Change, Gap, Target, Trail, Version};
 use super::rank::Topic;
 use crate::context::Context;
 use crate::error::{ErrorKind, Result};
@@ -107,7 +108,10 @@ impl<'a> Digger<'a> {
         for record in &mut records {
             record.topic.learn_past_names(&record.trail.steps);
             self.add_commits(record, &notes)?;
-            add_comments(record);
+            comments::add(record);
+            if record.passages.iter().any(|passage| passage.words.is_cut) {
+                record.trail.gap.get_or_insert(Gap::LongText);
+            }
         }
         Ok(records)
     }
@@ -226,7 +230,7 @@ impl<'a> Digger<'a> {
                 .as_ref()
                 .map_or(LARGE, |footprint| footprint.size(step, &work));
             let mut bearing = bearing::bearing(topic, step, &work, size);
-            let earlier_value = earlier_value(topic, step);
+            let earlier_value = earlier_value(topic, step.version.substance(step.line));
             if earlier_value.is_some() && !is_cosmetic {
                 // It is set aside for what it defends, which is more use to know than its share.
                 bearing.stake = 1.0;
@@ -291,67 +295,8 @@ impl<'a> Digger<'a> {
     }
 }
 
-/// The numbers that a step's line had, if the value asked about was not yet among them.
-fn earlier_value(topic: &Topic, step: &Step) -> Option<Vec<f64>> {
-    let then = tokens(step.version.substance(step.line));
+/// The numbers that an older line had, if the value asked about was not yet among them.
+fn earlier_value(topic: &Topic, then: &str) -> Option<Vec<f64>> {
+    let then = tokens(then);
     (!topic.has_value(&then)).then(|| then.iter().filter_map(Token::value).collect())
-}
-
-/// The comments around the line today, and those that stood around it at each step.
-fn add_comments(record: &mut Record) {
-    let Record {
-        commit,
-        version,
-        line,
-        topic,
-        trail,
-        passages,
-    } = record;
-    let mut places = vec![(*commit, &*version, *line, None)];
-    for step in &trail.steps {
-        places.push((
-            step.commit.id,
-            &step.version,
-            step.line,
-            earlier_value(topic, step),
-        ));
-    }
-    let mut seen: HashSet<Vec<String>> = HashSet::new();
-    for (index, (commit, place, line, earlier_value)) in places.into_iter().enumerate() {
-        let around =
-            (line.saturating_sub(2)..line + 6).flat_map(|at| super::words::terms(place.code(at)));
-        let code = Arc::new(around.collect());
-        for placed in nearby::comments(place, line) {
-            let text = &placed.block.text;
-            if !seen.insert(super::words::terms(text)) {
-                continue;
-            }
-            let longest = text
-                .lines()
-                .max_by_key(|line| line.len())
-                .unwrap_or_default();
-            let is_deleted = index > 0 && !version.text.contains(longest.trim());
-            let source = if is_deleted {
-                Source::DeletedComment
-            } else {
-                Source::Comment
-            };
-            let file = Some((Arc::clone(place), placed.block.first_line - 1));
-            passages.push(Passage {
-                words: Words::new(source, commit, text, file),
-                tie: Tie::Comment {
-                    closeness: placed.closeness
-                        * if index > 0 {
-                            0.9 * topic.likeness(place.substance(line))
-                        } else {
-                            1.0
-                        },
-                    neighbour: placed.neighbour.map(|at| place.code(at).to_owned()),
-                    code: Arc::clone(&code),
-                    is_doc: nearby::is_documentation(place, placed.block),
-                },
-                earlier_value: earlier_value.clone(),
-            });
-        }
-    }
 }

@@ -54,9 +54,13 @@ impl Source {
     }
 }
 
+/// Only so much of a message or a comment is read.
+pub const LONGEST_TEXT: usize = 128 << 10;
+
 /// Redacted text, read into sentences once however many lines it bears on.
 pub struct Words {
     pub text: Redacted,
+    pub is_cut: bool,
     pub source: Source,
     /// For a message, its commit. For words in a file, a commit at which they stand there: who
     /// wrote them is found out only if they are quoted.
@@ -69,6 +73,8 @@ pub struct Words {
 pub struct Said {
     pub sentence: Sentence,
     pub cues: Cues,
+    /// It is the first sentence of a bullet.
+    pub opens_item: bool,
     pub terms: HashSet<String>,
 }
 
@@ -80,7 +86,9 @@ impl Words {
         file: Option<(Arc<Version>, usize)>,
     ) -> Arc<Self> {
         Arc::new(Self {
-            text: redact(text),
+            // Twice as much is redacted as is kept, since half a secret may not look like one.
+            text: redact(&text[..text.floor_char_boundary(2 * LONGEST_TEXT)]).head(LONGEST_TEXT),
+            is_cut: text.len() > LONGEST_TEXT,
             source,
             commit,
             file,
@@ -99,8 +107,12 @@ impl Words {
     pub fn sentences(&self) -> &[Said] {
         self.sentences.get_or_init(|| {
             let sentences = sentences::split(&self.text, self.form()).into_iter();
+            let is_mark = |before: &str| {
+                (1..=3).contains(&before.rsplit('\n').next().unwrap_or_default().trim().len())
+            };
             let read = |sentence: Sentence| Said {
                 cues: Cues::of(&sentence.text),
+                opens_item: sentence.is_bullet && is_mark(&self.text[..sentence.span.start]),
                 terms: sentence
                     .text
                     .split(' ')
@@ -127,15 +139,19 @@ pub enum Tie {
     /// A commit on the line's trail wrote these words, here or in another file.
     Commit(Bearing),
     /// A comment near the line, or near a use of what it defines.
-    Comment {
-        /// How surely its place alone says that it speaks of this line, up to 1.
-        closeness: f64,
-        /// The code that it stands closer to, if any.
-        neighbour: Option<String>,
-        /// The terms of the code around it.
-        code: Arc<HashSet<String>>,
-        is_doc: bool,
-    },
+    Comment(Placing),
+}
+
+/// Where a comment stands.
+#[derive(Clone)]
+pub struct Placing {
+    /// How surely its place alone says that it speaks of this line, up to 1.
+    pub closeness: f64,
+    /// The code that it stands closer to; empty if there is none.
+    pub neighbour: String,
+    /// The terms of the code around the line.
+    pub code: Arc<HashSet<String>>,
+    pub is_doc: bool,
 }
 
 /// How much a commit and the thing asked about have to do with each other.

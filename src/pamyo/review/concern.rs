@@ -8,7 +8,7 @@ use regex::Regex;
 use super::losses::Loss;
 use crate::evidence::history::tokens::Kind;
 use crate::evidence::rank::Candidate;
-use crate::evidence::record::{Record, Source, Tie};
+use crate::evidence::record::{Placing, Record, Source, Tie};
 use crate::evidence::words::terms;
 
 /// A comment as close as this stands on the line, or directly above it.
@@ -29,7 +29,7 @@ static WARNING: LazyLock<Regex> = LazyLock::new(|| {
 
 pub fn is_warning(candidate: &Candidate) -> bool {
     let is_about_the_line = match &candidate.passage.tie {
-        Tie::Comment { closeness, .. } => *closeness >= ADJACENT,
+        Tie::Comment(Placing { closeness, .. }) => *closeness >= ADJACENT,
         Tie::Commit(bearing) => {
             candidate.passage.words.source.is_message()
                 && bearing.stake >= 0.5
@@ -62,9 +62,9 @@ pub fn is_at_stake(candidate: &Candidate, record: &Record, loss: &Loss) -> bool 
     });
     let words = &candidate.passage.words;
     match &candidate.passage.tie {
-        Tie::Comment {
+        Tie::Comment(Placing {
             closeness, is_doc, ..
-        } => {
+        }) => {
             let changes_the_point = loss.heir.is_none()
                 || names_it
                 || lost.iter().any(|token| token.kind != Kind::Word);

@@ -1,1 +1,0 @@
-//! Whole answers, on real repositories.
