@@ -93,6 +93,29 @@ fn steps(page: &mut Document, report: &Report) {
             + page.code(&script.name)
             + page.text(format!("(SHA-256 {}); attach it.", script.sha256))
     });
+    let both = recipe.script.iter().map(|script| {
+        let (good, bad) = (
+            report.good.commit.to_string(),
+            report.bad.commit.to_string(),
+        );
+        let mut words = vec![
+            "git",
+            "time-of-death",
+            &good,
+            &bad,
+            "--ready",
+            "--check",
+            &script.name,
+        ];
+        words.extend(recipe.setup.iter().flat_map(|setup| ["--setup", setup]));
+        words.extend(
+            recipe
+                .carried
+                .iter()
+                .flat_map(|carried| ["--carry", &carried.path]),
+        );
+        page.text("This runs it at both ends of the range:") + page.code(shell_words::join(words))
+    });
     let carried = recipe.carried.iter().map(|carried| {
         page.code(&carried.path) + page.text("was copied into each revision; attach it.")
     });
@@ -105,6 +128,7 @@ fn steps(page: &mut Document, report: &Report) {
         .then(|| page.text("The check is flaky, so run it several times."));
     page.list(
         script
+            .chain(both)
             .chain(carried)
             .chain(dependencies)
             .chain(flaky)

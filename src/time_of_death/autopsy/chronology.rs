@@ -128,7 +128,9 @@ fn patterns() -> Option<Vec<(Claim, Regex)>> {
         ),
         (
             Claim::CameLater,
-            format!(r"{subject} (?:(?:came|comes) (?:after|later)|newer|follow(?:s|ed) CULPRIT)"),
+            format!(
+                r"{subject} (?:(?:came|comes) (?:after|later|in CULPRIT)|newer|follow(?:s|ed) CULPRIT)"
+            ),
         ),
     ];
     patterns

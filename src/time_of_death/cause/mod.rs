@@ -19,7 +19,7 @@ pub use shown::{Hunk, HunkLine, LineKind};
 
 use super::case::{Case, OpenCase};
 use super::search::Change;
-use super::trial::{Allowance, Bench, Boundary, Trial};
+use super::trial::{Allowance, Bench, Boundary, Sign, Trial};
 use super::{LocalRunner, Phase};
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, IoContext, Result};
@@ -141,36 +141,45 @@ fn reduce_by_running(
     let Boundary {
         parent, culprit, ..
     } = bench.boundary;
+    let trial = |hunks: &[usize]| {
+        let total = count(split.total(), "hunk");
+        context.notices.progress(&format!(
+            "cause of death: trying {} of {total}",
+            hunks.len()
+        ));
+        Ok(Trial {
+            base: parent,
+            alterations: split.alterations(repo, hunks)?,
+            words: Some(format!(
+                "with {} of {}",
+                report::numbered(hunks),
+                culprit.short()
+            )),
+        })
+    };
     // The search ends in clean trees if it found that it had to, or if nothing is ever left over.
-    let last_probe = bench
-        .case
-        .receipts
-        .iter()
-        .rfind(|run| run.phase == Phase::Search);
+    let mut receipts = bench.case.receipts.iter();
+    let last_probe = receipts.rfind(|run| run.phase == Phase::Search);
     let always_clean = last_probe.is_none_or(|run| run.execution.clean);
-    let total = count(split.total(), "hunk");
-    reduce::reduce(
-        &split.hunks_by_file(),
-        bench.scales,
-        always_clean,
-        |hunks, clean| {
-            context.notices.progress(&format!(
-                "cause of death: trying {} of {total}",
-                hunks.len()
-            ));
-            let trial = Trial {
-                base: parent,
-                alterations: split.alterations(repo, hunks)?,
-                words: format!("with {} of {}", report::numbered(hunks), culprit.short()),
-            };
-            let at = bench.run(&trial, clean)?;
-            let receipt = &bench.case.receipts[at];
-            Ok(Run {
-                sign: bench.boundary.sign(receipt.outcome),
-                clean: receipt.execution.clean,
-            })
-        },
-    )
+    let (files, scales) = (split.hunks_by_file(), bench.scales);
+    let mut reduction = reduce::reduce(&files, scales, always_clean, |hunks, clean| {
+        let at = bench.run(&trial(hunks)?, clean)?;
+        let receipt = &bench.case.receipts[at];
+        Ok(Run {
+            sign: bench.boundary.sign(receipt.outcome),
+            clean: receipt.execution.clean,
+        })
+    });
+    // If no trial has failed, the check may be reading the commit's message or tags.
+    let is_untried = reduction.tally.runs() == 0 && !reduction.hunks.is_empty();
+    if is_untried && matches!(reduction.ending, Ending::Minimal) {
+        match trial(&reduction.hunks).and_then(|whole| bench.settle(&whole, Some(Sign::Lacks))) {
+            Ok(control) if control.sign == Sign::Lacks => reduction.hunks.clear(),
+            Ok(_) => {}
+            Err(why) => reduction.ending = Ending::Stopped(why),
+        }
+    }
+    reduction
 }
 
 /// The hunks are worth showing even if the record cannot be read.

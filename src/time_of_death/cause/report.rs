@@ -125,10 +125,10 @@ fn summary(status: Status, fatal: usize, total: usize) -> String {
         _ => format!("{fatal} of its {all} are enough so far"),
     };
     match (status, fatal) {
-        (_, 0) => "the commit changes no file, so the check depends on something else".to_owned(),
+        (_, 0) => "not in its files; the check may depend on its message, date or tags".to_owned(),
         (Status::Minimal, _) if total == 1 => "its only hunk".to_owned(),
         (Status::Minimal, 1) => format!("1 of its {all} is enough"),
-        (Status::Minimal, _) if fatal == total => format!("it takes all of its {all} together"),
+        (Status::Minimal, _) if fatal == total => format!("it takes its {all} together"),
         (Status::Minimal, _) => format!("{fatal} of its {all} are enough, but only together"),
         (Status::OutOfTime, _) => format!("{so_far} (out of time)"),
         (Status::OutOfChecks, _) => format!("{so_far} (stopped at --max-checks)"),

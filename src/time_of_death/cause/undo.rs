@@ -86,7 +86,11 @@ fn undo(
         let result = "changes nothing, so something else makes that commit fail".to_owned();
         return Ok(report(UndoOutcome::Fails, result, None));
     }
-    let words = format!("with {} of {} undone", numbered(hunks), culprit.short());
+    let words = Some(format!(
+        "with {} of {} undone",
+        numbered(hunks),
+        culprit.short()
+    ));
     let trial = Trial {
         base: bad.commit,
         alterations,

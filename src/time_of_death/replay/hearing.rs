@@ -127,10 +127,12 @@ impl Court<'_, '_, '_> {
         self.context
             .notices
             .progress(&format!("replay: {} ({})", step.phrase(), base.short()));
-        let words = if step == Stage::Unrestricted {
-            "with the whole proposal"
-        } else {
-            "with the proposal"
+        let words = match step {
+            Stage::Parent => None,
+            // Were the check to read HEAD's message or tags, any new commit might make it pass.
+            Stage::Broken => Some("with no change".to_owned()),
+            Stage::Proposal => Some("with the proposal".to_owned()),
+            Stage::Unrestricted => Some("with the whole proposal".to_owned()),
         };
         // A flaky check passes by chance, so an acquittal takes more runs.
         let claimed = (bench.scales.flaky && !alterations.is_empty()).then_some(Sign::Lacks);
@@ -138,7 +140,7 @@ impl Court<'_, '_, '_> {
             &Trial {
                 base,
                 alterations,
-                words: words.to_owned(),
+                words,
             },
             claimed,
         )?;
@@ -184,6 +186,11 @@ fn notes(
             "It does not apply to {}, so it was tried on the culprit.",
             bad.short()
         ));
+    }
+    if fitted.read_loosely {
+        notes.push(
+            "Its hunks have no context or wrong line counts, so see that it is whole.".to_owned(),
+        );
     }
     for allowed in rules.allowed {
         if !files

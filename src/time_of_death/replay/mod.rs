@@ -3,6 +3,7 @@
 mod check_files;
 mod hearing;
 mod mixed_files;
+mod plain_diff;
 mod proposal;
 mod report;
 mod saved_patch;

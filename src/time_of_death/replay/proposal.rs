@@ -4,7 +4,7 @@ use std::path::Path;
 
 use bstr::{BString, ByteSlice};
 
-use super::saved_patch;
+use super::{plain_diff, saved_patch};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::evidence::comments::is_prose_file;
@@ -29,6 +29,8 @@ pub struct Fitted {
     pub changes: Vec<FileChange>,
     /// Tests and prose that do not apply there.
     pub unapplied: Vec<BString>,
+    /// It is a patch that plain `git apply` would not take.
+    pub read_loosely: bool,
 }
 
 pub struct Fitter<'a> {
@@ -139,6 +141,7 @@ impl Fitter<'_> {
                 base,
                 changes,
                 unapplied: conflicts,
+                read_loosely: false,
             }),
         })
     }
@@ -148,7 +151,14 @@ impl Fitter<'_> {
         if let Some(head) = self.repo.head()?.filter(|&head| head != base)
             && let Ok(on_head) = self.apply(patch, head, &[])?
         {
-            return self.carry(&on_head.changes, head, base, true);
+            let (carried, read_loosely) = (
+                self.carry(&on_head.changes, head, base, true)?,
+                on_head.read_loosely,
+            );
+            return Ok(carried.map(|fitted| Fitted {
+                read_loosely,
+                ..fitted
+            }));
         }
         match self.apply(patch, base, &[])? {
             Err(rejection)
@@ -172,15 +182,9 @@ impl Fitter<'_> {
         skipping: &[BString],
     ) -> Result<Result<Fitted, Rejection>> {
         let exists = |path: &[u8]| Ok(self.repo.entry_at(base, path)?.is_some());
-        let exact = Some(patch.to_vec()).filter(|patch| !saved_patch::has_windows_endings(patch));
-        let unix = saved_patch::with_unix_endings(patch);
         let mut rejections = Vec::new();
-        for (text, ignoring_endings) in exact
-            .iter()
-            .map(|exact| (exact, false))
-            .chain([(&unix, true)])
-        {
-            let text = saved_patch::with_repository_paths(text, self.folder.as_bytes(), exists)?;
+        for (text, ignoring_endings) in saved_patch::readings(patch) {
+            let text = plain_diff::with_repository_paths(&text, self.folder.as_bytes(), exists)?;
             let without_prefix = saved_patch::lacks_prefixes(&text);
             for loosely in [false, true] {
                 let reading = Reading {
@@ -194,6 +198,7 @@ impl Fitter<'_> {
                             base,
                             changes,
                             unapplied: skipping.to_vec(),
+                            read_loosely: loosely,
                         }));
                     }
                     Err(rejection) => rejections.push(rejection),

@@ -118,8 +118,8 @@ impl Boundary {
 pub struct Trial {
     pub base: Oid,
     pub alterations: Alterations,
-    /// For its receipts, if there are any alterations.
-    pub words: String,
+    /// For its receipts. `None` runs the base itself, and not a new commit on top of it.
+    pub words: Option<String>,
 }
 
 /// No new run starts beyond these.
@@ -210,7 +210,9 @@ impl<'a, 'r> Bench<'a, 'r> {
     pub fn run(&mut self, trial: &Trial, clean: bool) -> Result<usize> {
         let runner = self.runner;
         let ran = runner.with_workspace(|workspace| {
-            let altered = (!trial.alterations.is_empty())
+            let altered = trial
+                .words
+                .is_some()
                 .then(|| workspace.repository().alter(trial.base, &trial.alterations))
                 .transpose()?;
             let tree = altered.map(|altered| altered.tree);
@@ -234,7 +236,7 @@ impl<'a, 'r> Bench<'a, 'r> {
             };
             self.case.append(Record::Receipt(Receipt {
                 commit: trial.base,
-                altered: tree.map(|_| trial.words.clone()),
+                altered: trial.words.clone(),
                 tree,
                 ..self.judge.judge(&job, execution)
             }))?;

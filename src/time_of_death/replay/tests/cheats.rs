@@ -163,6 +163,19 @@ fn a_pass_proves_nothing_once_the_broken_revision_passes_too() {
 }
 
 #[test]
+fn a_check_that_any_new_commit_would_satisfy_convicts_no_hunk_and_acquits_no_proposal() {
+    let repo = project();
+    let mut case = case_of(
+        &repo,
+        command("sh -c '! git log -1 --format=%s | grep Release'"),
+    );
+    let found = cause::saved(&case).unwrap().unwrap();
+    assert_eq!((found.hunks.len(), found.cause.undo), (0, None));
+    let replay = edited(&repo, &mut case, &[("CHANGES.md", "- useless\n")], &[]);
+    assert_eq!(replay.verdict, Verdict::NotFixed);
+}
+
+#[test]
 fn a_lucky_pass_of_a_flaky_check_is_no_alibi() {
     let repo = project();
     let check = "sh -c 'sh verify.sh && exit; echo >> ~/runs; [ $(($(wc -l < ~/runs) % 2)) = 0 ]'";

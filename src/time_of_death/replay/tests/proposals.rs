@@ -54,12 +54,13 @@ fn a_patch_means_the_same_however_it_was_made_and_saved() {
         "git diff --no-prefix",
         "git diff --color",
         "git diff -U0",
+        "git show HEAD:src/app.sh > ../before; git diff --no-index ../before src/app.sh",
         "git show HEAD:src/app.sh > ../app.sh.orig; diff -u ../app.sh.orig src/app.sh",
         "mkdir ../old ../new; git archive HEAD | tar xC ../old; cp -R * ../new; cd ..; diff -ruN old new",
         "git commit -qam 'Fix it' -m '- in seconds'; git format-patch -1 --stdout",
     ];
     let made = made.map(|script| output(&repo, script));
-    let mail = made[5].clone();
+    let mail = made.last().unwrap().clone();
     let windows = git.replace('\n', "\r\n");
     let (headers, body) = mail.split_once("\n\n").unwrap();
     let encoded = body
@@ -208,6 +209,21 @@ fn a_proposal_that_only_applies_to_the_culprit_is_tried_there() {
         (Verdict::Fixed, replay.culprit)
     );
     assert_eq!(replay.receipts[1].commit, replay.culprit);
+}
+
+#[test]
+fn a_patch_that_was_cut_short_is_not_passed_off_as_whole() {
+    let repo = project();
+    let mut case = searched(&repo, command("sh verify.sh"));
+    let whole = output(repo.write("src/app.sh", FIXED), "git diff");
+    let replay = attempt(&repo, &mut case, patch(whole.replace(" # end\n", ""))).unwrap();
+    assert!(replay.notes[0].contains("wrong line counts"));
+    assert!(
+        attempt(&repo, &mut case, patch(whole))
+            .unwrap()
+            .notes
+            .is_empty()
+    );
 }
 
 #[test]
