@@ -195,7 +195,11 @@ fn reason_for_commit(records: &[Record], commit: Oid) -> Option<rank::Pick> {
     let worth = |candidate: &Candidate| {
         let (words, said) = (&candidate.passage.words, candidate.said());
         let (cues, sentence) = (&said.cues, &said.sentence);
-        let explains = cues.cause || cues.symptom || cues.rationale || cues.mends;
+        let opening = sentence.text.split_whitespace().take(2);
+        let names_a_fix = opening
+            .map(str::to_lowercase)
+            .any(|word| word.starts_with("fix"));
+        let explains = cues.cause || cues.symptom || cues.rationale || cues.mends || names_a_fix;
         let is_own_prose =
             (words.commit, words.source, sentence.kind) == (commit, Source::Message, Kind::Prose);
         let says_something = !cues.paperwork && !is_thin(&sentence.text);

@@ -288,6 +288,22 @@ fn it_has_as_long_as_the_search_took_and_at_least_30_seconds() {
 }
 
 #[test]
+fn a_subject_is_the_reason_only_if_it_says_what_the_commit_cured() {
+    for (message, reasons) in [
+        ("Fix handling of deep stacks\n\ncloses #12", 1),
+        ("Add a setting", 0),
+    ] {
+        let repo = repo_from(&[]);
+        commit_as(repo.write("a.conf", "poison\n"), "bad", message);
+        assert_eq!(
+            found(&repo, CHECK).cause.reasons.len(),
+            reasons,
+            "{message}"
+        );
+    }
+}
+
+#[test]
 fn the_undo_follows_a_later_rename_and_says_when_it_cannot_help() {
     let text = |fatal| settings(&["a", "a", "a", "a", fatal, "a", "a", "a"]);
     let repo = repo_from(&[("a.conf", text("fine").as_bytes())]);

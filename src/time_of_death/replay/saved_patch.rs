@@ -19,7 +19,7 @@ static COLOURED: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?m)^\x1b\[[0-9;]*m@@ -").ok());
 static COLOUR: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").ok());
 
-/// Undoes a byte-order mark, UTF-16, colours and a lost final newline. Other bytes stay, since the
+/// Undoes a byte-order mark, UTF-16, colours, bare CRs and a lost final newline. Other bytes stay, since the
 /// files that it patches need not be UTF-8.
 pub fn decode(saved: &[u8]) -> Vec<u8> {
     let unmarked = match saved {
@@ -46,6 +46,9 @@ pub fn decode(saved: &[u8]) -> Vec<u8> {
         && coloured.is_match(&patch)
     {
         patch = colour.replace_all(&patch, &b""[..]).into_owned();
+    }
+    if !patch.contains(&b'\n') {
+        patch = patch.replace("\r", "\n");
     }
     if !patch.ends_with(b"\n") {
         patch.push(b'\n');

@@ -69,6 +69,7 @@ fn a_patch_means_the_same_however_it_was_made_and_saved() {
         .replace("echo 30\n", "ec=\nho 30\n");
     let saved = [
         windows.clone(),
+        git.replace('\n', "\r"),
         mail.replace('\n', "\r\n"),
         format!("{headers}\nContent-Transfer-Encoding: quoted-printable\n\n{encoded}"),
         format!("\u{feff}{git}"),
