@@ -33,7 +33,7 @@ use crate::git::{self, CloneLimits};
 use crate::model::Speaker;
 use crate::platform;
 use crate::seance::ghost::Ghost;
-use crate::seance::report::Risk;
+use crate::seance::report::{Owner, Risk};
 use crate::seance::{self, Neighbours};
 use address::Address;
 pub use limits::Network;
@@ -128,6 +128,7 @@ impl Room {
         let grave = &mut record.grave;
         (grave.path, grave.risk, grave.last_fetch) = (key.clone().into(), Risk::None, None);
         (grave.only_here, grave.doubts) = (Vec::new(), Vec::new());
+        grave.owner = Owner::Unknown;
         let haunt = Haunt::new(Ghost::summon(repo, record)?, Some(folder));
         self.guests.put(&key, (Instant::now(), haunt.clone()));
         Ok(haunt)

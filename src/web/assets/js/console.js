@@ -59,6 +59,7 @@ function open(session) {
     const { view, place } = here();
     const [section, draw] = Object.hasOwn(views, view) ? views[view] : ["", nowhere];
     links.forEach((it) => it.setAttribute("aria-current", `${it.dataset.section === section}`));
+    document.title = "git seance";
     document.body.dataset.view = view || section || "gate";
     fill(main, draw({ place, session, signal: visit.signal }));
   };

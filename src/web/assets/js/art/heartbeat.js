@@ -15,7 +15,8 @@ const MOST_BEATS = 40;
 export function heartbeat(record) {
   const isAlive = record.status === "alive";
   // The silence is not to scale: most lives would be a single line at the edge.
-  const end = isAlive ? 0.86 : 0.6;
+  const end = isAlive ? 0.78 : 0.6;
+  const newest = record.latest.at(0);
   const { beats, from } = beatsOf(record);
   const flat = `M${end * WIDTH} ${BASE}H${WIDTH}`;
   const tail = svg("path.tail", { d: flat });
@@ -34,7 +35,8 @@ export function heartbeat(record) {
         tail,
       ),
       h("div.sweep"),
-      record.died && h("div.death", h("span", `† ${minute(record.died)}`)),
+      record.died && h("div.death", `† ${minute(record.died)}`),
+      isAlive && newest && h("div.death.pause", `last commit ${day(newest.date)}`),
     ),
     h(
       "figcaption",
@@ -78,7 +80,8 @@ function beatsOf({ heartbeat: stretches, latest, counts, born }) {
     const span = Math.max(1, (moments.at(-1) ?? 0) - moments[0]);
     const beats = moments.map((moment, index) => ({
       // Half by time and half by order, so that a burst of commits stays legible.
-      at: ((moment - moments[0]) / span + index / Math.max(1, moments.length - 1)) / 2,
+      at:
+        moments.length > 1 ? ((moment - moments[0]) / span + index / (moments.length - 1)) / 2 : 1,
       strength: 0.85,
     }));
     return {

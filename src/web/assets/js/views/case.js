@@ -38,7 +38,7 @@ export function liveCase(first, desk, signal) {
   // These two stay while the rest is drawn again, so that a click or the focus is never lost.
   const cancel = h("button.button", "Cancel");
   const resume = h("button.button.primary");
-  const controls = h("div.controls", wait.element, cancel, resume);
+  const controls = h("div.controls", cancel, resume, wait.element);
   let [drawn, timer, pause] = ["", 0, WATCH_MS];
 
   const show = (/** @type {CaseReport} */ report) => {

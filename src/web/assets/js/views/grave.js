@@ -17,11 +17,14 @@ import { seancePanel } from "./seance.js";
  */
 export function grave(record, medium, signal) {
   const isAlive = record.status === "alive";
+  const isLocal = medium.kind === "console";
+  // "Somebody else’s" means nothing to the reader of a recording.
+  const owner = isLocal ? record.owner : "unknown";
   const pulse = heartbeat(record);
   const { list, panels } = tabs([
     {
       id: "record",
-      label: isAlive ? "Where was I?" : "Record",
+      label: isAlive && isLocal ? "Where was I?" : "Record",
       build: () => recordPanel(record, medium.kind),
     },
     { id: "autopsy", label: "Autopsy", build: () => autopsyPanel(medium, signal) },
@@ -33,18 +36,14 @@ export function grave(record, medium, signal) {
     { id: "rites", label: "Rites", build: () => ritesPanel(record, medium, signal) },
   ]);
   const { successor, last_sign, counts, path: repo } = record;
-  const isLocal = medium.kind === "console";
+
   const heir =
     successor &&
     (isLocal
       ? h("a", { href: link("grave", { repo: successor.path }) }, successor.name)
       : successor.name);
   const heading = banner(
-    isAlive
-      ? "Still among the living"
-      : record.owner === "other"
-        ? "Here lies a copy of"
-        : "Here lies",
+    isAlive ? "Still among the living" : owner === "other" ? "Here lies a copy of" : "Here lies",
     record.name,
     facts([
       ["Time of death", record.died && minute(record.died)],
@@ -72,7 +71,7 @@ export function grave(record, medium, signal) {
   );
   return h(
     "article.grave",
-    h("div.headstone", stone(record), heading),
+    h("div.headstone", stone({ ...record, owner }), heading),
     h("div.vitals", pulse.element, list),
     panels,
   );

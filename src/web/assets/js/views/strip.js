@@ -87,6 +87,9 @@ export function search(report, canReplay) {
   const shown = Object.keys(STATES).filter((state) =>
     report.strip.some((mark) => mark.state === state),
   );
+  const suspects =
+    report.strip.some((mark) => mark.suspect) &&
+    h("li.suspect", h("span.bead.untested"), "still suspect");
   return h(
     "section.card.search",
     h(
@@ -95,6 +98,7 @@ export function search(report, canReplay) {
       h(
         "ul.legend",
         shown.map((it) => h("li", h(`span.bead.${it}`), STATES[it])),
+        suspects,
       ),
     ),
     strip,
