@@ -56,7 +56,11 @@ async function room(t, flags = [], more = {}) {
 
 test("a visitor pastes an address, and its ghost speaks through the room's model", async (t) => {
   const model = await scriptedModel(t, () => "I was busy with gusts [C1]. I flew [C77].");
-  const { url, clones } = await room(t, [], model.variables);
+  const { url, clones } = await room(t, [], {
+    ...model.variables,
+    HOME: path.join(home, "forge"),
+    EMAIL: "keeper@example.invalid",
+  });
   const page = await visit(t, url, { width: 375 });
   await page.getByLabel("The address").fill(`http://${host}/owner/app`);
   await press(page, "Summon");

@@ -33,8 +33,9 @@ use crate::git::{self, CloneLimits};
 use crate::model::Speaker;
 use crate::platform;
 use crate::seance::ghost::Ghost;
-use crate::seance::report::{Owner, Risk};
+use crate::seance::report::Risk;
 use crate::seance::{self, Neighbours};
+use crate::settings::Settings;
 use address::Address;
 pub use limits::Network;
 use limits::Quota;
@@ -123,16 +124,28 @@ impl Room {
         task.announce(&format!("cloning {key}"));
         let repo = git::clone_public(context, &url, folder.path(), address.name(), limits)?;
         task.announce("reading its record");
-        let mut record = seance::record(context, &repo, Neighbours::None)?;
+        let mut record = seance::record(&anonymous(context)?, &repo, Neighbours::None)?;
         // These would describe our clone, and not the visitor's repository.
         let grave = &mut record.grave;
         (grave.path, grave.risk, grave.last_fetch) = (key.clone().into(), Risk::None, None);
         (grave.only_here, grave.doubts) = (Vec::new(), Vec::new());
-        grave.owner = Owner::Unknown;
         let haunt = Haunt::new(Ghost::summon(repo, record)?, Some(folder));
         self.guests.put(&key, (Instant::now(), haunt.clone()));
         Ok(haunt)
     }
+}
+
+/// Without the keeper's git identity, to which every guest would be somebody else's clone.
+fn anonymous(context: &Context) -> Result<Context> {
+    let ours = context.env.vars();
+    let ours = ours.filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SEANCE_"));
+    let ours = ours.map(|(name, value)| (name.to_owned(), value.to_owned()));
+    let env = Env::new(ours, context.env.cwd().to_owned())?;
+    Ok(Context {
+        settings: Settings::parse(&env, b""),
+        env,
+        ..context.clone()
+    })
 }
 
 impl Haunts for Room {

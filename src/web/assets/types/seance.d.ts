@@ -124,6 +124,7 @@ interface GhostAnswer extends Testimony, Cited {
   unread: string[];
 }
 interface Autopsy extends Testimony {
+  status: Tombstone["status"];
   cause: string | null;
   coroner_cause: string | null;
   cause_evidence: string[];

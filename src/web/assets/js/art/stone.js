@@ -97,7 +97,10 @@ export function silence({ silent_days: days }) {
  */
 export function fate({ owner, cause, status }) {
   if (owner === "other") return "somebody else’s";
-  return cause ?? (status === "alive" ? "still breathing" : status);
+  return (
+    cause ??
+    { alive: "still breathing", dead: "silent", stillborn: status, unreadable: status }[status]
+  );
 }
 
 export function candle() {

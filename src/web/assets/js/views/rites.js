@@ -17,11 +17,18 @@ const ALREADY_THERE = 409;
 export function autopsyPanel(medium, signal) {
   return awaiting(signal, "The examination is under way", medium.autopsy, (autopsy) => {
     const { cause, coroner_cause, cause_evidence, overruled, evidence } = autopsy;
-    const { wanted_to_be, last_moment, epitaph } = autopsy;
+    const { status, wanted_to_be, last_moment, epitaph } = autopsy;
     return h(
       "div.certificate",
       h("p.kicker", cause ? "Cause of death, a guess" : "No cause of death"),
-      h("h2", unbroken(capitalised(cause ?? "It is still alive"))),
+      h(
+        "h2",
+        unbroken(
+          capitalised(
+            cause ?? (status === "alive" ? "It is still alive" : "Only this copy is silent"),
+          ),
+        ),
+      ),
       overruled &&
         h("p.overruled", `The model overruled the coroner, who said “${coroner_cause}”:`),
       h(
