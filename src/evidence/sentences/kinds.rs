@@ -32,7 +32,7 @@ static MACHINE_TEXT: LazyLock<Regex> = LazyLock::new(|| {
         r#"(?x-u) ^(?:
           (?:\$|>>>)\ \S | diff\ --git\  | @@\ - | (?:\+\+\+|---)\ [ab]/ | ==[0-9]+==
         | \#\ ?(?:include\ ?[<"]|(?:define|ifn?def|undef|pragma)\ [A-Z_]|endif)
-        | \#[0-9]+\ +0x | at\ \S+\ ?\(\S+:[0-9]+ | File\ ".*",\ line\ [0-9] | Traceback\ \(
+        | \#(?:if|elif)\  | \#else$ | \#[0-9]+\ +0x | at\ \S+\ ?\(\S+:[0-9]+ | File\ ".*",\ line\ [0-9] | Traceback\ \(
         | \S+\.[a-z]+[:(][0-9]+[:,)][0-9:)]*\ (?:fatal\ )?(?:error|warning|note)
         | \[?[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}[T\ ][0-9]{2}:[0-9]{2} | \[\ *[0-9]+\.[0-9]+\]
         | \S+\ +\|\ +[0-9]+\ [+-]+$ | (?:import\ [A-Za-z_.]+|from\ \S+\ import\ \S+);?$

@@ -129,7 +129,10 @@ fn terms_of_token(token: &str, emit: &mut impl FnMut(&str)) {
 
 fn word(word: &str, emit: &mut impl FnMut(&str)) {
     let word = word.to_lowercase();
-    if word.chars().nth(1).is_some() && !is_stop_word(&word) {
+    // The stemmer makes "ad" of these, and they are among the commonest words of a history.
+    if word == "added" || word == "adding" {
+        emit("add");
+    } else if word.chars().nth(1).is_some() && !is_stop_word(&word) {
         emit(&Stemmer::create(Algorithm::English).stem(&word));
     }
 }

@@ -17,6 +17,7 @@ fn a_question_meets_the_code_it_is_about() {
         ("header", "parseHTTPHeader"),
         ("url", "getURLs"),
         ("seven", "0x07"),
+        ("added", "add_user"),
         ("SHA-256", "sha256"),
         ("재시도를", "재시도 횟수"),
         ("重试", "增加重试次数"),

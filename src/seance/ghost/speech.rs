@@ -60,6 +60,10 @@ impl Shown {
     pub fn check_speech(&mut self, speech: &Speech, separator: &str) -> Checked {
         for evidence in speech.sources() {
             self.add(evidence, &evidence.text);
+            // Among its markers and the code around it, a comment does not read as sentences.
+            for comment in &evidence.reading.comments {
+                self.add(evidence, &comment.join(" "));
+            }
         }
         let mut checker = Checker::new(|id| self.words(id));
         for (index, (sentence, sources)) in speech.0.iter().enumerate() {

@@ -36,6 +36,7 @@ fn with_no_model_every_sentence_of_an_answer_is_soundly_cited() {
         ("결제 대기열은 어떻게 동작했어?", "결제 대기열을 보관한다"),
         ("what happened in April 2021?", "committed “wip”"),
         ("what did I do on 2021-03-09?", "“Retry failed deliveries”"),
+        ("when was the jitter added?", "add jitter"),
         ("tell me about C3", "“Sketch the courier”"),
     ] {
         let answer = seance.ask(question);
