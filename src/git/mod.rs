@@ -46,7 +46,7 @@ pub use disposable::{DisposableClone, Gitlink};
 pub use index::IndexReport;
 pub use line_diff::{Edit, line_edits};
 pub use oid::Oid;
-pub use patch::{DiffLine, FileDiff, FileSide, Hunk, LineKind, unquote};
+pub use patch::{FileDiff, FileSide, unquote};
 pub use path_history::{PathHistory, Touch};
 pub use program::{REPOSITORY_VARIABLES, read_settings, version};
 pub use public_clone::{CloneLimits, clone_public};

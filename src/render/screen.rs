@@ -93,16 +93,6 @@ impl Screen {
         self.write(&mut bytes, false).unwrap();
         String::from_utf8(bytes).unwrap()
     }
-
-    /// Every piece of text in a tone.
-    #[cfg(test)]
-    pub fn in_tone(&self, wanted: Tone) -> Vec<&str> {
-        let spans = self.lines.iter().flat_map(Line::spans);
-        spans
-            .filter(|(tone, _)| *tone == wanted)
-            .map(|(_, text)| text)
-            .collect()
-    }
 }
 
 pub(super) fn write_line(out: &mut Vec<u8>, line: &Line, colour: bool) -> io::Result<()> {
