@@ -68,7 +68,7 @@ test("a visitor pastes an address, and its ghost speaks through the room's model
   await isSound(page);
   await page.getByLabel("The address").fill(`https://${host}/owner/app.git`);
   await press(page, "Summon");
-  await sees(page, ".stone .cause", /abandoned mid.thought/);
+  await sees(page, ".finding", "Abandoned mid-thought");
   await sees(page, ".card", "handle gusts");
   await sees(page, ".card", HTML);
   await page.getByRole("tab", { name: "Séance" }).click();
