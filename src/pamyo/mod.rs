@@ -187,40 +187,9 @@ impl<'a> Inquiry<'a> {
     /// Looking up a merge walks all later history, so it waits until nearer sources have failed.
     fn built_in_quotes(&mut self) -> Result<Vec<Quote>> {
         let mut reasons = self.digger.reasons(&self.records, MOST_QUOTES)?;
-        if reasons.is_empty() && self.context.env.var("PAMYO_SHALLOW").is_none() {
+        if reasons.is_empty() {
             self.deepen()?;
             reasons = self.digger.reasons(&self.records, MOST_QUOTES)?;
-        }
-        if self.context.env.var("PAMYO_DEBUG").is_some() {
-            for record in &self.records {
-                eprintln!(
-                    "{:?} {:?}",
-                    record.topic.asks,
-                    record
-                        .topic
-                        .focus
-                        .iter()
-                        .map(|t| &t.text)
-                        .collect::<Vec<_>>()
-                );
-            }
-            for c in reasons::ranked(&self.records).iter().take(4000) {
-                let tie = match &c.passage.tie {
-                    crate::evidence::record::Tie::Commit(b) => {
-                        format!("sh{:.2} st{:.2} co{:.2}", b.share, b.stake, b.concentration)
-                    }
-                    crate::evidence::record::Tie::Comment(p) => format!("cl{:.2}", p.closeness),
-                };
-                eprintln!(
-                    "{:.2} {:?} {:.2?} {tie} {} {} | {}",
-                    c.judgement.score,
-                    c.judgement.objection,
-                    c.judgement.debug,
-                    c.passage.words.source.label(),
-                    c.passage.words.commit.short(),
-                    c.said().sentence.text
-                );
-            }
         }
         Ok(reasons
             .into_iter()

@@ -62,7 +62,7 @@ impl<'c> Parents<'c> {
         &mut self,
         archive: &mut Archive,
         line: usize,
-        focus: &[Token],
+        (focus, today): (&[Token], &[Token]),
         is_ignored: bool,
     ) -> Result<Option<Found>> {
         let found = |parent, ancestor| Found {
@@ -90,7 +90,7 @@ impl<'c> Parents<'c> {
             }
         }
 
-        let heir = Heir::new(self.version, line, focus);
+        let heir = Heir::new(self.version, line, focus).leading_to(today);
         let clues = heir.clues();
         let mut best: Option<Found> = None;
         let offer = |best: &mut Option<Found>, parent, ancestor: Option<Ancestor>| {

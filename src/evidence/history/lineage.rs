@@ -66,6 +66,9 @@ pub struct Heir<'a> {
     tokens: Vec<Token>,
     /// The tokens that were asked about, which count double.
     focus: &'a [Token],
+    /// The tokens of the line that the trace began with. Where lines were joined, they tell which
+    /// of the parts is meant.
+    today: &'a [Token],
     neighbours: HashSet<String>,
     scope: HashSet<String>,
     weights: RefCell<HashMap<Token, f64>>,
@@ -79,10 +82,16 @@ impl<'a> Heir<'a> {
             is_code: version.is_code(line),
             tokens: tokens(version.substance(line)),
             focus,
+            today: &[],
             neighbours: neighbours(version, line),
             scope: scope(version, line),
             weights: RefCell::default(),
         }
+    }
+
+    #[must_use]
+    pub fn leading_to(self, today: &'a [Token]) -> Self {
+        Self { today, ..self }
     }
 
     /// Text that any ancestor is likely to hold, to pass over most files and lines unread.
@@ -143,7 +152,22 @@ impl<'a> Heir<'a> {
                 (ancestor, old, extracted > score)
             })
             .collect();
-        ranked.sort_by(|a, b| b.0.score.total_cmp(&a.0.score));
+        let lasting = || {
+            self.tokens
+                .iter()
+                .filter(|token| self.today.contains(token))
+        };
+        let preference = |(ancestor, old, _): &(Ancestor, Vec<Token>, bool)| {
+            let held = self.total(lasting().filter(|token| old.contains(token)))
+                / self.total(lasting()).max(0.01);
+            ancestor.score
+                + if ancestor.score >= PLAUSIBLE {
+                    0.6 * held
+                } else {
+                    0.0
+                }
+        };
+        ranked.sort_by(|a, b| preference(b).total_cmp(&preference(a)));
         let mut free = ranked
             .into_iter()
             .take(6)
@@ -317,16 +341,15 @@ impl<'a> Heir<'a> {
         let here = around(self.line, 30, self.version)
             .filter(|&at| at != self.line && (!is_own_file || rewrite.source_of(at).is_err()));
         let defined = |code| tokens::definition(code).map(|(name, _)| name);
-        let was_defined = defined(ancestor.version.substance(ancestor.line));
+        let was = ancestor.version.substance(ancestor.line);
+        let was_defined = defined(was);
+        let defines_another =
+            defined(self.version.substance(self.line)).is_some_and(|name| !was.contains(name));
         let rivals = there.map(|at| rewrite.new.substance(at));
         rivals
             .chain(here.map(|at| self.version.substance(at)))
             .any(|rival| {
-                if defined(rival).is_some()
-                    && defined(rival) == was_defined
-                    && defined(self.version.substance(self.line))
-                        .is_some_and(|name| Some(name) != was_defined)
-                {
+                if defines_another && was_defined.is_some() && defined(rival) == was_defined {
                     return true;
                 }
                 let rival = tokens(rival);

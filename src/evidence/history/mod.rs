@@ -142,6 +142,8 @@ struct Tracer<'t, 'a> {
     archive: &'t mut Archive<'a>,
     targets: &'t [Target],
     ignored: &'t HashSet<Oid>,
+    /// The tokens of each target's line.
+    today: Vec<Vec<Token>>,
     trails: Vec<Trail>,
     /// The newest is taken first, so that lines that a merge parted meet again.
     fronts: BTreeMap<(i64, Oid, BString), Front>,
@@ -160,6 +162,10 @@ pub fn trace(
         archive,
         targets,
         ignored,
+        today: targets
+            .iter()
+            .map(|target| tokens::tokens(version.substance(target.line)))
+            .collect(),
         trails: vec![Trail::default(); targets.len()],
         fronts: BTreeMap::new(),
     };
@@ -312,7 +318,12 @@ impl Tracer<'_, '_> {
         let line = version.line_at(cursor.offset);
         let focus = &self.targets[cursor.target].focus;
         let is_ignored = self.ignored.contains(&commit.id);
-        let found = parents.ancestor(self.archive, line, focus, is_ignored)?;
+        let found = parents.ancestor(
+            self.archive,
+            line,
+            (focus, &self.today[cursor.target]),
+            is_ignored,
+        )?;
         let mut step = Step {
             commit: commit.clone(),
             change: Change::Introduced,

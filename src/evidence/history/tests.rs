@@ -148,6 +148,31 @@ fn an_item_of_a_list_that_was_wrapped_is_only_restyled() {
 }
 
 #[test]
+fn a_condition_that_was_joined_and_split_again_keeps_to_its_own_part() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("r");
+    let (direct, proxied) = (
+        "request.is_encrypted_connection(strict)",
+        "forwarded_proto(headers)",
+    );
+    repo.write("a.py", format!("if {direct}: secure()\n"))
+        .commit("direct");
+    repo.write(
+        "a.py",
+        format!("if {direct}: secure()\nif {proxied}: secure()\n"),
+    )
+    .commit("proxied");
+    repo.write("a.py", format!("if {direct} or {proxied}: secure()\n"))
+        .commit("join");
+    repo.write(
+        "a.py",
+        format!("if ({direct} or\n    {proxied}): secure()\n"),
+    )
+    .commit("wrap");
+    assert_eq!(changes(&repo, "a.py", proxied).last().unwrap().0, "proxied");
+}
+
+#[test]
 fn a_change_is_followed_into_the_branch_that_made_it_while_the_other_renamed_the_file() {
     let file = |limit| {
         format!("import os\nimport sys\n\nNAME = 'a long enough name'\n\nMAX_RETRIES = {limit}\n")

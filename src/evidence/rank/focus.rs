@@ -51,6 +51,8 @@ pub struct Focus {
     pub is_bare: bool,
     /// Empty means the whole line.
     pub tokens: Vec<Token>,
+    /// The terms of what the asker expected instead.
+    pub alternative: Vec<String>,
 }
 
 impl Focus {
@@ -85,6 +87,11 @@ impl Focus {
             asks,
             is_bare,
             tokens,
+            alternative: ALTERNATIVE
+                .split(question)
+                .skip(1)
+                .flat_map(terms)
+                .collect(),
         }
     }
 }

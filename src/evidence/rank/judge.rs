@@ -38,7 +38,6 @@ impl Objection {
 pub struct Judgement {
     pub score: f64,
     pub objection: Option<Objection>,
-    pub debug: [f64; 4],
 }
 
 /// How much about the line, and how much of a reason, a sentence must be.
@@ -89,11 +88,7 @@ impl Reading<'_> {
         let ties = self.ties[at].min(1.2) + self.tie_in_context(at).min(1.0);
         let aside = if said.cues.aside { 0.3 } else { 0.0 };
         let score = standing + reason.min(1.2) + 0.5 * about.min(1.6) + 0.4 * ties - aside;
-        Judgement {
-            score,
-            objection,
-            debug: [about, reason, standing, self.ties[at]],
-        }
+        Judgement { score, objection }
     }
 
     /// Why a mechanism exists is not why it has this value.

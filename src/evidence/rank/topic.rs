@@ -36,6 +36,8 @@ pub struct Topic {
     ties: HashMap<String, f64>,
     focus_terms: HashSet<String>,
     question_terms: HashSet<String>,
+    /// The terms of what the asker expected instead, which the line does not have.
+    alternative: HashSet<String>,
     /// The names, word parts and numbers that the question has and the line does not.
     missed: HashSet<String>,
 }
@@ -48,6 +50,7 @@ impl Topic {
             asks,
             is_bare,
             tokens: focus,
+            alternative,
         } = Focus::of(question, code);
         let asked: HashSet<String> = terms(question).into_iter().collect();
         let factors = tokens::factors(code);
@@ -86,6 +89,7 @@ impl Topic {
             focus,
             amounts,
             ties: HashMap::new(),
+            alternative: &HashSet::from_iter(alternative) - &HashSet::from_iter(terms(code)),
             is_bare,
             missed: &spellings(question) - &spellings(code),
             question_terms: asked
@@ -143,7 +147,13 @@ impl Topic {
     pub fn tie(&self, term: &str) -> f64 {
         let to_line = self.ties.get(term).copied().unwrap_or(0.0);
         if self.question_terms.contains(term) {
-            0.3 + to_line * 0.8
+            // Whoever writes of the very alternative has most likely weighed it.
+            let asked = if self.alternative.contains(term) {
+                0.45
+            } else {
+                0.3
+            };
+            asked + to_line * 0.8
         } else if self.question_terms.is_empty() {
             to_line
         } else {

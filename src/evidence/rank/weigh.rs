@@ -96,7 +96,9 @@ impl Reading<'_> {
         };
         // Where one paragraph of a message names the line, the others are about other things.
         let is_other_matter = self.tightest >= 0.25 && in_context < 0.08 && concentration < 0.85;
-        let is_aside = self.topic.is_bare && self.said[at].cues.aside;
+        let is_aside = self.topic.is_bare
+            && self.passage.words.source.is_message()
+            && self.said[at].cues.aside;
         (concentration + tie * reach) * stake
             - if is_other_matter || is_aside {
                 0.15
@@ -137,6 +139,15 @@ impl Reading<'_> {
         let qualifies_an_edit = is_body && cues.argument && substance >= 6;
         if (cues.mends || qualifies_an_edit) && substance >= 4 && concentration >= 0.7 {
             reason = reason.max(0.55);
+        }
+        // "It is now 29999, quite arbitrarily" reports an edit, and is all there is to know.
+        if self.topic.asks != Asks::Line
+            && self.names[at]
+            && !is_heading
+            && cues.magnitude
+            && cues.constraint
+        {
+            reason = reason.max(0.7);
         }
         let describes = source == Source::Doc || (source == Source::Comment && self.topic.is_bare);
         if describes && !cues.rationale {
