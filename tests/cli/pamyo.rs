@@ -10,7 +10,7 @@ const REASON: &str =
 fn shop(sandbox: &Sandbox) -> TestRepo {
     let repo = sandbox.repo("shop");
     repo.write("orders/pay.py", "MAX_RETRIES = 3\nPAGE = 24\n")
-        .commit("Open");
+        .commit("Open the shop for business");
     repo.write("orders/pay.py", "MAX_RETRIES = 7\nPAGE = 24\n")
         .commit(&format!("Raise the retry count\n\n{REASON}"));
     repo
