@@ -84,7 +84,9 @@ def newest_wide_change(clone: Path) -> str:
     log = git(clone, "log", "--no-merges", "--format=%x00%H", "--name-status", "-n", "5000")
     for entry in log.split("\0")[1:]:
         commit, *files = entry.split()
-        if files[::2] == ["M"] * FILES_IN_CHANGE and all(f[-2:] in (".c", ".h") for f in files[1::2]):
+        if files[::2] == ["M"] * FILES_IN_CHANGE and all(
+            f[-2:] in (".c", ".h") for f in files[1::2]
+        ):
             return commit
     sys.exit(f"no recent commit of {clone.name} modifies {FILES_IN_CHANGE} C files")
 

@@ -56,7 +56,9 @@ def main() -> None:
         draw = random.Random(f"{args.seed} {repo.name}")
         for path, line in draw.sample(lines, min(share, len(lines))):
             place = f"{path}:{line}"
-            answer = json.loads(git(repo, "pamyo", place, "--rev", args.rev, "--json", "--no-model"))
+            answer = json.loads(
+                git(repo, "pamyo", place, "--rev", args.rev, "--json", "--no-model")
+            )
             kept = [quote for quote in answer["quotes"] if quote["verdict"] == "kept"]
             if kept:
                 spoke += 1

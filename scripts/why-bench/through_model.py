@@ -16,7 +16,9 @@ def main() -> None:
     parser.add_argument("clones", type=Path, help="folder with one clone per repository")
     parser.add_argument("questions", type=Path, nargs="+")
     parser.add_argument("--model", required=True)
-    parser.add_argument("--replies", type=Path, required=True, help="a new file, one line an answer")
+    parser.add_argument(
+        "--replies", type=Path, required=True, help="a new file, one line an answer"
+    )
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--sample", type=int, help="ask only this many, the same ones each time")
     args = parser.parse_args()

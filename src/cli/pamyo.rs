@@ -22,7 +22,7 @@ const SLOW: Duration = Duration::from_millis(1500);
        git pamyo [OPTIONS] --diff [--staged | A..B] [--check]
        git pamyo --index")]
 pub struct PamyoArgs {
-    /// The line or lines: PATH:LINE, PATH:LINE-END, PATH:LINE:COL or PATH#L8-L12
+    /// The line or lines: PATH:LINE, PATH:LINE-END, PATH:LINE:COL or PATH#L8-L12. With --diff, a range
     #[arg(value_name = "PATH:LINE", value_hint = clap::ValueHint::FilePath, required_unless_present_any = ["diff", "index"])]
     location: Option<OsString>,
 
