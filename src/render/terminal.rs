@@ -77,7 +77,7 @@ impl Terminal {
 
     /// Writes at once, for output that more will follow.
     pub fn print(&self, screen: &Screen) -> Result<()> {
-        self.write(|out| screen.write(out, self.colour))
+        unless_unread(self.write(|out| screen.write(out, self.colour)))
     }
 
     /// Writes through git's pager if it is taller than the terminal.
@@ -90,10 +90,10 @@ impl Terminal {
 
     /// Writes a finished document, such as JSON or Markdown, which must already be safe to show.
     pub fn print_document(&self, text: &str) -> Result<()> {
-        self.write(|out| out.write_all(text.as_bytes()))
+        unless_unread(self.write(|out| out.write_all(text.as_bytes())))
     }
 
-    /// Writes part of a line.
+    /// Writes part of a line. A closed pipe is an error here, so that a model stops talking.
     pub(super) fn print_fragment(&self, line: &Line) -> Result<()> {
         self.write(|out| {
             let mut bytes = Vec::new();
@@ -171,6 +171,14 @@ fn pager_command(name: &str, env: &Env, settings: &Settings) -> Option<String> {
         .or_else(|| variable("PAGER"))
         .or_else(|| platform::find_program("less", env.var_os("PATH")).map(|_| "less"))?;
     (!matches!(pager, "" | "cat")).then(|| pager.to_owned())
+}
+
+/// A reader that has left, as `head` does, must not turn a "no" into exit status 0.
+fn unless_unread(written: Result<()>) -> Result<()> {
+    match written {
+        Err(error) if error.kind == ErrorKind::ClosedPipe => Ok(()),
+        written => written,
+    }
 }
 
 fn output_error(cause: io::Error) -> Error {
