@@ -17,6 +17,8 @@ use crate::render::{Screen, StatusLine, Terminal, to_json};
 pub trait Command: clap::Parser {
     /// What follows `git`.
     const NAME: &'static str;
+    /// The hint for an argument that fits nowhere and resembles no flag.
+    const ON_STRAY_ARGUMENT: &'static str = "a value that starts with a dash goes after '--'";
 
     fn common(&self) -> &CommonFlags;
 
@@ -108,7 +110,7 @@ impl Invocation {
 pub fn main<C: Command>() -> ExitCode {
     let command = match C::parse_arguments(std::env::args_os().collect()) {
         Ok(command) => command,
-        Err(refusal) => return explain_usage(C::NAME, &refusal),
+        Err(refusal) => return explain_usage::<C>(&refusal),
     };
     let invocation = match Invocation::new(C::NAME, command.common().clone()) {
         Ok(invocation) => invocation,
@@ -138,7 +140,7 @@ fn fail(status_line: &StatusLine, error: &Error) -> ExitCode {
 }
 
 /// clap points to `--help`, which git turns into a manual page that may not be installed.
-fn explain_usage(name: &str, refusal: &clap::Error) -> ExitCode {
+fn explain_usage<C: Command>(refusal: &clap::Error) -> ExitCode {
     let text = refusal.render().to_string();
     let Some(complaint) = text.strip_prefix("error: ") else {
         // Help or the version. If nobody is reading, there is nobody to tell.
@@ -148,10 +150,16 @@ fn explain_usage(name: &str, refusal: &clap::Error) -> ExitCode {
     let mut paragraphs = complaint.split("\n\n").map(str::trim);
     let first = paragraphs.next().unwrap_or_default();
     let message = first.lines().map(str::trim).collect::<Vec<_>>().join(" ");
-    let tips = paragraphs
+    // clap's own advice on dashes would have `-notes.py:4` typed as `-- -n`.
+    let mut tips: Vec<&str> = paragraphs
         .flat_map(str::lines)
-        .filter_map(|line| line.trim().strip_prefix("tip: "));
-    let error = tips.fold(Error::usage(message), Error::hint);
-    let error = error.hint(format!("'git {name} -h' shows the usage"));
+        .filter_map(|line| line.trim().strip_prefix("tip: "))
+        .filter(|tip| !tip.starts_with("to pass "))
+        .collect();
+    if tips.is_empty() && refusal.kind() == clap::error::ErrorKind::UnknownArgument {
+        tips.push(C::ON_STRAY_ARGUMENT);
+    }
+    let error = tips.into_iter().fold(Error::usage(message), Error::hint);
+    let error = error.hint(format!("'git {} -h' shows the usage", C::NAME));
     fail(&StatusLine::new(false, false), &error)
 }

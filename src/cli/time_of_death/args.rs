@@ -211,7 +211,7 @@ impl Pace {
 impl SearchArgs {
     pub fn resolve(self, model: &ModelFlags, settings: &Settings) -> Result<(Request, Limits)> {
         let example = "as in 'git time-of-death v1.0 HEAD -- npm test'";
-        let (Some(good), Some(bad)) = (self.good, self.bad) else {
+        let Some((good, bad)) = ends(self.good, self.bad) else {
             return Err(Error::usage("a search needs two commits, GOOD and BAD")
                 .hint(format!("name both and then the check, {example}"))
                 .hint("'git time-of-death -h' lists the subcommands"));
@@ -247,6 +247,17 @@ impl SearchArgs {
         };
         Ok((request, limits))
     }
+}
+
+/// Two commits, or one range as git and `list` write it.
+fn ends(first: Option<String>, second: Option<String>) -> Option<(String, String)> {
+    let first = first?;
+    if let Some(second) = second {
+        return Some((first, second));
+    }
+    let (good, bad) = first.split_once("..")?;
+    let or_head = |end: &str| if end.is_empty() { "HEAD" } else { end }.to_owned();
+    (!bad.starts_with('.')).then(|| (or_head(good), or_head(bad)))
 }
 
 fn configured<T>(

@@ -24,6 +24,7 @@ use crate::time_of_death::{
 
 impl Command for TimeOfDeathArgs {
     const NAME: &'static str = "time-of-death";
+    const ON_STRAY_ARGUMENT: &'static str = "the check and its own flags go after '--'";
 
     fn common(&self) -> &CommonFlags {
         &self.common

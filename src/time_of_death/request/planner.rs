@@ -74,6 +74,10 @@ impl<'a> Planner<'a> {
             }
             Check::Command(command) => {
                 self.choose_folder(command);
+                // A single word may be a whole line for the shell, which reads its own assignments.
+                if matches!(&command[..], [first, _, ..] if is_assignment(first)) {
+                    self.recipe.command.push("env".to_owned());
+                }
                 for word in command {
                     let word = self.adopt(word)?;
                     self.recipe.command.push(word);
@@ -271,6 +275,14 @@ impl<'a> Planner<'a> {
         }
         Ok(script)
     }
+}
+
+/// `NAME=value`, as a shell takes it before a command.
+fn is_assignment(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| {
+        name.starts_with(|c: char| !c.is_ascii_digit())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    })
 }
 
 /// The parts of a shell line that could be paths.
