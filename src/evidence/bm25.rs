@@ -7,6 +7,7 @@
 use std::collections::HashMap;
 
 use regex::bytes::{Regex, RegexBuilder};
+use unicode_normalization::UnicodeNormalization;
 
 use super::words::{
     for_each_term, is_cjk, is_word_char, number_value, terms, terms_by_word, tokens,
@@ -67,11 +68,12 @@ impl Query {
             .filter(|token| number_value(token).is_some())
             .take(MOST_WORDS);
         let pattern = |stem: &str| {
-            format!(
-                "(?{}:{})",
-                if stem.is_ascii() { "-u" } else { "u" },
-                regex::escape(stem)
-            )
+            let composed = regex::escape(stem);
+            if stem.is_ascii() {
+                return format!("(?-u:{composed})");
+            }
+            // Names that were made on a Mac hold their accents and Hangul in pieces.
+            format!("(?u:{composed}|{})", composed.nfd())
         };
         let patterns: Vec<String> = stems.chain(numbers).map(pattern).collect();
         let finder = RegexBuilder::new(&patterns.join("|"))

@@ -76,6 +76,8 @@ const FILLER: &str = "remember recall tell explain describe show list know think
     implement write wrote written happen use make made get got add exactly really actually ever \
     still like look find put done deal go went way part kind many much s t yes ok thanks \
     change file last live exist need support introduce";
+/// The asker cannot know which of these the author wrote.
+const REMOVALS: [&str; 4] = ["remove", "drop", "delete", "deprecate"];
 const KOREAN_FILLER: &str =
     "어떻 어땠 뭐 무엇 무슨 어디 언제 누가 했 동작 작동 로직 기억 알려 설명 대해 있 너는 코드";
 const CHINESE_FILLER: &str =
@@ -162,6 +164,18 @@ impl Question {
             angle,
         }
     }
+}
+
+/// The topic itself, and then, if it is something's removal, that in each other word for it.
+pub(super) fn wordings(topic: &str) -> Vec<String> {
+    let is_removal = |word: &&str| REMOVALS.iter().any(|verb| terms(verb) == terms(word));
+    let (verbs, subject): (Vec<&str>, Vec<&str>) = tokens(topic).partition(is_removal);
+    let mut wordings = vec![topic.to_owned()];
+    if let ([asked], [_, ..]) = (&verbs[..], &subject[..]) {
+        let others = REMOVALS.iter().filter(|verb| terms(verb) != terms(asked));
+        wordings.extend(others.map(|verb| format!("{} {verb}", subject.join(" "))));
+    }
+    wordings
 }
 
 /// The words of a question that say what it is about.

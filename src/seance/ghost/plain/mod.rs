@@ -49,19 +49,22 @@ impl Ghost {
             answer.speech = commits.without(told).first(MORE_AT_ONCE);
         }
         let mut unknown = Vec::new();
-        if let Some(query) = Query::new(&question.topic).filter(|_| answer.speech.is_empty()) {
-            let mut recalled = self.recall(context, &question.topic, &query)?;
+        for wording in super::question::wordings(&question.topic) {
+            let Some(query) = Query::new(&wording).filter(|_| answer.speech.is_empty()) else {
+                break;
+            };
+            let mut recalled = self.recall(context, &wording, &query)?;
             recalled
                 .found
                 .retain(|(evidence, _)| !told.contains(&evidence.id));
             answer.speech = topic::tell(&recalled, &query, question);
-            answer.related = recalled
-                .found
-                .into_iter()
-                .map(|(evidence, _)| evidence)
-                .collect();
-            answer.searched = true;
-            unknown = recalled.unknown;
+            // Other words for it count only if they bring something to tell.
+            if !answer.searched || !answer.speech.is_empty() {
+                let found = recalled.found.into_iter();
+                answer.related = found.map(|(evidence, _)| evidence).collect();
+                answer.searched = true;
+                unknown = recalled.unknown;
+            }
         }
         if let Some(intent) = question.intent.filter(|_| answer.speech.is_empty()) {
             answer.speech = match told.is_empty() {
