@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use regex::bytes::Regex;
 
 /// The upper halves of code pages 437 and 850. Windows PowerShell reads git's UTF-8 in one of
@@ -53,6 +53,11 @@ pub fn decode(saved: &[u8]) -> Vec<u8> {
     if !patch.ends_with(b"\n") {
         patch.push(b'\n');
     }
+    // Binary data ends at an empty line, which editors trim from the end of a file.
+    let last_file = patch.rsplit_str("\ndiff --git ").next().unwrap_or_default();
+    if last_file.contains_str("\nGIT binary patch") {
+        patch.push(b'\n');
+    }
     patch
 }
 
@@ -84,8 +89,17 @@ pub fn readings(patch: &[u8]) -> Vec<(Vec<u8>, bool)> {
     let exact = (!has_windows_endings(patch)).then(|| (patch.to_vec(), false));
     let unix = with_unix_endings(patch);
     let plain = Some(without_git_headers(&unix)).filter(|plain| *plain != unix);
-    let others = [unix].into_iter().chain(plain).map(|text| (text, true));
+    let legacy = in_latin_1(&unix);
+    let others = [unix].into_iter().chain(plain).chain(legacy);
+    let others = others.map(|text| (text, true));
     exact.into_iter().chain(others).collect()
+}
+
+/// An editor that opens the patch of a Latin-1 file may save it as Unicode.
+fn in_latin_1(patch: &[u8]) -> Option<Vec<u8>> {
+    let text = patch.to_str().ok().filter(|text| !text.is_ascii())?;
+    let (bytes, _, is_lossy) = WINDOWS_1252.encode(text);
+    (!is_lossy).then(|| bytes.into_owned())
 }
 
 /// Under `--relative` or `--no-index`, git's paths are no better than those of a plain diff.
