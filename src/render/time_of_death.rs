@@ -329,10 +329,13 @@ pub fn list(screen: &mut Screen, list: &CaseList, with_repository: bool) {
             (_, Verdict::NotReady) => (Tone::Bad, "not ready"),
         };
         let line = Line::of(Tone::Accent, &case.case).plain(format!("  {}  ", case.created.day()));
-        screen.clipped(
-            line.and(tone, format!("{verdict:<14}"))
-                .plain(&case.summary),
-        );
+        let line = line.and(tone, format!("{verdict:<14}"));
+        if screen.width() >= 2 * line.width() {
+            screen.clipped(line.plain(&case.summary));
+        } else {
+            screen.clipped(line);
+            screen.item("          ", &*case.summary);
+        }
         let (good, bad) = (&case.good.name, &case.bad.name);
         let mut asked = format!("          {good}..{bad} -- {}", case.check);
         if with_repository {

@@ -18,7 +18,8 @@ pub fn write(page: &mut Document, report: &Report) {
             (Some(failure), Some(culprit), Some(Change::Broke)) => {
                 format!("Regression in {}: {failure}", culprit.short())
             }
-            (Some(failure), ..) => failure.clone(),
+            (Some(failure), Some(fix), _) => format!("Fails until {}: {failure}", fix.short()),
+            (Some(failure), None, _) => failure.clone(),
             (None, ..) => report.summary.clone(),
         },
     );

@@ -144,13 +144,21 @@ fn hunk(screen: &mut Screen, hunk: &Hunk) {
         (LineKind::Removed, Tone::Bad, '-'),
         (LineKind::Added, Tone::Good, '+'),
     ];
+    let texts = |kind| {
+        let lines = hunk.lines.iter().filter(move |line| line.kind == kind);
+        lines.map(|line| line.text.as_str())
+    };
+    let room = screen.width().saturating_sub("    + ".len());
+    let pairs = texts(LineKind::Removed).zip(texts(LineKind::Added));
+    let starts = Vec::from_iter(pairs.map(|(old, new)| start_of_interest(old, new, room)));
     for (kind, tone, mark) in sides {
-        let mut lines = hunk.lines.iter().filter(|line| line.kind == kind);
-        for line in lines.by_ref().take(MOST_LINES) {
-            screen.clipped(Line::of(
-                tone,
-                format!("    {mark} {}", line.text).trim_end(),
-            ));
+        let mut lines = texts(kind);
+        for (at, text) in lines.by_ref().take(MOST_LINES).enumerate() {
+            let row = match starts.get(at) {
+                Some(&start) if start > 0 => format!("    {mark} …{}", &text[start..]),
+                _ => format!("    {mark} {text}"),
+            };
+            screen.clipped(Line::of(tone, row.trim_end()));
         }
         hidden += lines.count();
     }
@@ -159,6 +167,28 @@ fn hunk(screen: &mut Screen, hunk: &Hunk) {
             "    ",
             Line::of(Tone::Dim, format!("and {}", count(hidden, "more line"))),
         );
+    }
+}
+
+/// The byte at which to start two versions of a line, so that their difference is not cut off.
+fn start_of_interest(old: &str, new: &str, room: usize) -> usize {
+    const MARGIN: usize = 10;
+    let mut pairs = old.char_indices().zip(new.chars());
+    let differing = pairs.find(|((_, one), other)| one != other);
+    let shared = differing.map_or(old.len().min(new.len()), |((at, _), _)| at);
+    let width = |text: &str| Line::from(text).width();
+    if width(old).max(width(new)) <= room || width(&old[..shared]) + MARGIN <= room {
+        return 0;
+    }
+    old.floor_char_boundary(shared.saturating_sub(room / 3))
+}
+
+/// What to say of an output that lacks the line at which the two differ.
+fn absence(line: usize) -> &'static str {
+    if line == 1 {
+        "no output"
+    } else {
+        "it has ended"
     }
 }
 
@@ -238,7 +268,7 @@ pub fn observed(screen: &mut Screen, autopsy: &Autopsy) {
         ("  failing  ", Tone::Bad, &difference.failing),
     ];
     for (label, tone, line) in sides {
-        let ended = Line::of(Tone::Dim, "(it has ended)");
+        let ended = Line::of(Tone::Dim, format!("({})", absence(difference.line)));
         screen.item(
             label,
             line.as_ref().map_or(ended, |line| Line::of(tone, line)),

@@ -228,7 +228,9 @@ fn autopsy(page: &mut Document, autopsy: &Autopsy) {
                 page.text(label)
                     + line
                         .as_ref()
-                        .map_or(page.text("it has ended"), |line| page.code(line))
+                        .map_or(page.text(super::absence(difference.line)), |line| {
+                            page.code(line)
+                        })
             });
             page.list(sides.into());
         }

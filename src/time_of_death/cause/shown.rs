@@ -149,15 +149,7 @@ fn hunks_of(repo: &Repo, file: &File, fatal: &[usize]) -> Result<Vec<Hunk>> {
                 let free_to = neighbour(Some(at + 1)).map_or(old.len(), |next| next.old.start);
                 lines_of(old, new, edit, free_from..free_to)
             }
-            (Ok((old, new)), Part::Whole) => lines_of(
-                old,
-                new,
-                &Edit {
-                    old: 0..old.len(),
-                    new: 0..new.len(),
-                },
-                0..0,
-            ),
+            (Ok((old, new)), Part::Whole) => lines_of(old, new, &differing(old, new), 0..old.len()),
             _ => (Vec::new(), 0),
         };
         hunks.push(Hunk {
@@ -179,6 +171,18 @@ fn hunks_of(repo: &Repo, file: &File, fatal: &[usize]) -> Result<Vec<Hunk>> {
         });
     }
     Ok(hunks)
+}
+
+/// Text that git calls binary, such as UTF-16, is swapped whole, though little of it may change.
+fn differing(old: &[String], new: &[String]) -> Edit {
+    let is_same = |(one, other): &(&String, &String)| one == other;
+    let head = old.iter().zip(new).take_while(is_same).count();
+    let tails = old[head..].iter().rev().zip(new[head..].iter().rev());
+    let tail = tails.take_while(is_same).count();
+    Edit {
+        old: head..old.len() - tail,
+        new: head..new.len() - tail,
+    }
 }
 
 fn change_of(file: &File, part: &Part) -> HunkChange {
