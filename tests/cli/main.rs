@@ -7,6 +7,8 @@ mod ghost;
 mod graveyard;
 #[cfg(unix)]
 mod install;
+#[cfg(unix)]
+mod messy_input;
 mod model;
 mod pamyo;
 mod postmortem;
