@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use bstr::{BString, ByteSlice};
 use regex::bytes::Regex;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::env::Env;
 use crate::error::{Error, ErrorKind, Result};
@@ -32,6 +33,7 @@ impl Location {
     /// Reads a location as typed in a shell: its path is absolute or starts at the current folder.
     pub fn typed(text: &[u8], env: &Env, repo: &Repo) -> Result<Self> {
         let mut readings = readings(text)?;
+        readings.extend(Vec::from_iter(readings.iter().flat_map(Self::respellings)));
         let exists = |reading: &Self| {
             env.absolute(platform::path_from_git(&reading.path))
                 .is_file()
@@ -39,6 +41,17 @@ impl Location {
         let mut location = readings.swap_remove(readings.iter().position(exists).unwrap_or(0));
         location.path = within(repo, env, &platform::path_from_git(&location.path))?;
         location.checked()
+    }
+
+    /// Accents and Hangul look the same composed, as keyboards type them, and in pieces, as a Mac
+    /// may have stored them.
+    fn respellings(&self) -> impl Iterator<Item = Self> {
+        let path = self.path.to_str().ok().filter(|path| !path.is_ascii());
+        let spellings = path.map(|path| [path.nfc().to_string(), path.nfd().to_string()]);
+        spellings.into_iter().flatten().map(|path| Self {
+            path: path.into(),
+            ..*self
+        })
     }
 
     fn checked(self) -> Result<Self> {
@@ -63,16 +76,19 @@ impl Location {
 
 /// `a:1:2` is line 1, column 2 of `a`, or else line 2 of a file named `a:1`. Never empty.
 fn readings(text: &[u8]) -> Result<Vec<Location>> {
-    static FORMS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+    static FORMS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
         [
             r"(?s-u)^(.+):([0-9]+)():[0-9]+:?$",
             r"(?s-u)^(.+):([0-9]+)(?:[-,]([0-9]+))?:?$",
             r"(?s-u)^(.+)#L([0-9]+)(?:C[0-9]+)?(?:-L?([0-9]+)(?:C[0-9]+)?)?$",
+            // As tsc and MSVC write it, and a whole line from grep or a compiler.
+            r"(?s-u)^(.+?)\(([0-9]+)()(?:,[0-9]+)?\)(?::.*)?$",
+            r"(?s-u)^(.+?):([0-9]+)():.+$",
         ]
         .map(|pattern| Regex::new(pattern).expect("the patterns are fixed"))
     });
     let read = |form: &Regex| {
-        let found = form.captures(text)?;
+        let found = form.captures(text.trim_end())?;
         let number = |group| {
             found
                 .get(group)?
@@ -148,7 +164,17 @@ mod tests {
     #[test]
     fn editors_compilers_and_forges_are_all_understood() {
         for text in [
-            "a.c:8", "a.c:8:3", "a.c:8:", "a.c:8:3:", "a.c#L8", "a.c#L8C2",
+            "a.c:8",
+            "a.c:8:3",
+            "a.c:8:",
+            "a.c:8:3:",
+            "a.c#L8",
+            "a.c#L8C2",
+            "a.c(8)",
+            "a.c(8,3): error",
+            "a.c:8:n = 7;",
+            "a.c:8:3: error: no",
+            "a.c:8\r",
         ] {
             assert_eq!(parts(text), ("a.c".into(), 8, 8), "{text}");
         }

@@ -4,6 +4,7 @@ use std::fs;
 use std::sync::Arc;
 
 use bstr::{BStr, ByteSlice};
+use unicode_normalization::UnicodeNormalization;
 
 use super::Location;
 use super::report::Uncommitted;
@@ -179,14 +180,18 @@ fn no_such_file(repo: &Repo, commit: Option<Oid>, path: &BStr) -> Error {
         ErrorKind::NotFound,
         format!("no such file '{path}' in {place}"),
     );
-    let name = path.rsplit_str("/").next();
+    let folded_name = |path: &BStr| {
+        let name = path.rsplit_str("/").next().unwrap_or_default();
+        name.to_str_lossy().to_lowercase().nfc().to_string()
+    };
+    let name = folded_name(path);
     // The suggestion is a courtesy, so a failure to list the files only leaves it out.
     let files = commit
         .and_then(|commit| repo.files_at(commit).ok())
         .unwrap_or_default();
     match files
         .iter()
-        .find(|file| file.path.rsplit_str("/").next() == name)
+        .find(|file| folded_name(file.path.as_bstr()) == name)
     {
         Some(file) => error.hint(format!(
             "did you mean '{}', from the top of the repository?",

@@ -106,6 +106,18 @@ fn a_name_in_decomposed_hangul_is_found_by_its_typed_spelling() {
     let repo = shop(&FILES);
     let found = repo.run(&["seance", "search", "결제"]).exits(0);
     found.prints(DECOMPOSED).prints("1 match in");
+    repo.run(&["pamyo", "결제.py:3"]).exits(0).prints(REASON);
+}
+
+#[test]
+fn a_location_may_be_pasted_from_a_tool_and_a_wrong_case_is_put_right() {
+    let repo = shop(&[("a.py", plain)]);
+    for pasted in ["a.py:3:RETRIES = waits[1:2", "a.py(3,1): error", "a.py:3\r"] {
+        repo.run(&["pamyo", pasted]).exits(0).prints(REASON);
+    }
+    repo.run(&["pamyo", "A.PY:3", "--rev", "HEAD"])
+        .exits(2)
+        .complains("did you mean 'a.py'");
 }
 
 #[test]
