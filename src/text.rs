@@ -1,4 +1,4 @@
-//! Bytes as people really save them, turned into text.
+//! Bytes as people really save them, turned into text; and numbers and lists, put into words.
 
 use std::borrow::Cow;
 
@@ -58,10 +58,38 @@ fn guess_legacy_encoding(bytes: &[u8]) -> &'static Encoding {
     }
 }
 
-/// `1 commit`, `1,204 commits`. For nouns that take a plain "s".
+/// `1 commit`, `1,204 commits`, `2 stashes`, `2 repositories`.
 pub fn count(number: usize, noun: &str) -> String {
-    let ending = if number == 1 { "" } else { "s" };
-    format!("{} {noun}{ending}", indicatif::HumanCount(number as u64))
+    let (stem, ending) = match noun.strip_suffix("ry") {
+        _ if number == 1 => (noun, ""),
+        Some(stem) => (stem, "ries"),
+        None if noun.ends_with("sh") || noun.ends_with("ch") => (noun, "es"),
+        None => (noun, "s"),
+    };
+    format!("{} {stem}{ending}", indicatif::HumanCount(number as u64))
+}
+
+/// "a, b and 3 more", of `total` things of which `items` are the first.
+pub fn some_of(items: &[impl AsRef<str>], total: usize, most: usize) -> String {
+    let mut names: Vec<_> = items
+        .iter()
+        .take(most)
+        .map(|item| item.as_ref().to_owned())
+        .collect();
+    if total > names.len() {
+        names.push(format!("{} more", total - names.len()));
+    }
+    match names.split_last() {
+        Some((last, [])) => last.clone(),
+        Some((last, others)) => format!("{} and {last}", others.join(", ")),
+        None => String::new(),
+    }
+}
+
+/// "a, b, c and 4 more". A fourth name is no longer than "1 more", so it is given.
+pub fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let names: Vec<&str> = names.collect();
+    some_of(&names, names.len(), if names.len() == 4 { 4 } else { 3 })
 }
 
 pub fn sha256_hex(bytes: &[u8]) -> String {
@@ -78,6 +106,23 @@ mod tests {
         assert_eq!(decode_file(b"\xef\xbb\xbfa\r\n").unwrap(), "a\r\n");
         assert_eq!(decode_file(b"\xff\xfea\0\n\0").unwrap(), "a\n");
         assert_eq!(decode_file(b"\xfe\xff\0a\0\n").unwrap(), "a\n");
+    }
+
+    #[test]
+    fn nouns_agree_with_their_numbers() {
+        assert_eq!(count(1, "stash"), "1 stash");
+        assert_eq!(count(0, "branch"), "0 branches");
+        assert_eq!(count(100, "month"), "100 months");
+        assert_eq!(count(1_234_567, "repository"), "1,234,567 repositories");
+    }
+
+    #[test]
+    fn a_cut_list_says_how_many_it_left_out() {
+        assert_eq!(some_of(&["a"], 1, 2), "a");
+        assert_eq!(some_of(&["a", "b"], 2, 2), "a and b");
+        assert_eq!(some_of(&["a", "b", "c"], 9, 2), "a, b and 7 more");
+        assert_eq!(listed("a b c d".split(' ')), "a, b, c and d");
+        assert_eq!(listed("a b c d e".split(' ')), "a, b, c and 2 more");
     }
 
     #[test]

@@ -1,36 +1,8 @@
-//! Numbers and lists in words.
+//! Spans of time in words.
 
-use crate::text;
+use crate::text::count;
 
 pub const DAY: i64 = 86_400;
-
-/// "1 stash", "2,048 stashes".
-pub fn count(number: usize, noun: &str) -> String {
-    let counted = text::count(number, noun);
-    match (counted.strip_suffix("rys"), counted.strip_suffix('s')) {
-        _ if number == 1 => counted,
-        (Some(stem), _) => format!("{stem}ries"),
-        (_, Some(stem)) if stem.ends_with("sh") || stem.ends_with("ch") => format!("{stem}es"),
-        _ => counted,
-    }
-}
-
-/// "a, b and 3 more", of `total` things of which `items` are the first.
-pub fn some_of(items: &[impl AsRef<str>], total: usize, most: usize) -> String {
-    let mut names: Vec<_> = items
-        .iter()
-        .take(most)
-        .map(|item| item.as_ref().to_owned())
-        .collect();
-    if total > names.len() {
-        names.push(format!("{} more", total - names.len()));
-    }
-    match names.split_last() {
-        Some((last, [])) => last.clone(),
-        Some((last, others)) => format!("{} and {last}", others.join(", ")),
-        None => String::new(),
-    }
-}
 
 /// In the largest unit that says it fairly: "40 minutes", "31 hours", "5 months".
 pub fn span(seconds: i64) -> String {
@@ -57,21 +29,6 @@ pub fn days_ago(days: i64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn nouns_agree_with_their_numbers() {
-        assert_eq!(count(1, "stash"), "1 stash");
-        assert_eq!(count(0, "branch"), "0 branches");
-        assert_eq!(count(100, "month"), "100 months");
-        assert_eq!(count(1_234_567, "repository"), "1,234,567 repositories");
-    }
-
-    #[test]
-    fn a_cut_list_says_how_many_it_left_out() {
-        assert_eq!(some_of(&["a"], 1, 2), "a");
-        assert_eq!(some_of(&["a", "b"], 2, 2), "a and b");
-        assert_eq!(some_of(&["a", "b", "c"], 9, 2), "a, b and 7 more");
-    }
 
     #[test]
     fn spans_take_the_unit_that_a_person_would() {

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use super::find::{self, Grounds};
-use super::phrases::count;
 use super::report::{OnlyHere, OnlyHereKind, Risk};
 use super::survey::{Survey, or_doubt};
 use crate::context::Context;
@@ -13,6 +12,7 @@ use crate::error::{IoContext, Result};
 use crate::evidence::names;
 use crate::git::{Change, FileMode, Oid, Remote, Repo, TreeEntry, Work};
 use crate::platform;
+use crate::text::count;
 
 /// How many names an entry lists. Its count is true all the same.
 const MOST_ITEMS: usize = 50;

@@ -14,7 +14,7 @@ use crate::evidence::bm25::{Query, Ranking};
 use crate::evidence::redact::{MARKER, redact};
 use crate::evidence::words::shortened;
 use crate::git::Repo;
-use crate::seance::phrases::count;
+use crate::text::count;
 
 const MOST_COMMITS: usize = 200_000;
 const MOST_HITS: usize = 20;

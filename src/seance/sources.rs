@@ -6,12 +6,12 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::phrases::{count, some_of};
 use crate::context::Context;
 use crate::error::{ErrorKind, IoContext, Result};
 use crate::evidence::names;
 use crate::evidence::redact::is_secret_file;
 use crate::git::{Change, Oid, Repo, Work};
+use crate::text::{count, some_of};
 use crate::{platform, text};
 
 /// A larger file is data, not writing.

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use super::past::Past;
-use super::phrases::{DAY, count};
+use super::phrases::DAY;
 use super::report::{Omen, OmenKind, Successor};
 use super::user::User;
 use crate::date::Date;
 use crate::git::{Repo, Signature};
+use crate::text::count;
 
 /// "About two weeks."
 const WITHIN: i64 = 15 * DAY;

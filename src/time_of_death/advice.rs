@@ -16,6 +16,7 @@ use super::workspace::manifests;
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::{Oid, Repo, Sides};
+use crate::text::listed;
 
 /// Beyond this many kinds of other fault, the receipts can tell the rest.
 const MOST_FAULTS_SHOWN: usize = 5;
@@ -271,15 +272,4 @@ pub fn is_test(path: &str) -> bool {
         || words.last().is_some_and(is_test_word)
         || stem.ends_with("Test")
         || stem.ends_with("Tests")
-}
-
-/// `a, b, c and 4 more`
-pub fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
-    let names: Vec<&str> = names.collect();
-    match &names[..] {
-        [] => String::new(),
-        [only] => (*only).to_owned(),
-        [first @ .., last] if first.len() < 4 => format!("{} and {last}", first.join(", ")),
-        all => format!("{} and {} more", all[..3].join(", "), all.len() - 3),
-    }
 }

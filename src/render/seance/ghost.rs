@@ -7,9 +7,9 @@ use crate::render::{Line, Screen, Tone};
 use crate::seance::ghost::{
     Answer, Autopsy, Evidence, EvidenceKind, Obituary, Resurrection, Testimony,
 };
-use crate::seance::phrases::count;
 use crate::seance::report::Status;
 use crate::seance::search::{Search, SearchHit};
+use crate::text::count;
 use crate::verify::citations::{Checked, Piece};
 
 /// What follows an answer that has been streamed.

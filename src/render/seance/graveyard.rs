@@ -5,8 +5,9 @@ use std::path::Path;
 use super::table::{self, Columns};
 use super::{heading, hidden_secrets, risk, stones};
 use crate::render::{Line, Screen, Tone};
-use crate::seance::phrases::{count, days_ago};
+use crate::seance::phrases::days_ago;
 use crate::seance::report::{Graveyard, Owner, Risk, Status, Tombstone};
+use crate::text::count;
 
 /// More graves than this are a table.
 const MOST_STONES: usize = 9;

@@ -2,8 +2,9 @@
 
 use super::{heading, heartbeat, hidden_secrets, quoted, risk};
 use crate::render::{Line, Screen, Tone};
-use crate::seance::phrases::{count, days_ago};
+use crate::seance::phrases::days_ago;
 use crate::seance::report::{Change, FileChange, OmenKind, Owner, Record, Risk, Status, TodoKind};
+use crate::text::count;
 
 /// How much of each list is shown.
 struct Limits {

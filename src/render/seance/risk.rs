@@ -1,8 +1,8 @@
 //! What exists only on this disk, as a mark and in full.
 
 use crate::render::{Line, Screen, Tone};
-use crate::seance::phrases::some_of;
 use crate::seance::report::{OnlyHereKind, Risk, Tombstone};
+use crate::text::some_of;
 
 pub fn mark(risk: Risk) -> (Tone, &'static str) {
     match risk {

@@ -6,8 +6,9 @@ use super::Facts;
 use super::wording::Subject;
 use crate::evidence::words;
 use crate::git::{Commit, Operation};
-use crate::seance::phrases::{DAY, count, some_of, span};
+use crate::seance::phrases::{DAY, span};
 use crate::seance::report::{Omen, OmenKind};
+use crate::text::{count, some_of};
 
 /// How many of the last commits are read for their words.
 const ENDING: usize = 12;

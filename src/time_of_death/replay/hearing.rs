@@ -8,8 +8,8 @@ use super::sort::Rules;
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::Alterations;
+use crate::text::listed;
 use crate::time_of_death::Outcome;
-use crate::time_of_death::advice::listed;
 use crate::time_of_death::trial::{Bench, Sign, Trial};
 
 pub fn hear(

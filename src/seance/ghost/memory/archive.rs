@@ -13,8 +13,8 @@ use crate::evidence::comments;
 use crate::evidence::redact::redact;
 use crate::git::Oid;
 use crate::seance::ghost::{Ghost, OBITUARY};
-use crate::seance::phrases::count;
 use crate::seance::sources;
+use crate::text::count;
 
 const MOST_COMMITS: usize = 200_000;
 /// For commit messages, and again for source.

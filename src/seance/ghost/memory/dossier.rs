@@ -5,8 +5,8 @@ use super::{Evidence, EvidenceKind, readme};
 use crate::error::Result;
 use crate::evidence::redact::redact;
 use crate::git::{Oid, Repo};
-use crate::seance::phrases::{count, some_of};
 use crate::seance::report::{Change, FileChange, Record, Risk, Status, Todo, TodoKind, Tombstone};
+use crate::text::{count, some_of};
 
 /// Each list is in the order of the record's list of the same name.
 pub struct Dossier {

@@ -6,8 +6,8 @@ use crate::evidence::sentences::{self, Form, Kind};
 use crate::evidence::words::{is_cjk, shortened, tokens};
 use crate::seance::ghost::speech::{Speech, quoted};
 use crate::seance::ghost::{Evidence, Ghost};
-use crate::seance::phrases::{count, some_of};
 use crate::seance::report::{OmenKind, Status};
+use crate::text::{count, some_of};
 
 const MANIFESTS: [&str; 6] = [
     "package.json",

@@ -3,8 +3,8 @@
 use crate::evidence::words::{shortened, tokens};
 use crate::seance::ghost::speech::{Speech, quoted};
 use crate::seance::ghost::{Evidence, Ghost};
-use crate::seance::phrases::{count, some_of};
 use crate::seance::report::{Change, OnlyHereKind, Risk};
+use crate::text::{count, some_of};
 
 impl Ghost {
     pub(in crate::seance::ghost) fn whereabouts(&self) -> Speech {

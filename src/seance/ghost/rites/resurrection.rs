@@ -8,8 +8,8 @@ use crate::evidence::words::{one_line, shortened};
 use crate::model::{Model, Schema, Speaker};
 use crate::seance::ghost::speech::{Shown, Speech, quoted};
 use crate::seance::ghost::{Evidence, Ghost, Testimony};
-use crate::seance::phrases::count;
 use crate::seance::report::{Cause, Change, OnlyHereKind, Status};
+use crate::text::count;
 use crate::verify::citations::Checked;
 
 const STEPS: usize = 3;
