@@ -1,5 +1,7 @@
 //! What a file or folder is, going by its name alone.
 
+use std::path::Path;
+
 use crate::evidence::comments;
 use crate::evidence::redact::is_secret_file;
 
@@ -141,6 +143,25 @@ pub fn is_precious(path: &str) -> bool {
         "notes" | "todo" | "local_settings" | ".envrc"
     );
     !is_litter(path) && (is_data || is_own || stem.ends_with(".local") || is_secret_file(path))
+}
+
+/// Whether a path is that of a test or a fixture, by the usual conventions.
+pub fn is_test(path: &str) -> bool {
+    const FOLDERS: &str = "test tests testing t spec specs e2e fixtures testdata __tests__ \
+        __snapshots__ __mocks__ __fixtures__";
+    let path = Path::new(path);
+    let mut folders = path.parent().into_iter().flat_map(Path::iter);
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let words: Vec<&str> = stem.split(['.', '_', '-']).collect();
+    let is_test_word = |word: &&str| ["test", "tests", "spec", "conftest"].contains(word);
+    folders.any(|folder| {
+        FOLDERS
+            .split(' ')
+            .any(|name| folder.eq_ignore_ascii_case(name))
+    }) || words.first().is_some_and(is_test_word)
+        || words.last().is_some_and(is_test_word)
+        || stem.ends_with("Test")
+        || stem.ends_with("Tests")
 }
 
 pub fn is_readme(path: &str) -> bool {

@@ -15,6 +15,7 @@ use super::search::{Change, Phase, Side};
 use super::workspace::manifests;
 use crate::context::Context;
 use crate::error::Result;
+use crate::evidence::names::{file_name, is_test};
 use crate::git::{Oid, Repo, Sides};
 use crate::text::listed;
 
@@ -68,7 +69,7 @@ pub fn setup_hint(repo: &Repo, header: &Header) -> Result<Option<Notice>> {
     let names: Vec<&str> = manifests.map(String::as_str).collect();
     let mut installers = names
         .iter()
-        .filter_map(|name| manifests::installer_for(name.rsplit('/').next()?));
+        .filter_map(|name| manifests::installer_for(file_name(name)));
     Ok(installers.next().filter(|_| header.recipe.setup.is_none()).map(|installer| {
         Notice::hint(format!(
             "the ends differ in {}; --setup '{installer}' installs each revision's own dependencies",
@@ -253,23 +254,4 @@ fn changed_paths(repo: &Repo, from: Oid, to: Oid) -> Result<Vec<String>> {
         .iter()
         .map(|file| file.path().to_str_lossy().into_owned())
         .collect())
-}
-
-/// Whether a path is that of a test or a fixture, by the usual conventions.
-pub fn is_test(path: &str) -> bool {
-    const FOLDERS: &str = "test tests testing t spec specs e2e fixtures testdata __tests__ \
-        __snapshots__ __mocks__ __fixtures__";
-    let path = Path::new(path);
-    let mut folders = path.parent().into_iter().flat_map(Path::iter);
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    let words: Vec<&str> = stem.split(['.', '_', '-']).collect();
-    let is_test_word = |word: &&str| ["test", "tests", "spec", "conftest"].contains(word);
-    folders.any(|folder| {
-        FOLDERS
-            .split(' ')
-            .any(|name| folder.eq_ignore_ascii_case(name))
-    }) || words.first().is_some_and(is_test_word)
-        || words.last().is_some_and(is_test_word)
-        || stem.ends_with("Test")
-        || stem.ends_with("Tests")
 }

@@ -4,6 +4,7 @@
 use bstr::ByteSlice;
 use serde_json::{Map, Value};
 
+use crate::evidence::names::file_name;
 use crate::time_of_death::trial::edits::{self, Edit};
 
 const JSON_MANIFESTS: [&str; 3] = ["package.json", "composer.json", "deno.json"];
@@ -16,7 +17,7 @@ const TESTING_WORDS: &str = "test tests pytest doctest autotests harness tox nox
 
 /// `new`, with whatever tests or configures the tests put back as it is in `old`.
 pub fn without_changes_to_tests(path: &str, old: &[u8], new: &[u8]) -> Vec<u8> {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = file_name(path);
     let guard: fn(&[&[u8]]) -> Vec<bool> = match name {
         _ if JSON_MANIFESTS.contains(&name) => {
             return restored_json(old, new).unwrap_or_else(|| old.to_vec());

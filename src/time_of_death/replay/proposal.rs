@@ -8,9 +8,9 @@ use super::{plain_diff, saved_patch};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::evidence::comments::is_prose_file;
+use crate::evidence::names::is_test;
 use crate::git::{Alterations, FileChange, FileState, Oid, Patcher, Reading, Rejection, Repo};
 use crate::platform;
-use crate::time_of_death::advice::is_test;
 use crate::time_of_death::recipe::Recipe;
 use crate::time_of_death::trial::{Transplanted, edits, transplant};
 

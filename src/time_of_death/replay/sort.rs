@@ -6,8 +6,8 @@ use std::path::Path;
 use super::check_files::CheckFiles;
 use super::mixed_files::without_changes_to_tests;
 use super::report::{Applied, ProposedFile, Role};
+use crate::evidence::names::{file_name, is_test};
 use crate::git::{FileChange, FileState};
-use crate::time_of_death::advice::is_test;
 use crate::time_of_death::recipe::Recipe;
 
 /// Names of files that say how tests are built, found or run, up to any further extensions.
@@ -107,7 +107,7 @@ fn without_tests(path: &str, change: &FileChange) -> Option<FileState> {
 }
 
 fn is_test_configuration(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    let name = file_name(path).to_lowercase();
     let is_named = |known: &str| {
         name.strip_prefix(known)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
