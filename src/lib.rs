@@ -13,6 +13,7 @@ mod git;
 mod http;
 mod install;
 mod model;
+mod outcome;
 mod pamyo;
 mod platform;
 mod render;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::ghost::{OBITUARY, Outcome, chunks, commit_prior, prior, topic_of};
+use super::ghost::{OBITUARY, chunks, commit_prior, prior, topic_of};
 use super::{find, sources};
 use crate::context::Context;
 use crate::date::Date;
@@ -14,6 +14,7 @@ use crate::evidence::bm25::{Query, Ranking};
 use crate::evidence::redact::{MARKER, redact};
 use crate::evidence::words::shortened;
 use crate::git::Repo;
+use crate::outcome::Outcome;
 use crate::text::count;
 
 const MOST_COMMITS: usize = 200_000;
@@ -118,7 +119,7 @@ pub fn search(context: &Context, words: &str, roots: &[PathBuf]) -> Result<Searc
         .collect();
     Ok(Search {
         words: redact(&topic).into_string(),
-        outcome: Outcome::of(hits.is_empty(), &unread),
+        outcome: Outcome::of(!hits.is_empty(), &unread),
         repos_searched: found.repos.len(),
         total,
         secrets_hidden: hits

@@ -10,8 +10,9 @@ use crate::context::Context;
 use crate::error::{ErrorKind, IoContext, Result};
 use crate::git::Repo;
 use crate::model::{self, Model, ModelChoice, Speaker};
+use crate::outcome::Outcome;
 use crate::render::{Flow, Line, Screen, Tone, citations, seance::ghost as draw};
-use crate::seance::ghost::{Answer, Conversation, Event, Ghost, OBITUARY, Outcome, Testimony};
+use crate::seance::ghost::{Answer, Conversation, Event, Ghost, OBITUARY, Testimony};
 use crate::seance::{self, Neighbours};
 
 #[derive(Debug, Clone, Copy, Default, clap::Args)]

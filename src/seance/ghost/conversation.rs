@@ -14,6 +14,7 @@ use crate::evidence::bm25::Query;
 use crate::evidence::redact::{Redacted, redact};
 use crate::evidence::words::tokens;
 use crate::model::{Model, Prompt, Speaker, estimate_tokens};
+use crate::outcome::Outcome;
 use crate::verify::citations::{Checked, Checker, Piece};
 
 const LONGEST_QUESTION: usize = 2000;
@@ -46,26 +47,6 @@ pub enum Event {
     Restart,
     #[serde(untagged)]
     Piece(Piece),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Answered,
-    /// Nothing was found, and everything was read.
-    Silent,
-    /// Nothing was found, but not everything could be read.
-    Incomplete,
-}
-
-impl Outcome {
-    pub(in crate::seance) fn of(is_silent: bool, unread: &[String]) -> Self {
-        match (is_silent, unread) {
-            (false, _) => Self::Answered,
-            (true, []) => Self::Silent,
-            (true, _) => Self::Incomplete,
-        }
-    }
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -133,7 +114,7 @@ impl Ghost {
         Ok(Answer {
             question: text,
             outcome: Outcome::of(
-                plain.is_silent && spoken.testimony.sound_sentences == 0,
+                !plain.is_silent || spoken.testimony.sound_sentences > 0,
                 &unread,
             ),
             text: spoken.checked.text,

@@ -13,7 +13,7 @@ mod speech;
 mod tests;
 mod voice;
 
-pub use conversation::{Answer, Conversation, Event, Outcome};
+pub use conversation::{Answer, Conversation, Event};
 pub use memory::{Evidence, EvidenceKind};
 pub(super) use memory::{chunks, commit_prior, prior};
 pub(super) use question::topic_of;

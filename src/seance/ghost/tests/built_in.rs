@@ -1,6 +1,7 @@
 use std::fs;
 
 use super::*;
+use crate::outcome::Outcome;
 use crate::seance::report::Cause;
 use crate::seance::search;
 use crate::testing::snapshot;
