@@ -9,6 +9,7 @@ mod demo;
 mod env;
 mod error;
 mod evidence;
+mod files;
 mod git;
 mod http;
 mod install;

@@ -1,7 +1,6 @@
 //! `git seance serve` and `git seance export`.
 
 use std::fs;
-use std::io::Write;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
@@ -10,7 +9,8 @@ use serde_json::json;
 
 use crate::cli::{Invocation, Status};
 use crate::context::Context;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, Result};
+use crate::files::{Readers, write_whole};
 use crate::git::{CloneLimits, Repo};
 use crate::model::{self, ModelChoice};
 use crate::platform;
@@ -211,7 +211,7 @@ pub fn export(
     let (ghost, model) = (Ghost::summon(repo, record)?, model::choose(context, model)?);
     let room = args.room.as_deref();
     let (page, hidden) = web::seance_page(context, &ghost, model.as_ref(), &args.ask, room)?;
-    write_whole(&file, &page).cannot("write", &file)?;
+    write_whole(&file, page.as_bytes(), Readers::Usual)?;
     let report = json!({ "path": file.to_string_lossy(), "secrets_hidden": hidden });
     invocation.show(&report, |screen, _| {
         screen.verbatim(file.display().to_string())
@@ -244,17 +244,4 @@ fn destination(out: &Path) -> Result<PathBuf> {
         Err(cause) => Error::io("write", &file, &cause),
     };
     Err(refusal.hint("name a new folder, or a new file that ends in .html"))
-}
-
-/// A host that is serving the folder never sees half a page.
-fn write_whole(file: &Path, page: &str) -> std::io::Result<()> {
-    let folder = file.parent().unwrap_or(Path::new("."));
-    fs::create_dir_all(folder)?;
-    // Made as any file is, since a temporary file's own permissions would shut a web server out.
-    let mut draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    draft.write_all(page.as_bytes())?;
-    draft
-        .persist(file)
-        .map(drop)
-        .map_err(|failure| failure.error)
 }

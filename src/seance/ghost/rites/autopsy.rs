@@ -1,13 +1,14 @@
 //! A second opinion on the cause of death, with what the project wanted to be and its last moment.
 
 use std::fs;
-use std::io::Write;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
 use crate::error::{IoContext, Result};
+use crate::files::{Readers, write_whole};
 use crate::model::{Model, Schema, Speaker};
 use crate::seance::ghost::speech::{Shown, Speech};
 use crate::seance::ghost::{Ghost, Testimony};
@@ -168,16 +169,8 @@ fn read_cache(path: &Path, state: &str) -> Option<Findings> {
 }
 
 fn write_cache(path: &Path, entry: &Cached) -> Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    let write = || {
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&serde_json::to_vec(entry)?)?;
-        file.persist(path)
-            .map(drop)
-            .map_err(|failure| failure.error)
-    };
-    write().cannot("write", path)
+    let json = serde_json::to_vec(entry).map_err(io::Error::from);
+    write_whole(path, &json.cannot("write", path)?, Readers::OnlyTheUser)
 }
 
 pub(super) fn epitaph(cause: Option<Cause>) -> &'static str {

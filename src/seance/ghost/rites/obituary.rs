@@ -1,7 +1,7 @@
 //! A project's obituary, and the one file that these commands ever write into a repository.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::autopsy::epitaph;
 use crate::context::Context;
 use crate::error::{Error, IoContext, Result};
+use crate::files::{Readers, write_whole};
 use crate::model::{Model, Speaker};
 use crate::render::seance::obituary;
 use crate::seance::ghost::speech::{Shown, Speech};
@@ -111,20 +112,14 @@ impl Ghost {
     /// Only a plain file is ever replaced, and only with `replace`.
     pub fn save_obituary(&self, obituary: &mut Obituary, replace: bool) -> Result<()> {
         let path = self.check_obituary_path(replace)?;
-        // `create_new` follows no link, even one that appears in between.
-        let write = || -> io::Result<()> {
-            if !self.has_obituary() || !replace {
-                return fs::File::create_new(&path)?.write_all(obituary.markdown.as_bytes());
-            }
-            let mut file = tempfile::NamedTempFile::new_in(self.repo.root())?;
-            file.write_all(obituary.markdown.as_bytes())?;
-            file.as_file()
-                .set_permissions(path.symlink_metadata()?.permissions())?;
-            file.persist(&path)
-                .map(drop)
-                .map_err(|failure| failure.error)
-        };
-        write().cannot("write", &path)?;
+        let markdown = obituary.markdown.as_bytes();
+        if replace && self.has_obituary() {
+            write_whole(&path, markdown, Readers::AsBefore)?;
+        } else {
+            // `create_new` follows no link, even one that appears in between.
+            let written = fs::File::create_new(&path).and_then(|mut file| file.write_all(markdown));
+            written.cannot("write", &path)?;
+        }
         obituary.saved_to = Some(path.display().to_string());
         Ok(())
     }
