@@ -20,6 +20,7 @@ mod platform;
 mod render;
 mod seance;
 mod settings;
+mod sync;
 #[cfg(test)]
 mod testing;
 mod text;

@@ -2,12 +2,13 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 use std::thread::{self, JoinHandle};
 
 use super::program::{failure, read_complaints};
 use super::{Oid, Repo, fetch};
 use crate::error::{Error, ErrorKind, Result};
+use crate::sync::lock;
 
 #[derive(Default)]
 pub(super) struct Objects {
@@ -66,7 +67,7 @@ impl Repo {
             Want::Size => &self.objects.sizes,
             Want::Content => &self.objects.contents,
         };
-        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = lock(slot);
         let mut cat_file = match slot.take() {
             Some(running) => running,
             None => CatFile::start(self, want)?,

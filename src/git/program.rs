@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::sync::{Mutex, PoisonError, mpsc};
+use std::sync::{Mutex, mpsc};
 use std::thread;
 use std::time::Instant;
 
@@ -15,6 +15,7 @@ use crate::env::Env;
 use crate::error::{Error, ErrorKind, IoContext, Result, describe_io};
 use crate::platform;
 use crate::settings::Settings;
+use crate::sync::lock;
 
 /// The first with `--path-format` and `--config-env`.
 const OLDEST_GIT: (u32, u32) = (2, 31);
@@ -242,7 +243,7 @@ impl GitCommand {
             return Err(failure(&subcommand, "it has no pipes"));
         };
         let child = Mutex::new(child);
-        let lock_child = || child.lock().unwrap_or_else(PoisonError::into_inner);
+        let lock_child = || lock(&child);
         let (finished, watch) = mpsc::channel::<()>();
 
         thread::scope(|scope| {

@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
 
 use bstr::ByteSlice;
@@ -16,6 +16,7 @@ use crate::env::Env;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::platform;
 use crate::settings::Settings;
+use crate::sync::lock;
 
 /// Set by git for hooks, these change what the current repository holds.
 const CONTENT_VARIABLES: [&str; 3] = [
@@ -318,7 +319,7 @@ impl Repo {
         }
         let open = || library::open(&self.env, self.git_dir()).map(Mutex::new);
         let repository = self.library.get_or_init(open).as_ref()?;
-        read(&mut repository.lock().unwrap_or_else(PoisonError::into_inner)).ok()
+        read(&mut lock(repository)).ok()
     }
 
     /// As [`Self::with_git2`], for anything that reads the index or the work tree.

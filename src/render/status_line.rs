@@ -1,7 +1,7 @@
 //! Standard error: progress, and warnings, hints and errors worded as git words them.
 
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
@@ -10,6 +10,7 @@ use super::screen::write_line;
 use super::{Line, Tone, neutralise};
 use crate::context::Notices;
 use crate::error::Error;
+use crate::sync::lock;
 
 /// Quicker work shows no progress, so that it does not flicker.
 const SPINNER_DELAY: Duration = Duration::from_millis(250);
@@ -56,7 +57,7 @@ impl StatusLine {
     }
 
     fn lock(&self) -> MutexGuard<'_, Progress> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.progress)
     }
 
     fn say(&self, tone: Tone, label: &str, message: &str) {

@@ -5,12 +5,13 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result, describe_io};
+use crate::sync::lock;
 
 const POLL: Duration = Duration::from_millis(50);
 
@@ -24,7 +25,7 @@ struct Shared<J, F> {
 
 impl<J, F> Shared<J, F> {
     fn running(&self) -> MutexGuard<'_, BTreeMap<usize, Instant>> {
-        self.running.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.running)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Where a check runs.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::case::Case;
 use super::receipt::{Execution, Job};
@@ -10,6 +10,7 @@ use super::workspace::{self, TimeLimit, Workspace};
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::Repo;
+use crate::sync::lock;
 
 /// It is called from as many threads at once as there are jobs.
 pub trait Runner: Sync {
@@ -44,7 +45,7 @@ impl<'a> LocalRunner<'a> {
     }
 
     pub fn with_workspace<T>(&self, work: impl FnOnce(&mut Workspace) -> Result<T>) -> Result<T> {
-        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = || lock(&self.idle);
         let free = idle().pop();
         let mut workspace = match free.filter(Workspace::is_intact) {
             Some(workspace) => workspace,

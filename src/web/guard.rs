@@ -9,9 +9,9 @@ use axum::middleware::Next;
 use axum::response::Response;
 use sha2::{Digest, Sha256};
 
-use super::lock;
 use super::refusal::{Refusal, Served};
 use crate::error::{Error, ErrorKind, Result};
+use crate::sync::lock;
 
 /// Shared with recordings. Trusted Types make every way from a string to markup throw.
 pub const POLICY: &str = "default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'; \

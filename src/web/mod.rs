@@ -17,13 +17,6 @@ mod refusal;
 mod room;
 mod server;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use recording::{case_page, is_recording, seance_page};
 pub use room::{Network, RoomRules};
 pub use server::{Mode, Server};
-
-/// One request that panicked must not take the others with it.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

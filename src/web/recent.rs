@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
-use super::lock;
+use crate::sync::lock;
 
 pub struct Recent<T> {
     capacity: usize,

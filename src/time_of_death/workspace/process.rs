@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -15,6 +15,7 @@ use super::capture::{Capture, expectation};
 use crate::context::{Cancel, Context};
 use crate::error::{IoContext, Result, describe_io};
 use crate::platform::{self, ProcessTree, Watchdog};
+use crate::sync::lock;
 use crate::time_of_death::receipt::{Ending, Execution};
 use crate::time_of_death::recipe::Recipe;
 
@@ -143,7 +144,7 @@ impl Supervisor {
             self.cancel.check()?;
             limit.called_off.check()?;
         }
-        let capture = std::mem::take(&mut *capture.lock().unwrap_or_else(PoisonError::into_inner));
+        let capture = std::mem::take(&mut *lock(&capture));
         Ok(Execution {
             ending: status.map_or(Ending::TimedOut, |_| Ending::Exited),
             exit_code: status.and_then(|status| status.code()),
@@ -177,7 +178,7 @@ fn drain(mut output: io::PipeReader, capture: Arc<Mutex<Capture>>) -> Receiver<(
                 Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
                 Ok(0) | Err(_) => return,
                 Ok(count) => {
-                    let mut capture = capture.lock().unwrap_or_else(PoisonError::into_inner);
+                    let mut capture = lock(&capture);
                     capture.push(&buffer[..count]);
                 }
             }

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use crate::env::Env;
 use crate::error::{Error, ErrorKind, Result, describe_io};
 use crate::git::Repo;
-use crate::web::lock;
+use crate::sync::lock;
 use crate::web::refusal::{Refusal, Served};
 
 pub struct Folders {

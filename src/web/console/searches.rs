@@ -12,10 +12,10 @@ use crate::context::{Cancel, Context, Notices};
 use crate::error::{Error, ErrorKind, Result, describe_io};
 use crate::evidence::redact::{Redacted, redact};
 use crate::git::Repo;
+use crate::sync::lock;
 use crate::time_of_death::cause::{self, Budget};
 use crate::time_of_death::driver::Progress;
 use crate::time_of_death::{self, Event, Limits, LocalRunner, OpenCase, replay};
-use crate::web::lock;
 use crate::web::refusal::Refusal;
 
 /// By the case's id.
