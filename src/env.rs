@@ -84,6 +84,12 @@ impl Env {
         home.map(PathBuf::from)
     }
 
+    /// `~` or `~/code`, from a setting or a form that no shell has read. `None` for any other path.
+    pub fn in_home(&self, path: impl AsRef<Path>) -> Option<PathBuf> {
+        let rest = path.as_ref().strip_prefix("~").ok()?;
+        Some(self.home()?.components().chain(rest.components()).collect())
+    }
+
     /// Where things that are safe to delete go. It may not exist yet.
     pub fn cache_dir(&self) -> Result<PathBuf> {
         self.own_folder("XDG_CACHE_HOME", platform::CACHE_UNDER_HOME)
@@ -109,5 +115,19 @@ impl Env {
 
     fn own_folder(&self, variable: &str, under_home: &str) -> Result<PathBuf> {
         Ok(self.xdg_dir(variable, under_home)?.join("git-seance"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tilde_means_the_home_folder_only_as_a_whole_first_part() {
+        let env = Env::new([("HOME".into(), "/home/ann".into())], "/work".into()).unwrap();
+        assert_eq!(env.in_home("~"), Some("/home/ann".into()));
+        assert_eq!(env.in_home("~//code"), Some("/home/ann/code".into()));
+        assert_eq!(env.in_home("~bo/code"), None);
+        assert_eq!(env.in_home("code/~"), None);
     }
 }

@@ -91,8 +91,7 @@ impl Repo {
             mailmap.add(&self.mailmap_blob(&name)?);
         }
         if let Some(name) = self.config_value("mailmap.file")? {
-            let in_home = name.strip_prefix("~/").zip(self.env.home());
-            let file = in_home.map(|(rest, home)| home.join(rest));
+            let file = self.env.in_home(&name);
             let file = self
                 .root()
                 .join(file.as_deref().unwrap_or(Path::new(&name)));

@@ -25,11 +25,8 @@ const SECONDS_FOR_EACH: u32 = 20;
 pub fn configured_root(context: &Context) -> Option<PathBuf> {
     let settings = context.settings.without_repository();
     let root = settings.text("SEANCE_ROOT", "seance.root")?;
-    let in_home = root.strip_prefix("~/").zip(context.env.home());
-    Some(in_home.map_or_else(
-        || context.env.absolute(root),
-        |(rest, home)| home.join(rest),
-    ))
+    let env = &context.env;
+    Some(env.in_home(root).unwrap_or_else(|| env.absolute(root)))
 }
 
 /// The folders that the user named, else the configured one, else the current one.

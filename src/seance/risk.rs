@@ -334,10 +334,10 @@ fn local_path(context: &Context, repo: &Repo, remote: &Remote) -> Option<PathBuf
     if has_host && !Path::new(url).is_absolute() {
         return None;
     }
-    match url.strip_prefix("~/") {
-        Some(rest) => Some(context.env.home()?.join(rest)),
-        None => Some(repo.root().join(url)),
+    if Path::new(url).starts_with("~") {
+        return context.env.in_home(url);
     }
+    Some(repo.root().join(url))
 }
 
 /// An empty folder, such as a mount point with nothing mounted, holds none.

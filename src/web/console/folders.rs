@@ -33,8 +33,8 @@ impl Folders {
     }
 
     pub fn choose(&self, folder: &Path) -> Result<PathBuf> {
-        let in_home = folder.strip_prefix("~").ok().zip(self.env.home());
-        let folder = in_home.map_or_else(|| self.env.absolute(folder), |(it, home)| home.join(it));
+        let in_home = self.env.in_home(folder);
+        let folder = in_home.unwrap_or_else(|| self.env.absolute(folder));
         let real = resolve(&folder)?;
         if !real.is_dir() {
             let message = format!("'{}' is not a folder", folder.display());
