@@ -2,13 +2,19 @@
 
 use std::process::Command;
 
+#[cfg(unix)]
 pub fn shell_command(line: &str) -> Command {
-    let (shell, flag) = if cfg!(windows) {
-        ("cmd", "/C")
-    } else {
-        ("/bin/sh", "-c")
-    };
-    let mut command = Command::new(shell);
-    command.args([flag, line]);
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", line]);
+    command
+}
+
+/// cmd does not read the `\"` that `arg` makes of a quote. With `/S` it drops the outer pair of
+/// quotes and leaves the line as it was typed.
+#[cfg(windows)]
+pub fn shell_command(line: &str) -> Command {
+    use std::os::windows::process::CommandExt;
+    let mut command = Command::new("cmd");
+    command.args(["/S", "/C"]).raw_arg(format!("\"{line}\""));
     command
 }
