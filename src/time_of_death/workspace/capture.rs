@@ -79,10 +79,11 @@ impl Capture {
         let text = if self.total <= (HEAD + TAIL) as u64 {
             readable(&self.tail)
         } else {
-            let head = readable(&self.head).head(HEAD);
+            // Colour codes may have made up most of an end, which must still lose its margin.
+            let head = readable(&self.head);
+            let head = head.head(HEAD.min(head.len() * 2 / 3));
             let start = self.tail.len().saturating_sub(TAIL + MARGIN);
             let tail = readable(&self.tail[start..]);
-            // Colour codes may have made up most of it, and the cut must still lose the margin.
             let cut = tail.len().saturating_sub(TAIL).max(tail.len() / 3);
             let line_start = tail.as_bytes()[cut..]
                 .find_byte(b'\n')

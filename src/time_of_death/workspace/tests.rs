@@ -324,6 +324,18 @@ fn a_flood_keeps_its_head_and_tail_and_is_matched_throughout() {
     assert!(captured.bytes > 2_000_000);
 }
 
+#[test]
+fn no_part_of_a_secret_is_kept_wherever_colourful_output_is_cut() {
+    let line = "\x1b[32mok\x1b[0m\n";
+    for before in 1360..1370 {
+        let (before, after) = (line.repeat(before), line.repeat(5000));
+        let mut capture = Capture::default();
+        capture.push(format!("{before}ghp_{}\n{after}", "a1B2".repeat(9)).as_bytes());
+        let text = capture.finish(Path::new("/nowhere")).text;
+        assert!(text.starts_with("ok\n") && !text.contains("a1B2"));
+    }
+}
+
 proptest::proptest! {
     #![proptest_config(crate::testing::seeded(48))]
 
