@@ -265,7 +265,7 @@ impl<'a> Planner<'a> {
         let to = script.snapshot(self.snapshots);
         copy_tree(&from, &to)?;
         // Few interpreters take UTF-16, a byte-order mark or CRLF, as Windows editors save them.
-        let has_mark = content.starts_with(&[0xef, 0xbb]) || content.starts_with(&[0xff, 0xfe]);
+        let has_mark = encoding_rs::Encoding::for_bom(&content).is_some();
         let needs_mending = has_mark || str::from_utf8(&content).is_ok_and(|t| t.contains("\r\n"));
         let text = decode_file(&content).filter(|_| needs_mending);
         if let Some(text) = text.filter(|_| !["bat", "cmd", "ps1"].contains(&&*extension)) {

@@ -102,10 +102,12 @@ fn a_check_script_runs_by_its_shebang_or_extension_however_it_was_saved() {
     let (repo, ids) = shop(4, |_, _| {});
     let windows = format!("\u{feff}#!/usr/bin/env sh\r\n{CHECK}\r\n");
     let wide: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let big_endian: Vec<u8> = windows.encode_utf16().flat_map(u16::to_be_bytes).collect();
     for (name, content) in [
         ("by extension.sh", CHECK.as_bytes()),
         ("shop/검사/shebang.py", windows.as_bytes()),
         ("wide", &wide),
+        ("big-endian", &big_endian),
     ] {
         let script = repo.sandbox.write(name, content);
         let found =
