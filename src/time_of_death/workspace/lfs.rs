@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
+use bstr::ByteSlice;
+
 use crate::error::{IoContext, Result};
 use crate::git::Repo;
 
@@ -18,9 +20,8 @@ pub fn fill_in<'a>(
     let mut attributes = paths
         .clone()
         .filter(|path| path.ends_with(".gitattributes"));
-    let names_lfs = |path: &Path| {
-        fs::read_to_string(root.join(path)).is_ok_and(|text| text.contains("filter=lfs"))
-    };
+    let names_lfs =
+        |path: &Path| fs::read(root.join(path)).is_ok_and(|bytes| bytes.contains_str("filter=lfs"));
     if !attributes.any(names_lfs) {
         return Ok(false);
     }

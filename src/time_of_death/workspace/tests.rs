@@ -219,7 +219,7 @@ fn submodules_come_from_the_source_even_after_their_removal() {
 fn lfs_files_come_from_the_source_store() {
     let repo = one_commit();
     let id = crate::text::sha256_hex(b"large\n");
-    repo.write(".gitattributes", "*.bin filter=lfs -text\n");
+    repo.write(".gitattributes", b"# Gro\xdf\n*.bin filter=lfs -text\n");
     repo.write(
         "x.bin",
         format!("version https://git-lfs.github.com/spec/v1\noid sha256:{id}\nsize 6\n"),
