@@ -13,6 +13,7 @@ use bstr::ByteSlice;
 
 use crate::env::Env;
 use crate::error::{Error, ErrorKind, IoContext, Result, describe_io};
+use crate::evidence::redact::redact;
 use crate::platform;
 use crate::settings::Settings;
 use crate::sync::lock;
@@ -342,6 +343,8 @@ pub(super) fn failure(subcommand: &str, stderr: &str) -> Error {
     if stderr.contains("lazy fetching disabled") || stderr.contains("transport 'none'") {
         return super::fetch::not_fetched("a file that is needed");
     }
+    // git may repeat a remote's address, token and all.
+    let stderr = redact(stderr);
     let lines: Vec<&str> = stderr.lines().map(str::trim).collect();
     let find = |prefix| lines.iter().position(|line| line.starts_with(prefix));
     let start = find("fatal: ").or_else(|| find("error: ")).unwrap_or(0);
@@ -400,4 +403,16 @@ pub fn read_settings(env: &Env) -> Result<Settings> {
         .run();
     let listing = listing.map_err(|error| version(env).err().unwrap_or(error))?;
     Ok(Settings::parse(env, &listing))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_token_in_a_complaint_is_hidden() {
+        let stderr =
+            "fatal: unable to access 'https://example.com/a.git?access_token=9f8e7d6c5b4a3210/'\n";
+        let message = super::failure("fetch", stderr).message;
+        assert!(message.starts_with("git fetch failed: unable to access 'https://example.com"));
+        assert!(!message.contains("9f8e7d6c"), "{message}");
+    }
 }
