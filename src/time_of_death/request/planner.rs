@@ -129,7 +129,7 @@ impl<'a> Planner<'a> {
                 .flatten()
                 .flatten();
             let mut names = files.map(|file| PathBuf::from(file.file_name()));
-            names.any(|name| manifests::is_manifest(&name) || name == Path::new("Makefile"))
+            names.any(|name| is_build_file(&name))
         };
         let folder = if names_a_file_only_from(top, &top.join(&here)) {
             None
@@ -148,6 +148,13 @@ impl<'a> Planner<'a> {
         let inside = self
             .inside(word)
             .filter(|_| self.repo.work_tree().is_some());
+        // Left as it is, this would test the work tree at every revision.
+        if let Some(inside) = inside.as_ref().filter(|_| is_absolute)
+            && (path.is_dir() || is_build_file(&path))
+            && !self.untracked.iter().any(|top| inside.starts_with(top))
+        {
+            return Ok(self.in_the_clone(inside));
+        }
         if word.is_empty() || !path.is_file() {
             // It may be a line for a shell, which is left as it is.
             for piece in pieces(word).filter(|piece| Path::new(piece).is_relative()) {
@@ -175,8 +182,13 @@ impl<'a> Planner<'a> {
             }
             self.carry(&inside)?;
         }
+        Ok(self.in_the_clone(&inside))
+    }
+
+    /// A path of the work tree, as seen from where the check runs.
+    fn in_the_clone(&self, inside: &Path) -> String {
         let depth = Path::new(&self.recipe.folder).components().count();
-        Ok(format!("./{}{}", "../".repeat(depth), slashed(&inside)))
+        format!("./{}{}", "../".repeat(depth), slashed(inside))
     }
 
     fn is_dependency(&self, inside: &Path) -> bool {
@@ -275,6 +287,10 @@ impl<'a> Planner<'a> {
         }
         Ok(script)
     }
+}
+
+fn is_build_file(path: &Path) -> bool {
+    manifests::is_manifest(path) || path.ends_with("Makefile")
 }
 
 /// `NAME=value`, as a shell takes it before a command.

@@ -151,6 +151,22 @@ fn a_command_may_name_an_untracked_script_in_any_way() {
 }
 
 #[test]
+fn an_absolute_folder_or_build_file_means_the_clones_own() {
+    let (repo, ids) = shop(4, |repo, _| {
+        repo.write("Makefile", "all:\n");
+    });
+    for (way_to_top, path) in [
+        ("$1", repo.path.clone()),
+        ("$1/..", repo.path.join("src")),
+        ("$(dirname $1)", repo.path.join("Makefile")),
+    ] {
+        let line = format!("cd {way_to_top} && {{ {CHECK}; }}");
+        let request = command(&["sh", "-c", &line, "sh", path.to_str().unwrap()]);
+        search(&repo, &request).names(&ids[4]);
+    }
+}
+
+#[test]
 fn a_culprit_that_only_adds_a_test_suggests_carrying_it() {
     let (repo, ids) = shop(3, |repo, number| {
         repo.write("tests/total.sh", if number < 6 { "true" } else { CHECK });
