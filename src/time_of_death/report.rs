@@ -373,6 +373,6 @@ fn summarise(case: &Case) -> Result<CaseSummary> {
         good: header.good,
         bad: header.bad,
         check: redacted(&header.recipe).0.check_in_words(),
-        checks: case.receipts.len(),
+        checks: case.receipts.iter().filter(|r| r.is_of_search()).count(),
     })
 }
