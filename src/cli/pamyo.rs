@@ -75,6 +75,11 @@ impl Command for PamyoArgs {
 
     fn run(self, invocation: &Invocation) -> Result<Status> {
         let (context, mut repo) = (&invocation.context, invocation.repo(None)?);
+        if self.model.model.is_some() && (self.diff || self.index || !self.verify.is_empty()) {
+            context
+                .notices
+                .warning("--model has no effect with --diff, --index or --verify");
+        }
         if self.index {
             context.notices.progress("indexing the history");
             invocation.show(&repo.build_index()?, render::pamyo_review::index)?;
