@@ -7,6 +7,7 @@ use crate::evidence::history::Change;
 use crate::evidence::reasons::{Credit, Reason};
 use crate::git::Oid;
 use crate::model::{Reply, Speaker};
+pub use crate::outcome::Outcome;
 use crate::verify::quotes::WordChange;
 
 #[derive(Debug, Clone, Serialize)]
@@ -41,25 +42,6 @@ pub struct Answer {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exchange: Option<Exchange>,
     pub secrets_hidden: usize,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Answered,
-    Silent,
-    Incomplete,
-}
-
-impl Outcome {
-    /// Silence is claimed only when the whole record was read.
-    pub fn of(is_answered: bool, gaps: &[Unread]) -> Self {
-        match (is_answered, gaps) {
-            (true, _) => Self::Answered,
-            (false, []) => Self::Silent,
-            (false, _) => Self::Incomplete,
-        }
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

@@ -119,21 +119,20 @@ fn phrase(step: &Step) -> String {
 
 /// `3 → 7`, when one value or word is all that changed.
 fn swapped(old: &str, new: &str) -> Option<String> {
-    let (old, new) = (tokens::tokens(old), tokens::tokens(new));
-    let only_in = |these: &[tokens::Token], those: &[tokens::Token], kind: Option<Kind>| {
-        let mut own = these
-            .iter()
-            .filter(|token| !those.contains(token) && kind.is_none_or(|kind| token.kind == kind));
-        own.next()
-            .filter(|_| own.next().is_none())
-            .map(|token| token.text.clone())
+    fn only_in(these: &[String], those: &[String]) -> Option<String> {
+        let mut own = these.iter().filter(|piece| !those.contains(piece));
+        own.next().filter(|_| own.next().is_none()).cloned()
+    }
+    let values: fn(&str) -> Vec<String> = |line| {
+        let all = tokens::tokens(line).into_iter();
+        let numbers = all.filter(|token| token.kind == Kind::Number);
+        numbers.map(|token| token.text).collect()
     };
-    [Some(Kind::Number), None].into_iter().find_map(|kind| {
-        Some(format!(
-            "{} → {}",
-            only_in(&old, &new, kind)?,
-            only_in(&new, &old, kind)?
-        ))
+    let words: fn(&str) -> Vec<String> = |line| tokens::lexemes(line).map(String::from).collect();
+    [values, words].into_iter().find_map(|pieces| {
+        let (old, new) = (pieces(old), pieces(new));
+        let (gone, come) = (only_in(&old, &new)?, only_in(&new, &old)?);
+        Some(format!("{gone} → {come}"))
     })
 }
 

@@ -28,6 +28,10 @@ pub fn compare(
     let old = tokens(ancestor.version.substance(ancestor.line));
     let mut born = gained((version, line), (&ancestor.version, ancestor.line));
     let mut lost = gained((&ancestor.version, ancestor.line), (version, line));
+    if born.is_empty() && lost.is_empty() && ancestor.in_place {
+        born = finely_gained((version, line), (&ancestor.version, ancestor.line));
+        lost = finely_gained((&ancestor.version, ancestor.line), (version, line));
+    }
     // A value that is scaled while its name or unit changes is the same value.
     if born
         .iter()
@@ -70,34 +74,66 @@ pub fn compare(
     }
 }
 
+/// A line of some version.
+type Place<'a> = (&'a Version, usize);
+
 /// The tokens of one line that the other lacks, leaving out those that rewrapping brought over
 /// from the lines beside it.
-fn gained(to: (&Version, usize), from: (&Version, usize)) -> Vec<Token> {
-    let nearby = |(version, line): (&Version, usize)| -> Vec<Token> {
-        let mut lines = around(line, 6, version);
-        let continues = |at: usize| !version.code(at).trim_end().ends_with([';', '{', '}']);
-        lines.start = (lines.start..line)
-            .rev()
-            .find(|&at| !continues(at))
-            .map_or(lines.start, |at| at + 1);
-        lines.end = (line..lines.end)
-            .find(|&at| !continues(at))
-            .map_or(lines.end, |at| at + 1);
-        lines.flat_map(|at| tokens(version.code(at))).collect()
-    };
-    let count = |all: &[Token], token: &Token| all.iter().filter(|other| *other == token).count();
+fn gained(to: Place, from: Place) -> Vec<Token> {
     let had = tokens(from.0.substance(from.1));
     let has = tokens(to.0.substance(to.1));
     // Rewrapping only ever lengthens or shortens a line.
     let rewrapped =
         had.iter().all(|token| has.contains(token)) || has.iter().all(|token| had.contains(token));
-    let (near_to, near_from) = (nearby(to), nearby(from));
+    let (near_to, near_from) = (of_statement(to), of_statement(from));
     has.into_iter()
         .filter(|token| !had.contains(token))
         .filter(|token| {
             !rewrapped || count(&near_to, token) > count(&near_from, token) || near_to.is_empty()
         })
         .collect()
+}
+
+/// For two lines with the same tokens: those that one uses more often, as when a guard repeats a
+/// name, and those at the place where the text of a string differs.
+fn finely_gained(to: Place, from: Place) -> Vec<Token> {
+    let (is, was) = (to.0.code(to.1), from.0.code(from.1));
+    let (has, had) = (tokens::with_repeats(is), tokens::with_repeats(was));
+    let (near_to, near_from) = (of_statement(to), of_statement(from));
+    let mut gained = tokens(is);
+    gained.retain(|token| {
+        token.kind != Kind::Keyword
+            && count(&has, token) > count(&had, token)
+            && count(&near_to, token) > count(&near_from, token)
+    });
+    let (has, had) = (tokens::strings(is), tokens::strings(was));
+    if has.len() == had.len() {
+        for (is, was) in has.iter().zip(&had) {
+            let altered = is.split(' ').filter(|word| !was.contains(word));
+            gained.extend(altered.flat_map(tokens));
+        }
+    }
+    gained
+}
+
+/// The tokens of a line and of those that it may be wrapped with.
+fn of_statement((version, line): Place) -> Vec<Token> {
+    let mut lines = around(line, 6, version);
+    let continues = |at: usize| !version.code(at).trim_end().ends_with([';', '{', '}']);
+    lines.start = (lines.start..line)
+        .rev()
+        .find(|&at| !continues(at))
+        .map_or(lines.start, |at| at + 1);
+    lines.end = (line..lines.end)
+        .find(|&at| !continues(at))
+        .map_or(lines.end, |at| at + 1);
+    lines
+        .flat_map(|at| tokens::with_repeats(version.code(at)))
+        .collect()
+}
+
+fn count(all: &[Token], token: &Token) -> usize {
+    all.iter().filter(|other| *other == token).count()
 }
 
 /// Whether the line differs only in names that are now spelled otherwise throughout the file.

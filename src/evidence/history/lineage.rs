@@ -352,6 +352,10 @@ impl<'a> Heir<'a> {
                 if defines_another && was_defined.is_some() && defined(rival) == was_defined {
                     return true;
                 }
+                let own = self.version.substance(self.line);
+                if is_piece(own, was) && is_piece(rival, was) && !is_piece(own, rival) {
+                    return false;
+                }
                 let rival = tokens(rival);
                 let theirs = closeness(&rival);
                 if theirs < ours + 0.1
@@ -368,6 +372,12 @@ impl<'a> Heir<'a> {
                     < needed * self.total(self.tokens.iter())
             })
     }
+}
+
+/// Whether a line holds all of another's text, however it is spaced.
+fn is_piece(piece: &str, whole: &str) -> bool {
+    let compact = |line| String::from_iter(tokens::start_of(line).split_whitespace());
+    compact(whole).contains(&compact(piece))
 }
 
 /// A diff may keep a brace or a blank line between a removed line and its replacement.

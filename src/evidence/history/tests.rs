@@ -129,6 +129,44 @@ fn a_constant_goes_back_to_the_literal_that_it_replaced() {
 }
 
 #[test]
+fn an_edit_that_brings_no_new_word_is_still_a_change() {
+    for (was, is, change) in [
+        ("if len(body) > 3:", "if body and len(body) > 3:", Changed),
+        ("a.lower() == b", "a.lower() == b.lower()", Changed),
+        ("row = '<a href=%s/>'", "row = '<a href=./%s/>'", Changed),
+        ("head = 'qop=auth'", "head = 'qop=\"auth\"'", Changed),
+        ("head = 'qop=\"a\"'", "head = \"qop=\\\"a\\\"\"", Restyled),
+        ("send( body,body )", "send(body, body)", Restyled),
+    ] {
+        let repo = Sandbox::new().repo("r");
+        repo.write("a.py", format!("{was}\n")).commit("write");
+        repo.write("a.py", format!("{is}\n")).commit("edit");
+        assert_trail(
+            &repo,
+            "a.py",
+            is,
+            &[("edit", change), ("write", Introduced)],
+        );
+    }
+}
+
+#[test]
+fn both_halves_of_a_wrapped_line_keep_its_past() {
+    let repo = Sandbox::new().repo("r");
+    repo.write("a.cc", "auto max_digits = limits<double>::max_digits;\n")
+        .commit("write");
+    repo.write(
+        "a.cc",
+        "auto max_digits =\n    limits<double>::max_digits;\n",
+    )
+    .commit("wrap");
+    for half in ["auto max", "limits<"] {
+        let expected = [("wrap", Restyled), ("write", Introduced)];
+        assert_trail(&repo, "a.cc", half, &expected);
+    }
+}
+
+#[test]
 fn an_item_of_a_list_that_was_wrapped_is_only_restyled() {
     let sandbox = Sandbox::new();
     let repo = sandbox.repo("r");

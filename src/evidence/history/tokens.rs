@@ -65,7 +65,8 @@ pub fn start_of(line: &str) -> &str {
     &line[..line.floor_char_boundary(LONGEST_LINE)]
 }
 
-fn lexemes(line: &str) -> impl Iterator<Item = &str> {
+/// Names, numbers and operators, as they are spelled.
+pub fn lexemes(line: &str) -> impl Iterator<Item = &str> {
     LEXEME.find_iter(start_of(line)).map(|found| found.as_str())
 }
 
@@ -86,13 +87,18 @@ pub fn identifiers(line: &str) -> impl Iterator<Item = &str> {
 
 /// The distinct tokens of a line, in order.
 pub fn tokens(line: &str) -> Vec<Token> {
-    let mut found: Vec<Token> = Vec::new();
-    let mut add = |text: String, kind| {
-        let token = Token { text, kind };
-        if !found.contains(&token) {
-            found.push(token);
+    let mut distinct: Vec<Token> = Vec::new();
+    for token in with_repeats(line) {
+        if !distinct.contains(&token) {
+            distinct.push(token);
         }
-    };
+    }
+    distinct
+}
+
+pub fn with_repeats(line: &str) -> Vec<Token> {
+    let mut found: Vec<Token> = Vec::new();
+    let mut add = |text: String, kind| found.push(Token { text, kind });
     let lexemes: Vec<&str> = lexemes(line).collect();
     let mut rest = lexemes.as_slice();
     while let [lexeme, after @ ..] = rest {
@@ -117,6 +123,17 @@ pub fn tokens(line: &str) -> Vec<Token> {
         }
     }
     found
+}
+
+/// What the strings on a line hold, less the escapes that a formatter may change.
+pub fn strings(line: &str) -> Vec<String> {
+    static STRING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"#).expect("the pattern is fixed")
+    });
+    let found = STRING.find_iter(start_of(line)).map(|found| found.as_str());
+    found
+        .map(|quoted| quoted[1..quoted.len() - 1].replace('\\', ""))
+        .collect()
 }
 
 /// Every number on a line as it is written, before products are worked out.

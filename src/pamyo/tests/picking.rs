@@ -33,6 +33,17 @@ fn a_sweep_that_argues_for_itself_does_not_hide_the_reason() {
 }
 
 #[test]
+fn the_trail_shows_whole_words_and_not_their_parts() {
+    let repo = Sandbox::new().repo("r");
+    repo.write("sign.py", "digest = hashlib.sha1(payload)\n")
+        .commit("Sign payloads");
+    repo.write("sign.py", "digest = hashlib.sha512(payload)\n")
+        .commit("Sign payloads harder");
+    let trail = ask(&repo, "sign.py:1", "").trail;
+    assert!(trail[1].starts_with("sha1 → sha512 in "), "{trail:?}");
+}
+
+#[test]
 fn a_message_that_only_says_what_changed_is_silence() {
     let sandbox = Sandbox::new();
     let repo = sandbox.repo("r");
