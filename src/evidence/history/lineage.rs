@@ -103,9 +103,12 @@ impl<'a> Heir<'a> {
         let written = tokens::factors(self.version.substance(self.line));
         let numbers = self.tokens.iter().filter_map(Token::value).chain(written);
         let numbers = numbers.filter(|&n| n > 1.0).map(|n| n.to_string());
-        let clues: Vec<String> = words.chain(numbers).map(|s| regex::escape(&s)).collect();
+        let mut clues: Vec<String> = words.chain(numbers).map(|s| regex::escape(&s)).collect();
         if clues.is_empty() {
-            return None;
+            // `if (n > 0)` can still be known by its spelling and its neighbours.
+            let text = tokens::start_of(self.version.substance(self.line)).trim();
+            let has_word = text.contains(char::is_alphanumeric);
+            clues.push(has_word.then(|| regex::escape(text))?);
         }
         regex::Regex::new(&format!("(?i){}", clues.join("|"))).ok()
     }

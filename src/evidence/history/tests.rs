@@ -131,7 +131,7 @@ fn a_constant_goes_back_to_the_literal_that_it_replaced() {
 #[test]
 fn an_edit_that_brings_no_new_word_is_still_a_change() {
     for (was, is, change) in [
-        ("if len(body) > 3:", "if body and len(body) > 3:", Changed),
+        ("if a and len(b):", "if a and b and len(b):", Changed),
         ("a.lower() == b", "a.lower() == b.lower()", Changed),
         ("row = '<a href=%s/>'", "row = '<a href=./%s/>'", Changed),
         ("head = 'qop=auth'", "head = 'qop=\"auth\"'", Changed),
@@ -148,6 +148,19 @@ fn an_edit_that_brings_no_new_word_is_still_a_change() {
             &[("edit", change), ("write", Introduced)],
         );
     }
+}
+
+#[test]
+fn a_line_of_short_names_moves_with_its_function() {
+    let function = "int exepath(char *buffer) {\n  n = size - 1;\n  if (n > 0)\n    n = readlink(SELF, buffer, n);\n}\n";
+    let repo = Sandbox::new().repo("r");
+    let rest = "int uptime(void);\n".repeat(20);
+    repo.write("core.c", format!("{rest}{function}"))
+        .commit("write");
+    repo.write("core.c", rest).write("path.c", function);
+    repo.commit("move");
+    let expected = [("move", Moved), ("write", Introduced)];
+    assert_trail(&repo, "path.c", "if (n > 0)", &expected);
 }
 
 #[test]
