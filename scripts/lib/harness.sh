@@ -5,10 +5,10 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
-# Outside the checkout, so that a fresh clone downloads nothing twice.
+# Outside the checkout, so that a fresh clone downloads and builds nothing twice.
 cache=${SEANCE_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/git-seance-tests}
 mkdir -p "$cache/bin" "$cache/logs"
-export PATH=$PATH:$cache/bin
+export PATH=$PATH:$cache/bin CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$cache/target}
 
 # Removed on exit.
 scratch=$(mktemp -d)
