@@ -23,7 +23,7 @@ from pathlib import Path
 
 from timing import Cost, run_once
 
-QUESTIONS = Path(__file__).parent.parent / "why-bench"
+QUESTIONS = Path(__file__).parent.parent / "why-bench" / "given.jsonl"
 PAMYO = ["git-pamyo", "--no-model"]
 ANSWERED = (0, 1)
 FILES_IN_CHANGE = 20
@@ -54,17 +54,13 @@ def report(work: str, ours: list[Cost], peer: list[Cost]) -> None:
 
 
 def lines(clones: list[Path]) -> None:
-    rows = {
-        row["id"]: row
-        for file in sorted(QUESTIONS.glob("*.jsonl"))
-        for row in map(json.loads, file.read_text().splitlines())
-    }
+    rows = [json.loads(line) for line in QUESTIONS.read_text().splitlines()]
     everything: dict[str, list[Cost]] = {"peer": [], "no index": [], "index": []}
     for clone in clones:
         built = run_once([*PAMYO, "--index"], clone)
         print(f"{clone.name}: the index took {built.wall:.1f} s to build")
         costs: dict[str, list[Cost]] = {name: [] for name in everything}
-        for row in (row for row in rows.values() if row["repo"].endswith(f"/{clone.name}")):
+        for row in (row for row in rows if row["repo"].endswith(f"/{clone.name}")):
             path, line, rev = row["path"], row["line"], row["rev"]
             ask = [*PAMYO, f"{path}:{line}", row["question"], "--rev", rev]
             costs["peer"].append(run_once(["git", "log", f"-L{line},{line}:{path}", rev], clone))
