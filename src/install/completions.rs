@@ -1,5 +1,6 @@
 //! Completion scripts, in the shape that each shell's git completion looks for.
 
+use bstr::ByteSlice;
 use clap_complete::Shell;
 
 pub fn script(shell: Shell, mut definition: clap::Command) -> Vec<u8> {
@@ -12,10 +13,31 @@ pub fn script(shell: Shell, mut definition: clap::Command) -> Vec<u8> {
     definition = definition.name(&name);
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut definition, &name, &mut script);
-    if shell == Shell::Bash {
-        script.extend(bash_adapter(&program, &name).bytes());
+    match shell {
+        Shell::Bash => script.extend(bash_adapter(&program, &name).bytes()),
+        Shell::Zsh if definition.has_subcommands() => {
+            let start = "    local ret=1\n";
+            let adapted = format!("{start}{}", zsh_adapter(&definition));
+            script = script.replacen(start, adapted, 1);
+        }
+        _ => {}
     }
     script
+}
+
+/// clap's zsh script looks for a subcommand only after all the optional operands, which ours
+/// stand in place of. So placeholders are put before it.
+fn zsh_adapter(definition: &clap::Command) -> String {
+    let names = Vec::from_iter(definition.get_subcommands().map(clap::Command::get_name)).join("|");
+    let operands = definition.get_positionals().count();
+    let placeholders = "none ".repeat(operands);
+    format!(
+        r#"    if (( CURRENT > 2 )) && [[ $words[2] == ({names}) ]]; then
+        words=("$words[1]" {placeholders}"${{(@)words[2,-1]}}")
+        (( CURRENT += {operands} ))
+    fi
+"#
+    )
 }
 
 /// git's completion calls `_git_X` with no arguments, and with git's own options still in the
