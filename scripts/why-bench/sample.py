@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-SOURCE = re.compile(r"\.(c|cc|cpp|h|go|java|js|kt|py|rb|rs|ts)$")
+SOURCE = re.compile(r"\.(c|cc|cpp|cs|ex|h|go|java|js|kt|lua|php|py|rb|rs|sh|swift|ts)$")
 NOT_PRODUCT = re.compile(
     r"(^|/)(t|tests?|testing|specs?|docs?|examples?|samples?|vendor|third_party|benchmarks?)/"
     r"|[a-z]Test/|[-_.]tests?\.|Test\."

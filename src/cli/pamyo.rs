@@ -59,6 +59,10 @@ pub struct PamyoArgs {
     #[arg(long, conflicts_with_all = ["location", "rev", "verify", "no_cache"])]
     index: bool,
 
+    /// For scripts/why-bench/fit.py; its output may change
+    #[arg(long, hide = true, requires = "json")]
+    signals: bool,
+
     #[command(flatten)]
     model: ModelFlags,
 
@@ -137,6 +141,10 @@ impl PamyoArgs {
         };
         let mut inquiry = Inquiry::open(context, repo, &request)?;
         after_digging();
+        if self.signals {
+            invocation.show(&inquiry.signals()?, |_, _| {})?;
+            return Ok(Status::Answered);
+        }
         if !self.verify.is_empty() {
             let answer = inquiry.verify(&self.verify)?;
             invocation.show(&answer, render::pamyo::answer)?;

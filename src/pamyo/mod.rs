@@ -12,13 +12,14 @@ mod tests;
 mod trail;
 
 use bstr::ByteSlice;
+use serde_json::json;
 
 pub use location::Location;
 
 use crate::context::Context;
 use crate::error::{ErrorKind, Result};
 use crate::evidence::history::{Change, Gap};
-use crate::evidence::rank::{Objection, Topic};
+use crate::evidence::rank::{self, Objection, Topic};
 use crate::evidence::reasons::{self, Reason};
 use crate::evidence::record::{Digger, Record};
 use crate::evidence::redact::{MARKER, redact};
@@ -184,6 +185,29 @@ impl<'a> Inquiry<'a> {
         })
     }
 
+    /// Each sentence that could be quoted, with what is measured about it.
+    pub fn signals(&mut self) -> Result<serde_json::Value> {
+        self.deepen()?;
+        let mut sentences = Vec::new();
+        for Record {
+            topic, passages, ..
+        } in &self.records
+        {
+            for passage in passages {
+                sentences.extend(rank::signals(topic, passage).iter().map(|(text, signals)| {
+                    json!({
+                        "text": text,
+                        "commit": passage.words.commit,
+                        "source": passage.words.source,
+                        "bare": topic.is_bare,
+                        "signals": signals,
+                    })
+                }));
+            }
+        }
+        Ok(json!({ "sentences": sentences }))
+    }
+
     /// Looking up a merge walks all later history, so it waits until nearer sources have failed.
     fn built_in_quotes(&mut self) -> Result<Vec<Quote>> {
         let mut reasons = self.digger.reasons(&self.records, MOST_QUOTES)?;
@@ -224,6 +248,7 @@ impl<'a> Inquiry<'a> {
                 .find(|candidate| candidate.judgement.objection == Some(objection))
         };
         let kinds = [
+            Objection::Doubtful,
             Objection::Superseded,
             Objection::MechanismOnly,
             Objection::OnlyWhat,
@@ -347,6 +372,9 @@ fn summary(answer: &Answer) -> Option<String> {
             "The model gave no quote that holds. The built-in engine found:"
         }
         Outcome::Incomplete => "No reason was found, but part of the record could not be read.",
+        Outcome::Silent if has(Objection::Doubtful) => {
+            "The record is silent, or unclear: what comes nearest may be about something else."
+        }
         Outcome::Silent if has(Objection::MechanismOnly) => {
             "The record explains the mechanism, but is silent on this value. Nobody wrote down why."
         }

@@ -9,8 +9,11 @@ use std::sync::LazyLock;
 use regex::{Regex, RegexBuilder};
 
 /// Words that give a cause or a purpose outright.
-const CAUSE: &str = r"because|b/c|since [a-z`']+ [a-z]+|so that|so (?:we|it|i|you|they|the|this|there|as|a|an|let's|just|use|do|don't|make|no|users?|callers?)|, so|in order (?:to|for)|otherwise|or else|lest|due to|owing to|as a result|therefore|thus|hence|(?:that|this|which)(?:'s| is) why|the reason|reasons? (?:is|for|being)|rationale|motivation|caus(?:e|es|ed|ing)|leads? to|led to|leading to|result(?:s|ed|ing)? in|work(?:s|ing)?[- ]?around|avoid(?:s|ed|ing)?|prevent(?:s|ed|ing)?|(?:protects?|guards?|defends?) (?:\w+ )?(?:against|from)|without (?:this|it|that|which)|(?:needed|necessary|required|important|useful|helpful|essential) (?:for|to|by|when|so|on|in|if|as)|(?:this|that|which|it) (?:\w+ )?(?:allows|lets|helps|ensures|means|enables|saves|keeps|gives|guarantees|reduces|improves|speeds|permits|fixes|solves|eliminates|matches|mirrors)|(?:this|that) way|mak(?:es?|ing) (?:\w+ ){1,4}(?:easier|harder|possible|impossible|faster|slower|simpler|safer|clearer|cheaper)|to (?:not|ensure|make sure|be sure|be safe|be able|allow|let|keep|reduce|save|speed|improve|minimi[sz]e|match|mimic|preserve|protect|help|silence|satisfy|appease|guarantee|comply|accommodate|account for|cope|tolerate|stay|give|maintain)|for (?:\w+ )?(?:compatibility|compat|performance|efficiency|safety|security|consistency|simplicity|speed|portability|reasons)|(?:, |^)as (?:it|they|we|this|that|the|there|some|these|those)|as (?:it|they|this|there|we) (?:is|are|was|were|can|may|might|will|would|does|do|has|have|don't|doesn't)|in case|weil|damit|denn|sonst|andernfalls|deshalb|daher|darum|deswegen|wegen|aufgrund|sodass|so dass|um .{1,60} zu \w+|da (?:der|die|das|es|wir|sie|ein\w*|sonst)|verhinder\w+|vermeid\w+|führte? zu";
+const CAUSE: &str = r"because|b/c|since [a-z`']+ [a-z]+|so that|so (?:we|it|i|you|they|the|this|there|as|a|an|let's|just|use|do|don't|make|no|users?|callers?)|, so|in order (?:to|for)|otherwise|or else|, else|lest|due to|owing to|as a result|therefore|thus|hence|(?:that|this|which)(?:'s| is) why|the reason|reasons? (?:is|for|being)|rationale|motivation|caus(?:e|es|ed|ing)|leads? to|led to|leading to|result(?:s|ed|ing)? in|work(?:s|ing)?[- ]?around|avoid(?:s|ed|ing)?|prevent(?:s|ed|ing)?|(?:protects?|guards?|defends?) (?:\w+ )?(?:against|from)|without (?:this|it|that|which)|(?:needed|necessary|required|important|useful|helpful|essential) (?:for|to|by|when|so|on|in|if|as)|(?:this|that|which|it) (?:\w+ )?(?:allows|lets|helps|ensures|means|enables|saves|keeps|gives|guarantees|reduces|improves|speeds|permits|fixes|solves|eliminates|matches|mirrors)|(?:this|that) way|mak(?:es?|ing) (?:\w+ ){1,4}(?:easier|harder|possible|impossible|faster|slower|simpler|safer|clearer|cheaper)|to (?:not|ensure|make sure|be sure|be safe|be able|allow|let|keep|reduce|save|speed|improve|minimi[sz]e|match|mimic|preserve|protect|help|silence|satisfy|appease|guarantee|comply|accommodate|account for|cope|tolerate|stay|give|maintain)|for (?:\w+ )?(?:compatibility|compat|performance|efficiency|safety|security|consistency|simplicity|speed|portability|reasons)|(?:, |^)as (?:it|they|we|this|that|the|there|some|these|those)|as (?:it|they|this|there|we) (?:is|are|was|were|can|may|might|will|would|does|do|has|have|don't|doesn't)|in case|weil|damit|denn|sonst|andernfalls|deshalb|daher|darum|deswegen|wegen|aufgrund|sodass|so dass|um .{1,60} zu \w+|da (?:der|die|das|es|wir|sie|ein\w*|sonst)|verhinder\w+|vermeid\w+|führte? zu";
 const CAUSE_UNSPACED: &str = "때문|므로|위해|위하|위한|려고|려면|도록|[아어여해돼라져서워와가나려겨]서[ ,]|니까|탓에|인해|방지|않으면|그래서|따라서|이유|막기|因为|因為|由于|由於|为了|為了|以免|以便|避免|防止|否则|否則|导致|導致|所以|因此|原因|ため|ので|防ぐ|避け|ないと";
+
+/// What an edit was for, told without a word of cause: "use X to compile on Y", "for accurate Z".
+const PURPOSE: &str = r"\w (?:\S+ ){2,}(?:to (?:\w+ly )?(?:be|fix|support|handle|resolve|compile|build|work|run|make|enable|detect|distinguish|find|get|catch|stop|skip|escape|provide|produce|show|report|check|verify|force|limit|free|release|restore|retain|signal|indicate|tell|align|conform|follow|suppress|eliminate|increase|simplify|cover|deal|solve|address|mitigate|facilitate|achieve)|for (?:an? )?(?:better|proper|correct|accurate|faster|safer?|easier|improved|reduced|consistent|more|less))";
 
 /// Something that went wrong, or would.
 const SYMPTOM: &str = r"crash\w*|hangs?|hung|hanging|dead-?lock\w*|races?|racy|leak\w*|(?:over|under)flow\w*|corrupt\w*|segfault\w*|segv|panic(?:s|ked|king)|vulnerab\w+|attack\w*|malicious\w*|exploit\w*|abuse|denial of service|dos|cve-\d+|insecure|unsafe|infinite\w*|forever|never-ending|endless\w*|stuck|thrash\w*|starv\w+|flak\w+|spurious\w*|regress\w+|broke|broken|breaks|breaking|breakage|buggy|bug in|wrong(?:ly)?|incorrect(?:ly)?|erroneous\w*|mistaken\w*|accidental\w*|inadvertent\w*|unexpected\w*|confus\w+|mislead\w+|surpris\w+|slow\w*|faster|speeds? ?up|quadratic|expensive|costly|overhead|wast\w+|needless\w*|unnecessar\w+|redundant|too (?:\w+)|undefined behaviou?r|use[- ]after[- ]free|out[- ]of[- ](?:memory|bounds)|false (?:positive|negative)s?|problem\w*|trouble|complain\w*|chok\w+|loses|lost|losing|(?:would|will|could|can|may|might|to) (?:\w+ )?(?:fail|break|throw|raise|block|lose|panic)|fail(?:ed|ing) (?:on|with|when|because)|fails (?:on|with|when)|(?:does|do|did|would|will|wo|ca|could)(?: not|n't|nnot) (?:\w+ly )?(?:work|support|handle|like|expect|allow|accept|compile|build|understand|provide|exist|cope|guarantee)|not (?:supported|available|portable|safe|thread-safe|reliable|possible)|unavailable|unusable|unreliable|impossible|incompatib\w+|absturz|abstürz\w+|stürzt\w*|hängt|fehlschl\w+|schlägt|schlug|langsam\w*|schneller|zu (?:groß|klein|lang|kurz|viel\w*|wenig\w*|hoch|niedrig)|verloren|kaputt";
@@ -49,13 +52,14 @@ const ASIDE: &str = r"\b(?:tests?|specs?|testcases?|docs|documentation|changelog
 const REARRANGES: &str = r"\b(?:refactor\w*|renam\w+|mov(?:e[sd]?|ing)|extract\w*|factor(?:ed)? out|clean ?-?ups?|clean(?:ed|s)? \w+ up|simplif\w+|convert\w*|reorgani\w+|restructur\w+|split\w*|de-?dup\w*|duplication|unify|consolidat\w+|inline[sd]?|tidy|modernize|migrat\w+|reformat\w*|lint\w*|style|typos?|helpers?)\b|리팩|정리|重构";
 
 /// Sentences about the paperwork of a change.
-const PAPERWORK: &str = r"^(?:[\w./()-]+: )?(?:see(?: also)?\b|refs?\b|cf\b|(?:fix(?:es|ed)?|clos(?:es?|ed)|resolv(?:es?|ed)|part of|related to|addresses)\W+(?:issue |bug )?(?:#|gh-|http|\d|[\w/-]+#)\S*\W*$|follow-?up|back-?port|thanks|reported|spotted|pointed out|suggested by|patch by|cherry|this reverts commit|merge (?:branch|pull|remote|tag|commit)|revert .|copyright|licensed|spdx|todo\b|fixme\b|(?:also )?(?:add|updat|adjust|fix|includ)\w* (?:\w+ ){0,3}(?:tests?|docs?|documentation|changelog)\b|(?:the |a |new )*tests? (?:\w+ )?(?:is |are |was |were )?(?:added|verif|cover|pass|check)|no (?:functional|behaviou?r\w*) change)|warranties|under the license|nolint|noqa|eslint-|pylint:";
+const PAPERWORK: &str = r"^(?:[\w./()-]+: )?(?:see(?: also)?\b|refs?\b|cf\b|(?:fix(?:es|ed)?|clos(?:es?|ed)|resolv(?:es?|ed)|part of|related to|addresses)\W+(?:issue |bug )?(?:#|gh-|http|\d|[\w/-]+#)\S*\W*$|follow-?up|back-?port|thanks|reported|spotted|pointed out|suggested by|patch by|cherry|this reverts commit|merge (?:branch|pull|remote|tag|commit)|revert .|copyright|licensed|spdx|todo\b|fixme\b|(?:also )?(?:add|updat|adjust|fix|includ)\w* (?:\w+ ){0,3}(?:tests?|docs?|documentation|changelog)\b|(?:the |a |new )*tests? (?:\w+ )?(?:is |are |was |were )?(?:added|verif|cover|pass|check)|no (?:functional|behaviou?r\w*) change)|warranties|under the license|copyright holders|nolint|noqa|eslint-|pylint:|istanbul ignore|rubocop:";
 
 /// Openings that lean on the sentence before.
 const FOLLOWS_ON: &str = r"^(?:this|that|these|those|it|they|such|so|thus|hence|therefore|however|but|otherwise|instead|as a result|as such|because of th\w+|whereas|which|doing (?:so|this|that)|in (?:that|this) case|if (?:so|not)|das|dies\w*|daher|deshalb|sonst)\b|^(?:그래서|따라서|그러면|이는|这|因此|所以|否则)";
 
 struct Patterns {
     cause: Regex,
+    purpose: Regex,
     symptom: Regex,
     constraint: Regex,
     argument: Regex,
@@ -86,6 +90,7 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
     let words = |spaced: &str, unspaced: &str| compile(&format!(r"\b(?:{spaced})\b|{unspaced}"));
     Patterns {
         cause: words(CAUSE, CAUSE_UNSPACED),
+        purpose: compile(&format!(r"{PURPOSE}\b")),
         symptom: words(SYMPTOM, SYMPTOM_UNSPACED),
         constraint: words(CONSTRAINT, CONSTRAINT_UNSPACED),
         argument: words(ARGUMENT, "하지만|않|但是|不能"),
@@ -104,6 +109,7 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Cues {
     pub cause: bool,
+    pub purpose: bool,
     pub symptom: bool,
     pub constraint: bool,
     pub argument: bool,
@@ -125,6 +131,7 @@ impl Cues {
         let patterns = &*PATTERNS;
         Self {
             cause: patterns.cause.is_match(text),
+            purpose: patterns.purpose.is_match(text),
             symptom: patterns.symptom.is_match(text),
             constraint: patterns.constraint.is_match(text),
             argument: patterns.argument.is_match(text),

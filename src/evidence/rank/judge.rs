@@ -1,11 +1,11 @@
 //! Whether one sentence is a reason for the thing asked about. Every quote passes this gate,
 //! whether the built-in engine or a model chose it.
 //!
-//! Two things must both hold: the sentence is about this line, and it gives a reason. A commit
-//! that did little else is about the line as a whole; in a larger one, the sentence has to name it.
+//! Rules bar what can never be a reason, and name the doubt about the rest. The odds decide.
 
 use super::amounts::{amounts_in, is_same_amount};
 use super::reading::Reading;
+use super::signals::{self, Signals};
 use super::topic::{Asks, Topic};
 use super::weigh::Weight;
 use crate::evidence::record::{Passage, Tie};
@@ -20,6 +20,8 @@ pub enum Objection {
     SomethingElse,
     Superseded,
     MechanismOnly,
+    /// No one thing is against it, but the odds are.
+    Doubtful,
 }
 
 impl Objection {
@@ -30,6 +32,7 @@ impl Objection {
             Self::SomethingElse => "explains something else",
             Self::Superseded => "superseded",
             Self::MechanismOnly => "explains the mechanism, not the value",
+            Self::Doubtful => "may not be about this line",
         }
     }
 }
@@ -40,22 +43,13 @@ pub struct Judgement {
     pub objection: Option<Objection>,
 }
 
-/// How much about the line, and how much of a reason, a sentence must be.
-struct Bar {
-    about: f64,
-    reason: f64,
-}
-
-/// Somebody who asks something particular has met a puzzle, and their words help to tell its
-/// answer from other prose. Most lines have no reason of their own, so a bare "why?" needs more.
-const ASKED: Bar = Bar {
-    about: 0.78,
-    reason: 0.5,
-};
-const BARE: Bar = Bar {
-    about: 0.95,
-    reason: 0.6,
-};
+/// How much about the line, and how much of a reason, a sentence plainly is.
+const PLAINLY_ABOUT: f64 = 0.78;
+const PLAINLY_A_REASON: f64 = 0.5;
+/// Below this, nothing in the wording even hints at a reason.
+const NO_REASON: f64 = 0.15;
+/// How far short of being quoted, in log-odds, a sentence may fall and still be shown.
+const WORTH_A_LOOK: f64 = 1.5;
 
 /// A judgement for each sentence of the passage.
 pub fn judge(topic: &Topic, passage: &Passage) -> Vec<Judgement> {
@@ -65,30 +59,61 @@ pub fn judge(topic: &Topic, passage: &Passage) -> Vec<Judgement> {
         .collect()
 }
 
+/// The signals of each sentence that no rule bars, for fitting their weights.
+pub fn signals<'a>(topic: &Topic, passage: &'a Passage) -> Vec<(&'a str, Signals)> {
+    let reading = Reading::new(topic, passage);
+    let all = passage.words.sentences().iter().enumerate();
+    all.map(|(at, said)| (said, reading.examine(at)))
+        .filter(|(_, examined)| !examined.is_barred)
+        .map(|(said, examined)| (said.sentence.text.as_str(), examined.signals))
+        .collect()
+}
+
+struct Examined {
+    /// What there is to say against the sentence.
+    doubt: Option<Objection>,
+    /// No odds outweigh the doubt.
+    is_barred: bool,
+    signals: Signals,
+}
+
 impl Reading<'_> {
     fn judge(&self, at: usize) -> Judgement {
-        let said = &self.said[at];
-        let Weight {
-            about,
-            reason,
-            standing,
-        } = self.weigh(at);
-        let bar = if self.topic.is_bare { BARE } else { ASKED };
-        let is_paperwork = said.cues.paperwork && !said.cues.cause;
-        let objection =
-            if said.sentence.kind != Kind::Prose || is_paperwork || is_thin(&said.sentence.text) {
-                Some(Objection::SaysNothing)
-            } else if about + 0.3 * (reason.clamp(0.5, 1.2) - 0.7) < bar.about {
-                Some(Objection::SomethingElse)
-            } else if reason < bar.reason {
-                Some(Objection::OnlyWhat)
-            } else {
-                self.objection_to_value(at)
-            };
-        let ties = self.ties[at].min(1.2) + self.tie_in_context(at).min(1.0);
-        let aside = if said.cues.aside { 0.3 } else { 0.0 };
-        let score = standing + reason.min(1.2) + 0.5 * about.min(1.6) + 0.4 * ties - aside;
+        let examined = self.examine(at);
+        let score = signals::score(&examined.signals, self.topic.is_bare);
+        let fails = examined.is_barred || score < 0.0;
+        let unnamed = match score < -WORTH_A_LOOK {
+            true => Objection::SomethingElse,
+            false => Objection::Doubtful,
+        };
+        let objection = fails.then(|| examined.doubt.unwrap_or(unnamed));
         Judgement { score, objection }
+    }
+
+    fn examine(&self, at: usize) -> Examined {
+        let (said, weight) = (&self.said[at], self.weigh(at));
+        let Weight { about, reason, .. } = weight;
+        let says_nothing = said.sentence.kind != Kind::Prose
+            || (said.cues.paperwork && !said.cues.rationale)
+            || is_thin(&said.sentence.text);
+        let of_value = self.objection_to_value(at);
+        let doubt = if says_nothing {
+            Some(Objection::SaysNothing)
+        } else if about + 0.3 * (reason.clamp(0.5, 1.2) - 0.7) < PLAINLY_ABOUT {
+            Some(Objection::SomethingElse)
+        } else if reason < PLAINLY_A_REASON {
+            Some(Objection::OnlyWhat)
+        } else {
+            of_value
+        };
+        let mut signals = self.signals(at, &weight);
+        signals.extend(doubt.is_none().then_some(("beyond_doubt", 1.0)));
+        let only_reports = reason < NO_REASON && !said.cues.purpose && !said.cues.mends;
+        Examined {
+            doubt,
+            is_barred: says_nothing || only_reports || of_value.is_some(),
+            signals,
+        }
     }
 
     /// Why a mechanism exists is not why it has this value.

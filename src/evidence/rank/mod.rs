@@ -5,13 +5,14 @@ mod cues;
 mod focus;
 mod judge;
 mod reading;
+mod signals;
 mod topic;
 mod weigh;
 
 use std::ops::{Range, RangeInclusive};
 
 pub use cues::Cues;
-pub use judge::{Judgement, Objection};
+pub use judge::{Judgement, Objection, signals};
 pub use topic::{Asks, Topic};
 
 use super::record::{Passage, Said};
@@ -20,10 +21,10 @@ use super::words::one_line;
 
 /// A quote stays short enough to read at a glance.
 const LONGEST_QUOTE: usize = 440;
-/// A further quote is worth reading only if it scores within this of the best.
-const MARGIN: f64 = 0.9;
+/// A further quote is worth reading only if its log-odds are within this of the best.
+const MARGIN: f64 = 2.0;
 /// The same for another commit's words, which more often explain another part of the line.
-const MARGIN_ELSEWHERE: f64 = 0.55;
+const MARGIN_ELSEWHERE: f64 = 1.2;
 const SENTENCES_PICKED: usize = 5;
 
 #[derive(Clone)]

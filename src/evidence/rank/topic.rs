@@ -24,6 +24,10 @@ pub struct Topic {
     pub asks: Asks,
     /// The question is only "why?".
     pub is_bare: bool,
+    /// The line opens a branch, as guards and special cases do.
+    pub is_condition: bool,
+    /// The line opens a function or a type.
+    pub is_declaration: bool,
     /// The line's tokens, with how much each says.
     pub tokens: Vec<(Token, f64)>,
     /// The tokens that the question points at. Empty means the whole line.
@@ -78,6 +82,7 @@ impl Topic {
             .flat_map(|part| part.split("||"))
             .map(tokens);
         let in_focus = clauses.filter(|clause| clause.iter().any(|token| focus.contains(token)));
+        let has_any = |words: &[&str]| tokens::lexemes(code).any(|word| words.contains(&word));
         let mut topic = Self {
             clause: in_focus.flatten().collect(),
             asks,
@@ -91,6 +96,8 @@ impl Topic {
             ties: HashMap::new(),
             alternative: &HashSet::from_iter(alternative) - &HashSet::from_iter(terms(code)),
             is_bare,
+            is_condition: has_any(&["if", "unless", "elif", "elsif", "guard"]),
+            is_declaration: has_any(&["def", "fn", "fun", "func", "function", "class", "struct"]),
             missed: &spellings(question) - &spellings(code),
             question_terms: asked
                 .into_iter()
@@ -163,6 +170,12 @@ impl Topic {
 
     pub fn is_asked(&self, term: &str) -> bool {
         self.question_terms.contains(term)
+    }
+
+    /// Whether some terms name what the asker expected instead.
+    pub fn is_weighed_in(&self, terms: &HashSet<String>) -> bool {
+        let mut named = self.alternative.intersection(terms);
+        named.any(|term| !is_generic(term))
     }
 
     pub fn has_question(&self) -> bool {

@@ -34,7 +34,10 @@ pub fn add(record: &mut Record) {
         let around = (line.saturating_sub(2)..line + 6)
             .flat_map(|at| terms(tokens::start_of(place.code(at))));
         let code = Arc::new(around.collect());
-        for placed in nearby::comments(place, line) {
+        // Of two comments with the same words, only the closer is kept.
+        let mut comments = nearby::comments(place, line);
+        comments.sort_by(|a, b| b.closeness.total_cmp(&a.closeness));
+        for placed in comments {
             let text = &placed.block.text;
             if !seen.insert(terms(tokens::start_of(text))) {
                 continue;

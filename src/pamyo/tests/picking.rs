@@ -220,3 +220,36 @@ fn verifying_makes_no_judgement_of_relevance_and_strikes_what_was_changed() {
     );
     assert_eq!(answer.quotes[1].nearest.as_ref().unwrap().text, REASON);
 }
+
+#[test]
+fn of_two_like_comments_the_line_keeps_its_own() {
+    let repo = Sandbox::new().repo("r");
+    let reason = "Flush first, because the proxy drops a half-written frame.";
+    let step = |name| format!("# {reason}\n{name}.flush()\n\n");
+    repo.write("a.py", step("control") + &step("payload"))
+        .commit("Start");
+    for place in ["a.py:2", "a.py:5"] {
+        assert_eq!(kept(&ask(&repo, place, "")), [reason], "{place}");
+    }
+}
+
+#[test]
+fn a_doubtful_sentence_is_shown_and_nobody_is_said_to_have_written_nothing() {
+    let repo = Sandbox::new().repo("r");
+    repo.write("a.py", "import os\n").commit("Start");
+    let filler: String = (0..14).map(|at| format!("step_{at} = run()\n")).collect();
+    let reason = "The spool was too slow on old disks.";
+    repo.write("a.py", format!("import os\nspool.rotate()\n{filler}"))
+        .commit(&format!("Rework the steps\n\n{reason}"));
+    let answer = ask(&repo, "a.py:2", "");
+    assert_eq!(
+        (answer.outcome, set_aside(&answer)[0]),
+        (Outcome::Silent, "may not be about this line")
+    );
+    assert_eq!(answer.quotes[0].text, reason);
+    assert!(!answer.summary.unwrap().contains("Nobody"));
+    assert_eq!(
+        kept(&ask(&repo, "a.py:2", "Why rotate the spool?")),
+        [reason]
+    );
+}
