@@ -55,7 +55,8 @@ impl Repo {
         Ok(merge)
     }
 
-    /// Which of these files of a commit hold some exact text. No other file is opened.
+    /// Which of these files of a commit hold some text, or at least have a line with all of its
+    /// parts between backslashes. No other file is opened.
     pub fn files_holding(
         &self,
         commit: Oid,
@@ -67,7 +68,11 @@ impl Repo {
         let prefix = format!("{commit}:");
         let mut found = Vec::new();
         for paths in among.chunks(AT_ONCE) {
-            let git = self.git(["grep", "-l", "-z", "-I", "-F", "--full-name", "-e", text])?;
+            let mut git = self.git(["grep", "-l", "-z", "-I", "-F", "--full-name"])?;
+            // git may quote a fixed string as \Q…\E, which a `\E` within it would end.
+            for (index, piece) in text.split_inclusive('\\').enumerate() {
+                git = git.args((index > 0).then_some("--and")).args(["-e", piece]);
+            }
             let output = git
                 .arg(commit.to_string())
                 .paths(paths)

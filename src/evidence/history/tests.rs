@@ -267,18 +267,22 @@ fn code_that_was_copied_first_and_deleted_later_has_moved() {
     let steps: String = (0..25)
         .map(|step| format!("step_{step} = prepare()\n"))
         .collect();
-    let code = format!("{steps}MAX_CACHE_ENTRIES = 29999\n");
-    let sandbox = Sandbox::new();
-    let repo = sandbox.repo("r");
-    repo.write("host.py", &code).commit("write");
-    repo.write("cache.py", &code).commit("copy");
-    repo.write("host.py", "import cache\n").commit("delete");
-    assert_trail(
-        &repo,
-        "cache.py",
-        "29999",
-        &[("copy", Moved), ("write", Introduced)],
-    );
+    for line in [
+        "MAX_CACHE_ENTRIES = 29999",
+        r"evict(\Exception, cache_entries, 29999)",
+    ] {
+        let code = format!("{steps}{line}\n");
+        let repo = Sandbox::new().repo("r");
+        repo.write("host.py", &code).commit("write");
+        repo.write("cache.py", &code).commit("copy");
+        repo.write("host.py", "import cache\n").commit("delete");
+        assert_trail(
+            &repo,
+            "cache.py",
+            "29999",
+            &[("copy", Moved), ("write", Introduced)],
+        );
+    }
 }
 
 #[test]
