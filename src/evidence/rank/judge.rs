@@ -81,13 +81,29 @@ impl Reading<'_> {
     fn judge(&self, at: usize) -> Judgement {
         let examined = self.examine(at);
         let score = signals::score(&examined.signals, self.topic.is_bare);
-        let fails = examined.is_barred || score < 0.0;
+        let is_outright = examined.doubt.is_none() && self.is_outright(at);
+        let fails = examined.is_barred || (score < 0.0 && !is_outright);
         let unnamed = match score < -WORTH_A_LOOK {
             true => Objection::SomethingElse,
             false => Objection::Doubtful,
         };
         let objection = fails.then(|| examined.doubt.unwrap_or(unnamed));
         Judgement { score, objection }
+    }
+
+    /// A cause given in so many words, on the line itself or in a commit that did nothing else.
+    /// The odds favour long, telling sentences, and a short one of these needs no odds.
+    fn is_outright(&self, at: usize) -> bool {
+        let said = &self.said[at];
+        let is_only_for_the_line = match &self.passage.tie {
+            Tie::Comment(placing) => placing.closeness >= 1.0 && !placing.is_doc,
+            Tie::Commit(bearing) => {
+                self.passage.words.source.is_message()
+                    && bearing.concentration >= 0.95
+                    && bearing.stake >= 0.95
+            }
+        };
+        said.cues.cause && is_only_for_the_line
     }
 
     fn examine(&self, at: usize) -> Examined {

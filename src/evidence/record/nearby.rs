@@ -65,8 +65,10 @@ pub fn is_documentation(version: &Version, block: &Block) -> bool {
     let opening = identifiers(&block.text)
         .next()
         .filter(|word| word.len() > 3);
+    // A script's top level also has plain calls, with no type or keyword before the name.
+    let is_signature = |(name, rest): (&str, &str)| name.trim().contains(' ') || rest.contains('{');
     let is_function = version.indent(block.last_line) == 0
-        && declared.contains('(')
+        && declared.split_once('(').is_some_and(is_signature)
         && definition(declared).is_none();
     block.is_doc
         || (!block.trails_code
