@@ -21,7 +21,7 @@ Weights = dict[str, float]
 # and is served by a likely answer. Most lines have no reason of their own, so "why?" needs more.
 LEAST_CHANCE = {"asked": 0.2, "bare": 0.55}
 FOLDS = 6
-LOOSENESS = 0.1  # the inverse of the penalty on large weights
+LOOSENESS = 0.3  # the inverse of the penalty on large weights
 
 
 def measured(clones: Path, q: Json) -> Json:

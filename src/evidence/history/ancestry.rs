@@ -138,6 +138,10 @@ impl<'c> Parents<'c> {
         if score(&best) >= enough {
             return Ok(best.map(|best| self.through_constant(best, focus)));
         }
+        let lifted = |(parent, own)| Some(found(parent, heir.lifted_from(own)?));
+        if let Some(lifted) = rewrites().find_map(lifted) {
+            return Ok(Some(lifted));
+        }
         if let Some(restored) = self.restored(archive, &heir)? {
             return Ok(Some(restored));
         }

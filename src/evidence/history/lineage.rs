@@ -197,6 +197,29 @@ impl<'a> Heir<'a> {
             .max_by(|a, b| a.score.total_cmp(&b.score))
     }
 
+    /// The one removed line that spelled out this line's value, as when an expression is given a
+    /// name or a line of its own. An expression that is used more often than before is a new use.
+    pub fn lifted_from(&self, rewrite: &Rewrite) -> Option<Ancestor> {
+        let code = tokens::start_of(self.version.substance(self.line));
+        let value = tokens::definition(code).map_or(code, |(_, value)| value);
+        let value = value.trim().trim_end_matches([',', ';']);
+        let uses = |version: &Version| version.text.matches(value).count();
+        if self.total(tokens(value).iter()) < 0.9 || uses(self.version) > uses(&rewrite.old) {
+            return None;
+        }
+        let removed = rewrite.edits.iter().flat_map(|edit| edit.old.clone());
+        let mut holders = removed.filter(|&line| rewrite.old.code(line).contains(value));
+        let (Some(line), None) = (holders.next(), holders.next()) else {
+            return None;
+        };
+        Some(Ancestor {
+            version: Arc::clone(&rewrite.old),
+            line,
+            in_place: false,
+            score: PLAUSIBLE,
+        })
+    }
+
     /// Whether the line says enough to be recognised elsewhere.
     pub fn is_distinctive(&self) -> bool {
         self.total(self.tokens.iter()) >= 1.2

@@ -68,6 +68,26 @@ pub struct Step {
     pub is_sweep: bool,
 }
 
+impl Step {
+    /// Whether a restyle altered more than a formatter would. Brackets, an operator's place or
+    /// the order of a list leave the tokens as they were, and may be the whole point of a commit.
+    pub fn is_subtle(&self) -> bool {
+        let shape = |code: &str| {
+            let is_layout = |letter: &char| letter.is_whitespace() || "'\"`_,;{}".contains(*letter);
+            let letters = tokens::start_of(code)
+                .chars()
+                .filter(|letter| !is_layout(letter));
+            String::from_iter(letters).to_lowercase()
+        };
+        let differs = |(old, line): &(Arc<Version>, usize)| {
+            shape(old.code(*line)) != shape(self.version.code(self.line))
+        };
+        self.change == Change::Restyled
+            && !self.is_sweep
+            && self.before.as_ref().is_some_and(differs)
+    }
+}
+
 /// Why a trail ends before the line's beginning.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Gap {

@@ -321,3 +321,23 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_expression_that_is_given_a_name_keeps_its_history() {
+    let repo = Sandbox::new().repo("r");
+    let call = "render(template, request.locale, escape_markup, strict_mode, ";
+    repo.write("a.py", format!("{call}charset or LATIN_1)\n"))
+        .commit("write");
+    let filler = "prepare()\ncheck()\nwarm_up()\nlog()\n";
+    repo.write(
+        "a.py",
+        format!("fallback = charset or LATIN_1\n{filler}show(page)\n"),
+    )
+    .commit("name");
+    assert_trail(
+        &repo,
+        "a.py",
+        "LATIN_1",
+        &[("name", Changed), ("write", Introduced)],
+    );
+}

@@ -13,7 +13,7 @@ const CAUSE: &str = r"because|b/c|since [a-z`']+ [a-z]+|so that|so (?:we|it|i|yo
 const CAUSE_UNSPACED: &str = "때문|므로|위해|위하|위한|려고|려면|도록|[아어여해돼라져서워와가나려겨]서[ ,]|니까|탓에|인해|방지|않으면|그래서|따라서|이유|막기|因为|因為|由于|由於|为了|為了|以免|以便|避免|防止|否则|否則|导致|導致|所以|因此|原因|ため|ので|防ぐ|避け|ないと";
 
 /// What an edit was for, told without a word of cause: "use X to compile on Y", "for accurate Z".
-const PURPOSE: &str = r"\w (?:\S+ ){2,}(?:to (?:\w+ly )?(?:be|fix|support|handle|resolve|compile|build|work|run|make|enable|detect|distinguish|find|get|catch|stop|skip|escape|provide|produce|show|report|check|verify|force|limit|free|release|restore|retain|signal|indicate|tell|align|conform|follow|suppress|eliminate|increase|simplify|cover|deal|solve|address|mitigate|facilitate|achieve)|for (?:an? )?(?:better|proper|correct|accurate|faster|safer?|easier|improved|reduced|consistent|more|less))";
+const PURPOSE: &str = r"\w (?:\S+ ){2,}(?:to (?:\w+ly )?(?:be|fix|support|handle|resolve|compile|build|work|run|make|enable|detect|distinguish|find|get|catch|stop|skip|escape|provide|produce|show|report|check|verify|force|limit|free|release|restore|retain|signal|indicate|tell|align|conform|follow|suppress|eliminate|increase|simplify|cover|deal|solve|address|mitigate|facilitate|achieve)|for (?:an? )?(?:better|proper|correct|accurate|faster|safer?|easier|improved|reduced|more|less|\w+(?:istic|able|ible|istent)))";
 
 /// Something that went wrong, or would.
 const SYMPTOM: &str = r"crash\w*|hangs?|hung|hanging|dead-?lock\w*|races?|racy|leak\w*|(?:over|under)flow\w*|corrupt\w*|segfault\w*|segv|panic(?:s|ked|king)|vulnerab\w+|attack\w*|malicious\w*|exploit\w*|abuse|denial of service|dos|cve-\d+|insecure|unsafe|infinite\w*|forever|never-ending|endless\w*|stuck|thrash\w*|starv\w+|flak\w+|spurious\w*|regress\w+|broke|broken|breaks|breaking|breakage|buggy|bug in|wrong(?:ly)?|incorrect(?:ly)?|erroneous\w*|mistaken\w*|accidental\w*|inadvertent\w*|unexpected\w*|confus\w+|mislead\w+|surpris\w+|slow\w*|faster|speeds? ?up|quadratic|expensive|costly|overhead|wast\w+|needless\w*|unnecessar\w+|redundant|too (?:\w+)|undefined behaviou?r|use[- ]after[- ]free|out[- ]of[- ](?:memory|bounds)|false (?:positive|negative)s?|problem\w*|trouble|complain\w*|chok\w+|loses|lost|losing|(?:would|will|could|can|may|might|to) (?:\w+ )?(?:fail|break|throw|raise|block|lose|panic)|fail(?:ed|ing) (?:on|with|when|because)|fails (?:on|with|when)|(?:does|do|did|would|will|wo|ca|could)(?: not|n't|nnot) (?:\w+ly )?(?:work|support|handle|like|expect|allow|accept|compile|build|understand|provide|exist|cope|guarantee)|not (?:supported|available|portable|safe|thread-safe|reliable|possible)|unavailable|unusable|unreliable|impossible|incompatib\w+|absturz|abstürz\w+|stürzt\w*|hängt|fehlschl\w+|schlägt|schlug|langsam\w*|schneller|zu (?:groß|klein|lang|kurz|viel\w*|wenig\w*|hoch|niedrig)|verloren|kaputt";
@@ -42,6 +42,9 @@ const RATIONALE_UNSPACED: &str = "때문|위해|因为|为了|ため";
 /// An edit that is told by the case that it mends or makes possible.
 const MENDS: &str = r"^(?:[\w./()-]+: )*(?:fix(?:e[sd])?|allows?|handles?|supports?|don't|do not|stop) (?:\S+ ){1,6}(?:with|when|whenever|if|on|under|after|from|while|without) \S+|^(?:[\w./()-]+: )*fix(?:e[sd])? (?:\S+ ){1,2}(?:not |\w+ing )\S+";
 
+/// A subject that names the fault that it repairs, or the promise that it keeps.
+const REPAIRS: &str = r"^(?:\[[^\]]*\] |[\w./()-]+: )*(?:fix(?:e[sd]|ing)?|ensur(?:e[sd]?|ing)|make sure|resolve[sd]?) (?:\S+ ){2,}\S";
+
 /// How a sentence opens when it states a fact, and does not give an order or name a thing.
 const STATES: &str = r"^(?:note:? |nb: )?(?:(?:the|a|an|some|these|those|all|most|many|any|every|no|our|their) (?:\S+ ){1,4}(?:is|are|was|were|has|have|can|may|will|must|\w+[^s ]s) (?:a|an|the|any|no|not|its|their|only|to|\w+ed|\w+s|\d+)\b|(?:we|it|there|they) |(?:\S+ ){1,3}(?:is|are|has|have|can|may|will|must|does|doesn't|don't|only|sends|returns|treats|uses|needs) )|(?:다|니다|음|함)\W*$";
 
@@ -52,7 +55,7 @@ const ASIDE: &str = r"\b(?:tests?|specs?|testcases?|docs|documentation|changelog
 const REARRANGES: &str = r"\b(?:refactor\w*|renam\w+|mov(?:e[sd]?|ing)|extract\w*|factor(?:ed)? out|clean ?-?ups?|clean(?:ed|s)? \w+ up|simplif\w+|convert\w*|reorgani\w+|restructur\w+|split\w*|de-?dup\w*|duplication|unify|consolidat\w+|inline[sd]?|tidy|modernize|migrat\w+|reformat\w*|lint\w*|style|typos?|helpers?)\b|리팩|정리|重构";
 
 /// Sentences about the paperwork of a change.
-const PAPERWORK: &str = r"^(?:[\w./()-]+: )?(?:see(?: also)?\b|refs?\b|cf\b|(?:fix(?:es|ed)?|clos(?:es?|ed)|resolv(?:es?|ed)|part of|related to|addresses)\W+(?:issue |bug )?(?:#|gh-|http|\d|[\w/-]+#)\S*\W*$|follow-?up|back-?port|thanks|reported|spotted|pointed out|suggested by|patch by|cherry|this reverts commit|merge (?:branch|pull|remote|tag|commit)|revert .|copyright|licensed|spdx|todo\b|fixme\b|(?:also )?(?:add|updat|adjust|fix|includ)\w* (?:\w+ ){0,3}(?:tests?|docs?|documentation|changelog)\b|(?:the |a |new )*tests? (?:\w+ )?(?:is |are |was |were )?(?:added|verif|cover|pass|check)|no (?:functional|behaviou?r\w*) change)|warranties|under the license|copyright holders|nolint|noqa|eslint-|pylint:|istanbul ignore|rubocop:";
+const PAPERWORK: &str = r"^(?:[\w./()-]+: )?(?:see(?: also)?\b|refs?\b|cf\b|(?:fix(?:es|ed)?|clos(?:es?|ed)|resolv(?:es?|ed)|part of|related to|addresses)\W+(?:issue |bug )?(?:#|gh-|http|\d|[\w/-]+#)\S*\W*$|follow-?up|back-?port|conflicts:|thanks|reported|spotted|pointed out|suggested by|patch by|cherry|this reverts commit|merge (?:branch|pull|remote|tag|commit)|revert .|copyright|licensed|spdx|todo\b|fixme\b|(?:also )?(?:add|updat|adjust|fix|includ)\w* (?:\w+ ){0,3}(?:tests?|docs?|documentation|changelog)\b|(?:the |a |new )*tests? (?:\w+ )?(?:is |are |was |were )?(?:added|verif|cover|pass|check)|no (?:functional|behaviou?r\w*) change)|warranties|under the license|copyright holders|nolint|noqa|eslint-|pylint:|istanbul ignore|rubocop:";
 
 /// Openings that lean on the sentence before.
 const FOLLOWS_ON: &str = r"^(?:this|that|these|those|it|they|such|so|thus|hence|therefore|however|but|otherwise|instead|as a result|as such|because of th\w+|whereas|which|doing (?:so|this|that)|in (?:that|this) case|if (?:so|not)|das|dies\w*|daher|deshalb|sonst)\b|^(?:그래서|따라서|그러면|이는|这|因此|所以|否则)";
@@ -66,6 +69,7 @@ struct Patterns {
     magnitude: Regex,
     rationale: Regex,
     mends: Regex,
+    repairs: Regex,
     states: Regex,
     aside: Regex,
     rearranges: Regex,
@@ -97,6 +101,7 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
         magnitude: words(MAGNITUDE, MAGNITUDE_UNSPACED),
         rationale: words(RATIONALE, RATIONALE_UNSPACED),
         mends: compile(MENDS),
+        repairs: compile(REPAIRS),
         states: compile(STATES),
         aside: compile(ASIDE),
         rearranges: compile(REARRANGES),
@@ -116,6 +121,7 @@ pub struct Cues {
     pub magnitude: bool,
     pub rationale: bool,
     pub mends: bool,
+    pub repairs: bool,
     pub states: bool,
     pub aside: bool,
     pub rearranges: bool,
@@ -138,6 +144,7 @@ impl Cues {
             magnitude: patterns.magnitude.is_match(text),
             rationale: patterns.rationale.is_match(text),
             mends: patterns.mends.is_match(text),
+            repairs: patterns.repairs.is_match(text),
             states: patterns.states.is_match(text),
             aside: patterns.aside.is_match(text),
             rearranges: patterns.rearranges.is_match(text),

@@ -91,19 +91,19 @@ impl Reading<'_> {
         Judgement { score, objection }
     }
 
-    /// A cause given in so many words, on the line itself or in a commit that did nothing else.
-    /// The odds favour long, telling sentences, and a short one of these needs no odds.
+    /// A cause given in so many words, on the line itself or by the commit that wrote it, needs no
+    /// odds. With no question to tie it to the line, that commit must have done nothing else.
     fn is_outright(&self, at: usize) -> bool {
         let said = &self.said[at];
-        let is_only_for_the_line = match &self.passage.tie {
+        let is_for_the_line = match &self.passage.tie {
             Tie::Comment(placing) => placing.closeness >= 1.0 && !placing.is_doc,
             Tie::Commit(bearing) => {
                 self.passage.words.source.is_message()
-                    && bearing.concentration >= 0.95
+                    && (bearing.concentration >= 0.95 || !self.topic.is_bare)
                     && bearing.stake >= 0.95
             }
         };
-        said.cues.cause && is_only_for_the_line
+        said.cues.cause && is_for_the_line
     }
 
     fn examine(&self, at: usize) -> Examined {
@@ -124,7 +124,8 @@ impl Reading<'_> {
         };
         let mut signals = self.signals(at, &weight);
         signals.extend(doubt.is_none().then_some(("beyond_doubt", 1.0)));
-        let only_reports = reason < NO_REASON && !said.cues.purpose && !said.cues.mends;
+        let cues = said.cues;
+        let only_reports = reason < NO_REASON && !(cues.purpose || cues.mends || cues.repairs);
         Examined {
             doubt,
             is_barred: says_nothing || only_reports || of_value.is_some(),

@@ -75,6 +75,7 @@ impl Reading<'_> {
             ("magnitude", flag(cues.magnitude)),
             ("rationale", flag(cues.rationale)),
             ("mends", flag(cues.mends)),
+            ("repairs", flag(cues.repairs && !cues.rearranges)),
             ("states", flag(cues.states)),
             ("aside", flag(cues.aside)),
             ("rearranges", flag(cues.rearranges)),
@@ -133,6 +134,10 @@ impl Reading<'_> {
                     ("concentrated_share", share * concentration),
                     ("concentrated_stake", bearing.stake * concentration),
                     ("tied_share", share * self.ties[at].min(1.0)),
+                    (
+                        "repairs_it",
+                        flag(self.said[at].cues.repairs) * bearing.stake * concentration,
+                    ),
                     ("altered", flag(bearing.altered)),
                     ("altered_value", flag(is_setting) * concentration),
                 ]

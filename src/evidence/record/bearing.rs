@@ -84,6 +84,9 @@ pub fn bearing(topic: &Topic, step: &Step, work: &[Token], size: usize) -> Beari
             (_, false, _) => 0.5,
         });
     }
+    if topic.asks == Asks::Line && !topic.is_bare && size <= 12 && step.is_subtle() {
+        stake = stake.max(0.6);
+    }
     if step.is_sweep {
         share *= 0.4;
         stake = stake.min(if topic.is_bare { 0.6 } else { 0.8 });

@@ -205,7 +205,7 @@ impl<'a> Digger<'a> {
             let is_cosmetic = work.is_empty()
                 && !topic.misses_what_left(step)
                 && match step.change {
-                    Change::Restyled => true,
+                    Change::Restyled => topic.is_bare || !step.is_subtle(),
                     Change::Moved => step
                         .before
                         .as_ref()

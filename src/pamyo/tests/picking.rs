@@ -253,3 +253,17 @@ fn a_doubtful_sentence_is_shown_and_nobody_is_said_to_have_written_nothing() {
         [reason]
     );
 }
+
+#[test]
+fn a_small_commit_that_only_adds_brackets_may_hold_their_reason() {
+    let repo = Sandbox::new().repo("r");
+    repo.write("a.lua", "print(name:gsub(pattern, mask))\n")
+        .commit("Mask names");
+    let reason = "Without parentheses gsub also prints its count, which confused users.";
+    repo.write("a.lua", "print((name:gsub(pattern, mask)))\n")
+        .commit(&format!("Print less\n\n{reason}"));
+    assert_eq!(
+        kept(&ask(&repo, "a.lua:1", "Why the extra parentheses?")),
+        [reason]
+    );
+}
