@@ -152,18 +152,16 @@ def growth(scratch: Path) -> None:
         ("lines", long_file, 10_000),
     ]
     for unit, shape, size in shapes:
-        small, large = (
-            run_once(
-                [*PAMYO, "--no-cache", "asked.py:1"],
-                synthetic(scratch / f"{count}-{unit}", shape(count)),
-                ANSWERED,
+        repos = [synthetic(scratch / f"{n}-{unit}", shape(n)) for n in (size, 10 * size)]
+        for name, command in [
+            ("git pamyo", [*PAMYO, "--no-cache", "asked.py:1"]),
+            ("git log -L", ["git", "log", "-L1,1:asked.py"]),
+        ]:
+            small, large = (run_once(command, repo, ANSWERED) for repo in repos)
+            print(
+                f"{name}, {size:,} to {10 * size:,} {unit}: {small.wall:.2f} s to {large.wall:.2f} s"
+                f" = {large.wall / small.wall:.1f}x  {large.megabytes:.0f} MB"
             )
-            for count in (size, 10 * size)
-        )
-        print(
-            f"{size:,} to {10 * size:,} {unit}: {small.wall:.2f} s to {large.wall:.2f} s"
-            f" = {large.wall / small.wall:.1f}x  {large.megabytes:.0f} MB"
-        )
 
 
 def limits(scratch: Path) -> None:

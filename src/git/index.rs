@@ -13,7 +13,8 @@ use std::time::Duration;
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use super::Repo;
+use super::program::GitCommand;
+use super::{Oid, Repo};
 use crate::error::{Error, IoContext, Result};
 
 const SEAL_FILE: &str = "seal.json";
@@ -132,18 +133,9 @@ impl Repo {
             newest_whole(&earlier).is_some_and(|(from, seal)| copy(from, &seal, build.path()));
 
         // A first build in layers would rest on the repository's own graph, which has no filters.
-        let mut git = self.git([
-            "commit-graph",
-            "write",
-            "--stdin-commits",
-            "--changed-paths",
-        ])?;
-        for (name, value) in self.divert_objects_to(build.path()) {
-            git = git.env(name, value);
-        }
-        git.args(refreshed.then_some("--split"))
-            .arg("--max-new-filters=-1")
-            .config("core.commitGraph", "true")
+        self.graph_writer(build.path())?
+            .args(["--changed-paths", "--max-new-filters=-1"])
+            .args(refreshed.then_some("--split"))
             .input(tips)
             .run()?;
 
@@ -160,6 +152,33 @@ impl Repo {
             path,
             refreshed,
         })
+    }
+
+    /// Each walk reads every commit again unless there is a graph, and a plain one costs about one
+    /// walk. It only saves time, so where it cannot be written, the walks go without.
+    pub fn expect_many_walks_from(&self, tip: Oid) {
+        let has_own = |name| self.objects_dir().join("info").join(name).exists();
+        let has_graph = self.index.is_some() || has_own("commit-graph") || has_own("commit-graphs");
+        if has_graph || !self.can_be_indexed() {
+            return;
+        }
+        let Ok(folder) = tempfile::tempdir() else {
+            return;
+        };
+        let writer = self.graph_writer(folder.path());
+        let written = writer.and_then(|git| git.input(format!("{tip}\n").into_bytes()).run());
+        if written.is_ok() {
+            self.passing_graph.get_or_init(|| folder);
+        }
+    }
+
+    /// Writes a graph into `folder` for the commits that are named on its input.
+    fn graph_writer(&self, folder: &Path) -> Result<GitCommand> {
+        let mut git = self.git(["commit-graph", "write", "--stdin-commits"])?;
+        for (name, value) in self.divert_objects_to(folder) {
+            git = git.env(name, value);
+        }
+        Ok(git.config("core.commitGraph", "true"))
     }
 
     fn count_commits(&self, index: &Path) -> Result<usize> {
@@ -236,6 +255,22 @@ mod tests {
         let built = source.open().build_index().unwrap();
         assert_eq!((built.commits, built.refreshed), (12, false));
         assert!(walk(&source).1);
+        assert_eq!(changes_since(&before, &source.path), [] as [PathBuf; 0]);
+    }
+
+    #[test]
+    fn a_passing_graph_gives_the_same_walk_and_leaves_nothing() {
+        let source = history();
+        let before = snapshot(&source.path);
+        let repo = source.open();
+        repo.expect_many_walks_from(repo.try_resolve("HEAD~2").unwrap().unwrap());
+        let folder = repo.passing_graph.get().unwrap().path().to_owned();
+        assert!(folder.join("info/commit-graph").is_file());
+        let log = ["log", "--format=%H", "--", "0.txt"];
+        let walked = repo.git(log).unwrap().run().unwrap();
+        assert_eq!(walked.trim().to_str_lossy(), source.git(&log));
+        drop(repo);
+        assert!(!folder.exists());
         assert_eq!(changes_since(&before, &source.path), [] as [PathBuf; 0]);
     }
 
