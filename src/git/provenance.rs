@@ -34,25 +34,25 @@ impl Repo {
         let output = self
             .git(["rev-list", "--ancestry-path", "--parents", &range, "--"])?
             .run()?;
-        let descendants: HashMap<Oid, Vec<Oid>> = output
+        // There may be a million of them, so the ids stay as git spelled them.
+        let descendants: HashMap<&[u8], &[u8]> = output
             .lines()
-            .filter_map(|line| {
-                let mut ids = line.split_str(" ").filter_map(Oid::from_hex);
-                Some((ids.next()?, ids.collect()))
-            })
+            .filter_map(|line| line.split_once_str(" "))
             .collect();
-        let holds_it = |id: &&Oid| **id == commit || descendants.contains_key(id);
-        let (mut at, mut merge) = (tip, None);
-        while let Some(parents) = descendants.get(&at) {
-            let Some(&next) = parents.iter().find(holds_it) else {
+        let (commit, tip) = (commit.to_string(), tip.to_string());
+        let holds_it = |id: &[u8]| id == commit.as_bytes() || descendants.contains_key(id);
+        let (mut at, mut merge) = (tip.as_bytes(), None);
+        while let Some(parents) = descendants.get(at) {
+            let mut parents = parents.split_str(" ").enumerate();
+            let Some((place, next)) = parents.find(|(_, id)| holds_it(id)) else {
                 break;
             };
-            if parents.first() != Some(&next) {
+            if place > 0 {
                 merge = Some(at);
             }
             at = next;
         }
-        Ok(merge)
+        merge.map(Oid::from_output).transpose()
     }
 
     /// Which of these files of a commit hold some text, or at least have a line with all of its
