@@ -79,7 +79,7 @@ wait_for_server() {
     until "$@" >/dev/null 2>&1; do
         if ! kill -0 "$server_pid" 2>/dev/null || [ "$SECONDS" -gt "$deadline" ]; then
             tail -n 20 "$server_log" >&2
-            die "the server did not start"
+            die "gave up waiting for: $*"
         fi
         sleep 0.2
     done

@@ -25,6 +25,22 @@ pub fn script(shell: Shell, mut definition: clap::Command) -> Vec<u8> {
     script
 }
 
+/// Read when fish starts. Later versions make this link themselves.
+pub fn fish_startup(definitions: &[clap::Command]) -> Vec<u8> {
+    let programs = definitions.iter().map(clap::Command::get_name);
+    let names = Vec::from_iter(programs.map(|name| name.trim_start_matches("git-"))).join(" ");
+    format!(
+        r#"# fish 3.6.0, which Debian 12 has, does not pass 'git NAME' on to git-NAME's completions.
+if test "$version" = 3.6.0
+    for name in {names}
+        complete -c git -f -n "__fish_git_using_command $name" -a "(__fish_git_complete_custom_command $name)"
+    end
+end
+"#
+    )
+    .into_bytes()
+}
+
 /// clap's zsh script looks for a subcommand only after all the optional operands, which ours
 /// stand in place of. So placeholders are put before it.
 fn zsh_adapter(definition: &clap::Command) -> String {

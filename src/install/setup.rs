@@ -41,6 +41,8 @@ pub fn run(env: &Env, definitions: &[clap::Command], prefix: Option<&Path>) -> R
             files.push((path, completions::script(shell, definition.clone())));
         }
     }
+    let fish_startup = data.join("fish/vendor_conf.d/git-seance.fish");
+    files.push((fish_startup, completions::fish_startup(definitions)));
     for (path, content) in &files {
         let folder = path.parent().unwrap_or(&prefix);
         fs::create_dir_all(folder)

@@ -50,6 +50,7 @@ fn setup_writes_pages_beside_the_programs_and_says_so() {
         "prefix/share/zsh/site-functions/_git-seance",
         "home/.local/share/bash-completion/completions/git-time-of-death",
         "home/.local/share/fish/vendor_completions.d/git-pamyo.fish",
+        "home/.local/share/fish/vendor_conf.d/git-seance.fish",
     ] {
         assert!(
             sandbox.path(file).is_file() && said.contains(file),
