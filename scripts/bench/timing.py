@@ -23,7 +23,10 @@ class Cost:
 
 
 def watch_memory(pid: int, done: threading.Event, peaks: list[float]) -> None:
-    while not done.wait(0.02):
+    # Often at first, or a short run would go unseen and be given this script's own peak.
+    pause = 0.001
+    while not done.wait(pause):
+        pause = min(pause * 1.5, 0.02)
         try:
             status = Path(f"/proc/{pid}/status").read_text()
         except OSError:
