@@ -7,6 +7,7 @@ mod histories;
 use std::path::Path;
 
 use super::finding::Reason;
+use super::trial::fixture::investigated;
 use super::*;
 use crate::testing::{Sandbox, TestRepo};
 
@@ -55,18 +56,7 @@ fn search(repo: &TestRepo, request: &Request) -> Searched {
 
 fn search_from(repo: &TestRepo, folder: &Path, request: &Request) -> Searched {
     let (context, heard) = repo.sandbox.context(folder);
-    let source = repo.open();
-    let mut case = begin(&context, &source, request).unwrap();
-    let runner = LocalRunner::for_case(&context, &source, &case);
-    investigate(
-        &context,
-        &source,
-        &mut case,
-        &runner,
-        Limits::default(),
-        &mut |_| {},
-    )
-    .unwrap();
+    let case = investigated(&context, repo, request);
     let saved = Store::new(&context.env).unwrap().load(&case.header.id);
     Searched {
         report: Report::of(&saved.unwrap()).unwrap(),

@@ -1,5 +1,6 @@
-//! Real cases for the tests of what follows a search.
+//! Real cases for the tests of a search and of what follows it.
 
+use crate::context::Context;
 use crate::testing::TestRepo;
 use crate::time_of_death::cause::{self, Budget, Finding};
 use crate::time_of_death::{Check, Limits, LocalRunner, OpenCase, Request, begin, investigate};
@@ -14,13 +15,13 @@ pub fn command(line: &str) -> Check {
     Check::Command(shell_words::split(line).unwrap())
 }
 
-/// A finished search from the tag `good` to the tag `bad`.
-pub fn searched(repo: &TestRepo, check: Check) -> OpenCase {
-    let (context, source) = (repo.context(), repo.open());
-    let mut case = begin(&context, &source, &Request::new("good", "bad", check)).unwrap();
-    let runner = LocalRunner::for_case(&context, &source, &case);
+/// A search run to its end, whatever it finds.
+pub fn investigated(context: &Context, repo: &TestRepo, request: &Request) -> OpenCase {
+    let source = repo.open();
+    let mut case = begin(context, &source, request).unwrap();
+    let runner = LocalRunner::for_case(context, &source, &case);
     investigate(
-        &context,
+        context,
         &source,
         &mut case,
         &runner,
@@ -28,6 +29,12 @@ pub fn searched(repo: &TestRepo, check: Check) -> OpenCase {
         &mut |_| (),
     )
     .unwrap();
+    case
+}
+
+/// A finished search from the tag `good` to the tag `bad`.
+pub fn searched(repo: &TestRepo, check: Check) -> OpenCase {
+    let case = investigated(&repo.context(), repo, &Request::new("good", "bad", check));
     assert!(
         case.finding.as_ref().unwrap().culprit.is_some(),
         "{:#?}",
