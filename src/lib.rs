@@ -2,34 +2,18 @@
 //!
 //! The library exists to serve the three binaries, and exports only their entry points.
 
-mod cli;
-mod context;
-mod date;
-mod demo;
-mod env;
-mod error;
+mod base;
 mod evidence;
-mod files;
-mod git;
-mod http;
-mod install;
-mod model;
-mod outcome;
-mod pamyo;
-mod platform;
-mod render;
-mod seance;
-mod settings;
-mod sync;
+mod front;
+mod jobs;
+mod outside;
 #[cfg(test)]
 mod testing;
-mod text;
-mod time_of_death;
-mod trace;
-mod verify;
-mod web;
 
 use std::process::ExitCode;
+
+use front::cli;
+
 pub fn pamyo_main() -> ExitCode {
     cli::main::<cli::pamyo::PamyoArgs>()
 }

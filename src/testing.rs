@@ -9,9 +9,9 @@ use std::sync::{Arc, Mutex};
 use proptest::test_runner::{Config, RngSeed};
 pub use support::*;
 
-use crate::context::{Cancel, Context, Notices};
-use crate::env::Env;
-use crate::git::{self, Repo};
+use crate::base::context::{Cancel, Context, Notices};
+use crate::base::env::Env;
+use crate::outside::git::{self, Repo};
 
 /// For `#![proptest_config(seeded(200))]`: the same cases on every run.
 pub fn seeded(cases: u32) -> Config {

@@ -16,8 +16,8 @@ if [ ! -e "$packages/installed" ]; then
 fi
 export PATH=$packages/node_modules/.bin:$PATH
 
-mkdir -p "$scratch/node/src/web" "$scratch/node/tests"
-cp -R src/web/assets "$scratch/node/src/web"
+mkdir -p "$scratch/node/src/front/web" "$scratch/node/tests"
+cp -R src/front/web/assets "$scratch/node/src/front/web"
 cp -R tests/browser "$scratch/node/tests"
 cp tests/browser/package.json "$scratch/node"
 ln -s "$packages/node_modules" "$scratch/node/node_modules"

@@ -7,6 +7,6 @@ pub mod names;
 pub mod rank;
 pub mod reasons;
 pub mod record;
-pub mod redact;
 pub mod sentences;
+pub mod verify;
 pub mod words;

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use crate::base::redact::is_secret_file;
 use crate::evidence::comments;
-use crate::evidence::redact::is_secret_file;
 
 /// Other people's code, and caches. Never entered, wherever they are.
 const DEPENDENCIES: &[&str] = &[

@@ -10,13 +10,13 @@ use super::history::tokens::tokens;
 use super::history::{Change, Step, Trail, Version};
 use super::rank::{self, Candidate, Topic};
 use super::record::{Digger, Record, Source, Words};
-use super::redact::{Redacted, redact};
 use super::sentences::Kind;
-use crate::context::Context;
-use crate::date::Date;
-use crate::error::Result;
-use crate::git::{Oid, Repo};
-use crate::verify::quotes::is_thin;
+use crate::base::context::Context;
+use crate::base::date::Date;
+use crate::base::error::Result;
+use crate::base::redact::{Redacted, redact};
+use crate::evidence::verify::quotes::is_thin;
+use crate::outside::git::{Oid, Repo};
 
 /// Who wrote some words, when and where.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

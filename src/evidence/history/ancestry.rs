@@ -10,10 +10,10 @@ use super::archive::{Archive, stem_and_extension};
 use super::lineage::{Ancestor, CONVINCING, Heir, PLAUSIBLE, Rewrite};
 use super::tokens::{self, Token};
 use super::version::Version;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::redact::is_secret_file;
 use crate::evidence::comments::is_prose_file;
-use crate::evidence::redact::is_secret_file;
-use crate::git::{Commit, Oid};
+use crate::outside::git::{Commit, Oid};
 
 /// How many of a commit's other files are searched, the likeliest first.
 const MOST_DONORS: usize = 300;

@@ -7,11 +7,11 @@ use bstr::{BStr, BString, ByteSlice};
 
 use super::lineage::Rewrite;
 use super::version::Version;
-use crate::context::Cancel;
-use crate::error::Result;
-use crate::evidence::redact::is_secret_file;
-use crate::git::{FileDiff, FileSide, Oid, PathHistory, Repo, Sides, Touch};
-use crate::text;
+use crate::base::context::Cancel;
+use crate::base::error::Result;
+use crate::base::redact::is_secret_file;
+use crate::base::text;
+use crate::outside::git::{FileDiff, FileSide, Oid, PathHistory, Repo, Sides, Touch};
 
 /// Other files than the one asked about are data or generated code above this size.
 const LARGEST_OTHER_FILE: u64 = 2 << 20;

@@ -8,9 +8,9 @@ use memchr::memmem;
 
 use super::archive::Archive;
 use super::version::Version;
-use crate::error::{ErrorKind, Result};
-use crate::evidence::redact::MARKER;
-use crate::git::Oid;
+use crate::base::error::{ErrorKind, Result};
+use crate::base::redact::MARKER;
+use crate::outside::git::Oid;
 
 /// How many of a commit's other files are searched for words that it moved.
 const MOST_DONORS: usize = 100;

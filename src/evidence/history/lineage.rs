@@ -10,8 +10,8 @@ use std::sync::Arc;
 
 use super::tokens::{self, Kind, Token, tokens};
 use super::version::Version;
-use crate::error::Result;
-use crate::git::{Edit, line_edits};
+use crate::base::error::Result;
+use crate::outside::git::{Edit, line_edits};
 
 /// What one commit did to one file.
 pub struct Rewrite {

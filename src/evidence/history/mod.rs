@@ -25,8 +25,8 @@ pub use credit::credit;
 pub use lineage::Rewrite;
 pub use version::Version;
 
-use crate::error::{ErrorKind, Result};
-use crate::git::{Commit, Oid, Touch};
+use crate::base::error::{ErrorKind, Result};
+use crate::outside::git::{Commit, Oid, Touch};
 use tokens::Token;
 
 /// A line that changed more often than this is a counter, such as a version number.

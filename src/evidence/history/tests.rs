@@ -6,7 +6,7 @@ use proptest::prelude::*;
 
 use super::Change::{Changed, Introduced, Moved, Restyled};
 use super::*;
-use crate::context::Cancel;
+use crate::base::context::Cancel;
 use crate::testing::{Sandbox, TestRepo, seeded};
 
 /// What each commit, newest first and by its subject, did to the line that holds `code`.

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use bstr::BString;
 
 use super::{Digger, Record, Tie};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::redact::is_secret_file;
 use crate::evidence::history::tokens::{definition, identifiers};
 use crate::evidence::history::{Version, stem_and_extension};
-use crate::evidence::redact::is_secret_file;
 use crate::evidence::words::terms;
 
 /// How many files are searched for a definition, the nearest first.

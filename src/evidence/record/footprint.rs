@@ -5,11 +5,11 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 use super::passage::{Source, Words};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::evidence::comments::is_prose_file;
 use crate::evidence::history::tokens::{Token, identifiers, tokens};
 use crate::evidence::history::{Archive, Rewrite, Step};
-use crate::git::{Commit, FileDiff};
+use crate::outside::git::{Commit, FileDiff};
 
 /// A commit that changed more files than this is large, whatever it did to them, and only its
 /// changelog is read.

@@ -18,9 +18,9 @@ pub use passage::{Bearing, LONGEST_TEXT, Passage, Placing, Said, Source, Tie, Wo
 use super::history::tokens::{Token, tokens};
 use super::history::{self, Archive, Change, Gap, Target, Trail, Version};
 use super::rank::Topic;
-use crate::context::Context;
-use crate::error::{ErrorKind, Result};
-use crate::git::{Commit, Oid, Repo};
+use crate::base::context::Context;
+use crate::base::error::{ErrorKind, Result};
+use crate::outside::git::{Commit, Oid, Repo};
 use footprint::Footprint;
 
 /// How many commits of one line have their merges looked up.

@@ -5,12 +5,12 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::redact::{Redacted, redact};
 use crate::evidence::history::Version;
 use crate::evidence::rank::Cues;
-use crate::evidence::redact::{Redacted, redact};
 use crate::evidence::sentences::{self, Form, Sentence};
 use crate::evidence::words::terms;
-use crate::git::Oid;
+use crate::outside::git::Oid;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

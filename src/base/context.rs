@@ -1,0 +1,56 @@
+//! What every command is handed: the environment, the settings, a way to tell the user
+//! something while it works, and a way to be stopped.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::base::env::Env;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::settings::Settings;
+
+#[derive(Clone)]
+pub struct Context {
+    pub env: Env,
+    pub settings: Settings,
+    pub notices: Arc<dyn Notices>,
+    pub cancel: Cancel,
+    /// False under `--no-cache`: neither read nor write anything in the cache.
+    pub use_cache: bool,
+}
+
+/// Messages that are not results. The terminal puts them on stderr; the console sends them
+/// to the page. The receiver neutralises control characters.
+pub trait Notices: Send + Sync {
+    fn warning(&self, message: &str);
+    fn hint(&self, message: &str);
+    /// A plain remark, such as "copied node_modules into the clone".
+    fn note(&self, message: &str);
+    /// What is happening now. It replaces the last such message.
+    fn progress(&self, message: &str);
+}
+
+/// Set by Ctrl-C or a closed tab; long work polls it.
+#[derive(Debug, Clone, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::SeqCst);
+    }
+
+    /// Lets work go on after one piece of it was stopped, as in a conversation.
+    pub fn reset(&self) {
+        self.0.store(false, Ordering::SeqCst);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::SeqCst)
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.is_cancelled() {
+            return Err(Error::new(ErrorKind::Interrupted, "interrupted"));
+        }
+        Ok(())
+    }
+}

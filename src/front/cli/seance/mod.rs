@@ -1,0 +1,202 @@
+//! The arguments of `git seance`, and which report each of them asks for.
+
+mod conversation;
+mod ghost;
+mod housekeeping;
+mod web;
+
+use std::path::{Path, PathBuf};
+
+use super::{Command, CommonFlags, Invocation, ModelFlags, Status};
+use crate::base::error::{ErrorKind, Result};
+use crate::front::render::seance::{self as draw, View};
+use crate::jobs::seance::ghost::Conversation;
+use crate::jobs::seance::{self, Neighbours};
+use crate::outside::git::Repo;
+use crate::outside::model::ModelChoice;
+use ghost::{RestFlags, Sitting};
+use housekeeping::Housekeeping;
+
+/// Show abandoned repositories as a graveyard, and let each speak from its own history
+#[derive(Debug, clap::Parser)]
+#[command(
+    name = "git-seance",
+    bin_name = "git seance",
+    version,
+    disable_help_subcommand = true
+)]
+#[command(override_usage = "git seance [OPTIONS] [PATH]\n       git seance [OPTIONS] <COMMAND>")]
+pub struct SeanceArgs {
+    /// A repository, for its record; or any other folder, for its graveyard
+    path: Option<PathBuf>,
+
+    #[command(subcommand)]
+    command: Option<Subcommand>,
+
+    #[command(flatten)]
+    model: ModelFlags,
+
+    #[command(flatten)]
+    common: CommonFlags,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Subcommand {
+    /// Give a tombstone to every silent repository under some folders
+    Graveyard {
+        /// Where to look [default: SEANCE_ROOT, else the current folder]
+        #[arg(value_name = "DIR")]
+        folders: Vec<PathBuf>,
+
+        /// Also show the living, and other people's clones
+        #[arg(long)]
+        all: bool,
+
+        /// List what exists only on this disk, in the living and the dead alike
+        #[arg(long)]
+        at_risk: bool,
+    },
+
+    /// Show how a repository died or, if it lives, where you were
+    Record {
+        /// The repository [default: the current one]
+        path: Option<PathBuf>,
+
+        /// Do not shorten lists and diffs
+        #[arg(long)]
+        all: bool,
+    },
+
+    /// Give the cause of death, what the project wanted to be, and an epitaph
+    Autopsy {
+        /// The repository [default: the current one]
+        path: Option<PathBuf>,
+    },
+
+    /// Ask the repository one question, and check every citation in its answer
+    Ask {
+        /// For example "where was I?" or "how did the retry logic work?"
+        #[arg(required = true)]
+        question: Vec<String>,
+    },
+
+    /// Suggest three small steps toward a second life
+    Resurrect {
+        /// The repository [default: the current one]
+        path: Option<PathBuf>,
+    },
+
+    /// Write the repository's obituary
+    Rest {
+        /// The repository [default: the current one]
+        path: Option<PathBuf>,
+
+        #[command(flatten)]
+        flags: RestFlags,
+    },
+
+    /// Search the files and commits of every repository under some folders
+    Search {
+        /// What to look for, as one argument: "oauth callback"
+        words: String,
+
+        /// Where to look [default: SEANCE_ROOT, else the current folder]
+        #[arg(value_name = "DIR")]
+        folders: Vec<PathBuf>,
+    },
+
+    /// Open the graveyard, lines and cases in a browser; or host a public room
+    Serve(web::ServeArgs),
+
+    /// Hold a séance and both rites, and record them as a static page
+    Export(web::ExportArgs),
+
+    #[command(flatten)]
+    Housekeeping(Housekeeping),
+}
+
+impl Command for SeanceArgs {
+    const NAME: &'static str = "seance";
+
+    fn common(&self) -> &CommonFlags {
+        &self.common
+    }
+
+    fn run(self, invocation: &Invocation) -> Result<Status> {
+        let choice = ModelChoice::from_flags(self.model.model.clone(), self.model.no_model);
+        let Some(command) = self.command else {
+            return visit(invocation, self.path.as_deref(), &choice);
+        };
+        // `git seance PATH record` is `git seance record PATH`.
+        let repo = |own: Option<PathBuf>| invocation.repo(own.as_deref().or(self.path.as_deref()));
+        let sitting = |own| Sitting::open(invocation, repo(own)?, &choice);
+        match command {
+            Subcommand::Graveyard {
+                mut folders,
+                all,
+                at_risk,
+            } => {
+                folders.extend(self.path.clone());
+                let view = match (at_risk, all) {
+                    (true, _) => View::AtRisk,
+                    (false, true) => View::All,
+                    (false, false) => View::Graves,
+                };
+                graveyard(invocation, &folders, view)
+            }
+            Subcommand::Record { path, all } => record(invocation, &repo(path)?, all),
+            Subcommand::Autopsy { path } => sitting(path)?.autopsy(),
+            Subcommand::Ask { question } => {
+                sitting(None)?.ask(&mut Conversation::default(), &question.join(" "))
+            }
+            Subcommand::Resurrect { path } => sitting(path)?.resurrect(),
+            Subcommand::Rest { path, flags } => sitting(path)?.rest(flags),
+            Subcommand::Search { words, mut folders } => {
+                folders.extend(self.path.clone());
+                ghost::search(invocation, &words, &folders)
+            }
+            Subcommand::Serve(args) => web::serve(invocation, args, self.path.clone(), choice),
+            Subcommand::Export(args) => web::export(invocation, repo(None)?, args, &choice),
+            Subcommand::Housekeeping(chore) => chore.run(invocation),
+        }
+    }
+}
+
+/// `git seance [PATH]`
+fn visit(invocation: &Invocation, path: Option<&Path>, choice: &ModelChoice) -> Result<Status> {
+    match invocation.repo(path) {
+        Ok(repo) if invocation.terminal.is_interactive() && !invocation.flags.json => {
+            Sitting::open(invocation, repo, choice)?.converse()
+        }
+        Ok(repo) => record(invocation, &repo, false),
+        Err(error) if error.kind == ErrorKind::NotARepository => graveyard(
+            invocation,
+            path.map(Path::to_owned).as_slice(),
+            View::Graves,
+        ),
+        Err(error) if error.kind == ErrorKind::NotFound => {
+            Err(error.hint("if you meant a command, 'git seance -h' lists them"))
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn graveyard(invocation: &Invocation, folders: &[PathBuf], view: View) -> Result<Status> {
+    let context = &invocation.context;
+    let graveyard = seance::graveyard(context, &seance::roots(context, folders))?;
+    for folder in &graveyard.unsearched {
+        context.notices.warning(&format!("cannot search {folder}"));
+    }
+    invocation.show(&graveyard, |screen, graveyard| {
+        draw::graveyard(screen, graveyard, view)
+    })?;
+    Ok(Status::Answered)
+}
+
+fn record(invocation: &Invocation, repo: &Repo, is_whole: bool) -> Result<Status> {
+    let record = seance::record(&invocation.context, repo, Neighbours::Beside)?;
+    invocation.show(&record, |screen, record| {
+        draw::record(screen, record, is_whole)
+    })?;
+    Ok(Status::Answered)
+}

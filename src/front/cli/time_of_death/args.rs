@@ -1,0 +1,305 @@
+//! The command line of `git time-of-death`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Parser;
+
+use super::postmortem::{Format, ReplayArgs};
+use super::temporal::{TemporalFlags, WorkerArgs};
+use crate::base::error::{Error, Result};
+use crate::base::settings::Settings;
+use crate::front::cli::{CommonFlags, ModelFlags};
+use crate::jobs::time_of_death::{Check, Limits, MOST_JOBS, Request};
+
+const USAGE: &str = "git time-of-death GOOD BAD [OPTIONS] -- COMMAND [ARG]...
+       git time-of-death GOOD BAD [OPTIONS] --check SCRIPT
+       git time-of-death SUBCOMMAND";
+
+/// Find the commit, then the hunk, that broke a check
+#[derive(Debug, Parser)]
+#[command(
+    name = "git-time-of-death",
+    bin_name = "git time-of-death",
+    version,
+    override_usage = USAGE,
+    arg_required_else_help = true,
+    disable_help_subcommand = true,
+    subcommand_help_heading = "Subcommands",
+    after_help = "The check exits 0 for good, 125 for untestable, and anything else for bad."
+)]
+pub struct TimeOfDeathArgs {
+    #[command(subcommand)]
+    pub action: Option<Action>,
+    #[command(flatten)]
+    pub search: SearchArgs,
+    #[command(flatten)]
+    pub model: ModelFlags,
+    #[command(flatten)]
+    pub common: CommonFlags,
+}
+
+/// The same without subcommands, so that a branch may be called `list`.
+#[derive(Debug, Parser)]
+#[command(name = "git-time-of-death", bin_name = "git time-of-death", version, override_usage = USAGE)]
+struct SearchOnly {
+    #[command(flatten)]
+    search: SearchArgs,
+    #[command(flatten)]
+    model: ModelFlags,
+    #[command(flatten)]
+    common: CommonFlags,
+}
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Action {
+    /// List this repository's saved cases
+    List {
+        /// List the cases of every repository
+        #[arg(long)]
+        all: bool,
+    },
+    /// Show a saved case, even while it runs
+    Show(ShowArgs),
+    /// Go on with a case that was stopped, reusing every finished check
+    Resume {
+        /// A case's id, or the start of it [default: this repository's latest]
+        case: Option<String>,
+        #[command(flatten)]
+        pace: Pace,
+        #[command(flatten)]
+        temporal: TemporalFlags,
+        /// Run the remaining checks here, and no longer on workers
+        #[arg(long, conflicts_with = "temporal")]
+        no_temporal: bool,
+    },
+    /// Test a fix: the parent must pass, the broken revision fail, and the proposal pass
+    Replay(ReplayArgs),
+    /// Show where the outputs first differ, and ask a model for a hypothesis
+    Autopsy {
+        /// A case's id, or the start of it [default: this repository's latest]
+        case: Option<String>,
+    },
+    /// Delete a saved case
+    Forget {
+        /// A case's id, or the start of it
+        case: String,
+    },
+    /// Run the checks that searches send through a Temporal server, until stopped
+    Worker(WorkerArgs),
+}
+
+#[derive(Debug, clap::Args)]
+pub struct ShowArgs {
+    /// A case's id, or the start of it [default: this repository's latest]
+    pub case: Option<String>,
+
+    /// Write it as a file to share: redacted, with the home folder shortened
+    #[arg(long, value_name = "FORMAT")]
+    pub format: Option<Format>,
+
+    /// With --format html, link to the public room at this address
+    #[arg(long, value_name = "URL", requires = "format")]
+    pub room: Option<String>,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct SearchArgs {
+    /// A commit where the check passes
+    good: Option<String>,
+
+    /// A commit where it fails
+    bad: Option<String>,
+
+    /// The check, which runs in a disposable clone of each revision
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<String>,
+
+    /// Use today's SCRIPT as the check in every revision
+    #[arg(long, value_name = "SCRIPT", conflicts_with = "command")]
+    check: Option<PathBuf>,
+
+    /// Only test the two ends
+    #[arg(long)]
+    ready: bool,
+
+    /// Install each revision's dependencies, again whenever a manifest or lockfile changes
+    #[arg(long, value_name = "CMD")]
+    setup: Option<String>,
+
+    /// Do not copy node_modules and its like into the clone
+    #[arg(long)]
+    no_deps: bool,
+
+    /// Keep this cache in the clone from one check to the next
+    #[arg(long, value_name = "PATH")]
+    keep: Vec<PathBuf>,
+
+    /// Put today's version of this file or folder into every revision
+    #[arg(long, value_name = "PATH")]
+    carry: Vec<PathBuf>,
+
+    /// Count a failure only if its output matches; any other is untestable
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    expect: Option<String>,
+
+    /// Time for each check, as in 90s or 5m [default: ten times GOOD's, and 5m at least]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    timeout: Option<Duration>,
+
+    /// Run each tested commit at least N times
+    #[arg(long, value_name = "N", default_value_t = 1, hide_default_value = true, value_parser = parse_count)]
+    repeat: usize,
+
+    #[command(flatten)]
+    pace: Pace,
+
+    /// Treat each merged branch as one step
+    #[arg(long)]
+    first_parent: bool,
+
+    /// Stop at the commit, without looking for the hunk
+    #[arg(long)]
+    no_narrow: bool,
+
+    #[command(flatten)]
+    pub temporal: TemporalFlags,
+}
+
+#[derive(Debug, Clone, Copy, clap::Args)]
+pub struct Pace {
+    /// Run N checks at once, each in its own clone
+    #[arg(long, short, value_name = "N", value_parser = parse_jobs)]
+    jobs: Option<usize>,
+
+    /// Stop after N checks, inconclusive and resumable
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    max_checks: Option<usize>,
+}
+
+impl TimeOfDeathArgs {
+    pub fn from_arguments(arguments: Vec<OsString>) -> Result<Self, clap::Error> {
+        let mut words = arguments.iter().filter_map(|word| word.to_str());
+        if !words.any(|word| word == "--" || word == "--check" || word.starts_with("--check=")) {
+            return Self::try_parse_from(arguments);
+        }
+        let SearchOnly {
+            search,
+            model,
+            common,
+        } = SearchOnly::try_parse_from(arguments)?;
+        Ok(Self {
+            action: None,
+            search,
+            model,
+            common,
+        })
+    }
+}
+
+impl Pace {
+    pub fn limits(self) -> Limits {
+        Limits {
+            ready_only: false,
+            max_checks: self.max_checks,
+            jobs: self.jobs,
+        }
+    }
+}
+
+impl SearchArgs {
+    pub fn resolve(self, model: &ModelFlags, settings: &Settings) -> Result<(Request, Limits)> {
+        let example = "as in 'git time-of-death v1.0 HEAD -- npm test'";
+        let Some((good, bad)) = ends(self.good, self.bad) else {
+            return Err(Error::usage("a search needs two commits, GOOD and BAD")
+                .hint(format!("name both and then the check, {example}"))
+                .hint("'git time-of-death -h' lists the subcommands"));
+        };
+        let check = match self.check {
+            Some(script) => Check::Script(script),
+            None if self.command.is_empty() => {
+                return Err(Error::usage("there is no check to run").hint(format!(
+                    "pass --check SCRIPT, or put a command after '--', {example}"
+                )));
+            }
+            None => Check::Command(self.command),
+        };
+        let jobs = configured(settings, "timeOfDeath.jobs", parse_jobs)?;
+        let timeout = configured(settings, "timeOfDeath.timeout", parse_time)?;
+        let request = Request {
+            setup: self.setup,
+            keep: self.keep,
+            carry: self.carry,
+            copy_dependencies: !self.no_deps,
+            expect: self.expect,
+            jobs: self.pace.jobs.or(jobs).unwrap_or(1),
+            repeat: self.repeat,
+            timeout: self.timeout.or(timeout),
+            first_parent: self.first_parent,
+            narrow: !self.no_narrow && settings.config_bool("timeOfDeath.narrow")?.unwrap_or(true),
+            model: model.model.clone(),
+            ..Request::new(good, bad, check)
+        };
+        let limits = Limits {
+            ready_only: self.ready,
+            ..self.pace.limits()
+        };
+        Ok((request, limits))
+    }
+}
+
+/// Two commits, or one range as git and `list` write it.
+fn ends(first: Option<String>, second: Option<String>) -> Option<(String, String)> {
+    let first = first?;
+    if let Some(second) = second {
+        return Some((first, second));
+    }
+    let (good, bad) = first.split_once("..")?;
+    let or_head = |end: &str| if end.is_empty() { "HEAD" } else { end }.to_owned();
+    (!bad.starts_with('.')).then(|| (or_head(good), or_head(bad)))
+}
+
+fn configured<T>(
+    settings: &Settings,
+    key: &str,
+    parse: fn(&str) -> Result<T, String>,
+) -> Result<Option<T>> {
+    let parse = |text| {
+        parse(text).map_err(|cause| {
+            Error::usage(format!("bad value '{text}' for {key}: {cause}"))
+                .hint(format!("correct or unset {key}"))
+        })
+    };
+    settings.config(key).map(parse).transpose()
+}
+
+fn parse_count(text: &str) -> Result<usize, String> {
+    let count = text.parse::<u32>().ok().filter(|&count| count > 0);
+    count
+        .map(|count| count as usize)
+        .ok_or_else(|| "give a whole number, 1 or more".to_owned())
+}
+
+pub fn parse_jobs(text: &str) -> Result<usize, String> {
+    let jobs = parse_count(text).ok().filter(|&jobs| jobs <= MOST_JOBS);
+    jobs.ok_or_else(|| format!("give a number from 1 to {MOST_JOBS}"))
+}
+
+/// A bare number is seconds.
+fn parse_time(text: &str) -> Result<Duration, String> {
+    let digits = text.trim_end_matches(char::is_alphabetic);
+    let unit = match &text[digits.len()..] {
+        "ms" => Some(0.001),
+        "" | "s" => Some(1.0),
+        "m" | "min" => Some(60.0),
+        "h" => Some(3600.0),
+        _ => None,
+    };
+    let seconds = unit
+        .zip(digits.trim().parse::<f64>().ok())
+        .map(|(unit, number)| unit * number);
+    let time = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| time.as_millis() > 0)
+        .ok_or_else(|| "write a time such as 90s, 5m or 1.5h".to_owned())
+}

@@ -1,0 +1,5 @@
+//! The front ends, which only parse a request and show events and a report.
+
+pub mod cli;
+pub mod render;
+pub mod web;

@@ -1,0 +1,49 @@
+//! Reports as JSON, for `--json` and the console.
+
+use serde::Serialize;
+
+use super::line::is_unsafe;
+use crate::base::error::{Error, ErrorKind, Result};
+
+const SCHEMA: u32 = 1;
+
+#[derive(Serialize)]
+struct Versioned<'a, T> {
+    schema: u32,
+    #[serde(flatten)]
+    report: &'a T,
+}
+
+/// One object that opens with `"schema"`, and is safe to print on a terminal.
+pub fn to_json(report: &impl Serialize) -> Result<String> {
+    let json = serde_json::to_string_pretty(&Versioned {
+        schema: SCHEMA,
+        report,
+    })
+    .map_err(|cause| Error::new(ErrorKind::Io, format!("cannot write JSON: {cause}")))?;
+    let mut safe = String::with_capacity(json.len() + 1);
+    for character in json.chars() {
+        // JSON itself escapes only the ASCII controls.
+        if character >= '\x7f' && is_unsafe(character) {
+            safe.push_str(&format!("\\u{:04x}", u32::from(character)));
+        } else {
+            safe.push(character);
+        }
+    }
+    safe.push('\n');
+    Ok(safe)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn json_is_versioned_and_holds_no_raw_control_character() {
+        let json = to_json(&serde_json::json!({ "text": "\x1b\u{9b}\u{202e}파" })).unwrap();
+        assert_eq!(
+            json,
+            "{\n  \"schema\": 1,\n  \"text\": \"\\u001b\\u009b\\u202e파\"\n}\n"
+        );
+    }
+}

@@ -1,0 +1,407 @@
+//! A search's verdict, receipts and progress for the terminal.
+
+use super::{Line, Screen, Tone};
+use crate::base::text::count;
+use crate::jobs::time_of_death::case::Level;
+use crate::jobs::time_of_death::driver::Progress;
+use crate::jobs::time_of_death::finding::Verdict;
+use crate::jobs::time_of_death::receipt::{Ending, Execution, Receipt};
+use crate::jobs::time_of_death::report::{CaseList, Mark, MarkState, Report, Runs, State};
+use crate::jobs::time_of_death::search::Change;
+use crate::jobs::time_of_death::{Outcome, Phase};
+use crate::outside::git::Oid;
+
+const INDENT: &str = "  ";
+/// After a search; `show` lists them all.
+const MOST_ROWS: usize = 24;
+const OUTPUT_LINES: usize = 10;
+
+/// What a search prints when it ends. Its notices have gone to stderr by then.
+pub fn verdict(screen: &mut Screen, report: &Report) {
+    finding(screen, report, MOST_ROWS);
+    receipts(screen, report, MOST_ROWS);
+}
+
+/// A saved case in full.
+pub fn case(screen: &mut Screen, report: &Report) {
+    finding(screen, report, usize::MAX);
+    super::postmortem::all(screen, &report.postmortem, report.finding.change);
+    screen.gap();
+    let (good, bad) = (&report.good.name, &report.bad.name);
+    let range = format!(
+        "{good}..{bad}, {}",
+        count(report.commits_in_range, "commit")
+    );
+    let script = report.recipe.script.as_ref();
+    let hash = script.map(|script| format!(" (sha256 {:.12})", script.sha256));
+    let facts = [
+        ("Range  ", Some(range)),
+        (
+            "Check  ",
+            Some(format!("{}{}", report.check, hash.unwrap_or_default())),
+        ),
+        ("Setup  ", report.recipe.setup.clone()),
+        (
+            "Begun  ",
+            Some(format!(
+                "{} in {}",
+                report.created.minute(),
+                report.repository
+            )),
+        ),
+    ];
+    for (label, fact) in facts {
+        if let Some(fact) = fact {
+            screen.item(Line::of(Tone::Dim, label), fact);
+        }
+    }
+    screen.gap();
+    for notice in report.notices.iter().chain(&report.finding.advice) {
+        let label = match notice.level {
+            Level::Note => Line::of(Tone::Dim, "note: "),
+            Level::Warning => Line::of(Tone::Warn, "warning: "),
+            Level::Hint => Line::of(Tone::Warn, "hint: "),
+        };
+        screen.item(label, &*notice.text);
+    }
+    receipts(screen, report, usize::MAX);
+    footer(screen, report);
+}
+
+fn finding(screen: &mut Screen, report: &Report, most_rows: usize) {
+    let finding = &report.finding;
+    let heading = |tone, word| Line::of(tone, word).plain(&report.summary);
+    match (finding.verdict, finding.culprit) {
+        (_, Some(commit)) => culprit(screen, report, commit),
+        (Verdict::Ready, _) => screen.line(heading(Tone::Good, "Ready. ")),
+        (Verdict::NotReady, _) => screen.line(heading(Tone::Bad, "Not ready. ")),
+        _ if report.state == State::Running => screen.line(&*report.summary),
+        _ => screen.line(heading(Tone::Warn, "Inconclusive. ")),
+    }
+    if matches!(finding.verdict, Verdict::Ready | Verdict::NotReady) {
+        return ends(screen, report);
+    }
+    if finding.culprit.is_none() {
+        screen.item(INDENT, effort(report));
+        suspects(screen, report, most_rows);
+    }
+    screen.gap();
+    screen.item(INDENT, strip(&report.strip));
+    if let Some(failure) = &finding.failure {
+        screen.item(INDENT, Line::of(Tone::Bad, failure));
+    }
+}
+
+fn culprit(screen: &mut Screen, report: &Report, commit: Oid) {
+    let finding = &report.finding;
+    let summary = report.commits.get(&commit).map(|tested| &tested.summary);
+    let title = match finding.change {
+        Some(Change::Fixed) => "Time of the fix: ",
+        _ => "Time of death: ",
+    };
+    let date = summary.map(|summary| summary.date.minute());
+    screen.line(Line::of(Tone::Bold, title).and(Tone::Bold, date.unwrap_or_default()));
+    let mut credit = summary.map(|s| s.author.clone()).unwrap_or_default();
+    if let Some(merge) = finding.landed_in {
+        credit += &format!("; landed by merge {}", merge.short());
+    }
+    screen.item(
+        INDENT,
+        named(report, commit).and(Tone::Dim, format!("  ({credit})")),
+    );
+
+    let mut facts = vec![tally(report.runs(commit))];
+    for &parent in &finding.parents {
+        facts.push(format!(
+            "its parent {} {}",
+            parent.short(),
+            tally(report.runs(parent))
+        ));
+    }
+    let (facts, effort) = (facts.join(" · "), effort(report));
+    let whole = Line::from(format!("{facts} · {effort}"));
+    if INDENT.len() + whole.width() <= screen.width() {
+        screen.item(INDENT, whole);
+    } else {
+        screen.item(INDENT, facts);
+        screen.item(INDENT, effort);
+    }
+
+    let changed = |runs: Runs| match finding.change {
+        Some(Change::Fixed) => runs.failures == 0 && runs.passes > 0,
+        _ => runs.passes == 0 && runs.failures > 0,
+    };
+    let remark = match finding.parents[..] {
+        _ if !finding.is_merge => None,
+        [_] => Some("It is a merge; without --first-parent the search goes into its branch."),
+        ref parents if parents.iter().any(|&parent| changed(report.runs(parent))) => {
+            Some("It is a merge, and takes this behaviour from a parent that already had it.")
+        }
+        _ => Some("The merge itself made the change: no parent shows it alone."),
+    };
+    let fix = (finding.change == Some(Change::Fixed))
+        .then_some("This commit is a fix: the check fails before it, and passes from it on.");
+    for remark in fix.into_iter().chain(remark) {
+        screen.item(INDENT, remark);
+    }
+}
+
+/// `11 checks in 1.2 s · 99% sure`
+pub(super) fn effort(report: &Report) -> String {
+    let time = duration(report.check_time_ms.into());
+    let mut effort = format!("{} in {time}", count(report.checks, "check"));
+    if let Some(confidence) = report.finding.confidence {
+        // Rounded down, and never to certainty.
+        let percent = ((confidence * 1000.0).floor() / 10.0).min(99.9);
+        effort += &format!(" · confidence {percent}%");
+    }
+    if report.finding.flaky {
+        effort += " · the check is flaky";
+    }
+    effort
+}
+
+fn ends(screen: &mut Screen, report: &Report) {
+    for (label, end) in [("GOOD", &report.good), ("BAD", &report.bad)] {
+        screen.gap();
+        let runs = tally(report.runs(end.commit));
+        let line = Line::of(Tone::Bold, label).plain(format!(" {runs} · "));
+        screen.item(INDENT, line.join(&named(report, end.commit)));
+        let of_end = || {
+            report
+                .receipts
+                .iter()
+                .filter(|run| run.commit == end.commit)
+        };
+        let telling = of_end().rfind(|run| run.outcome != Outcome::Good);
+        let shown = telling.or(of_end().next_back().filter(|_| !report.is_answered()));
+        for line in shown
+            .iter()
+            .flat_map(|run| run.execution.last_lines(OUTPUT_LINES))
+        {
+            screen.clipped(Line::of(Tone::Dim, "  | ").plain(line));
+        }
+    }
+}
+
+fn suspects(screen: &mut Screen, report: &Report, most_rows: usize) {
+    let suspects = &report.finding.suspects;
+    // A search that was cut short may have thousands, which tell nobody anything.
+    let is_known = |commit| report.commits.contains_key(commit);
+    if !suspects.iter().all(is_known) {
+        return;
+    }
+    screen.gap();
+    for &commit in suspects.iter().take(most_rows) {
+        screen.clipped(Line::from(INDENT).join(&named(report, commit)));
+    }
+    if suspects.len() > most_rows {
+        let more = format!("and {} more", suspects.len() - most_rows);
+        screen.item(INDENT, Line::of(Tone::Dim, more));
+    }
+}
+
+fn strip(marks: &[Mark]) -> Line {
+    let mut line = Line::default();
+    for (index, mark) in marks.iter().enumerate() {
+        let (tone, symbol) = symbol(mark.state);
+        line = line
+            .plain(if index == 0 { "" } else { " " })
+            .and(tone, symbol);
+    }
+    line
+}
+
+fn symbol(state: MarkState) -> (Tone, &'static str) {
+    match state {
+        MarkState::Untested => (Tone::Dim, "·"),
+        MarkState::Good => (Tone::Good, "●"),
+        MarkState::Bad => (Tone::Bad, "✗"),
+        MarkState::Mixed => (Tone::Warn, "◐"),
+        MarkState::Untestable => (Tone::Warn, "?"),
+        MarkState::Culprit => (Tone::Bold, "✝"),
+    }
+}
+
+/// One row for each stretch of like runs of a commit, or when space is short, for each commit.
+fn receipts(screen: &mut Screen, report: &Report, most_rows: usize) {
+    if report.finding.verdict != Verdict::Confirmed && most_rows != usize::MAX {
+        return;
+    }
+    screen.gap();
+    screen.line(Line::of(Tone::Bold, "Receipts"));
+    if most_rows == usize::MAX {
+        for receipt in &report.receipts {
+            screen.clipped(receipt_row(report, receipt));
+        }
+        return;
+    }
+    let tested = report
+        .strip
+        .iter()
+        .filter_map(|mark| Some((mark.state, mark.commit?)));
+    let tested = tested.filter(|mark| mark.0 != MarkState::Untested);
+    let tested: Vec<(MarkState, Oid)> = tested.collect();
+    let middle = tested.iter().position(|mark| mark.0 == MarkState::Culprit);
+    let last_start = tested.len().saturating_sub(most_rows);
+    let start = middle
+        .unwrap_or(0)
+        .saturating_sub(most_rows / 2)
+        .min(last_start);
+    let shown = || tested.iter().skip(start).take(most_rows);
+    let width = shown().map(|mark| tally(report.runs(mark.1)).len()).max();
+    for &(state, commit) in shown() {
+        let (tone, symbol) = symbol(state);
+        let runs = Line::from(tally(report.runs(commit))).fit(width.unwrap_or(0) + 2);
+        let row = Line::from(INDENT).and(tone, symbol).plain(" ").join(&runs);
+        screen.clipped(row.join(&named(report, commit)));
+    }
+    if last_start > 0 {
+        let more = format!("and {} further from it", count(last_start, "commit"));
+        screen.item(INDENT, Line::of(Tone::Dim, more));
+    }
+}
+
+pub(super) fn outcome(outcome: Outcome) -> (Tone, &'static str) {
+    match outcome {
+        Outcome::Good => (Tone::Good, "good"),
+        Outcome::Bad => (Tone::Bad, "bad"),
+        Outcome::Untestable => (Tone::Warn, "untestable"),
+    }
+}
+
+pub(super) fn exit_status(execution: &Execution) -> String {
+    match (execution.ending, execution.exit_code, execution.signal) {
+        (Ending::TimedOut, ..) => "timeout".to_owned(),
+        (_, Some(code), _) => format!("exit {code}"),
+        (_, None, Some(signal)) => format!("signal {signal}"),
+        (_, None, None) => "not run".to_owned(),
+    }
+}
+
+fn receipt_row(report: &Report, receipt: &Receipt) -> Line {
+    let execution = &receipt.execution;
+    let (tone, outcome) = outcome(receipt.outcome);
+    let status = exit_status(execution);
+    let time = duration(execution.duration_ms.into());
+    let subject = report
+        .commits
+        .get(&receipt.commit)
+        .map(|c| &*c.summary.subject);
+    let remarks = [
+        receipt.reason.map(|reason| reason.phrase()),
+        receipt.altered.as_deref(),
+        execution.worker.as_deref(),
+        (!execution.clean).then_some("warm"),
+    ];
+    let remarks: String = remarks
+        .into_iter()
+        .flatten()
+        .map(|remark| format!("({remark}) "))
+        .collect();
+    Line::of(Tone::Dim, format!("{INDENT}{:<8}", phase(receipt.phase)))
+        .and(Tone::Warn, receipt.commit.short())
+        .and(tone, format!(" {outcome:<10}"))
+        .plain(format!(" {status:<9} {time:>7}  {remarks}"))
+        .and(Tone::Dim, subject.unwrap_or_default())
+}
+
+pub fn footer(screen: &mut Screen, report: &Report) {
+    screen.gap();
+    let mut footer = format!("Saved as case {}", report.case);
+    if report.secrets_hidden > 0 {
+        footer += &format!(" · {} hidden", count(report.secrets_hidden, "secret"));
+    }
+    screen.line(Line::of(Tone::Dim, footer));
+}
+
+pub fn list(screen: &mut Screen, list: &CaseList, with_repository: bool) {
+    if list.cases.is_empty() {
+        screen.line("No saved cases.");
+    }
+    for case in &list.cases {
+        let (tone, verdict) = match (case.state, case.verdict) {
+            (State::Running, _) => (Tone::Accent, "running"),
+            (State::Stopped, _) => (Tone::Warn, "stopped"),
+            (_, Verdict::Confirmed) => (Tone::Good, "confirmed"),
+            (_, Verdict::Ready) => (Tone::Good, "ready"),
+            (_, Verdict::Inconclusive) => (Tone::Warn, "inconclusive"),
+            (_, Verdict::NotReady) => (Tone::Bad, "not ready"),
+        };
+        let line = Line::of(Tone::Accent, &case.case).plain(format!("  {}  ", case.created.day()));
+        let line = line.and(tone, format!("{verdict:<14}"));
+        if screen.width() >= 2 * line.width() {
+            screen.clipped(line.plain(&case.summary));
+        } else {
+            screen.clipped(line);
+            screen.item("          ", &*case.summary);
+        }
+        let (good, bad) = (&case.good.name, &case.bad.name);
+        let mut asked = format!("          {good}..{bad} -- {}", case.check);
+        if with_repository {
+            asked += &format!("  in {}", case.repository);
+        }
+        screen.clipped(Line::of(Tone::Dim, asked));
+    }
+}
+
+/// `37 suspects · about 40 s left · testing 5d1c0aa Add an exports map`
+pub fn progress(progress: &Progress) -> String {
+    let mut parts = vec![count(progress.suspects, "suspect")];
+    parts.extend(
+        progress
+            .remaining_ms
+            .map(|ms| format!("about {} left", duration(ms.max(1000)))),
+    );
+    if let Some(first) = progress.testing.first() {
+        let verb = match first.phase {
+            Phase::Ends => "testing the end",
+            Phase::Confirm => "confirming",
+            _ => "testing",
+        };
+        let others = match progress.testing.len() - 1 {
+            0 => first.subject.clone(),
+            others => format!("and {}", count(others, "other")),
+        };
+        parts.push(format!("{verb} {} {others}", first.commit.short()));
+    }
+    parts.join(" · ")
+}
+
+fn named(report: &Report, commit: Oid) -> Line {
+    let subject = report.commits.get(&commit).map(|c| &*c.summary.subject);
+    Line::of(Tone::Warn, commit.short())
+        .plain(" ")
+        .plain(subject.unwrap_or_default())
+}
+
+/// `fails 3 of 3`
+pub(super) fn tally(runs: Runs) -> String {
+    match (runs.passes, runs.failures) {
+        (0, 0) if runs.untestable == 0 => "untested".to_owned(),
+        (0, 0) => "untestable".to_owned(),
+        (passes, 0) => format!("passes {passes} of {passes}"),
+        (passes, failures) => format!("fails {failures} of {}", passes + failures),
+    }
+}
+
+pub(super) fn phase(phase: Phase) -> &'static str {
+    match phase {
+        Phase::Ends => "ends",
+        Phase::Search => "search",
+        Phase::Confirm => "confirm",
+        Phase::Narrow => "narrow",
+        Phase::Replay => "replay",
+    }
+}
+
+pub fn duration(milliseconds: u128) -> String {
+    let seconds = milliseconds / 1000;
+    match seconds {
+        0 => format!("{milliseconds} ms"),
+        1..10 => format!("{seconds}.{} s", milliseconds % 1000 / 100),
+        10..120 => format!("{seconds} s"),
+        120..7200 => format!("{} min", (seconds + 30) / 60),
+        _ => format!("{} h {} min", seconds / 3600, seconds % 3600 / 60),
+    }
+}

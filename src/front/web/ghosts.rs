@@ -1,0 +1,134 @@
+//! The routes through which a ghost speaks, the same in the console and in the public room.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::State;
+use axum::response::Response;
+use axum::routing::{get, post};
+use serde::Deserialize;
+
+use super::input::{Params, Posted, bounded_question};
+use super::job::Job;
+use super::recent::Recent;
+use super::refusal::Served;
+use crate::base::context::Context;
+use crate::jobs::seance::ghost::{Conversation, Ghost, Obituary};
+
+const MOST_CONVERSATIONS: usize = 64;
+const MOST_OBITUARIES: usize = 4;
+
+/// A ghost, with what has been said to it.
+pub struct Haunt {
+    pub ghost: Ghost,
+    /// By their Markdown, so that what is saved is what was shown.
+    pub obituaries: Recent<Obituary>,
+    conversations: Recent<Conversation>,
+    /// A public clone lasts as long as anybody is using its ghost.
+    _clone: Option<tempfile::TempDir>,
+}
+
+impl Haunt {
+    pub fn new(ghost: Ghost, clone: Option<tempfile::TempDir>) -> Arc<Self> {
+        Arc::new(Self {
+            ghost,
+            obituaries: Recent::new(MOST_OBITUARIES),
+            conversations: Recent::new(MOST_CONVERSATIONS),
+            _clone: clone,
+        })
+    }
+}
+
+/// Finds the ghost that a request's `repo` names.
+pub trait Haunts: Send + Sync {
+    fn haunt(&self, context: &Context, repo: &str) -> Served<Arc<Haunt>>;
+}
+
+type Host = State<Arc<dyn Haunts>>;
+
+#[derive(Deserialize)]
+pub struct Named {
+    pub repo: String,
+}
+
+#[derive(Deserialize)]
+struct Cited {
+    repo: String,
+    id: String,
+}
+
+#[derive(Deserialize)]
+struct Asked {
+    repo: String,
+    question: String,
+    /// Any text that others cannot guess. Questions that share it are one conversation.
+    conversation: Option<String>,
+}
+
+pub fn routes(host: Arc<dyn Haunts>) -> Router {
+    Router::new()
+        .route("/evidence", get(evidence))
+        .route("/ask", post(ask))
+        .route("/autopsy", post(autopsy))
+        .route("/resurrect", post(resurrect))
+        .route("/rest", post(rest))
+        .with_state(host)
+}
+
+async fn evidence(State(host): Host, job: Job, Params(cited): Params<Cited>) -> Response {
+    job.run(move |task| {
+        let haunt = host.haunt(&task.context, &cited.repo)?;
+        Ok(haunt.ghost.evidence(&task.context, &cited.id)?)
+    })
+    .await
+}
+
+async fn ask(State(host): Host, job: Job, Posted(asked): Posted<Asked>) -> Response {
+    job.run(move |task| {
+        let question = bounded_question(&asked.question)?;
+        let haunt = host.haunt(&task.context, &asked.repo)?;
+        let id = asked.conversation.as_deref();
+        let earlier = id.and_then(|id| haunt.conversations.get(id));
+        let mut conversation = earlier.unwrap_or_default();
+        let answer = haunt.ghost.ask(
+            &task.context,
+            task.model()?.as_ref(),
+            &mut conversation,
+            question,
+            &mut |speech| task.send("speech", &speech),
+        )?;
+        if let Some(id) = id {
+            haunt.conversations.put(id, conversation);
+        }
+        Ok(answer)
+    })
+    .await
+}
+
+async fn autopsy(State(host): Host, job: Job, Posted(named): Posted<Named>) -> Response {
+    job.run(move |task| {
+        let haunt = host.haunt(&task.context, &named.repo)?;
+        Ok(haunt.ghost.autopsy(&task.context, task.model()?.as_ref())?)
+    })
+    .await
+}
+
+async fn resurrect(State(host): Host, job: Job, Posted(named): Posted<Named>) -> Response {
+    job.run(move |task| {
+        let haunt = host.haunt(&task.context, &named.repo)?;
+        Ok(haunt
+            .ghost
+            .resurrect(&task.context, task.model()?.as_ref())?)
+    })
+    .await
+}
+
+async fn rest(State(host): Host, job: Job, Posted(named): Posted<Named>) -> Response {
+    job.run(move |task| {
+        let haunt = host.haunt(&task.context, &named.repo)?;
+        let obituary = haunt.ghost.rest(&task.context, task.model()?.as_ref())?;
+        haunt.obituaries.put(&obituary.markdown, obituary.clone());
+        Ok(obituary)
+    })
+    .await
+}

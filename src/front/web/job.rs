@@ -1,0 +1,220 @@
+//! Running the blocking library for one request.
+//!
+//! The reply is the report as `--json` prints it. A client that accepts `application/x-ndjson`
+//! gets one event a line instead: notices and speech as they come, then the report or the error.
+//! Either way the work is cancelled when the client goes.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tokio_stream::StreamExt;
+use tokio_stream::wrappers::UnboundedReceiverStream;
+
+use super::refusal::{Refusal, Served};
+use crate::base::context::{Cancel, Context, Notices};
+use crate::base::error::Result;
+use crate::base::redact::redact;
+use crate::front::render::to_json;
+use crate::outside::model::{self, Model, ModelChoice};
+
+const EVENTS: &str = "application/x-ndjson";
+/// A model on a CPU can be silent for minutes, which a proxy takes for a dead connection.
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
+
+/// What every job starts from.
+#[derive(Clone)]
+pub struct Workshop {
+    pub context: Context,
+    pub model: ModelChoice,
+    /// Strangers are told nothing about this machine; its operator is told instead.
+    pub is_public: bool,
+}
+
+/// A place among the jobs that may run at once, held until the work has really ended.
+pub type Seat = Arc<OwnedSemaphorePermit>;
+
+pub struct Job {
+    workshop: Workshop,
+    wants_events: bool,
+    seat: Option<Seat>,
+}
+
+/// The library's side of a job.
+pub struct Task {
+    pub context: Context,
+    model: ModelChoice,
+    events: Arc<Events>,
+}
+
+struct Events {
+    lines: mpsc::UnboundedSender<String>,
+    operator: Option<Arc<dyn Notices>>,
+}
+
+struct CancelOnDrop(Cancel);
+
+impl<S: Sync> FromRequestParts<S> for Job {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Served<Self> {
+        let accepted = parts.headers.get(header::ACCEPT);
+        let accepted = accepted.and_then(|types| types.to_str().ok());
+        Ok(Self {
+            wants_events: accepted.is_some_and(|types| types.contains(EVENTS)),
+            workshop: parts.extensions.remove().ok_or_else(broke_down)?,
+            seat: parts.extensions.remove(),
+        })
+    }
+}
+
+impl Job {
+    pub async fn run<R: Serialize>(
+        self,
+        work: impl FnOnce(&Task) -> Served<R> + Send + 'static,
+    ) -> Response {
+        let (lines, unsent) = mpsc::unbounded_channel();
+        let (workshop, seat) = (self.workshop, self.seat);
+        let events = Arc::new(Events {
+            lines,
+            operator: workshop.is_public.then(|| workshop.context.notices.clone()),
+        });
+        let task = Task {
+            context: Context {
+                notices: events.clone(),
+                cancel: Cancel::default(),
+                ..workshop.context
+            },
+            model: workshop.model,
+            events: events.clone(),
+        };
+        let client = CancelOnDrop(task.context.cancel.clone());
+        let working = tokio::task::spawn_blocking(move || {
+            let _seat = seat;
+            let report = work(&task).and_then(|report| Ok(to_json(&report)?));
+            report.map_err(|refusal| task.events.fit_to_tell(refusal))
+        });
+        let outcome = async { working.await.unwrap_or_else(|_| Err(broke_down())) };
+
+        if !self.wants_events {
+            drop(unsent);
+            let json = [(header::CONTENT_TYPE, "application/json")];
+            return outcome.await.map(|report| (json, report)).into_response();
+        }
+        tokio::spawn(async move {
+            let mut outcome = std::pin::pin!(outcome);
+            loop {
+                match tokio::time::timeout(KEEP_ALIVE, &mut outcome).await {
+                    Ok(outcome) => break events.finish(outcome),
+                    Err(_) => events.send(&json!({ "event": "waiting" })),
+                }
+            }
+        });
+        let body = UnboundedReceiverStream::new(unsent).map(move |line| {
+            let _listening = &client;
+            Ok::<_, Infallible>(line)
+        });
+        let headers = [("content-type", EVENTS), ("x-accel-buffering", "no")];
+        (headers, Body::from_stream(body)).into_response()
+    }
+}
+
+impl Task {
+    /// `None` when the built-in engine is to speak.
+    pub fn model(&self) -> Result<Option<Model>> {
+        model::choose(&self.context, &self.model)
+    }
+
+    pub fn may_use_a_model(&self) -> bool {
+        self.model != ModelChoice::None
+    }
+
+    /// Progress that even a stranger may see.
+    pub fn announce(&self, text: &str) {
+        self.events
+            .send(&json!({ "event": "progress", "text": text }));
+    }
+
+    /// Sends `{"event": NAME, NAME: value}` to a client that listens for events.
+    pub fn send(&self, name: &str, value: &impl Serialize) {
+        self.events.send(&json!({ "event": name, name: value }));
+    }
+}
+
+impl Events {
+    fn send(&self, event: &Value) {
+        // Failure means that nobody is listening.
+        self.lines.send(format!("{event}\n")).ok();
+    }
+
+    fn finish(&self, outcome: Served<String>) {
+        match outcome {
+            Ok(report) => {
+                // JSON holds no raw line break inside a string, so its lines can be joined.
+                let report: String = report.lines().map(str::trim_start).collect();
+                let line = format!("{{\"event\":\"report\",\"report\":{report}}}\n");
+                self.lines.send(line).ok();
+            }
+            Err(refusal) => self.send(&json!({ "event": "error", "error": refusal.to_value() })),
+        }
+    }
+
+    /// Notices name the model server and paths, so in public they go to the operator alone.
+    fn tell(&self, level: &str, text: &str, tell_operator: impl FnOnce(&dyn Notices)) {
+        match &self.operator {
+            Some(operator) => tell_operator(&**operator),
+            None => self.send(&json!({ "event": level, "text": redact(text) })),
+        }
+    }
+
+    fn fit_to_tell(&self, refusal: Refusal) -> Refusal {
+        use StatusCode as Status;
+        let is_ours =
+            [Status::INTERNAL_SERVER_ERROR, Status::BAD_GATEWAY].contains(&refusal.status);
+        match &self.operator {
+            Some(operator) if is_ours => {
+                operator.warning(&refusal.error.message);
+                Refusal::new(refusal.status, "the room could not do that")
+                    .hint("try again later; its keeper has been told why")
+            }
+            _ => refusal,
+        }
+    }
+}
+
+impl Notices for Events {
+    fn warning(&self, message: &str) {
+        self.tell("warning", message, |operator| operator.warning(message));
+    }
+
+    fn hint(&self, message: &str) {
+        self.tell("hint", message, |operator| operator.hint(message));
+    }
+
+    fn note(&self, message: &str) {
+        self.tell("note", message, |operator| operator.note(message));
+    }
+
+    fn progress(&self, message: &str) {
+        self.tell("progress", message, |_| ());
+    }
+}
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+fn broke_down() -> Refusal {
+    Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, "the work broke down")
+        .hint("this is a bug: the terminal that runs 'git seance serve' has the details")
+}

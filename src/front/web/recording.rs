@@ -1,0 +1,117 @@
+//! A recorded page: one file that holds its styles, its script and its reports.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::{assets, guard, linker};
+use crate::base::context::Context;
+use crate::base::date::Date;
+use crate::base::error::{Error, Result};
+use crate::front::render::sharing::Sharing;
+use crate::jobs::seance::ghost::{Conversation, Ghost};
+use crate::jobs::time_of_death::{Case, Report, cause};
+use crate::outside::git::Repo;
+use crate::outside::model::Model;
+
+const DATA_TAG: &str = r#"<script type="application/json" id="recording">"#;
+
+/// Holds an autopsy, a conversation and both rites, and records them. `room` is an address to link.
+/// Returns the page, and how many secrets it hides.
+pub fn seance_page(
+    context: &Context,
+    ghost: &Ghost,
+    model: Option<&Model>,
+    questions: &[String],
+    room: Option<&str>,
+) -> Result<(String, usize)> {
+    check_room(room)?;
+    let autopsy = ghost.autopsy(context, model)?;
+    let mut conversation = Conversation::default();
+    let answers = questions.iter().map(|question| {
+        context.notices.progress(&format!("asking: {question}"));
+        ghost.ask(context, model, &mut conversation, question, &mut |_| ())
+    });
+    let answers = answers.collect::<Result<Vec<_>>>()?;
+    let (resurrection, obituary) = (
+        ghost.resurrect(context, model)?,
+        ghost.rest(context, model)?,
+    );
+    let reports = json!({
+        "record": ghost.record(),
+        "autopsy": autopsy,
+        "conversation": answers,
+        "resurrection": resurrection,
+        "obituary": obituary,
+    });
+    let hidden = secrets_hidden(&reports);
+    Ok((page(context, reports, room), hidden))
+}
+
+/// Without its repository, a case shows only the fatal hunks, and not the culprit's whole diff.
+pub fn case_page(
+    context: &Context,
+    case: &Case,
+    repo: Option<&Repo>,
+    room: Option<&str>,
+) -> Result<String> {
+    check_room(room)?;
+    let diff = repo.map(|repo| cause::diff(repo, case)).transpose()?;
+    let reports = json!({ "case": Report::of(case)?, "diff": diff });
+    Ok(page(context, reports, room))
+}
+
+pub fn is_recording(page: &str) -> bool {
+    page.contains(DATA_TAG)
+}
+
+fn check_room(room: Option<&str>) -> Result<()> {
+    let is_plain = |url: url::Url| {
+        matches!(url.scheme(), "http" | "https")
+            && url.username().is_empty()
+            && url.password().is_none()
+            && url.query().is_none()
+    };
+    if room.is_some_and(|room| !url::Url::parse(room).is_ok_and(is_plain)) {
+        return Err(Error::usage("--room is not the address of a public room")
+            .hint("write it like https://seance.example.org, with no password or token"));
+    }
+    Ok(())
+}
+
+fn page(context: &Context, mut data: Value, room: Option<&str>) -> String {
+    Sharing::new(&context.env).data(&mut data);
+    data["schema"] = json!(1);
+    data["recorded"] = json!(Date::local(context.env.now()));
+    data["room"] = json!(room);
+    // With no "<" in it, nothing in the data can end the element that holds it.
+    let data = data.to_string().replace('<', "\\u003c");
+    let (styles, script) = (
+        assets::styles().replace('\r', ""),
+        linker::link("recording.js"),
+    );
+    let digest = |text: &str| format!("'sha256-{}'", BASE64_STANDARD.encode(Sha256::digest(text)));
+    let policy = format!(
+        "{}; script-src {}; style-src {}",
+        guard::POLICY,
+        digest(&script),
+        digest(&styles)
+    );
+    assets::page(&format!(
+        r#"<meta http-equiv="Content-Security-Policy" content="{policy}" />
+    <style>{styles}</style>
+    {DATA_TAG}{data}</script>
+    <script type="module">{script}</script>"#
+    ))
+}
+
+fn secrets_hidden(data: &Value) -> usize {
+    match data {
+        Value::Array(items) => items.iter().map(secrets_hidden).sum(),
+        Value::Object(fields) => match fields.get("secrets_hidden").and_then(Value::as_u64) {
+            Some(count) => usize::try_from(count).unwrap_or(usize::MAX),
+            None => fields.values().map(secrets_hidden).sum(),
+        },
+        _ => 0,
+    }
+}

@@ -1,0 +1,219 @@
+//! The public room: anybody may summon the ghost of a public repository, within limits.
+//!
+//! It has no route that reads a local folder, runs a check or writes to a repository.
+
+mod address;
+mod limits;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use axum::Router;
+use axum::extract::{ConnectInfo, DefaultBodyLimit, Request, State};
+use axum::http::{Method, StatusCode};
+use axum::middleware::{self, Next};
+use axum::response::Response;
+use axum::routing::{get, post};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::sync::Semaphore;
+
+use super::ghosts::{self, Haunt, Haunts, Named};
+use super::input::{Params, Posted};
+use super::job::{Job, Seat, Task};
+use super::recent::Recent;
+use super::refusal::{Refusal, Served};
+use crate::base::context::Context;
+use crate::base::env::Env;
+use crate::base::error::{IoContext, Result};
+use crate::base::platform;
+use crate::base::settings::Settings;
+use crate::base::sync::lock;
+use crate::jobs::seance::ghost::Ghost;
+use crate::jobs::seance::report::Risk;
+use crate::jobs::seance::{self, Neighbours};
+use crate::outside::git::{self, CloneLimits};
+use crate::outside::model::Speaker;
+use address::Address;
+pub use limits::Network;
+use limits::Quota;
+
+const LARGEST_REQUEST: usize = 16 << 10;
+/// A repository that is summoned again within this time is not cloned again.
+const FRESH_FOR: Duration = Duration::from_secs(3600);
+const SUGGESTIONS: [&str; 4] = [
+    "What were you meant to be?",
+    "Why did you die?",
+    "What was left unfinished?",
+    "Who wrote you?",
+];
+
+#[derive(Debug, Clone)]
+pub struct RoomRules {
+    /// Where it may clone from: a name, or `name:port`.
+    pub hosts: Vec<String>,
+    /// The names under which it is served. With none, it answers to any.
+    pub names: Vec<String>,
+    pub proxies: Vec<Network>,
+    pub clone_limits: CloneLimits,
+    pub most_clones: usize,
+    pub most_jobs: usize,
+    pub per_visitor_hour: usize,
+    pub per_day: usize,
+}
+
+pub struct Room {
+    rules: RoomRules,
+    env: Env,
+    folder: PathBuf,
+    /// By `Address::key`, each with when it was cloned.
+    guests: Recent<(Instant, Arc<Haunt>)>,
+    quota: Mutex<Quota>,
+    seats: Arc<Semaphore>,
+    speaker: Speaker,
+}
+
+impl Room {
+    pub fn open(
+        context: &Context,
+        rules: RoomRules,
+        address: SocketAddr,
+        speaker: Speaker,
+    ) -> Result<Self> {
+        // We hold this address, so whatever is in its folder was left by a run that was killed.
+        let name = address
+            .to_string()
+            .replace(|c: char| !c.is_alphanumeric(), "-");
+        let folder = context.env.cache_dir()?.join("room").join(name);
+        platform::remove_tree(&folder)
+            .and_then(|()| platform::create_private_folder(&folder))
+            .cannot("keep clones in", &folder)
+            .map_err(|error| error.hint("point XDG_CACHE_HOME at a writable folder"))?;
+        Ok(Self {
+            env: context.env.clone(),
+            folder,
+            guests: Recent::new(rules.most_clones),
+            quota: Mutex::new(Quota::new(rules.per_visitor_hour, rules.per_day)),
+            seats: Arc::new(Semaphore::new(rules.most_jobs)),
+            speaker,
+            rules,
+        })
+    }
+
+    pub fn routes(self: Arc<Self>) -> Router {
+        Router::new()
+            .route("/session", get(session))
+            .route("/summon", post(summon))
+            .route("/record", get(record))
+            .with_state(self.clone())
+            .merge(ghosts::routes(self.clone()))
+            .route_layer(middleware::from_fn_with_state(self, admit))
+            .layer(DefaultBodyLimit::max(LARGEST_REQUEST))
+    }
+
+    fn summon(&self, task: &Task, address: &Address) -> Result<Arc<Haunt>> {
+        let (context, key) = (&task.context, address.key());
+        let kept = self.guests.get(&key);
+        if let Some((_, haunt)) = kept.filter(|(cloned, _)| cloned.elapsed() < FRESH_FOR) {
+            return Ok(haunt);
+        }
+        let folder = tempfile::tempdir_in(&self.folder).cannot("write to", &self.folder)?;
+        let (url, limits) = (address.url(), self.rules.clone_limits);
+        task.announce(&format!("cloning {key}"));
+        let repo = git::clone_public(context, &url, folder.path(), address.name(), limits)?;
+        task.announce("reading its record");
+        let mut record = seance::record(&anonymous(context)?, &repo, Neighbours::None)?;
+        // These would describe our clone, and not the visitor's repository.
+        let grave = &mut record.grave;
+        (grave.path, grave.risk, grave.last_fetch) = (key.clone().into(), Risk::None, None);
+        (grave.only_here, grave.doubts) = (Vec::new(), Vec::new());
+        let haunt = Haunt::new(Ghost::summon(repo, record)?, Some(folder));
+        self.guests.put(&key, (Instant::now(), haunt.clone()));
+        Ok(haunt)
+    }
+}
+
+/// Without the keeper's git identity, to which every guest would be somebody else's clone.
+fn anonymous(context: &Context) -> Result<Context> {
+    let ours = context.env.vars();
+    let ours = ours.filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SEANCE_"));
+    let ours = ours.map(|(name, value)| (name.to_owned(), value.to_owned()));
+    let env = Env::new(ours, context.env.cwd().to_owned())?;
+    Ok(Context {
+        settings: Settings::parse(&env, b""),
+        env,
+        ..context.clone()
+    })
+}
+
+impl Haunts for Room {
+    fn haunt(&self, _: &Context, repo: &str) -> Served<Arc<Haunt>> {
+        let (_, haunt) = self.guests.get(repo).ok_or_else(|| {
+            Refusal::new(StatusCode::NOT_FOUND, "that ghost is not in the room")
+                .hint("summon it again: only the latest few are kept")
+        })?;
+        Ok(haunt)
+    }
+}
+
+/// A POST clones or wakes the model, so it takes a seat and counts against the quota.
+async fn admit(
+    State(room): State<Arc<Room>>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    request: Request,
+    next: Next,
+) -> Served<Response> {
+    if request.method() != Method::POST {
+        return Ok(next.run(request).await);
+    }
+    // Read first, so that a body that never comes holds no seat.
+    let mut request = super::input::buffered(request, LARGEST_REQUEST).await?;
+    let seat = room
+        .seats
+        .clone()
+        .try_acquire_owned()
+        .map_err(|_| Refusal {
+            retry_after: Some(10),
+            ..Refusal::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "every seat at the table is taken",
+            )
+            .hint("try again in a moment")
+        })?;
+    let visitor = limits::visitor(peer.ip(), request.headers(), &room.rules.proxies);
+    lock(&room.quota).admit(visitor, room.env.now().as_second())?;
+    request.extensions_mut().insert(Seat::new(seat));
+    Ok(next.run(request).await)
+}
+
+async fn session(State(room): State<Arc<Room>>, job: Job) -> Response {
+    job.run(move |_| {
+        let rules = &room.rules;
+        Ok(json!({
+            "speaker": room.speaker,
+            "suggestions": SUGGESTIONS,
+            "room": { "hosts": rules.hosts, "megabytes": rules.clone_limits.megabytes },
+        }))
+    })
+    .await
+}
+
+#[derive(Deserialize)]
+struct Summons {
+    url: String,
+}
+
+async fn summon(State(room): State<Arc<Room>>, job: Job, Posted(it): Posted<Summons>) -> Response {
+    job.run(move |task| {
+        let address = Address::parse(&it.url, &room.rules.hosts)?;
+        Ok(room.summon(task, &address)?.ghost.record().clone())
+    })
+    .await
+}
+
+async fn record(State(room): State<Arc<Room>>, job: Job, Params(it): Params<Named>) -> Response {
+    job.run(move |task| Ok(room.haunt(&task.context, &it.repo)?.ghost.record().clone()))
+        .await
+}

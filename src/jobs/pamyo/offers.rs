@@ -1,0 +1,134 @@
+//! Judges quotes that a model or a person offers against the record.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::Inquiry;
+use super::report::{NearestSentence, Quote, Verdict};
+use crate::base::error::Result;
+use crate::base::redact::redact;
+use crate::evidence::rank::Candidate;
+use crate::evidence::reasons::Reason;
+use crate::evidence::record::{Source, Words};
+use crate::evidence::verify::quotes::{self, Found, Verifier};
+use crate::evidence::words::one_line;
+
+/// Below this likeness a word diff is noise.
+const WORTH_COMPARING: f64 = 0.3;
+const CODE_LINES: usize = 12;
+
+pub struct Offer {
+    pub text: String,
+    /// The id of the source that it is said to come from.
+    pub source: Option<String>,
+}
+
+/// Everything that may be quoted. A source's id is its place here.
+pub struct Sources(Vec<Arc<Words>>);
+
+impl Sources {
+    /// `first` come first, so that their ids are short and they win when words occur twice.
+    pub fn new(inquiry: &Inquiry, first: impl Iterator<Item = Arc<Words>>) -> Self {
+        let passages = inquiry.records.iter().flat_map(|record| &record.passages);
+        let mut seen = HashSet::new();
+        let all = first.chain(passages.map(|passage| Arc::clone(&passage.words)));
+        let prose = all.filter(|words| seen.insert(Arc::as_ptr(words)));
+        // Quoted code is real, though it is no reason: it must not be struck as invented.
+        let code = inquiry.records.iter().map(|record| {
+            let first = record.line.saturating_sub(CODE_LINES);
+            let text = record.version.lines(first..record.line + CODE_LINES + 1);
+            Words::new(
+                Source::Code,
+                record.commit,
+                text,
+                Some((Arc::clone(&record.version), first)),
+            )
+        });
+        Self(prose.chain(code).collect())
+    }
+
+    pub fn id(index: usize) -> String {
+        format!("S{}", index + 1)
+    }
+}
+
+impl Inquiry<'_> {
+    /// With `gate`, a real quote is kept only if it is also a reason for the line.
+    pub(super) fn judge(
+        &mut self,
+        offers: &[Offer],
+        Sources(sources): &Sources,
+        gate: Option<&[Candidate]>,
+    ) -> Result<Vec<Quote>> {
+        let ids: Vec<String> = (0..sources.len()).map(Sources::id).collect();
+        let texts = sources.iter().zip(&ids).map(|(words, id)| quotes::Source {
+            id,
+            text: &words.text,
+            form: words.form(),
+        });
+        let verifier = Verifier::new(&Vec::from_iter(texts));
+        let mut judged = Vec::new();
+        for offer in offers {
+            // A secret in a quote is hidden as it is in the record, so that the two still match.
+            let offered = redact(&offer.text);
+            let verdict = verifier.check(&offered, offer.source.as_deref());
+            let mut reason = verdict.reason();
+            judged.push(match verdict {
+                quotes::Verdict::Kept(found) | quotes::Verdict::SetAside(found, _) => {
+                    let words = &sources[found.source];
+                    reason = reason.or_else(|| objection(gate?, words, &found));
+                    let credit = self.digger.credit(&self.records, words, &found.text)?;
+                    Quote {
+                        corrected: found.corrected,
+                        ..Quote::real(
+                            Reason {
+                                text: found.text,
+                                credit,
+                            },
+                            reason,
+                        )
+                    }
+                }
+                quotes::Verdict::Struck { nearest, .. } => {
+                    let nearest = nearest
+                        .filter(|nearest| nearest.similarity >= WORTH_COMPARING)
+                        .map(|nearest| {
+                            let credit = self.digger.credit(
+                                &self.records,
+                                &sources[nearest.source],
+                                &nearest.text,
+                            );
+                            credit.map(|credit| NearestSentence {
+                                text: nearest.text,
+                                diff: nearest.diff,
+                                credit,
+                            })
+                        });
+                    Quote {
+                        text: one_line(&offered),
+                        verdict: Verdict::Struck,
+                        reason,
+                        credit: None,
+                        corrected: false,
+                        nearest: nearest.transpose()?,
+                    }
+                }
+            });
+        }
+        Ok(judged)
+    }
+}
+
+/// The objection to the best of the sentences that a quote touches.
+fn objection(ranked: &[Candidate], words: &Arc<Words>, found: &Found) -> Option<&'static str> {
+    let best = ranked.iter().find(|candidate| {
+        let span = &candidate.said().sentence.span;
+        Arc::ptr_eq(&candidate.passage.words, words)
+            && found.span.start <= span.start
+            && span.end <= found.span.end
+    });
+    best?
+        .judgement
+        .objection
+        .map(|objection| objection.reason())
+}

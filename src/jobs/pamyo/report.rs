@@ -1,0 +1,160 @@
+//! What `git pamyo` answers. Every string in it is redacted.
+
+use serde::Serialize;
+
+use crate::base::date::Date;
+pub use crate::base::outcome::Outcome;
+use crate::evidence::history::Change;
+use crate::evidence::reasons::{Credit, Reason};
+use crate::evidence::verify::quotes::WordChange;
+use crate::outside::git::Oid;
+use crate::outside::model::{Reply, Speaker};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Answer {
+    pub path: String,
+    pub line: usize,
+    pub end_line: usize,
+    /// The commit whose history was read; `None` before the first commit.
+    pub rev: Option<Oid>,
+    /// The first of the lines asked about.
+    pub code: Vec<String>,
+    pub question: String,
+    pub uncommitted: Option<Uncommitted>,
+    pub outcome: Outcome,
+    /// The outcome in words, when the quotes do not speak for themselves.
+    pub summary: Option<String>,
+    /// Best first.
+    pub quotes: Vec<Quote>,
+    /// What the built-in engine found, when none of a model's quotes survived.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub built_in: Vec<Quote>,
+    /// Newest first.
+    pub history: Vec<HistoryStep>,
+    /// The history in a few phrases.
+    pub trail: Vec<String>,
+    /// What could not be read.
+    pub gaps: Vec<Unread>,
+    /// Given when no reason was found.
+    pub next: Option<NextStep>,
+    /// `None` when the quotes were the user's own.
+    pub speaker: Option<Speaker>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exchange: Option<Exchange>,
+    pub secrets_hidden: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "state", rename_all = "snake_case")]
+pub enum Uncommitted {
+    /// The answer is about the committed line that this one replaces.
+    Edited {
+        replaces: String,
+    },
+    New,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Quote {
+    /// Git's own text, unless the quote was struck.
+    pub text: String,
+    pub verdict: Verdict,
+    /// Why it was not kept.
+    pub reason: Option<&'static str>,
+    /// Absent for a struck quote, which nobody wrote.
+    #[serde(flatten)]
+    pub credit: Option<Credit>,
+    /// It was offered as coming from some other source.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub corrected: bool,
+    /// For a struck quote, the real sentence that is most like it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nearest: Option<NearestSentence>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Kept,
+    Struck,
+    SetAside,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct NearestSentence {
+    pub text: String,
+    pub diff: Vec<WordChange>,
+    #[serde(flatten)]
+    pub credit: Credit,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct HistoryStep {
+    pub commit: Oid,
+    /// Where the line stood after the commit.
+    pub path: String,
+    pub line: usize,
+    pub change: Change,
+    /// The line after the commit.
+    pub text: String,
+    pub author: String,
+    pub date: Date,
+    pub subject: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Unread {
+    pub cause: String,
+    pub remedy: String,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct NextStep {
+    /// Such as "3 commit messages".
+    pub searched: Vec<String>,
+    pub ask: Vec<Witness>,
+    pub tickets: Vec<Ticket>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Witness {
+    pub name: String,
+    pub email: String,
+    pub change: Change,
+    pub commit: Oid,
+    pub date: Date,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Ticket {
+    /// As the record writes it, such as `#123`.
+    pub id: String,
+    /// `None` if no remote's address leads to it.
+    pub url: Option<String>,
+}
+
+/// What a model was asked, and exactly what it replied.
+#[derive(Debug, Clone, Serialize)]
+pub struct Exchange {
+    /// An estimate that leans high; each reply has the server's own count.
+    pub prompt_tokens: usize,
+    pub replies: Vec<Reply>,
+}
+
+impl Quote {
+    /// Real words: kept, unless there is a reason to set them aside.
+    pub(super) fn real(Reason { text, credit }: Reason, reason: Option<&'static str>) -> Self {
+        Self {
+            text,
+            verdict: reason.map_or(Verdict::Kept, |_| Verdict::SetAside),
+            reason,
+            credit: Some(credit),
+            corrected: false,
+            nearest: None,
+        }
+    }
+
+    pub fn is_kept(&self) -> bool {
+        self.verdict == Verdict::Kept
+    }
+}

@@ -1,0 +1,51 @@
+//! Whole answers, on real repositories.
+
+mod picking;
+mod places;
+mod sources;
+
+use super::report::{Answer, Quote};
+use super::{Inquiry, Location, Request};
+use crate::base::error::Result;
+use crate::testing::TestRepo;
+
+const REASON: &str =
+    "Under load the gateway drops up to six calls in a row, so three retries lost orders.";
+
+fn inquire(
+    repo: &TestRepo,
+    place: &str,
+    question: &str,
+    reply: impl FnOnce(&mut Inquiry) -> Result<Answer>,
+) -> Result<Answer> {
+    let request = Request {
+        location: Location::parse(place.as_bytes())?,
+        question: question.to_owned(),
+        rev: None,
+    };
+    reply(&mut Inquiry::open(&repo.context(), &repo.open(), &request)?)
+}
+
+fn ask(repo: &TestRepo, place: &str, question: &str) -> Answer {
+    inquire(repo, place, question, |inquiry| inquiry.answer()).unwrap()
+}
+
+fn kept(answer: &Answer) -> Vec<&str> {
+    let kept = answer.quotes.iter().filter(|quote| quote.is_kept());
+    kept.map(|quote| quote.text.as_str()).collect()
+}
+
+fn best(answer: &Answer) -> &Quote {
+    answer
+        .quotes
+        .first()
+        .filter(|quote| quote.is_kept())
+        .unwrap_or_else(|| panic!("{answer:#?}"))
+}
+
+/// `pay.py:1` is raised from 3 to 7 by a commit with this message, whose id is returned.
+fn raise(repo: &TestRepo, message: &str) -> String {
+    repo.write("pay.py", "MAX_RETRIES = 3\n")
+        .commit("Take payments");
+    repo.write("pay.py", "MAX_RETRIES = 7\n").commit(message)
+}

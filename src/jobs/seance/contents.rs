@@ -1,0 +1,86 @@
+//! One pass over a project's files, for its TODOs, its README and the coroner.
+
+use super::coroner::Contents;
+use super::report::{Readme, Todo, TodoKind};
+use super::{sources, todos};
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::evidence::names;
+use crate::outside::git::{Repo, Work};
+
+/// The coroner weighs the source of a project only up to this size, so that a scan stays quick.
+const SMALL_PROJECT: usize = 300;
+/// Past this many, TODOs are counted and not kept.
+const MOST_TODOS: usize = 10_000;
+
+/// Not yet redacted.
+#[derive(Default)]
+pub struct Reading {
+    pub contents: Contents,
+    pub todos: Vec<Todo>,
+    pub todo_count: usize,
+    pub readme: Option<Readme>,
+    pub unread: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// Only what the coroner weighs.
+    Coroner,
+    Everything,
+}
+
+pub fn read(context: &Context, repo: &Repo, work: &Work, depth: Depth) -> Result<Reading> {
+    let is_small = work.tracked.len() + work.changes.len() <= SMALL_PROJECT;
+    let is_wanted = |path: &str| is_small || depth == Depth::Everything || names::is_plan(path);
+    let mut reading = Reading::default();
+    let (mut weighed, mut work_bytes, mut boxes) = (0, 0, 0);
+    reading.unread = sources::visit_some(context, repo, work, is_wanted, |path, text| {
+        if !names::is_scaffolding(path) {
+            weighed += 1;
+            work_bytes += text.len();
+        }
+        let found = todos::in_file(path, text);
+        boxes += found
+            .iter()
+            .filter(|todo| todo.kind == TodoKind::Box)
+            .count();
+        reading.todo_count += found.len();
+        let room = MOST_TODOS.saturating_sub(reading.todos.len());
+        reading.todos.extend(found.into_iter().take(room));
+        let best = reading
+            .readme
+            .as_ref()
+            .and_then(|readme| readme_rank(&readme.path));
+        if readme_rank(path).is_some_and(|rank| best.is_none_or(|best| rank < best)) {
+            reading.readme = Some(Readme {
+                path: path.to_owned(),
+                text: text.to_owned(),
+            });
+        }
+    })?;
+    // Pictures, sounds and the like are work too, though they have no text to weigh.
+    let own_files = work
+        .tracked
+        .iter()
+        .filter(|entry| !names::is_scaffolding(&entry.path.to_string()));
+    let is_weighed = is_small && reading.unread.is_empty() && own_files.count() <= weighed + 2;
+    reading.contents = Contents {
+        files: work.tracked.len(),
+        work_bytes: is_weighed.then_some(work_bytes),
+        open_boxes: boxes,
+        todos: if is_small {
+            reading.todo_count - boxes
+        } else {
+            0
+        },
+    };
+    Ok(reading)
+}
+
+/// Lower is better: the one at the top, and `README.md` before `README.ko.md`.
+fn readme_rank(path: &str) -> Option<(bool, usize)> {
+    let folder = path.rsplit_once('/').map(|(folder, _)| folder);
+    let is_front_page = matches!(folder, None | Some(".github" | "docs")) && names::is_readme(path);
+    is_front_page.then_some((folder.is_some(), path.matches('.').count()))
+}

@@ -1,0 +1,224 @@
+//! One fact with an id: what a citation opens.
+
+use std::ops::RangeInclusive;
+
+use serde::Serialize;
+
+use crate::base::date::Date;
+use crate::base::redact::{MARKER, Redacted, redact};
+use crate::evidence::bm25::Query;
+use crate::evidence::comments::{self, Block};
+use crate::evidence::sentences::{self, Form, Kind, Sentence};
+use crate::outside::git::Commit;
+
+const LONGEST_TEXT: usize = 64 << 10;
+pub(super) const UNCHECKED_BOX: &str = "unchecked box";
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Evidence {
+    pub id: String,
+    pub kind: EvidenceKind,
+    /// One line that says what and where it is.
+    pub title: Redacted,
+    pub text: Redacted,
+    /// Whether `text` holds unified hunks.
+    pub is_diff: bool,
+    pub commit: Option<String>,
+    pub author: Option<Redacted>,
+    pub date: Option<Date>,
+    pub path: Option<Redacted>,
+    /// Where in the file it starts.
+    pub line: Option<usize>,
+    /// For source code. A chunk cannot be read alone, since it may start inside a comment.
+    #[serde(skip)]
+    pub(in crate::jobs::seance::ghost) reading: Reading,
+}
+
+/// A chunk of source, told apart into code and comments.
+#[derive(Debug, Clone, Default)]
+pub struct Reading {
+    pub code: Vec<String>,
+    /// The sentences of each comment.
+    pub comments: Vec<Vec<String>>,
+    /// For each comment, the index in `code` of the line that it is written on.
+    pub subjects: Vec<Option<usize>>,
+}
+
+impl Reading {
+    /// `lines` count from 1.
+    pub(super) fn new(path: &str, file: &str, lines: RangeInclusive<usize>) -> Self {
+        let scanned = comments::scan(path, file);
+        let near = scanned
+            .blocks
+            .iter()
+            .filter(|block| block.last_line >= *lines.start() && block.first_line <= *lines.end());
+        let sentences_of = |block: &Block| {
+            let is_inside = |sentence: &Sentence| {
+                [sentence.span.start, sentence.span.end]
+                    .iter()
+                    .all(|&at| lines.contains(&block.line_at(at)))
+            };
+            let prose = sentences::split(&block.text, Form::Text)
+                .into_iter()
+                .filter(|sentence| sentence.kind == Kind::Prose);
+            prose
+                .filter(is_inside)
+                .map(|sentence| sentence.text)
+                .collect()
+        };
+        let subject_of = |block: &Block| {
+            let is_preamble = |&line: &usize| {
+                scanned.code(line).trim_start().starts_with(['@', '#'])
+                    && !scanned.code(line).contains("define")
+            };
+            let line = match block.first_line - 1 {
+                _ if block.trails_code => block.first_line,
+                above if block.is_doc && scanned.code(above).ends_with(':') => above,
+                _ => (block.last_line + 1..).find(|line| !is_preamble(line))?,
+            };
+            line.checked_sub(*lines.start())
+        };
+        Self {
+            subjects: near.clone().map(subject_of).collect(),
+            comments: near.map(sentences_of).collect(),
+            code: lines.map(|line| scanned.code(line).to_owned()).collect(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EvidenceKind {
+    Commit,
+    Todo,
+    Readme,
+    File,
+    /// Work that is not on the default branch, or not on a remote.
+    Uncommitted,
+    Successor,
+    /// Dates, counts and omens.
+    Dossier,
+}
+
+impl EvidenceKind {
+    pub fn letter(self) -> char {
+        match self {
+            Self::Commit => 'C',
+            Self::Todo => 'T',
+            Self::Readme => 'R',
+            Self::File => 'F',
+            Self::Uncommitted => 'U',
+            Self::Successor => 'X',
+            Self::Dossier => 'D',
+        }
+    }
+}
+
+impl Evidence {
+    /// `number` counts from 1 within the kind.
+    pub(super) fn new(kind: EvidenceKind, number: usize, title: &str, mut text: Redacted) -> Self {
+        if text.len() > LONGEST_TEXT {
+            text = Redacted::format(
+                "{}\n[cut here, at {} KB]",
+                &[&text.head(LONGEST_TEXT), &(LONGEST_TEXT >> 10)],
+            );
+        }
+        Self {
+            id: format!("{}{number}", kind.letter()),
+            kind,
+            title: redact(title),
+            text,
+            is_diff: false,
+            commit: None,
+            author: None,
+            date: None,
+            path: None,
+            line: None,
+            reading: Reading::default(),
+        }
+    }
+
+    pub(super) fn of_commit(number: usize, commit: &Commit) -> Self {
+        let author = &commit.author;
+        let title = format!(
+            "{} {} {}",
+            commit.id.short(),
+            author.date.day(),
+            author.name
+        );
+        Self {
+            commit: Some(commit.id.to_string()),
+            author: Some(redact(&author.name)),
+            date: Some(author.date),
+            ..Self::new(
+                EvidenceKind::Commit,
+                number,
+                &title,
+                redact(commit.message.trim()),
+            )
+        }
+    }
+
+    #[must_use]
+    pub(super) fn at(mut self, path: &str, line: Option<usize>) -> Self {
+        self.path = Some(redact(path));
+        self.line = line;
+        self
+    }
+
+    /// Of a commit, its subject.
+    pub fn first_line(&self) -> &str {
+        self.text.lines().next().unwrap_or_default()
+    }
+
+    pub(in crate::jobs::seance::ghost) fn is_box(&self) -> bool {
+        self.kind == EvidenceKind::Todo && self.title.starts_with(UNCHECKED_BOX)
+    }
+
+    pub(in crate::jobs::seance::ghost) fn day(&self) -> String {
+        self.date.map(Date::day).unwrap_or_default()
+    }
+
+    pub(in crate::jobs::seance::ghost) fn file(&self) -> &str {
+        self.path.as_deref().unwrap_or_default()
+    }
+
+    /// Text from the record was redacted before it got here, and only its markers tell.
+    pub(in crate::jobs::seance::ghost) fn secrets_hidden(&self) -> usize {
+        match self.text.hidden() {
+            0 => self.text.matches(MARKER).count(),
+            hidden => hidden,
+        }
+    }
+
+    /// About `limit` bytes of the text: its start, or the part that a query is about.
+    pub(in crate::jobs::seance::ghost) fn excerpt(
+        &self,
+        query: Option<&Query>,
+        limit: usize,
+    ) -> Redacted {
+        if self.text.len() <= limit {
+            return self.text.clone();
+        }
+        let (mut offset, mut best) = (0, (0, 0));
+        for line in self.text.split_inclusive('\n') {
+            let overlap = query.map_or(0, |query| query.overlap(line));
+            if overlap > best.0 {
+                best = (overlap, offset);
+            }
+            offset += line.len();
+        }
+        let lead = self
+            .text
+            .floor_char_boundary(best.1.saturating_sub(limit / 3));
+        let start = self.text[..lead]
+            .rfind('\n')
+            .map_or(0, |newline| newline + 1);
+        let window = self.text.slice(start..start + limit);
+        let end = window
+            .rfind(char::is_whitespace)
+            .filter(|&end| end > limit / 2);
+        let opening = if start > 0 { "… " } else { "" };
+        Redacted::format("{}{} …", &[&opening, &window.head(end.unwrap_or(limit))])
+    }
+}

@@ -1,0 +1,188 @@
+//! Finds the evidence that a topic is about.
+
+use super::{Evidence, EvidenceKind};
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::evidence::bm25::{Query, Ranking};
+use crate::evidence::words::{is_hash, tokens};
+use crate::jobs::seance::ghost::Ghost;
+
+/// Below this share of the question, a match is a coincidence.
+const LEAST_COVERAGE: f64 = 0.55;
+/// Of each kind, so that a thousand commits cannot crowd out the one file.
+const MOST_OF_A_KIND: usize = 24;
+
+pub struct Recalled {
+    /// Best first, with their scores.
+    pub found: Vec<(Evidence, f64)>,
+    /// The words of the topic that occur nowhere.
+    pub unknown: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+enum Place<'a> {
+    Dossier(&'a Evidence),
+    Commit(usize),
+    Chunk(usize),
+}
+
+/// How likely a file is to be what somebody is looking for, other things being equal.
+pub fn prior(path: &str) -> f64 {
+    let path = path.to_lowercase();
+    let has = |names: &[&str]| {
+        path.split(['/', '.', '_', '-'])
+            .any(|part| names.contains(&part))
+    };
+    if has(&[
+        "po", "pot", "locale", "locales", "fixtures", "testdata", "snap", "svg", "csv",
+    ]) {
+        0.4
+    } else if has(&["changelog", "changes", "history", "news", "relnotes"])
+        || has(&[
+            "t", "test", "tests", "spec", "example", "examples", "contrib",
+        ])
+        || path.contains("test/")
+    {
+        0.65
+    } else {
+        1.0
+    }
+}
+
+/// The same for a commit: a chore mentions a thing without saying anything of it.
+pub fn commit_prior(subject: &str, is_merge: bool) -> f64 {
+    const CHORES: &str =
+        "typo typos rename renamed bump lint whitespace test tests spelling changelog formatting";
+    let is_chore = |word: &str| {
+        CHORES
+            .split(' ')
+            .any(|chore| chore.eq_ignore_ascii_case(word))
+    };
+    if is_merge || subject.contains("->") || tokens(subject).any(is_chore) {
+        0.55
+    } else {
+        1.0
+    }
+}
+
+impl Ghost {
+    pub(in crate::jobs::seance::ghost) fn recall(
+        &self,
+        context: &Context,
+        topic: &str,
+        query: &Query,
+    ) -> Result<Recalled> {
+        let (history, source) = rayon::join(|| self.history(context), || self.source(context));
+        let (history, source) = (history?, source?);
+        let rank_commits = || {
+            let mut ranking = Ranking::new(query);
+            for (index, entry) in history.commits.iter().enumerate() {
+                let (subject, body) = entry
+                    .message
+                    .split_once('\n')
+                    .unwrap_or((&entry.message, ""));
+                ranking.add(subject, body, || {
+                    (Place::Commit(index), commit_prior(subject, entry.is_merge))
+                });
+            }
+            ranking
+        };
+        let rank_chunks = || {
+            let mut ranking = Ranking::new(query);
+            for (index, (file, chunk)) in source.chunks.iter().enumerate() {
+                let (path, text) = &source.files[*file];
+                ranking.add(path, &text[chunk.bytes.clone()], || {
+                    (Place::Chunk(index), prior(path))
+                });
+            }
+            ranking
+        };
+        let (mut ranking, chunks) = rayon::join(rank_commits, rank_chunks);
+        ranking.absorb(chunks);
+        let dossier = &self.dossier;
+        for evidence in dossier
+            .todos
+            .iter()
+            .chain(&dossier.readme)
+            .chain(dossier.loose_ends())
+            .chain(&dossier.successor)
+        {
+            // The words that a title opens with, such as "unmerged branch", are ours.
+            let title = evidence
+                .path
+                .as_deref()
+                .filter(|_| evidence.kind != EvidenceKind::Readme);
+            ranking.add(title.unwrap_or(&evidence.title), &evidence.text, || {
+                (Place::Dossier(evidence), prior(evidence.file()))
+            });
+        }
+        context.cancel.check()?;
+
+        let unknown = tokens(topic)
+            .filter(|word| !ranking.has_seen(word))
+            .map(str::to_owned)
+            .collect();
+        let hits = ranking
+            .hits()
+            .into_iter()
+            .filter(|hit| hit.coverage >= LEAST_COVERAGE);
+        let mut hits: Vec<_> = hits
+            .map(|hit| (hit.item.0, hit.score * hit.item.1))
+            .collect();
+        hits.sort_by(|one, other| other.1.total_cmp(&one.1));
+        let mut found: Vec<(Evidence, f64)> = Vec::new();
+        let mut taken = Vec::new();
+        for (place, score) in hits {
+            let kind = match place {
+                Place::Dossier(evidence) => evidence.kind,
+                Place::Commit(_) => EvidenceKind::Commit,
+                Place::Chunk(_) => EvidenceKind::File,
+            };
+            if taken.iter().filter(|&&other| other == kind).count() == MOST_OF_A_KIND {
+                continue;
+            }
+            taken.push(kind);
+            let evidence = match place {
+                Place::Dossier(evidence) => Some(evidence.clone()),
+                Place::Commit(index) => self.commit_at(context, index)?,
+                Place::Chunk(index) => self.chunk_at(context, index)?,
+            };
+            // The match may have been in a secret, which is now hidden.
+            let still_matches = |evidence: &Evidence| {
+                query.overlap(&evidence.text) + query.overlap(&evidence.title) > 0
+            };
+            found.extend(
+                evidence
+                    .filter(still_matches)
+                    .map(|evidence| (evidence, score)),
+            );
+        }
+        Ok(Recalled { found, unknown })
+    }
+
+    /// What a question names outright, by an id such as `C3` or by a commit's hash.
+    pub(in crate::jobs::seance::ghost) fn named_in(
+        &self,
+        context: &Context,
+        question: &str,
+    ) -> Result<Vec<Evidence>> {
+        let mut named = Vec::new();
+        for word in tokens(question) {
+            if is_hash(word) {
+                let mut commits = self.history(context)?.commits.iter();
+                let index = commits.position(|entry| entry.id.to_string().starts_with(word));
+                named.extend(
+                    index
+                        .map(|index| self.commit_at(context, index))
+                        .transpose()?
+                        .flatten(),
+                );
+            } else if question.contains(&format!("[{word}"))
+                || !["C89", "C99", "C11", "C17", "C23"].contains(&word)
+            {
+                named.extend(self.recollect(context, word)?);
+            }
+        }
+        Ok(named)
+    }
+}

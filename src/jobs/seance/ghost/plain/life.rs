@@ -1,0 +1,353 @@
+//! Answers about the project itself: its birth, purpose, authors and death.
+
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::text::{count, some_of};
+use crate::evidence::sentences::{self, Form, Kind};
+use crate::evidence::words::{is_cjk, shortened, tokens};
+use crate::jobs::seance::ghost::speech::{Speech, quoted};
+use crate::jobs::seance::ghost::{Evidence, Ghost};
+use crate::jobs::seance::report::{OmenKind, Status};
+
+const MANIFESTS: [&str; 6] = [
+    "package.json",
+    "Cargo.toml",
+    "pyproject.toml",
+    "setup.py",
+    "composer.json",
+    "pubspec.yaml",
+];
+
+impl Ghost {
+    pub(in crate::jobs::seance::ghost) fn death(&self) -> Speech {
+        let (grave, dossier) = (&self.record.grave, &self.dossier);
+        let mut speech = Speech::default();
+        if grave.status == Status::Stillborn {
+            speech.say("I was stillborn: I never had a commit.", [&dossier.dates]);
+            speech.append(self.uncommitted(2));
+            return speech;
+        }
+        let sign = grave.last_sign.as_ref();
+        let Some((died, cause)) = grave.died.zip(grave.cause) else {
+            let sign = sign.map_or(String::new(), |sign| {
+                format!(
+                    ": my last sign of life was {}, on {}",
+                    sign.text,
+                    sign.date.day()
+                )
+            });
+            speech.say(format!("I am still alive{sign}."), [&dossier.dates]);
+            speech.append(self.last_words(1));
+            return speech;
+        };
+        let lived = grave.lived.as_ref().filter(|_| !grave.shallow);
+        let lived = lived.map_or(String::new(), |lived| format!(", having lived {lived}"));
+        speech.say(
+            format!("I died on {}{lived}.", died.day()),
+            [&dossier.dates],
+        );
+        speech.say(
+            format!("The coroner's guess at the cause is “{cause}”."),
+            [&dossier.cause],
+        );
+        // What the coroner went by comes first.
+        let mut omens: Vec<_> = self.record.omens.iter().zip(&dossier.omens).collect();
+        omens.retain(|(omen, _)| omen.kind != OmenKind::Successor);
+        omens.sort_by_key(|(omen, _)| !grave.cause_evidence.contains(&omen.text));
+        omens.truncate(3);
+        for (omen, evidence) in &omens {
+            speech.say(first_person(&omen.text), [*evidence]);
+        }
+        if omens.is_empty() && dossier.successor.is_none() {
+            for reason in &grave.cause_evidence {
+                speech.say(first_person(reason), [&dossier.cause]);
+            }
+        }
+        if !omens.iter().any(|(omen, _)| {
+            grave
+                .last_words
+                .as_ref()
+                .is_some_and(|words| omen.text.contains(words))
+        }) {
+            speech.append(self.last_words(1));
+        }
+        speech.append(self.successor());
+        speech
+    }
+
+    pub(in crate::jobs::seance::ghost) fn successor(&self) -> Speech {
+        let next = self
+            .record
+            .grave
+            .successor
+            .as_ref()
+            .zip(self.dossier.successor.as_ref());
+        next.map_or_else(Speech::default, |(next, evidence)| {
+            let (day, words) = (next.born.day(), quoted(&next.first_words));
+            Speech::of(
+                format!("On {day} my author began `{}`, with {words}.", next.name),
+                [evidence],
+            )
+        })
+    }
+
+    pub(in crate::jobs::seance::ghost) fn birth(&self, context: &Context) -> Result<Speech> {
+        let (grave, dates) = (&self.record.grave, &self.dossier.dates);
+        let Some(born) = grave.born.filter(|_| grave.status != Status::Stillborn) else {
+            return Ok(self.death());
+        };
+        let sentence = match (&grave.lived, grave.status) {
+            _ if grave.shallow => format!(
+                "The oldest commit in this shallow clone is from {}.",
+                born.day()
+            ),
+            (Some(lived), Status::Alive) => {
+                format!("I was born on {}, and have lived {lived}.", born.day())
+            }
+            (Some(lived), _) => format!("I was born on {}, and lived {lived}.", born.day()),
+            (None, _) => format!("I was born on {}.", born.day()),
+        };
+        let mut speech = Speech::of(sentence, [dates]);
+        speech.append(self.first_words(context)?);
+        Ok(speech)
+    }
+
+    fn first_words(&self, context: &Context) -> Result<Speech> {
+        Ok(self
+            .first_commit(context)?
+            .map_or_else(Speech::default, |first| {
+                let (author, subject) = (
+                    first.author.clone().unwrap_or_default(),
+                    quoted(first.first_line()),
+                );
+                Speech::of(
+                    format!(
+                        "{author} wrote my first commit, {subject}, on {}.",
+                        first.day()
+                    ),
+                    [&first],
+                )
+            }))
+    }
+
+    pub(in crate::jobs::seance::ghost) fn size(&self) -> Speech {
+        let counts = self.record.counts;
+        let (commits, authors, files) = (
+            count(counts.commits, "commit"),
+            count(counts.authors, "author"),
+            count(counts.files, "file"),
+        );
+        Speech::of(
+            format!("My record counts {commits} by {authors}, and {files}."),
+            [&self.dossier.counts],
+        )
+    }
+
+    pub(in crate::jobs::seance::ghost) fn authorship(&self, context: &Context) -> Result<Speech> {
+        let (evidence, authors) = self.authors(context)?;
+        let shares: Vec<String> = authors
+            .iter()
+            .take(3)
+            .map(|(name, commits)| format!("{name} with {}", count(*commits, "commit")))
+            .collect();
+        let mostly = if authors.len() > shares.len() {
+            "mostly "
+        } else {
+            ""
+        };
+        let mut speech = Speech::default();
+        if !shares.is_empty() {
+            speech.say(
+                format!(
+                    "I was written {mostly}by {}.",
+                    some_of(&shares, shares.len(), 3)
+                ),
+                [&evidence],
+            );
+        }
+        self.add_total(
+            &mut speech,
+            shares.len().max(3),
+            self.record.counts.authors,
+            "author",
+        );
+        speech.append(self.first_words(context)?);
+        Ok(speech)
+    }
+
+    pub(in crate::jobs::seance::ghost) fn made_of(&self, context: &Context) -> Result<Speech> {
+        let (evidence, languages) = self.languages(context)?;
+        let shares: Vec<String> = languages
+            .iter()
+            .take(3)
+            .map(|(name, lines)| format!("{name} ({})", count(*lines, "line")))
+            .collect();
+        Ok(match shares.len() {
+            0 => Speech::default(),
+            told => Speech::of(
+                format!("I am written in {}.", some_of(&shares, told, told)),
+                [&evidence],
+            ),
+        })
+    }
+
+    pub(in crate::jobs::seance::ghost) fn purpose(&self, context: &Context) -> Result<Speech> {
+        let mut speech = Speech::default();
+        if let Some((words, evidence)) = self.description(context)? {
+            speech.say(
+                format!(
+                    "My `{}` says what I was meant to be: {}.",
+                    evidence.file(),
+                    quoted(&words)
+                ),
+                [&evidence],
+            );
+        } else if self.record.readme.is_none() {
+            speech.say(
+                "My record has no README to say what I was meant to be.",
+                [&self.dossier.counts],
+            );
+        }
+        if speech.sources().all(|evidence| evidence.path.is_none()) {
+            speech.append(self.first_words(context)?);
+        }
+        let boxes = self.dossier.todos.iter().filter(|todo| todo.is_box());
+        for (plan, lead) in boxes.zip(["One plan is still unchecked:", "So is"]) {
+            speech.say(format!("{lead} {}.", quoted(&plan.text)), [plan]);
+        }
+        Ok(speech)
+    }
+
+    /// The project in its own words: from the top of its README, else from its manifest.
+    pub(in crate::jobs::seance::ghost) fn description(
+        &self,
+        context: &Context,
+    ) -> Result<Option<(String, Evidence)>> {
+        let mut candidates = self
+            .dossier
+            .readme
+            .iter()
+            .take(10)
+            .filter_map(|paragraph| Some((opening(paragraph)?, paragraph)));
+        let name = self.record.grave.name.to_lowercase();
+        let defines = |words: &str| {
+            let words = words.to_lowercase();
+            words
+                .split_once(" is ")
+                .is_some_and(|(subject, _)| subject.trim_matches(['`', '*', '{', '}']) == name)
+        };
+        let definition = candidates.clone().find(|(words, _)| defines(words));
+        if let Some((words, paragraph)) = definition.or_else(|| candidates.next()) {
+            return Ok(Some((words, paragraph.clone())));
+        }
+        let source = self.source(context)?;
+        let index = source.chunks.iter().position(|(file, chunk)| {
+            let (path, text) = &source.files[*file];
+            MANIFESTS.contains(&path.as_str()) && described(&text[chunk.bytes.clone()]).is_some()
+        });
+        let manifest = index
+            .map(|index| self.chunk_at(context, index))
+            .transpose()?
+            .flatten();
+        Ok(manifest.and_then(|manifest| Some((described(&manifest.text)?.to_owned(), manifest))))
+    }
+
+    pub(in crate::jobs::seance::ghost) fn usage(&self) -> Speech {
+        const HEADINGS: [&str; 8] = [
+            "install", "usage", "start", "run", "build", "setup", "실행", "설치",
+        ];
+        let relevant = self.dossier.readme.iter().filter(|paragraph| {
+            let title = paragraph.title.to_lowercase();
+            HEADINGS.iter().any(|heading| title.contains(heading))
+        });
+        let mut speech = Speech::default();
+        let commands = relevant.clone().filter_map(|paragraph| {
+            let command = paragraph
+                .text
+                .strip_prefix("    ")?
+                .lines()
+                .find(|line| !line.trim().starts_with('#'))?;
+            (!command.contains('`')).then(|| (shortened(command, 160), paragraph))
+        });
+        for (command, paragraph) in commands.take(3) {
+            let (_, heading) = paragraph.title.split_once(' ').unwrap_or_default();
+            speech.say(
+                format!("Under {} my README gives `{command}`.", quoted(heading)),
+                [paragraph],
+            );
+        }
+        if let Some(paragraph) = relevant.clone().next().filter(|_| speech.is_empty()) {
+            speech.say(
+                format!("My README says {}.", quoted(&paragraph.text)),
+                [paragraph],
+            );
+        }
+        speech
+    }
+}
+
+/// The first sentences of a paragraph, if they could describe a project.
+fn opening(paragraph: &Evidence) -> Option<String> {
+    const BESIDE_THE_POINT: [&str; 12] = [
+        "bootstrapped with",
+        "this template",
+        "generated with",
+        "table of contents",
+        "licen",
+        "sponsor",
+        "install",
+        "getting started",
+        "contributing",
+        "available scripts",
+        "learn more",
+        "deploy on",
+    ];
+    let sentences = sentences::split(&paragraph.text, Form::Text);
+    let prose = sentences
+        .iter()
+        .take_while(|sentence| sentence.kind == Kind::Prose && !sentence.is_bullet);
+    let mut words = String::new();
+    for sentence in prose.take(2) {
+        if words.len() < 60 {
+            words.extend([&sentence.text, " "]);
+        }
+    }
+    let about = format!("{} {words}", paragraph.title).to_lowercase();
+    let is_enough =
+        tokens(&words).count() >= 3 || words.chars().filter(|&c| is_cjk(c)).count() >= 5;
+    let is_menu = words.matches(['|', '·', '•']).count() > 1;
+    let is_relevant = !BESIDE_THE_POINT.iter().any(|phrase| about.contains(phrase));
+    (is_enough && is_relevant && !is_menu && !paragraph.text.starts_with("    ")).then_some(words)
+}
+
+fn described(manifest: &str) -> Option<&str> {
+    manifest.lines().find_map(|line| {
+        let value = line
+            .trim_start_matches([' ', '\t', '"'])
+            .strip_prefix("description")?;
+        let value = value.trim_matches([' ', '"', '\'', ':', '=', ',', '\r']);
+        (tokens(value).count() > 1).then_some(value)
+    })
+}
+
+/// The coroner speaks of "it". Quoted words are left alone.
+fn first_person(omen: &str) -> String {
+    let (ours, quote) = omen.split_at(omen.find('"').unwrap_or(omen.len()));
+    let swaps = [
+        (" it holds ", " I hold "),
+        (" it has ", " I have "),
+        (" it is ", " I am "),
+        (" its ", " my "),
+        (" it ", " I "),
+    ];
+    let ours = swaps.iter().fold(format!(" {ours}"), |text, (from, to)| {
+        text.replace(from, to)
+    });
+    let mut letters = ours.chars().skip(1);
+    let capital: String = letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .collect();
+    format!("{capital}{}{quote}.", letters.collect::<String>())
+}

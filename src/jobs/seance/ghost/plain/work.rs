@@ -1,0 +1,258 @@
+//! Answers about work in hand: where it stopped, and what would be lost with the disk.
+
+use crate::base::text::{count, some_of};
+use crate::evidence::words::{shortened, tokens};
+use crate::jobs::seance::ghost::speech::{Speech, quoted};
+use crate::jobs::seance::ghost::{Evidence, Ghost};
+use crate::jobs::seance::report::{Change, OnlyHereKind, Risk};
+
+impl Ghost {
+    pub(in crate::jobs::seance::ghost) fn whereabouts(&self) -> Speech {
+        let (record, dossier) = (&self.record, &self.dossier);
+        let mut speech = self.operation();
+        speech.append(self.last_words(2));
+        if record.latest.is_empty() {
+            speech.say("I never had a commit.", [&dossier.dates]);
+        }
+        if let Some(branch) = record.branch.as_ref().filter(|&name| {
+            record
+                .default_branch
+                .as_ref()
+                .is_some_and(|default| default != name)
+        }) {
+            speech.say(
+                format!("My record has me on the branch `{branch}`."),
+                [&dossier.counts],
+            );
+        }
+        speech.append(self.uncommitted(3));
+        speech.append(self.stashes(1));
+        speech.append(self.branches(1));
+        if dossier.loose_ends().next().is_none() {
+            speech.say(
+                "My record counts no uncommitted files, stashes or unmerged branches.",
+                [&dossier.counts],
+            );
+        }
+        speech.append(self.todos(1));
+        speech
+    }
+
+    pub(in crate::jobs::seance::ghost) fn operation(&self) -> Speech {
+        let operation = self.dossier.operation.as_ref();
+        operation.map_or_else(Speech::default, |operation| {
+            Speech::of(
+                format!(
+                    "I was left with an unfinished operation: {}.",
+                    operation.text
+                ),
+                [operation],
+            )
+        })
+    }
+
+    pub(in crate::jobs::seance::ghost) fn last_words(&self, most: usize) -> Speech {
+        let mut speech = Speech::default();
+        for (index, commit) in self.dossier.latest.iter().take(most).enumerate() {
+            let (day, subject) = (commit.day(), quoted(commit.first_line()));
+            let sentence = match index {
+                0 => format!("My last commit, on {day}, was {subject}."),
+                _ => format!("Before that came {subject}."),
+            };
+            speech.say(sentence, [commit]);
+        }
+        speech
+    }
+
+    pub(in crate::jobs::seance::ghost) fn uncommitted(&self, most: usize) -> Speech {
+        let mut speech = Speech::default();
+        for (file, evidence) in self
+            .record
+            .uncommitted
+            .iter()
+            .zip(&self.dossier.uncommitted)
+            .take(most)
+        {
+            let what = match file.change {
+                Change::Modified => "uncommitted changes to",
+                Change::Added | Change::Untracked => "an uncommitted new file,",
+                Change::Deleted => "the uncommitted deletion of",
+                Change::Conflicted => "an uncommitted conflict in",
+            };
+            let line = telling_line(&file.diff).filter(|_| file.change != Change::Conflicted);
+            let line = line.map_or(String::new(), |line| format!(", with the line `{line}`"));
+            speech.say(format!("I hold {what} `{}`{line}.", file.path), [evidence]);
+        }
+        self.add_total(
+            &mut speech,
+            most,
+            self.record.counts.uncommitted,
+            "uncommitted file",
+        );
+        speech
+    }
+
+    pub(in crate::jobs::seance::ghost) fn stashes(&self, most: usize) -> Speech {
+        let mut speech = Speech::default();
+        for (stash, evidence) in self
+            .record
+            .stashes
+            .iter()
+            .zip(&self.dossier.stashes)
+            .take(most)
+        {
+            let paths: Vec<String> = stash
+                .files
+                .iter()
+                .take(3)
+                .map(|file| format!("`{}`", file.path))
+                .collect();
+            let among = if stash.file_count > paths.len() {
+                " among other files"
+            } else {
+                ""
+            };
+            let files = if paths.is_empty() {
+                "some".to_owned()
+            } else {
+                some_of(&paths, paths.len(), 3) + among
+            };
+            let (day, message) = (stash.date.day(), quoted(&stash.message));
+            speech.say(
+                format!("On {day} I stashed work on {files}, as {message}."),
+                [evidence],
+            );
+        }
+        self.add_total(&mut speech, most, self.record.counts.stashes, "stash");
+        speech
+    }
+
+    pub(in crate::jobs::seance::ghost) fn branches(&self, most: usize) -> Speech {
+        let mut speech = Speech::default();
+        for (branch, evidence) in self
+            .record
+            .unmerged
+            .iter()
+            .zip(&self.dossier.unmerged)
+            .take(most)
+        {
+            let (ahead, subject) = (count(branch.ahead, "commit"), quoted(&branch.subject));
+            speech.say(
+                format!(
+                    "My branch `{}` is unmerged and {ahead} ahead, ending with {subject}.",
+                    branch.name
+                ),
+                [evidence],
+            );
+        }
+        self.add_total(
+            &mut speech,
+            most,
+            self.record.counts.unmerged,
+            "unmerged branch",
+        );
+        speech
+    }
+
+    pub(in crate::jobs::seance::ghost) fn todos(&self, most: usize) -> Speech {
+        let mut speech = Speech::default();
+        for evidence in self
+            .dossier
+            .todos
+            .iter()
+            .filter(|todo| !todo.text.is_empty())
+            .take(most)
+        {
+            speech.say(todo_sentence(evidence), [evidence]);
+        }
+        let told = speech.sources().count();
+        self.add_total(&mut speech, told, self.record.counts.todos, "TODO");
+        speech
+    }
+
+    pub(super) fn add_total(&self, speech: &mut Speech, told: usize, total: usize, noun: &str) {
+        if total > told {
+            speech.say(
+                format!("In all, my record counts {}.", count(total, noun)),
+                [&self.dossier.counts],
+            );
+        }
+    }
+
+    pub(in crate::jobs::seance::ghost) fn only_here(&self) -> Speech {
+        let (grave, risk) = (&self.record.grave, &self.dossier.risk);
+        let mut speech = Speech::default();
+        for (only, evidence) in grave.only_here.iter().zip(&self.dossier.only_here) {
+            let items: Vec<String> = only
+                .items
+                .iter()
+                .take(4)
+                .map(|item| format!("`{}`", item.replace('`', "'")))
+                .collect();
+            let among = if only.items.len() > items.len() {
+                ", among them"
+            } else {
+                ":"
+            };
+            let items = if items.is_empty() {
+                String::new()
+            } else {
+                format!("{among} {}", some_of(&items, items.len(), 4))
+            };
+            let sentence = match only.kind {
+                OnlyHereKind::NoRemote => {
+                    "I have no remote, so all of me exists only on this disk.".to_owned()
+                }
+                OnlyHereKind::RemoteGone => {
+                    format!("I may exist only on this disk: {}.", only.text)
+                }
+                _ => format!("Only on this disk I have {}{items}.", only.text),
+            };
+            speech.say(sentence, [evidence]);
+        }
+        if grave.risk == Risk::None {
+            speech.say(
+                "Nothing of mine exists only on this disk: a remote holds everything.",
+                [risk],
+            );
+        }
+        for doubt in &grave.doubts {
+            speech.say(format!("I have a doubt: {doubt}."), [risk]);
+        }
+        if !grave
+            .only_here
+            .iter()
+            .any(|only| only.kind == OnlyHereKind::NoRemote)
+        {
+            let day = grave
+                .last_fetch
+                .map_or(String::new(), |date| format!(", on {}", date.day()));
+            speech.say(
+                format!("My knowledge of my remotes is as old as the last fetch{day}."),
+                [risk],
+            );
+        }
+        speech
+    }
+}
+
+pub(super) fn todo_sentence(todo: &Evidence) -> String {
+    let (path, text) = (todo.file(), quoted(&todo.text));
+    if todo.is_box() {
+        format!("In `{path}` a box is still unchecked: {text}.")
+    } else {
+        format!("In `{path}` I left a note: {text}.")
+    }
+}
+
+/// The added line that best shows what somebody was doing: a note to self, else the last one.
+fn telling_line(diff: &str) -> Option<String> {
+    let added = diff.lines().filter_map(|line| line.strip_prefix('+'));
+    let added = added
+        .filter(|line| tokens(line).nth(1).is_some() && !line.contains('`') && line.len() < 160);
+    let note = added
+        .clone()
+        .find(|line| tokens(line).any(|word| ["TODO", "FIXME", "WIP", "XXX"].contains(&word)));
+    note.or(added.clone().next_back())
+        .map(|line| shortened(line, 160))
+}

@@ -1,0 +1,309 @@
+//! Whether a project wants to rise, and three small steps that would raise it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::text::count;
+use crate::evidence::verify::citations::Checked;
+use crate::evidence::words::{one_line, shortened};
+use crate::jobs::seance::ghost::speech::{Shown, Speech, quoted};
+use crate::jobs::seance::ghost::{Evidence, Ghost, Testimony};
+use crate::jobs::seance::report::{Cause, Change, OnlyHereKind, Status};
+use crate::outside::model::{Model, Schema, Speaker};
+
+const STEPS: usize = 3;
+const LONGEST_SUBJECT: usize = 68;
+const REQUEST: &str = "Your author offers to resurrect you. wants_to_rise: whether you want that. \
+reason: why, in one sentence with its id. steps: three small things to do first, each one sentence \
+about the memory whose id you give. commit_message: the subject of the first commit of your second life.";
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Resurrection {
+    pub name: String,
+    pub status: Status,
+    pub wants_to_rise: bool,
+    pub reason: Checked,
+    /// Always three.
+    pub steps: Vec<Checked>,
+    pub commit_message: String,
+    #[serde(flatten)]
+    pub testimony: Testimony,
+}
+
+#[derive(Deserialize)]
+struct Offer {
+    wants_to_rise: bool,
+    reason: String,
+    steps: Vec<OfferedStep>,
+    commit_message: String,
+}
+
+#[derive(Deserialize)]
+struct OfferedStep {
+    id: String,
+    step: String,
+}
+
+/// Something to do, and the commit that would come of it.
+struct Step {
+    speech: Speech,
+    commit: Option<String>,
+}
+
+impl Ghost {
+    pub fn resurrect(&self, context: &Context, model: Option<&Model>) -> Result<Resurrection> {
+        let plan = self.plan();
+        let (mut wants_to_rise, wish) = self.wish();
+        let first_commit = plan.iter().find_map(|step| step.commit.clone());
+        let mut commit_message =
+            first_commit.unwrap_or_else(|| format!("Bring {} up to date", self.record.grave.name));
+        let (mut shown, mut speaker) = (Shown::default(), Speaker::BuiltIn);
+        let (mut reason, mut steps) = (None, Vec::new());
+        if let Some(model) = model {
+            let evidence = plan.iter().flat_map(|step| step.speech.sources());
+            let (prompt, seen) = self.rite_prompt(model, REQUEST, evidence);
+            if let Some(offer) = model.ask::<Offer>(context, &prompt, &schema(&seen))?.value {
+                (shown, speaker, wants_to_rise) = (seen, model.speaker(), offer.wants_to_rise);
+                reason = Some(shown.check(&offer.reason));
+                steps = offer
+                    .steps
+                    .iter()
+                    .filter(|step| !step.step.trim().is_empty())
+                    .map(|step| step.check(&shown))
+                    .collect();
+                let subject = offer
+                    .commit_message
+                    .lines()
+                    .map(one_line)
+                    .find(|line| !line.is_empty());
+                commit_message = subject.unwrap_or(commit_message);
+            }
+        }
+        let reason = reason.unwrap_or_else(|| shown.check_speech(&wish, " "));
+        // A model that gave too few steps is helped out, with steps about something else.
+        let mut spare: Vec<&Step> = plan.iter().collect();
+        let is_cited = |evidence: &Evidence| {
+            steps
+                .iter()
+                .flat_map(Checked::citations)
+                .any(|citation| citation.id == evidence.id)
+        };
+        spare.sort_by_key(|step| step.speech.sources().any(is_cited));
+        spare.truncate(STEPS - steps.len());
+        steps.extend(
+            spare
+                .iter()
+                .map(|step| shown.check_speech(&step.speech, " ")),
+        );
+        Ok(Resurrection {
+            name: self.record.grave.name.clone(),
+            status: self.record.grave.status,
+            wants_to_rise,
+            testimony: shown.testimony([&reason].into_iter().chain(&steps), speaker),
+            reason,
+            steps,
+            commit_message: shortened(&commit_message, LONGEST_SUBJECT),
+        })
+    }
+
+    fn wish(&self) -> (bool, Speech) {
+        let dossier = &self.dossier;
+        let guess = |cause: Cause| {
+            Speech::of(
+                format!("The coroner's guess is “{cause}”."),
+                [&dossier.cause],
+            )
+        };
+        let unfinished = Speech::from_iter([
+            self.operation(),
+            self.uncommitted(1),
+            self.stashes(1),
+            self.branches(1),
+        ]);
+        match self.record.grave.cause {
+            None | Some(Cause::Stillborn) => (true, self.death().first(1)),
+            Some(_) if !unfinished.is_empty() => (true, unfinished.first(1)),
+            Some(cause @ (Cause::FinishedThenForgotten | Cause::ReplacedByANewerIdea)) => {
+                let mut speech = guess(cause);
+                speech.append(self.successor());
+                (false, speech)
+            }
+            Some(cause) => {
+                let mut speech = guess(cause);
+                speech.append(self.todos(1).first(1));
+                (true, speech)
+            }
+        }
+    }
+
+    /// What is most easily lost comes first, then what was planned, then what always applies.
+    fn plan(&self) -> Vec<Step> {
+        let (record, dossier) = (&self.record, &self.dossier);
+        let mut plan = Vec::new();
+        let mut add = |sentence: String, evidence: &Evidence, commit: Option<String>| {
+            plan.push(Step {
+                speech: Speech::of(sentence, [evidence]),
+                commit,
+            });
+        };
+        if let Some(operation) = &dossier.operation {
+            add(
+                format!(
+                    "Continue or abort the unfinished operation: {}.",
+                    operation.text
+                ),
+                operation,
+                None,
+            );
+        }
+        let mut files = record.uncommitted.iter().zip(&dossier.uncommitted);
+        if let Some((file, evidence)) = files
+            .clone()
+            .find(|(file, _)| !file.diff.is_empty())
+            .or_else(|| files.next())
+        {
+            let what = if matches!(file.change, Change::Added | Change::Untracked) {
+                "new file"
+            } else {
+                "work in"
+            };
+            let commit = format!("Finish the work left in {}", file.path);
+            add(
+                format!(
+                    "Review the uncommitted {what} `{}`, and commit or drop it.",
+                    file.path
+                ),
+                evidence,
+                Some(commit),
+            );
+        }
+        if let Some((stash, evidence)) = record.stashes.iter().zip(&dossier.stashes).next() {
+            let sentence = format!(
+                "Look into `{}`, {}, and apply or drop it.",
+                stash.name,
+                quoted(&stash.message)
+            );
+            add(
+                sentence,
+                evidence,
+                Some("Take up the stashed work".to_owned()),
+            );
+        }
+        if let Some((branch, evidence)) = record.unmerged.iter().zip(&dossier.unmerged).next() {
+            let sentence = format!(
+                "Merge or delete the branch `{}`, which ends with {}.",
+                branch.name,
+                quoted(&branch.subject)
+            );
+            add(sentence, evidence, Some(format!("Finish {}", branch.name)));
+        }
+        for todo in dossier
+            .todos
+            .iter()
+            .filter(|todo| !todo.text.is_empty())
+            .take(STEPS)
+        {
+            let verb = if todo.is_box() {
+                "Earn the tick for"
+            } else {
+                "Deal with the note"
+            };
+            add(
+                format!("{verb} {} in `{}`.", quoted(&todo.text), todo.file()),
+                todo,
+                Some(subject_for(todo)),
+            );
+        }
+        for (only, evidence) in record.grave.only_here.iter().zip(&dossier.only_here) {
+            match only.kind {
+                OnlyHereKind::NoRemote => {
+                    add(
+                        "Push me to a remote: I am only on this disk.".to_owned(),
+                        evidence,
+                        None,
+                    );
+                    break;
+                }
+                OnlyHereKind::Commits => add(format!("Push my {}.", only.text), evidence, None),
+                _ => {}
+            }
+        }
+        match dossier.latest.first() {
+            Some(last) => add(
+                format!(
+                    "Check that I still build and run after {}.",
+                    quoted(last.first_line())
+                ),
+                last,
+                None,
+            ),
+            None => add(
+                "I was stillborn, so give me a commit.".to_owned(),
+                &dossier.dates,
+                Some("Initial commit".to_owned()),
+            ),
+        }
+        match dossier.readme.first() {
+            Some(top) => add(
+                format!(
+                    "Reread my README ({}), and cut what no longer holds.",
+                    quoted(&shortened(&top.text, 80))
+                ),
+                top,
+                None,
+            ),
+            None => add(
+                "My record has no README: write down what I am for.".to_owned(),
+                &dossier.counts,
+                Some("Add a README".to_owned()),
+            ),
+        }
+        let todos = count(record.counts.todos, "TODO");
+        add(
+            format!("My record counts {todos}: write down my next goal."),
+            &dossier.counts,
+            None,
+        );
+        plan
+    }
+}
+
+/// A note that is already an order makes a subject as it stands.
+fn subject_for(todo: &Evidence) -> String {
+    const VERBS: &str = "add allow avoid check clean delete document drop finish fix handle implement make \
+        move refactor remove rename replace send show support test update use validate write";
+    let (first, rest) = todo.text.split_once(' ').unwrap_or((&todo.text, ""));
+    let rest = rest.trim_end_matches('.');
+    match VERBS
+        .split(' ')
+        .find(|verb| verb.eq_ignore_ascii_case(first))
+    {
+        Some(verb) => format!("{}{} {rest}", verb[..1].to_uppercase(), &verb[1..]),
+        None if todo.is_box() => format!("Start on: {}", todo.text),
+        None => format!("Resolve the note in {}", todo.file()),
+    }
+}
+
+impl OfferedStep {
+    fn check(&self, shown: &Shown) -> Checked {
+        let step = one_line(&self.step);
+        match shown.check(&step) {
+            checked if checked.citations().next().is_some() => checked,
+            _ => shown.check(&format!("{} [{}].", step.trim_end_matches('.'), self.id)),
+        }
+    }
+}
+
+fn schema(shown: &Shown) -> Schema {
+    let step = Schema::object([
+        ("id", Schema::one_of(shown.ids())),
+        ("step", Schema::text()),
+    ]);
+    Schema::object([
+        ("wants_to_rise", Schema::boolean()),
+        ("reason", Schema::text()),
+        ("steps", Schema::list(step, STEPS)),
+        ("commit_message", Schema::text()),
+    ])
+}

@@ -1,0 +1,185 @@
+//! Sentences with the evidence that they cite, and the account that every answer gives of itself.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::Evidence;
+use crate::evidence::verify::citations::{self, Checked, Checker, Standing};
+use crate::evidence::words::shortened;
+use crate::outside::model::Speaker;
+
+pub(super) const LONGEST_QUOTE: usize = 320;
+
+/// What stands behind a piece of the ghost's prose.
+#[derive(Debug, Clone, Serialize)]
+pub struct Testimony {
+    pub sentences: usize,
+    pub sound_sentences: usize,
+    /// Every receipt that was cited, in that order.
+    pub evidence: Vec<Evidence>,
+    pub speaker: Speaker,
+    pub secrets_hidden: usize,
+}
+
+/// The evidence that a speaker has seen, and so may cite, each with the words that it saw.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Shown(BTreeMap<String, (Evidence, String)>);
+
+impl Shown {
+    pub fn add(&mut self, evidence: &Evidence, words: &str) {
+        let entry = self.0.entry(evidence.id.clone());
+        let (_, seen) = entry.or_insert_with(|| (evidence.clone(), evidence.title.to_string()));
+        if !seen.contains(&format!("\n\n{words}")) {
+            seen.extend(["\n\n", words]);
+        }
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        for (evidence, words) in other.0.values() {
+            words
+                .split("\n\n")
+                .skip(1)
+                .for_each(|words| self.add(evidence, words));
+        }
+    }
+
+    pub fn words(&self, id: &str) -> Option<&str> {
+        self.0.get(id).map(|(_, words)| words.as_str())
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub fn check(&self, text: &str) -> Checked {
+        citations::check(text.trim(), |id| self.words(id))
+    }
+
+    /// The built-in engine's sentences go through the same check as a model's.
+    pub fn check_speech(&mut self, speech: &Speech, separator: &str) -> Checked {
+        for evidence in speech.sources() {
+            self.add(evidence, &evidence.text);
+            // Among its markers and the code around it, a comment does not read as sentences.
+            for comment in &evidence.reading.comments {
+                self.add(evidence, &comment.join(" "));
+            }
+        }
+        let mut checker = Checker::new(|id| self.words(id));
+        for (index, (sentence, sources)) in speech.0.iter().enumerate() {
+            let ids: Vec<String> = sources.iter().map(|evidence| evidence.id.clone()).collect();
+            let end = if index + 1 < speech.0.len() {
+                separator
+            } else {
+                ""
+            };
+            checker.push_sentence(&format!("{sentence}{end}"), &ids);
+        }
+        checker.finish().1
+    }
+
+    pub fn testimony<'a>(
+        &self,
+        said: impl IntoIterator<Item = &'a Checked>,
+        speaker: Speaker,
+    ) -> Testimony {
+        let mut testimony = Testimony {
+            sentences: 0,
+            sound_sentences: 0,
+            evidence: Vec::new(),
+            speaker,
+            secrets_hidden: self
+                .0
+                .values()
+                .map(|(evidence, _)| evidence.secrets_hidden())
+                .sum(),
+        };
+        for checked in said {
+            testimony.sentences += checked.sentences;
+            testimony.sound_sentences += checked.sound_sentences;
+            for citation in checked
+                .citations()
+                .filter(|citation| citation.verdict != Standing::Phantom)
+            {
+                if !testimony
+                    .evidence
+                    .iter()
+                    .any(|evidence| evidence.id == citation.id)
+                {
+                    testimony.evidence.extend(
+                        self.0
+                            .get(&citation.id)
+                            .map(|(evidence, _)| evidence.clone()),
+                    );
+                }
+            }
+        }
+        testimony
+    }
+}
+
+/// What the built-in engine has to say.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Speech(Vec<(String, Vec<Evidence>)>);
+
+impl Speech {
+    pub fn of<'a>(
+        sentence: impl Into<String>,
+        sources: impl IntoIterator<Item = &'a Evidence>,
+    ) -> Self {
+        let mut speech = Self::default();
+        speech.say(sentence, sources);
+        speech
+    }
+
+    pub fn say<'a>(
+        &mut self,
+        sentence: impl Into<String>,
+        sources: impl IntoIterator<Item = &'a Evidence>,
+    ) {
+        self.0
+            .push((sentence.into(), sources.into_iter().cloned().collect()));
+    }
+
+    pub fn append(&mut self, mut other: Self) {
+        self.0.append(&mut other.0);
+    }
+
+    #[must_use]
+    pub fn first(mut self, sentences: usize) -> Self {
+        self.0.truncate(sentences);
+        self
+    }
+
+    /// Without the sentences that cite only these ids.
+    #[must_use]
+    pub fn without(mut self, ids: &BTreeSet<String>) -> Self {
+        self.0
+            .retain(|(_, sources)| sources.iter().any(|evidence| !ids.contains(&evidence.id)));
+        self
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = &Evidence> {
+        self.0.iter().flat_map(|(_, sources)| sources)
+    }
+}
+
+impl FromIterator<Self> for Speech {
+    fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
+        Self(parts.into_iter().flat_map(|part| part.0).collect())
+    }
+}
+
+/// Words from the record, on one line and in quote marks.
+pub(super) fn quoted(text: &str) -> String {
+    let text = shortened(text, LONGEST_QUOTE).replace(['“', '”'], "\"");
+    if text.is_empty() {
+        "empty".to_owned()
+    } else {
+        format!("“{text}”")
+    }
+}

@@ -1,0 +1,157 @@
+//! Every repository under some folders, each with its tombstone.
+
+use std::cmp::Reverse;
+use std::io;
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::contents::{self, Depth};
+use super::coroner::{self, Contents};
+use super::find::{self, Grounds};
+use super::report::{Graveyard, Status, Tombstone};
+use super::secrets::Secrets;
+use super::survey::Survey;
+use super::tombstone::{Draft, dead_after_days};
+use super::user::User;
+use super::watchdog;
+use crate::base::context::Context;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::outside::git::Repo;
+
+const SECONDS_FOR_EACH: u32 = 20;
+
+/// `SEANCE_ROOT` or `seance.root`, if either is set.
+pub fn configured_root(context: &Context) -> Option<PathBuf> {
+    let settings = context.settings.without_repository();
+    let root = settings.text("SEANCE_ROOT", "seance.root")?;
+    let env = &context.env;
+    Some(env.in_home(root).unwrap_or_else(|| env.absolute(root)))
+}
+
+/// The folders that the user named, else the configured one, else the current one.
+pub fn roots(context: &Context, named: &[PathBuf]) -> Vec<PathBuf> {
+    if named.is_empty() {
+        return vec![configured_root(context).unwrap_or_else(|| context.env.absolute(""))];
+    }
+    named
+        .iter()
+        .map(|path| context.env.absolute(path))
+        .collect()
+}
+
+/// How long one repository may take.
+pub(super) fn patience(context: &Context) -> Result<Duration> {
+    let seconds = context
+        .settings
+        .parsed("SEANCE_SCAN_TIMEOUT", "seance.scanTimeout")?;
+    Ok(Duration::from_secs(
+        seconds.map_or(SECONDS_FOR_EACH, NonZeroU32::get).into(),
+    ))
+}
+
+pub fn graveyard(context: &Context, roots: &[PathBuf]) -> Result<Graveyard> {
+    let (dead_after_days, limit) = (dead_after_days(context)?, patience(context)?);
+    let mut found = find::repositories(context, roots)?;
+    let grounds = |path: &PathBuf| (path.clone(), found.grounds.remove(path).unwrap_or_default());
+    let sites = found.repos.iter().map(grounds).collect();
+    let (shared, user) = (context.clone(), User::of(context));
+    let drafts = watchdog::run(context, sites, limit, move |(path, grounds)| {
+        draft(&shared, &user, path, grounds, limit)
+    })?;
+
+    let too_slow = Error::new(
+        ErrorKind::TimedOut,
+        format!("too slow: no answer in {} s", limit.as_secs()),
+    )
+    .hint("SEANCE_SCAN_TIMEOUT allows more seconds");
+    let mut drafts: Vec<_> = (drafts.into_iter().zip(&found.repos))
+        .map(|(draft, path)| {
+            draft
+                .unwrap_or_else(|| Err(too_slow.clone()))
+                .unwrap_or_else(|error| unreadable(path, &error))
+        })
+        .collect();
+    let births: Vec<_> = drafts
+        .iter_mut()
+        .filter_map(|draft| draft.birth.take())
+        .collect();
+    let mut secrets = Secrets::default();
+    let mut repos: Vec<_> = drafts
+        .into_iter()
+        .map(|draft| draft.finish(&births, &mut secrets).0)
+        .collect();
+    repos.sort_by_cached_key(|stone| {
+        let date = stone.last_sign.as_ref().map(|sign| sign.date);
+        (
+            stone.status == Status::Unreadable,
+            Reverse(date),
+            stone.path.clone(),
+        )
+    });
+    Ok(Graveyard {
+        roots: roots
+            .iter()
+            .map(|root| {
+                root.canonicalize()
+                    .as_ref()
+                    .unwrap_or(root)
+                    .display()
+                    .to_string()
+            })
+            .collect(),
+        dead_after_days,
+        repos,
+        unsearched: found.unsearched,
+        secrets_hidden: secrets.count(),
+    })
+}
+
+fn draft(
+    context: &Context,
+    user: &User,
+    path: &Path,
+    grounds: &Grounds,
+    limit: Duration,
+) -> Result<Draft> {
+    let mut repo = Repo::open(&context.env, path)?;
+    repo.set_deadline(Instant::now().checked_add(limit));
+    let survey = Survey::read(context, &repo, user)?;
+    let mut draft = Draft::new(context, &repo, &survey, grounds)?;
+    if draft.stone.status == Status::Dead {
+        draft.read_omens(&repo, &survey, Contents::default());
+        if coroner::could_be_swayed_by_contents(&draft.omens, survey.past.commits.len()) {
+            let reading = contents::read(context, &repo, &survey.work, Depth::Coroner)?;
+            draft.read_omens(&repo, &survey, reading.contents);
+        }
+    }
+    Ok(draft)
+}
+
+fn unreadable(path: &Path, error: &Error) -> Draft {
+    let is_closed = |cause: io::Error| cause.kind() == io::ErrorKind::PermissionDenied;
+    let reason = match (error.kind, error.hints.last()) {
+        (ErrorKind::NotARepository, _) if path.join(".git").read_dir().is_err_and(is_closed) => {
+            "you have no permission to read its .git".to_owned()
+        }
+        (ErrorKind::NotARepository, _) => {
+            "its .git is damaged, or points to a repository that is gone".to_owned()
+        }
+        (_, Some(hint)) => format!("{} ({hint})", error.message),
+        (_, None) => error.message.clone(),
+    };
+    let stone = Tombstone {
+        path: path.to_owned(),
+        name: path
+            .file_name()
+            .unwrap_or(path.as_os_str())
+            .to_string_lossy()
+            .into_owned(),
+        reason: Some(reason),
+        ..Tombstone::default()
+    };
+    Draft {
+        stone,
+        ..Draft::default()
+    }
+}

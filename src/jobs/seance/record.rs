@@ -1,0 +1,272 @@
+//! The whole record of one repository: how it died or, if it lives, where its author was.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use super::contents::{self, Depth};
+use super::graveyard::{configured_root, patience};
+use super::heartbeat::{heartbeat, lifeline};
+use super::past::Past;
+use super::report::{CommitLine, Counts, Record, Todo, TodoKind};
+use super::secrets::Secrets;
+use super::sources::{self, Content};
+use super::successor::Birth;
+use super::survey::{Survey, or_doubt};
+use super::tombstone::Draft;
+use super::user::User;
+use super::{branches, changes, find, watchdog};
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::platform;
+use crate::base::redact::{is_secret_file, redact};
+use crate::base::text::sha256_hex;
+use crate::evidence::names;
+use crate::outside::git::{Commit, Repo, Sides};
+
+const LATEST_COMMITS: usize = 20;
+/// Past this, an uncommitted file's size and time stand for its content.
+const MOST_BYTES_HASHED: usize = 32 << 20;
+
+/// Where to look for the project that followed this one.
+#[derive(Debug, Clone, Copy)]
+pub enum Neighbours<'a> {
+    None,
+    /// In the configured graveyard if it holds the repository, else in the folder that does.
+    Beside,
+    Under(&'a [PathBuf]),
+}
+
+pub fn record(context: &Context, repo: &Repo, neighbours: Neighbours<'_>) -> Result<Record> {
+    context.notices.progress("reading the record");
+    let mut survey = Survey::read(context, repo, &User::of(context))?;
+    let (census, (grounds, reading)) = rayon::join(
+        || Census::take(context, repo, &survey.past),
+        || {
+            (
+                find::grounds(repo.root()),
+                contents::read(context, repo, &survey.work, Depth::Everything),
+            )
+        },
+    );
+    let (census, reading) = (census?, reading?);
+    if !census.met_the_first {
+        survey.past.find_first_the_long_way(repo)?;
+    }
+    let mut draft = Draft::new(context, repo, &survey, &grounds)?;
+    draft.read_omens(repo, &survey, reading.contents);
+    let births = match draft.ending {
+        Some(_) => births(context, repo, neighbours)?,
+        None => Vec::new(),
+    };
+
+    let mut secrets = Secrets::default();
+    let (grave, omens) = draft.finish(&births, &mut secrets);
+    let mut unread = reading.unread;
+    if grave.shallow {
+        unread.push(
+            "this clone is shallow, so its birth and its counts begin where it was cut".to_owned(),
+        );
+    }
+    let branch = repo.current_branch()?;
+    let default = branches::default_branch(context, repo, &survey, branch.as_deref());
+    let unmerged = default
+        .as_ref()
+        .map(|default| branches::unmerged(context, repo, &survey, default));
+    let unmerged = or_doubt(unmerged.transpose(), "its unmerged branches", &mut unread);
+    let (unmerged, doubts) = unmerged.unwrap_or_default();
+    unread.extend(doubts);
+    let stashes = changes::stashes(context, repo, &survey, &mut secrets);
+    let stashes = or_doubt(stashes, "what is in its stashes", &mut unread);
+    let now = context.env.now().as_second();
+    let pulse = grave
+        .born
+        .map(|born| heartbeat(born, now, census.dates.iter().copied()));
+    let (heartbeat, heartbeat_days) = pulse.unwrap_or((Vec::new(), 1));
+
+    let life = grave.born.zip(grave.died);
+    let lifeline = life.map(|(born, died)| lifeline(born, died, census.dates.iter().copied()));
+
+    let mut record = Record {
+        lifeline: lifeline.unwrap_or_default(),
+        counts: Counts {
+            commits: census.dates.len(),
+            authors: census.authors,
+            files: survey.work.tracked.len(),
+            uncommitted: survey.work.changes.len(),
+            stashes: survey.stashes.len(),
+            unmerged: unmerged.len(),
+            todos: reading.todo_count,
+        },
+        head: survey.past.head.map(|id| id.to_string()),
+        default_branch: default.map(|default| default.name),
+        latest: latest(&survey.past),
+        uncommitted: changes::uncommitted(context, repo, &survey, &mut secrets)?,
+        operation: survey.operation.clone(),
+        todos: nearest_first(repo, &survey, reading.todos),
+        readme: reading.readme,
+        fingerprint: fingerprint(repo, &survey),
+        secrets_hidden: 0,
+        grave,
+        branch,
+        stashes,
+        unmerged,
+        omens,
+        heartbeat,
+        heartbeat_days,
+        unread,
+    };
+    redact_the_rest(&mut record, &mut secrets);
+    context.cancel.check()?;
+    Ok(record)
+}
+
+fn redact_the_rest(record: &mut Record, secrets: &mut Secrets) {
+    secrets.hide_in(
+        record
+            .latest
+            .iter_mut()
+            .flat_map(|commit| [&mut commit.subject, &mut commit.author]),
+    );
+    secrets.hide_in(
+        record
+            .unmerged
+            .iter_mut()
+            .flat_map(|branch| [&mut branch.subject, &mut branch.name]),
+    );
+    secrets.hide_in(record.todos.iter_mut().map(|todo| &mut todo.text));
+    secrets.hide_in(
+        record
+            .operation
+            .iter_mut()
+            .map(|operation| &mut operation.text),
+    );
+    secrets.hide_in(record.unread.iter_mut().chain(&mut record.branch));
+    record.secrets_hidden = secrets.count();
+    // The record does not show the README, so its secrets are for the ghost to count.
+    if let Some(readme) = &mut record.readme {
+        readme.text = redact(&readme.text).into_string();
+    }
+}
+
+/// What takes a walk over the whole history.
+struct Census {
+    dates: Vec<i64>,
+    authors: usize,
+    /// Whether the commit that the survey took for the first is in the history at all.
+    met_the_first: bool,
+}
+
+impl Census {
+    fn take(context: &Context, repo: &Repo, past: &Past) -> Result<Self> {
+        let first = past.first.as_ref().map(|first| first.id);
+        let mut met_the_first = first.is_none();
+        let (mut dates, mut authors) = (Vec::new(), HashSet::new());
+        for commit in repo.ancestry(&past.tips) {
+            context.cancel.check()?;
+            let Commit { id, author, .. } = commit?;
+            met_the_first |= Some(id) == first;
+            dates.push(author.date.seconds());
+            authors.insert(author.name);
+        }
+        Ok(Self {
+            dates,
+            authors: authors.len(),
+            met_the_first,
+        })
+    }
+}
+
+fn births(context: &Context, repo: &Repo, neighbours: Neighbours<'_>) -> Result<Vec<Birth>> {
+    let graveyard = configured_root(context).and_then(|root| root.canonicalize().ok());
+    let paths = match (
+        neighbours,
+        graveyard.filter(|root| repo.root().starts_with(root)),
+    ) {
+        (Neighbours::None, _) => Vec::new(),
+        (Neighbours::Under(roots), _) => find::repositories(context, roots)?.repos,
+        (Neighbours::Beside, Some(root)) => find::repositories(context, &[root])?.repos,
+        (Neighbours::Beside, None) => repo.root().parent().map(find::children).unwrap_or_default(),
+    };
+    let env = context.env.clone();
+    // A neighbour that cannot be read is the graveyard's to report.
+    let births = watchdog::run(context, paths, patience(context)? / 4, move |path| {
+        let other = Repo::open(&env, path).ok()?;
+        Birth::of(
+            &other,
+            &Past::read(&other, &[], env.now().as_second()).ok()?,
+        )
+    })?;
+    Ok(births.into_iter().flatten().flatten().collect())
+}
+
+fn latest(past: &Past) -> Vec<CommitLine> {
+    let commits = past.commits.iter().take(LATEST_COMMITS);
+    commits
+        .map(|commit| CommitLine {
+            commit: commit.id.to_string(),
+            date: commit.author.date,
+            author: commit.author.name.clone(),
+            subject: commit.subject(),
+        })
+        .collect()
+}
+
+/// Those in uncommitted files, then in the files of the last few commits, then the project's plans.
+fn nearest_first(repo: &Repo, survey: &Survey, mut todos: Vec<Todo>) -> Vec<Todo> {
+    let Some(head) = survey.past.head.filter(|_| todos.len() > 1) else {
+        return todos;
+    };
+    let earlier = repo.ancestry(&[head]).map_while(Result::ok).take(6).last();
+    // The order is only a courtesy, so a failure here costs no more than that.
+    let touched = repo
+        .changed_files(Sides::Commits(earlier.map(|commit| commit.id), head))
+        .unwrap_or_default();
+    let touched: HashSet<_> = touched.iter().map(|file| file.path().to_string()).collect();
+    todos.sort_by_cached_key(|todo| {
+        (
+            !survey.work.changes.contains_key(todo.path.as_bytes()),
+            !touched.contains(&todo.path),
+            !names::is_plan(&todo.path),
+            todo.text.is_empty(),
+            todo.kind != TodoKind::Fixme,
+        )
+    });
+    todos
+}
+
+fn fingerprint(repo: &Repo, survey: &Survey) -> String {
+    let Survey { past, work, .. } = survey;
+    let stashes: Vec<_> = survey.stashes.iter().map(|stash| stash.id).collect();
+    let refs: Vec<_> = past
+        .refs
+        .all
+        .iter()
+        .map(|one| (&one.name, one.id))
+        .collect();
+    let mut state = format!(
+        "{:?} {:?} {refs:?} {stashes:?} {:?}\n",
+        past.head, past.tips, survey.operation
+    );
+    let mut budget = MOST_BYTES_HASHED;
+    for (path, change) in &work.changes {
+        let is_read = budget > 0 && !is_secret_file(path) && !names::is_litter(&path.to_string());
+        let content = match is_read.then(|| sources::on_disk(repo.root(), path)) {
+            Some(Ok(Content::Bytes(bytes))) => {
+                budget = budget.saturating_sub(bytes.len());
+                sha256_hex(&bytes)
+            }
+            _ => {
+                let file = repo
+                    .root()
+                    .join(platform::path_from_git(path))
+                    .symlink_metadata()
+                    .ok();
+                format!("{:?}", file.map(|file| (file.len(), file.modified().ok())))
+            }
+        };
+        let staged = work.entry(path).map(|entry| entry.id);
+        writeln!(state, "{path:?} {change:?} {staged:?} {content}").ok();
+    }
+    sha256_hex(state.as_bytes())
+}

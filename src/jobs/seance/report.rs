@@ -1,0 +1,386 @@
+//! What the graveyard and the record say: the values behind every screen and the JSON.
+//!
+//! Text that came from a repository is already redacted here, but may still hold control
+//! characters and markup.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::base::date::Date;
+pub use crate::outside::git::{Change, Operation};
+
+/// Every repository under some folders.
+#[derive(Debug, Clone, Serialize)]
+pub struct Graveyard {
+    pub roots: Vec<String>,
+    pub dead_after_days: u32,
+    /// The most recently active first, and the unreadable last.
+    pub repos: Vec<Tombstone>,
+    /// Folders that could not be searched, each with its reason.
+    pub unsearched: Vec<String>,
+    pub secrets_hidden: usize,
+}
+
+/// One repository at a glance. The living have one too.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Tombstone {
+    #[serde(serialize_with = "lossy_path")]
+    pub path: PathBuf,
+    pub name: String,
+    pub status: Status,
+    /// Why it is unreadable.
+    pub reason: Option<String>,
+    pub owner: Owner,
+    /// Who wrote most of its recent commits.
+    pub author: Option<String>,
+    pub born: Option<Date>,
+    /// A shallow clone does not hold its birth: `born` is then its oldest commit.
+    pub shallow: bool,
+    /// The last sign of life, once it is dead.
+    pub died: Option<Date>,
+    pub last_sign: Option<SignOfLife>,
+    /// From birth to the last sign of life, in words: "3 days".
+    pub lived: Option<String>,
+    /// Whole days since the last sign of life.
+    pub silent_days: Option<i64>,
+    pub last_words: Option<String>,
+    pub last_commit: Option<String>,
+    /// The coroner's guess. The living have none.
+    pub cause: Option<Cause>,
+    pub cause_evidence: Vec<String>,
+    /// The name of `successor`.
+    pub survived_by: Option<String>,
+    pub successor: Option<Successor>,
+    pub risk: Risk,
+    pub only_here: Vec<OnlyHere>,
+    /// What could not be checked. With nothing in `only_here`, any doubt makes the risk unknown.
+    pub doubts: Vec<String>,
+    /// What is known of the remotes is as old as this.
+    pub last_fetch: Option<Date>,
+    /// Its linked worktrees, which get no tombstone of their own.
+    pub worktrees: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Alive,
+    Dead,
+    /// It never had a commit.
+    Stillborn,
+    #[default]
+    Unreadable,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Owner {
+    You,
+    /// A clone of somebody else's project.
+    Other,
+    /// git has not been told who the user is.
+    #[default]
+    Unknown,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct SignOfLife {
+    pub kind: SignKind,
+    pub date: Date,
+    /// "a commit", "a stash", "an uncommitted edit to src/app.py".
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SignKind {
+    Commit,
+    Stash,
+    Edit,
+    /// `git init`, in a repository where nothing else ever happened.
+    Init,
+}
+
+/// The project that the same author began soonest after this one fell silent.
+#[derive(Debug, Clone, Serialize)]
+pub struct Successor {
+    pub name: String,
+    #[serde(serialize_with = "lossy_path")]
+    pub path: PathBuf,
+    pub born: Date,
+    pub days_after: i64,
+    /// The subject of its first commit.
+    pub first_words: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[expect(
+    clippy::enum_variant_names,
+    reason = "`at_risk` is its name in the JSON"
+)]
+pub enum Risk {
+    None,
+    AtRisk,
+    #[default]
+    Unknown,
+}
+
+/// One kind of thing that would be lost with this disk.
+#[derive(Debug, Clone, Serialize)]
+pub struct OnlyHere {
+    pub kind: OnlyHereKind,
+    /// "3 unpushed commits", "no remote".
+    pub text: String,
+    /// Of commits, stashes, files or folders.
+    pub count: usize,
+    /// The branches, stashes, files or folders concerned.
+    pub items: Vec<String>,
+    /// True even when `items` is cut.
+    pub item_count: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OnlyHereKind {
+    NoRemote,
+    RemoteGone,
+    Commits,
+    Stashes,
+    Modified,
+    Untracked,
+    Ignored,
+    Worktree,
+    Submodule,
+    NestedRepository,
+}
+
+/// Written in JSON as its phrase, such as "abandoned mid-thought".
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "&'static str", try_from = "String")]
+pub enum Cause {
+    Stillborn,
+    AbandonedMidThought,
+    FinishedThenForgotten,
+    BlockedByABug,
+    HackathonEnded,
+    SwallowedByScope,
+    NeverGotPastSetup,
+    ReplacedByANewerIdea,
+    SlowFade,
+    QuietlyForgotten,
+}
+
+impl Cause {
+    pub const ALL: [Self; 10] = [
+        Self::Stillborn,
+        Self::AbandonedMidThought,
+        Self::FinishedThenForgotten,
+        Self::BlockedByABug,
+        Self::HackathonEnded,
+        Self::SwallowedByScope,
+        Self::NeverGotPastSetup,
+        Self::ReplacedByANewerIdea,
+        Self::SlowFade,
+        Self::QuietlyForgotten,
+    ];
+
+    pub fn phrase(self) -> &'static str {
+        match self {
+            Self::Stillborn => "stillborn",
+            Self::AbandonedMidThought => "abandoned mid-thought",
+            Self::FinishedThenForgotten => "finished then forgotten",
+            Self::BlockedByABug => "blocked by a bug",
+            Self::HackathonEnded => "the hackathon ended",
+            Self::SwallowedByScope => "swallowed by scope",
+            Self::NeverGotPastSetup => "never got past setup",
+            Self::ReplacedByANewerIdea => "replaced by a newer idea",
+            Self::SlowFade => "slow fade",
+            Self::QuietlyForgotten => "quietly forgotten",
+        }
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.phrase())
+    }
+}
+
+impl From<Cause> for &'static str {
+    fn from(cause: Cause) -> Self {
+        cause.phrase()
+    }
+}
+
+impl TryFrom<String> for Cause {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        Self::ALL
+            .into_iter()
+            .find(|cause| cause.phrase().eq_ignore_ascii_case(text.trim()))
+            .ok_or_else(|| format!("'{text}' is not a cause of death"))
+    }
+}
+
+/// One rule-found sign of how a project ended.
+#[derive(Debug, Clone, Serialize)]
+pub struct Omen {
+    pub kind: OmenKind,
+    /// A phrase that holds its own evidence: `its last words were "wip"`.
+    pub text: String,
+    /// The commits that show it, newest first.
+    pub commits: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OmenKind {
+    UnfinishedWords,
+    UnfinishedOperation,
+    UncommittedWork,
+    StashedWork,
+    StuckWords,
+    FixRun,
+    Released,
+    Superseded,
+    Sprint,
+    Hackathon,
+    SetupOnly,
+    Rewrite,
+    OpenPlans,
+    TodoPile,
+    WideningGaps,
+    Successor,
+}
+
+/// Everything about one repository: a death record, or for the living a briefing.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Record {
+    #[serde(flatten)]
+    pub grave: Tombstone,
+    /// The branch that is checked out; none when HEAD is detached.
+    pub branch: Option<String>,
+    pub head: Option<String>,
+    pub default_branch: Option<String>,
+    /// True even where a list is cut.
+    pub counts: Counts,
+    /// The 20 newest commits on any local branch.
+    pub latest: Vec<CommitLine>,
+    /// The most recently edited first.
+    pub uncommitted: Vec<FileChange>,
+    pub stashes: Vec<Stash>,
+    /// A rebase, merge or the like that was begun and never finished.
+    pub operation: Option<Operation>,
+    pub unmerged: Vec<Branch>,
+    /// Those in the files last worked on come first.
+    pub todos: Vec<Todo>,
+    pub omens: Vec<Omen>,
+    /// Equal stretches of time from birth to today, oldest first.
+    pub heartbeat: Vec<Beat>,
+    pub heartbeat_days: i64,
+    /// A finer heartbeat, from birth to death. Empty for the living.
+    pub lifeline: Vec<Beat>,
+    /// What could not be read, or was left out, in sentences.
+    pub unread: Vec<String>,
+    pub secrets_hidden: usize,
+    #[serde(skip)]
+    pub readme: Option<Readme>,
+    /// Changes whenever a branch, a stash or the content of an uncommitted file does.
+    #[serde(skip)]
+    pub fingerprint: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub struct Counts {
+    pub commits: usize,
+    pub authors: usize,
+    pub files: usize,
+    pub uncommitted: usize,
+    pub stashes: usize,
+    pub unmerged: usize,
+    /// Unchecked boxes included.
+    pub todos: usize,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct CommitLine {
+    pub commit: String,
+    pub date: Date,
+    pub author: String,
+    pub subject: String,
+}
+
+/// A file that differs from the last commit, on disk or in a stash.
+#[derive(Debug, Clone, Serialize)]
+pub struct FileChange {
+    pub path: String,
+    pub change: Change,
+    /// When it was last written. Not known for a deleted file, or in a stash.
+    pub date: Option<Date>,
+    pub added: usize,
+    pub removed: usize,
+    /// Unified hunks, without file headers. Empty when `note` says why.
+    pub diff: String,
+    /// Why the diff is missing or cut: "binary", "a secret file, never opened".
+    pub note: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Stash {
+    /// `stash@{0}`
+    pub name: String,
+    pub commit: String,
+    pub date: Date,
+    pub message: String,
+    pub file_count: usize,
+    pub files: Vec<FileChange>,
+}
+
+/// A branch whose work never reached the default branch.
+#[derive(Debug, Clone, Serialize)]
+pub struct Branch {
+    pub name: String,
+    pub commit: String,
+    pub date: Date,
+    pub subject: String,
+    /// Commits that the default branch lacks.
+    pub ahead: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Todo {
+    pub path: String,
+    pub line: usize,
+    pub kind: TodoKind,
+    /// The words after the marker; may be empty.
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TodoKind {
+    Todo,
+    Fixme,
+    /// An unchecked box in a README or a to-do list.
+    Box,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Beat {
+    pub start: Date,
+    pub commits: usize,
+}
+
+#[derive(Debug, Clone)]
+pub struct Readme {
+    pub path: String,
+    pub text: String,
+}
+
+fn lossy_path<S: Serializer>(path: &Path, out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_str(&path.to_string_lossy())
+}

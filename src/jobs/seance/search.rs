@@ -1,0 +1,265 @@
+//! `git seance search`: the ghost's retrieval, over every repository under some folders.
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::ghost::{OBITUARY, chunks, commit_prior, prior, topic_of};
+use super::{find, sources};
+use crate::base::context::Context;
+use crate::base::date::Date;
+use crate::base::error::{Error, Result};
+use crate::base::outcome::Outcome;
+use crate::base::redact::{MARKER, redact};
+use crate::base::text::count;
+use crate::evidence::bm25::{Query, Ranking};
+use crate::evidence::words::shortened;
+use crate::outside::git::Repo;
+
+const MOST_COMMITS: usize = 200_000;
+const MOST_HITS: usize = 20;
+/// While other repositories have something to show.
+const MOST_HITS_IN_ONE: usize = 5;
+const LEAST_COVERAGE: f64 = 0.55;
+/// "Where did I write it?" is best answered by the code.
+const COMMIT_WEIGHT: f64 = 0.85;
+const LONGEST_LINE: usize = 200;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Search {
+    /// What was searched for, once the rest of the question was taken away.
+    pub words: String,
+    pub outcome: Outcome,
+    pub repos_searched: usize,
+    /// Files and commits that match, though `hits` is cut.
+    pub total: usize,
+    pub hits: Vec<SearchHit>,
+    /// What could not be searched, each with its reason.
+    pub unread: Vec<String>,
+    pub secrets_hidden: usize,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct SearchHit {
+    pub name: String,
+    /// The repository's folder.
+    pub repo: String,
+    pub kind: HitKind,
+    pub path: Option<String>,
+    pub line: Option<usize>,
+    pub commit: Option<String>,
+    pub date: Option<Date>,
+    /// The line that matches best.
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HitKind {
+    Commit,
+    File,
+}
+
+/// Kept small: a common word matches hundreds of thousands of times.
+struct Match {
+    repo: usize,
+    place: Place,
+    weight: f64,
+    text: Box<str>,
+}
+
+enum Place {
+    Commit(crate::outside::git::Oid, Date),
+    File(Box<str>, usize),
+}
+
+pub fn search(context: &Context, words: &str, roots: &[PathBuf]) -> Result<Search> {
+    let topic = Some(topic_of(words))
+        .filter(|topic| !topic.is_empty())
+        .unwrap_or_else(|| words.to_owned());
+    let query = Query::new(&topic).ok_or_else(|| {
+        Error::usage(format!(
+            "there is nothing to search for in '{}'",
+            redact(words)
+        ))
+        .hint("use a word from the code or a commit, as in: git seance search \"oauth callback\"")
+    })?;
+    let found = find::repositories(context, roots)?;
+    let rank = |(index, folder): (usize, &PathBuf)| {
+        let mut ranking = Ranking::new(&query);
+        let problems = rank_repository(context, folder, index, &query, &mut ranking)
+            .unwrap_or_else(|error| vec![error.to_string()]);
+        let located = |problem| redact(&format!("{}: {problem}", folder.display())).into_string();
+        (
+            ranking,
+            problems.into_iter().map(located).collect::<Vec<_>>(),
+        )
+    };
+    let rankings: Vec<_> = found.repos.par_iter().enumerate().map(rank).collect();
+    context.cancel.check()?;
+    let (mut all, mut unread) = (Ranking::new(&query), found.unsearched);
+    for (ranking, problem) in rankings {
+        all.absorb(ranking);
+        unread.extend(problem);
+    }
+
+    let hits = all
+        .hits()
+        .into_iter()
+        .filter(|hit| hit.coverage >= LEAST_COVERAGE);
+    let mut matches: Vec<(f64, Match)> = hits
+        .map(|hit| (hit.score * hit.item.weight, hit.item))
+        .collect();
+    matches.sort_by(|one, other| other.0.total_cmp(&one.0));
+    let (total, best) = best_of(&matches, found.repos.len());
+    let hits: Vec<SearchHit> = best
+        .into_iter()
+        .map(|best| best.to_hit(&found.repos[best.repo]))
+        .collect();
+    Ok(Search {
+        words: redact(&topic).into_string(),
+        outcome: Outcome::of(!hits.is_empty(), &unread),
+        repos_searched: found.repos.len(),
+        total,
+        secrets_hidden: hits
+            .iter()
+            .map(|hit| hit.text.matches(MARKER).count())
+            .sum(),
+        hits,
+        unread,
+    })
+}
+
+/// Returns what was left out, if anything. Text is redacted before it is ranked, so that a search
+/// cannot confirm a guess at a secret; text with no word of the query needs no redacting.
+fn rank_repository(
+    context: &Context,
+    folder: &Path,
+    index: usize,
+    query: &Query,
+    ranking: &mut Ranking<Match>,
+) -> Result<Vec<String>> {
+    let repo = Repo::open(&context.env, folder)?;
+    context
+        .notices
+        .progress(&format!("searching {}", repo.name()));
+    let matched = |place, weight, text| Match {
+        repo: index,
+        place,
+        weight,
+        text,
+    };
+    let mut unread = sources::for_each(context, &repo, |path, text| {
+        if path == OBITUARY {
+            return;
+        }
+        let hidden = query.may_match(text).then(|| redact(text));
+        let text = hidden.as_deref().unwrap_or(text);
+        for chunk in chunks(text) {
+            let body = &text[chunk.bytes];
+            ranking.add(path, body, || {
+                let (line, words) = best_line(query, body, hidden.is_some());
+                matched(
+                    Place::File(path.into(), chunk.lines.start + line + 1),
+                    prior(path),
+                    words,
+                )
+            });
+        }
+    })?;
+    let mut commits = repo.ancestry(&repo.local_tips()?);
+    for commit in commits.by_ref().take(MOST_COMMITS) {
+        context.cancel.check()?;
+        let commit = commit?;
+        let hidden = query
+            .may_match(&commit.message)
+            .then(|| redact(&commit.message));
+        let message = hidden.as_deref().unwrap_or(&commit.message);
+        let (subject, body) = message.split_once('\n').unwrap_or((message, ""));
+        let weight = COMMIT_WEIGHT * commit_prior(subject, commit.parents.len() > 1);
+        ranking.add(subject, body, || {
+            matched(
+                Place::Commit(commit.id, commit.author.date),
+                weight,
+                best_line(query, message, true).1,
+            )
+        });
+    }
+    if !commits.is_spent() {
+        unread.push(format!(
+            "only the newest {} were read",
+            count(MOST_COMMITS, "commit")
+        ));
+    } else if repo.is_shallow() {
+        unread.push("a shallow clone, which lacks its older commits".to_owned());
+    }
+    Ok(unread)
+}
+
+/// When only the file's name matched, its text was never redacted, and none of it is shown.
+fn best_line(query: &Query, text: &str, is_redacted: bool) -> (usize, Box<str>) {
+    let lines = text
+        .lines()
+        .enumerate()
+        .filter(|(_, line)| is_redacted && !line.trim().is_empty());
+    let best = lines.min_by_key(|(_, line)| std::cmp::Reverse(query.overlap(line)));
+    let (number, line) = best.unwrap_or_default();
+    (number, shortened(line, LONGEST_LINE).into())
+}
+
+/// How many files and commits match, and the best: one for each file, from many repositories.
+fn best_of(matches: &[(f64, Match)], repos: usize) -> (usize, Vec<&Match>) {
+    let mut seen = std::collections::HashSet::new();
+    let mut taken = vec![0; repos];
+    let mut distinct = Vec::new();
+    for (rank, (_, found)) in matches.iter().enumerate() {
+        if !matches!(&found.place, Place::File(path, _) if !seen.insert((found.repo, path))) {
+            taken[found.repo] += 1;
+            distinct.push((taken[found.repo] > MOST_HITS_IN_ONE, rank, found));
+        }
+    }
+    let total = distinct.len();
+    distinct.sort_by_key(|&(is_surplus, ..)| is_surplus);
+    distinct.truncate(MOST_HITS);
+    distinct.sort_by_key(|&(_, rank, _)| rank);
+    (
+        total,
+        distinct.into_iter().map(|(.., found)| found).collect(),
+    )
+}
+
+impl Match {
+    fn to_hit(&self, folder: &Path) -> SearchHit {
+        let (kind, path, line, commit, date) = match &self.place {
+            Place::Commit(id, date) => (
+                HitKind::Commit,
+                None,
+                None,
+                Some(id.to_string()),
+                Some(*date),
+            ),
+            Place::File(path, line) => (
+                HitKind::File,
+                Some(redact(path).into_string()),
+                Some(*line),
+                None,
+                None,
+            ),
+        };
+        SearchHit {
+            name: folder
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
+            repo: folder.display().to_string(),
+            kind,
+            path,
+            line,
+            commit,
+            date,
+            text: self.text.to_string(),
+        }
+    }
+}

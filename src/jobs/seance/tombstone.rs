@@ -1,0 +1,182 @@
+//! Carves one tombstone from a survey. The graveyard and the record both come through here.
+
+use jiff::Timestamp;
+
+use super::coroner::{self, Contents, Facts};
+use super::find::Grounds;
+use super::phrases::{DAY, span};
+use super::report::{Cause, Omen, Owner, Status, Tombstone};
+use super::risk;
+use super::secrets::Secrets;
+use super::successor::{self, Birth, Ending};
+use super::survey::Survey;
+use super::user::User;
+use crate::base::context::Context;
+use crate::base::date::Date;
+use crate::base::error::Result;
+use crate::outside::git::Repo;
+
+const DEAD_AFTER_DAYS: u32 = 14;
+
+pub fn dead_after_days(context: &Context) -> Result<u32> {
+    let days = context
+        .settings
+        .parsed("SEANCE_DEAD_AFTER_DAYS", "seance.deadAfterDays")?;
+    Ok(days.unwrap_or(DEAD_AFTER_DAYS))
+}
+
+/// Days are those of the calendar, so that they agree with the two dates above them.
+fn lifespan(born: Date, last: Date) -> String {
+    let day =
+        |date: Date| (date.seconds() + i64::from(date.zoned().offset().seconds())).div_euclid(DAY);
+    match last.seconds() - born.seconds() {
+        seconds if seconds < 2 * DAY => span(seconds),
+        _ => span((day(last) - day(born)) * DAY),
+    }
+}
+
+/// A tombstone that lacks its successor, and so its cause. Nothing in it is redacted yet.
+#[derive(Default)]
+pub struct Draft {
+    pub stone: Tombstone,
+    pub omens: Vec<Omen>,
+    pub birth: Option<Birth>,
+    /// Only for a dead project that is not somebody else's.
+    pub ending: Option<Ending>,
+}
+
+impl Draft {
+    pub fn new(context: &Context, repo: &Repo, survey: &Survey, grounds: &Grounds) -> Result<Self> {
+        let past = &survey.past;
+        let last_sign = survey.last_sign(repo);
+        let last_date = last_sign.as_ref().map(|sign| sign.date);
+        let now = context.env.now().as_second();
+        let silent_days = last_date.map(|date| (now - date.seconds()).max(0) / DAY);
+        let is_silent = silent_days >= Some(dead_after_days(context)?.into());
+        let exposure = risk::assess(context, repo, survey, grounds);
+        let last_fetch = repo
+            .last_fetch(&survey.remotes)
+            .and_then(|time| Timestamp::try_from(time).ok());
+        let (born, last) = (past.born(), past.commits.first());
+        let stone = Tombstone {
+            path: repo.root().to_owned(),
+            name: repo.name(),
+            status: match last {
+                None if !past.broken.is_empty() => Status::Unreadable,
+                None => Status::Stillborn,
+                Some(_) if is_silent => Status::Dead,
+                Some(_) => Status::Alive,
+            },
+            reason: survey
+                .doubts
+                .first()
+                .filter(|_| last.is_none() && !past.broken.is_empty())
+                .cloned(),
+            owner: survey.user.owns(past, !survey.remotes.is_empty()),
+            author: past.main_author().map(|author| author.name.clone()),
+            born,
+            shallow: past.first.as_ref().is_some_and(|first| first.cut_off),
+            died: last_date.filter(|_| is_silent),
+            lived: born.zip(last_date).map(|(born, last)| lifespan(born, last)),
+            last_sign,
+            silent_days,
+            last_words: last.map(|commit| commit.subject()),
+            last_commit: last.map(|commit| commit.id.to_string()),
+            risk: exposure.risk(),
+            only_here: exposure.only_here,
+            doubts: exposure.doubts,
+            last_fetch: last_fetch.map(Date::local),
+            worktrees: survey
+                .worktrees
+                .iter()
+                .map(|(top, _)| top.display().to_string())
+                .collect(),
+            ..Tombstone::default()
+        };
+        let ending = Self::ending(&stone, survey).filter(|_| stone.owner != Owner::Other);
+        Ok(Self {
+            stone,
+            omens: Vec::new(),
+            birth: Birth::of(repo, past),
+            ending,
+        })
+    }
+
+    fn ending(stone: &Tombstone, survey: &Survey) -> Option<Ending> {
+        let author = survey.past.main_author()?;
+        let aliases = if survey.user.is(author) {
+            &survey.user
+        } else {
+            &User::default()
+        };
+        Some(Ending {
+            last_commit: survey.past.last_commit_date()?,
+            died: stone.died?,
+            author: aliases.also([&author.name, &author.email]),
+        })
+    }
+
+    pub fn read_omens(&mut self, repo: &Repo, survey: &Survey, contents: Contents) {
+        let past = &survey.past;
+        let place = |id| past.commits.iter().position(|commit| commit.id == id);
+        let last_commit = past.last_commit_date();
+        let stash = survey
+            .stashes
+            .first()
+            .filter(|stash| Some(stash.committer.date) >= last_commit);
+        self.omens = coroner::omens(&Facts {
+            commits: &past.commits,
+            is_whole_life: past.is_whole && !self.stone.shallow,
+            tags: past
+                .tags
+                .iter()
+                .filter_map(|tag| Some((place(tag.commit)?, tag.name.as_str())))
+                .collect(),
+            operation: survey.operation.as_ref(),
+            edited: survey.work_in_hand(repo),
+            late_stash: stash.map(|stash| stash.subject()),
+            contents,
+        });
+    }
+
+    /// Names the successor and the cause, and redacts.
+    pub fn finish(self, births: &[Birth], secrets: &mut Secrets) -> (Tombstone, Vec<Omen>) {
+        let Self {
+            mut stone,
+            mut omens,
+            ending,
+            ..
+        } = self;
+        stone.successor = ending.and_then(|ending| successor::find(&ending, births));
+        stone.survived_by = stone.successor.as_ref().map(|heir| heir.name.clone());
+        omens.extend(stone.successor.as_ref().map(|heir| heir.omen()));
+        for omen in &mut omens {
+            omen.text = secrets.hide(&omen.text);
+        }
+        let verdict = match stone.status {
+            Status::Dead => Some(coroner::cause(&omens)),
+            Status::Stillborn => Some((Cause::Stillborn, vec!["it never had a commit".to_owned()])),
+            Status::Alive | Status::Unreadable => None,
+        };
+        if let Some((cause, evidence)) = verdict {
+            (stone.cause, stone.cause_evidence) = (Some(cause), evidence);
+        }
+        secrets.hide_in(
+            stone
+                .last_words
+                .iter_mut()
+                .chain(&mut stone.author)
+                .chain(&mut stone.reason),
+        );
+        secrets.hide_in(stone.successor.iter_mut().map(|heir| &mut heir.first_words));
+        secrets.hide_in(stone.last_sign.iter_mut().map(|sign| &mut sign.text));
+        secrets.hide_in(
+            stone
+                .only_here
+                .iter_mut()
+                .flat_map(|entry| &mut entry.items),
+        );
+        secrets.hide_in(&mut stone.doubts);
+        (stone, omens)
+    }
+}

@@ -1,0 +1,102 @@
+//! Runs many jobs on a few threads, and gives up on any that takes too long.
+//!
+//! A read from a dead network mount, or from a pipe where a file should be, cannot be
+//! interrupted. So the thread that is stuck in it is left behind and another takes its place.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::base::context::Context;
+use crate::base::error::{Error, ErrorKind, Result, describe_io};
+use crate::base::sync::lock;
+
+const POLL: Duration = Duration::from_millis(50);
+
+struct Shared<J, F> {
+    jobs: Vec<J>,
+    work: F,
+    next: AtomicUsize,
+    /// When each job now running began. Whoever removes an entry settles that job.
+    running: Mutex<BTreeMap<usize, Instant>>,
+}
+
+impl<J, F> Shared<J, F> {
+    fn running(&self) -> MutexGuard<'_, BTreeMap<usize, Instant>> {
+        lock(&self.running)
+    }
+}
+
+/// The result of each job, in order; none for a job that took longer than `limit`.
+pub fn run<J, T, F>(
+    context: &Context,
+    jobs: Vec<J>,
+    limit: Duration,
+    work: F,
+) -> Result<Vec<Option<T>>>
+where
+    J: Send + Sync + 'static,
+    T: Send + 'static,
+    F: Fn(&J) -> T + Send + Sync + 'static,
+{
+    let total = jobs.len();
+    let shared = Arc::new(Shared {
+        jobs,
+        work,
+        next: AtomicUsize::new(0),
+        running: Mutex::default(),
+    });
+    let (sender, receiver) = mpsc::channel();
+    let hire = || {
+        let (shared, sender) = (Arc::clone(&shared), sender.clone());
+        let worker = move || {
+            loop {
+                let index = shared.next.fetch_add(1, Ordering::Relaxed);
+                let Some(job) = shared.jobs.get(index) else {
+                    return;
+                };
+                shared.running().insert(index, Instant::now());
+                let result = (shared.work)(job);
+                let was_awaited = shared.running().remove(&index).is_some();
+                if !was_awaited || sender.send((index, result)).is_err() {
+                    return;
+                }
+            }
+        };
+        thread::Builder::new()
+            .spawn(worker)
+            .map(drop)
+            .map_err(|cause| {
+                Error::new(
+                    ErrorKind::Io,
+                    format!("cannot start a thread: {}", describe_io(&cause)),
+                )
+            })
+    };
+    let threads = thread::available_parallelism()
+        .map_or(2, usize::from)
+        .clamp(2, 8);
+    (0..threads.min(total)).try_for_each(|_| hire())?;
+
+    let mut results: Vec<Option<T>> = std::iter::repeat_with(|| None).take(total).collect();
+    let mut settled = 0;
+    while settled < total {
+        context.cancel.check()?;
+        if let Ok((index, result)) = receiver.recv_timeout(POLL) {
+            results[index] = Some(result);
+            settled += 1;
+            context
+                .notices
+                .progress(&format!("reading repositories: {settled} of {total}"));
+        }
+        let overdue = shared
+            .running()
+            .extract_if(.., |_, began| began.elapsed() > limit)
+            .count();
+        settled += overdue;
+        (0..overdue).try_for_each(|_| hire())?;
+    }
+    Ok(results)
+}

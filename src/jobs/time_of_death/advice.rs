@@ -1,0 +1,257 @@
+//! What the user should know before, during and after a search, each with the flag that helps.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use super::case::{Case, Header, Notice};
+use super::diagnosis;
+use super::finding::{Finding, Reason};
+use super::history::History;
+use super::investigation::Investigation;
+use super::receipt::{Excuse, Receipt};
+use super::search::{Change, Phase, Side};
+use super::workspace::manifests;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::text::listed;
+use crate::evidence::names::{file_name, is_test};
+use crate::outside::git::{Oid, Repo, Sides};
+
+/// Beyond this many kinds of other fault, the receipts can tell the rest.
+const MOST_FAULTS_SHOWN: usize = 5;
+
+pub fn before_the_search(repo: &Repo, header: &Header, history: &History) -> Result<Vec<Notice>> {
+    let (recipe, graph) = (&header.recipe, &history.graph);
+    let mut notices = Vec::new();
+    let unshared = graph.nodes().filter(|&n| graph.side(n) != Side::Shared);
+    if let Some(cut) = unshared
+        .map(|n| history.ids.of(n))
+        .find(|&id| repo.is_cut_off(id))
+    {
+        notices.push(Notice::warning(format!(
+            "this clone is shallow: history between the ends is cut off at {}",
+            cut.short()
+        )));
+        notices.push(Notice::hint("'git fetch --unshallow' gets the rest"));
+    } else if !graph.cut_off.is_empty() {
+        notices.push(Notice::warning("the two ends have no history in common"));
+    }
+    if !recipe.folder.is_empty() {
+        notices.push(Notice::note(format!(
+            "running the check in {}/",
+            recipe.folder
+        )));
+    }
+    if !recipe.carried.is_empty() {
+        let paths = listed(recipe.carried.iter().map(|carried| &*carried.path));
+        notices.push(Notice::note(format!(
+            "carrying today's {paths} into every revision"
+        )));
+    }
+    if !recipe.dependencies.is_empty() {
+        let folders = listed(recipe.dependencies.iter().map(String::as_str));
+        notices.push(Notice::note(format!(
+            "giving the clone a private copy of {folders}"
+        )));
+        notices.extend(setup_hint(repo, header)?);
+    }
+    Ok(notices)
+}
+
+/// Suggests `--setup` if the two ends want different dependencies.
+pub fn setup_hint(repo: &Repo, header: &Header) -> Result<Option<Notice>> {
+    let changed = changed_paths(repo, header.good.commit, header.bad.commit)?;
+    let manifests = changed
+        .iter()
+        .filter(|p| manifests::is_manifest(Path::new(p)));
+    let names: Vec<&str> = manifests.map(String::as_str).collect();
+    let mut installers = names
+        .iter()
+        .filter_map(|name| manifests::installer_for(file_name(name)));
+    Ok(installers.next().filter(|_| header.recipe.setup.is_none()).map(|installer| {
+        Notice::hint(format!(
+            "the ends differ in {}; --setup '{installer}' installs each revision's own dependencies",
+            listed(names.into_iter())
+        ))
+    }))
+}
+
+/// What a fresh receipt calls for. A notice that was given before is not given again.
+pub fn after_a_check(case: &Case, investigation: &Investigation, receipt: &Receipt) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    if receipt.phase == Phase::Ends {
+        notices.extend(about_the_ends(case, investigation));
+    } else if let Some(excuse) = receipt.reason.filter(|&excuse| excuse != Excuse::Skipped) {
+        let headline = investigation.judge.headline(&receipt.execution);
+        let detail = match excuse {
+            Excuse::TimedOut => String::new(),
+            _ => format!(": {headline}"),
+        };
+        let what = format!(" {}, so the search goes round it{detail}", excuse.phrase());
+        let earlier = case
+            .notices
+            .iter()
+            .filter(|n| n.text.contains("goes round it"));
+        if earlier.clone().count() < MOST_FAULTS_SHOWN
+            && !earlier.clone().any(|n| n.text.ends_with(&what))
+        {
+            notices.push(Notice::warning(receipt.commit.short() + &what));
+        }
+    }
+    if investigation.search.distrusts_warm_runs() {
+        notices.push(Notice::warning(
+            "the results disagree, which stale build output can cause; searching again in clean trees",
+        ));
+        notices.push(Notice::hint(
+            "--keep PATH keeps a cache that is safe to share between revisions",
+        ));
+    }
+    notices
+}
+
+fn about_the_ends(case: &Case, investigation: &Investigation) -> Vec<Notice> {
+    let (good, bad) = (&case.header.good, &case.header.bad);
+    let [at_good, at_bad] = investigation.search.runs_at_the_ends();
+    let unstable = [(good, at_good), (bad, at_bad)].into_iter();
+    let unstable = unstable
+        .filter(|(_, runs)| runs.is_mixed())
+        .map(|(end, _)| {
+            Notice::warning(format!(
+                "the check is unstable at '{}': it has both passed and failed there",
+                end.name
+            ))
+        });
+    let as_expected = at_good.passes + at_bad.failures;
+    let are_swapped = as_expected == 0 && at_good.failures > 0 && at_bad.passes > 0;
+    let swapped = are_swapped.then(|| {
+        Notice::note(format!(
+            "the ends are the other way round: '{}' fails and '{}' passes",
+            good.name, bad.name
+        ))
+    });
+    unstable.chain(swapped).collect()
+}
+
+pub fn after_the_search(
+    context: &Context,
+    repo: &Repo,
+    case: &Case,
+    investigation: &Investigation,
+    finding: &Finding,
+) -> Result<Vec<Notice>> {
+    let resume = format!(
+        "'git time-of-death resume {}' goes on from here",
+        case.header.id
+    );
+    let mut notices = match finding.reason {
+        Some(Reason::BothPass | Reason::BothFail | Reason::UntestableEnd) => {
+            diagnosis::of_the_ends(context, repo, case, investigation)?
+        }
+        Some(Reason::Untestable) => stretch_hints(case, finding),
+        Some(Reason::HistoryEnds) if repo.is_shallow() => {
+            vec![Notice::hint(
+                "run 'git fetch --unshallow', then search again",
+            )]
+        }
+        Some(Reason::HistoryEnds) => vec![Notice::hint("name two ends that share some history")],
+        Some(Reason::NoCulprit) => vec![Notice::hint(
+            "try an older GOOD, or single out one failure with --expect REGEX",
+        )],
+        Some(Reason::Contradictory) if case.header.first_parent => {
+            vec![Notice::hint("search again without --first-parent")]
+        }
+        Some(Reason::Contradictory) => vec![Notice::hint(
+            "the check may depend on something besides the code; try ends that lie closer together",
+        )],
+        Some(Reason::TooFlaky | Reason::MaxChecks | Reason::Unfinished) => {
+            vec![Notice::hint(resume)]
+        }
+        None if finding.culprit.is_none() => vec![Notice::hint(resume)],
+        None => Vec::new(),
+    };
+    if case.header.recipe.setup.is_some() && finding.flaky && finding.culprit.is_none() {
+        notices.push(Notice::hint(diagnosis::SETUP_IS_NO_BUILD));
+    }
+    if let (Some(culprit), Some(&parent)) = (finding.culprit, finding.parents.first()) {
+        if investigation.search.saw_several_changes() {
+            notices.push(Notice::warning(
+                "the check's result changes more than once in this history; this is one such place",
+            ));
+        }
+        if finding.change == Some(Change::Fixed) {
+            notices.extend(diagnosis::of_what_was_fixed(repo, case)?);
+        }
+        notices.extend(only_tests_changed(repo, case, finding, parent, culprit)?);
+    }
+    Ok(notices)
+}
+
+fn stretch_hints(case: &Case, finding: &Finding) -> Vec<Notice> {
+    let suspects: BTreeSet<&Oid> = finding.suspects.iter().collect();
+    let has = |excuse| {
+        let mut excused = case.receipts.iter().filter(|r| r.reason == Some(excuse));
+        excused.any(|receipt| suspects.contains(&receipt.commit))
+    };
+    let hints = [
+        (
+            Excuse::DifferentFault,
+            "if that other failure is the same fault, --expect REGEX says what counts",
+        ),
+        (
+            Excuse::Unexpected,
+            "a looser --expect may tell the suspects apart",
+        ),
+        (
+            Excuse::TimedOut,
+            "a longer --timeout may tell the suspects apart",
+        ),
+        (
+            Excuse::NotStarted,
+            "--check SCRIPT or --carry PATH brings today's check into every revision",
+        ),
+    ];
+    let hints = hints.into_iter().filter(|&(excuse, _)| has(excuse));
+    hints.map(|(_, hint)| Notice::hint(hint)).collect()
+}
+
+fn only_tests_changed(
+    repo: &Repo,
+    case: &Case,
+    finding: &Finding,
+    parent: Oid,
+    culprit: Oid,
+) -> Result<Vec<Notice>> {
+    let mut changed = changed_paths(repo, parent, culprit)?;
+    changed.retain(|path| !case.header.recipe.carries(Path::new(path)));
+    if changed.is_empty() || !changed.iter().all(|path| is_test(path)) {
+        return Ok(Vec::new());
+    }
+    let doubt = match finding.change {
+        Some(Change::Fixed) => "hidden the fault",
+        _ => "exposed a fault that is older",
+    };
+    let flags = changed
+        .iter()
+        .take(3)
+        .map(|path| format!("--carry {}", shell_words::quote(path)));
+    Ok(vec![
+        Notice::warning(format!(
+            "{} changes only tests, so it may only have {doubt}",
+            culprit.short()
+        )),
+        Notice::hint(format!(
+            "search again with {} to run today's tests in every revision",
+            flags.collect::<Vec<_>>().join(" ")
+        )),
+    ])
+}
+
+fn changed_paths(repo: &Repo, from: Oid, to: Oid) -> Result<Vec<String>> {
+    let files = repo.changed_files(Sides::Commits(Some(from), to))?;
+    Ok(files
+        .iter()
+        .map(|file| file.path().to_str_lossy().into_owned())
+        .collect())
+}

@@ -1,0 +1,244 @@
+//! A saved case: a header that never changes, and a log that only grows. See docs/formats.md.
+
+mod log;
+mod store;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::finding::Finding;
+use super::history::History;
+use super::investigation::Investigation;
+use super::receipt::Receipt;
+use super::recipe::Recipe;
+use super::search::Outcome;
+use crate::base::date::Date;
+use crate::base::error::{Error, ErrorKind, IoContext, Result};
+use crate::base::redact::redact;
+use crate::outside::git::{Commit, Oid};
+pub use log::OpenCase;
+pub use store::Store;
+
+const VERSION: u32 = 1;
+const LOG: &str = "case.jsonl";
+const HISTORY: &str = "history.txt";
+const SNAPSHOTS: &str = "files";
+const LOCK: &str = "lock";
+
+/// New fields need a default, so that older cases still load.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Header {
+    pub id: String,
+    pub created: Date,
+    /// The work tree, or the folder of a bare repository.
+    pub repository: String,
+    /// `Repo::storage_key`.
+    pub repository_key: String,
+    pub good: End,
+    pub bad: End,
+    pub first_parent: bool,
+    pub recipe: Recipe,
+    pub repeat: usize,
+    pub jobs: usize,
+    pub timeout_ms: Option<u64>,
+    /// Whether to go on from the commit to its hunks.
+    pub narrow: bool,
+    /// The model that the search was given, for the autopsy.
+    pub model: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct End {
+    /// As the user typed it.
+    pub name: String,
+    pub commit: Oid,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Record {
+    Receipt(Receipt),
+    /// Saved so that a case can be shown after its repository has gone.
+    Commit(CommitSummary),
+    Notice(Notice),
+    Finding(Finding),
+    /// The search goes on, so the last finding no longer stands.
+    Resumed,
+    /// A later step's result, such as the narrowing's or the autopsy's.
+    Attachment {
+        name: String,
+        data: serde_json::Value,
+    },
+    /// Written by a later version.
+    #[serde(other)]
+    Unknown,
+}
+
+/// Redacted.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CommitSummary {
+    pub commit: Oid,
+    pub subject: String,
+    pub author: String,
+    pub date: Date,
+    #[serde(default)]
+    pub secrets_hidden: usize,
+}
+
+impl From<&Commit> for CommitSummary {
+    fn from(commit: &Commit) -> Self {
+        let (subject, author) = (redact(&commit.subject()), redact(&commit.author.name));
+        Self {
+            commit: commit.id,
+            secrets_hidden: subject.hidden() + author.hidden(),
+            subject: subject.head(500).into_string(),
+            author: author.into_string(),
+            date: commit.author.date,
+        }
+    }
+}
+
+/// Something that the user was told along the way. Redacted.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Notice {
+    pub level: Level,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Level {
+    Note,
+    Warning,
+    Hint,
+}
+
+impl Notice {
+    pub fn note(text: impl AsRef<str>) -> Self {
+        Self::new(Level::Note, text.as_ref())
+    }
+
+    pub fn warning(text: impl AsRef<str>) -> Self {
+        Self::new(Level::Warning, text.as_ref())
+    }
+
+    pub fn hint(text: impl AsRef<str>) -> Self {
+        Self::new(Level::Hint, text.as_ref())
+    }
+
+    fn new(level: Level, text: &str) -> Self {
+        let text = redact(text).into_string();
+        Self { level, text }
+    }
+}
+
+/// A case as it stood when it was read.
+#[derive(Debug, Clone)]
+pub struct Case {
+    folder: PathBuf,
+    pub header: Header,
+    pub receipts: Vec<Receipt>,
+    pub commits: BTreeMap<Oid, CommitSummary>,
+    pub notices: Vec<Notice>,
+    /// `None` until the search has ended.
+    pub finding: Option<Finding>,
+    attachments: Vec<(String, serde_json::Value)>,
+    /// Lines of the log that could not be read, a torn last one aside.
+    pub damaged_lines: usize,
+    /// Some process has it open.
+    pub in_use: bool,
+}
+
+impl Case {
+    fn new(folder: PathBuf, header: Header) -> Self {
+        Self {
+            folder,
+            header,
+            receipts: Vec::new(),
+            commits: BTreeMap::new(),
+            notices: Vec::new(),
+            finding: None,
+            attachments: Vec::new(),
+            damaged_lines: 0,
+            in_use: false,
+        }
+    }
+
+    fn take_in(&mut self, record: Record) {
+        match record {
+            Record::Receipt(receipt) => self.receipts.push(receipt),
+            Record::Commit(summary) => drop(self.commits.insert(summary.commit, summary)),
+            Record::Notice(notice) => self.notices.push(notice),
+            Record::Finding(finding) => self.finding = Some(finding),
+            Record::Resumed => self.finding = None,
+            Record::Attachment { name, data } => self.attachments.push((name, data)),
+            Record::Unknown => {}
+        }
+    }
+
+    /// The case's own folder, which may also hold files such as a patch to offer.
+    pub fn folder(&self) -> &std::path::Path {
+        &self.folder
+    }
+
+    /// Holds the `--check` script and the carried files.
+    pub fn snapshots(&self) -> PathBuf {
+        self.folder.join(SNAPSHOTS)
+    }
+
+    /// The attachments of one name, oldest first.
+    pub fn attachments<T: DeserializeOwned>(&self, name: &str) -> Result<Vec<T>> {
+        let named = self.attachments.iter().filter(|(other, _)| other == name);
+        named
+            .map(|(_, data)| T::deserialize(data).map_err(|_| self.damaged(name)))
+            .collect()
+    }
+
+    pub fn history(&self) -> Result<History> {
+        let path = self.folder.join(HISTORY);
+        let text = std::fs::read(&path).cannot("read", &path)?;
+        let history = str::from_utf8(&text).ok().and_then(History::from_text);
+        history.ok_or_else(|| self.damaged("list of commits"))
+    }
+
+    /// The search as the receipts leave it, with its judge and its time limit.
+    pub fn investigation(&self) -> Result<Investigation> {
+        let history = self.history()?;
+        Ok(Investigation::new(&self.header, history, &self.receipts))
+    }
+
+    /// The search's runs of a commit, oldest first.
+    pub fn runs_of(&self, commit: Oid) -> impl DoubleEndedIterator<Item = &Receipt> {
+        let receipts = self.receipts.iter();
+        receipts.filter(move |receipt| receipt.commit == commit && receipt.is_of_search())
+    }
+
+    pub fn last_run(&self, commit: Oid, outcome: Outcome) -> Option<&Receipt> {
+        self.runs_of(commit).rfind(|run| run.outcome == outcome)
+    }
+
+    /// `5d1c0aa Add an exports map`
+    pub fn describe(&self, commit: Oid) -> String {
+        match self.commits.get(&commit) {
+            Some(summary) => format!("{} {}", commit.short(), summary.subject),
+            None => commit.short(),
+        }
+    }
+
+    fn damaged(&self, part: &str) -> Error {
+        damaged(&self.header.id, part)
+    }
+}
+
+fn damaged(id: &str, part: &str) -> Error {
+    Error::new(
+        ErrorKind::Io,
+        format!("the {part} of case '{id}' is damaged"),
+    )
+    .hint(format!("'git time-of-death forget {id}' removes the case"))
+}

@@ -1,0 +1,155 @@
+//! What narrowing found. Saved cases keep it, so a field may be added but never renamed.
+
+use serde::{Deserialize, Serialize};
+
+use super::reduce::Reduction;
+use super::shown::{self, Hunk};
+use super::split::Split;
+use crate::base::error::{Error, Result};
+use crate::base::text::count;
+use crate::evidence::reasons::Reason;
+use crate::jobs::time_of_death::search::Change;
+use crate::jobs::time_of_death::{OpenCase, Phase};
+use crate::outside::git::{Oid, Repo};
+
+/// A set that was hardly narrowed may hold thousands.
+const MOST_HUNKS_SAVED: usize = 200;
+pub const CAVEAT: &str =
+    "A confirmed boundary is where this check changed, which is not always the root cause.";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub hunks: Vec<Hunk>,
+    pub cause: Cause,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Cause {
+    pub status: Status,
+    pub summary: String,
+    pub fatal_hunks: usize,
+    pub total_hunks: usize,
+    /// Of narrowing and undoing.
+    pub checks: usize,
+    /// The runs of the parent with just the fatal hunks; none if those are the whole commit.
+    pub runs: usize,
+    pub failures: usize,
+    pub flaky: bool,
+    /// `resume` would go further.
+    pub resumable: bool,
+    pub undo: Option<Undo>,
+    /// Why the author made the change, in verified quotes.
+    pub reasons: Vec<Reason>,
+    pub caveat: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// No hunk can be taken away.
+    Minimal,
+    OutOfTime,
+    OutOfChecks,
+    Interrupted,
+    /// The results kept contradicting each other.
+    Unsettled,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Undo {
+    pub outcome: UndoOutcome,
+    pub summary: String,
+    /// BAD.
+    pub commit: Oid,
+    /// The numbers of the hunks that were undone.
+    pub hunks: Vec<usize>,
+    /// The path of the patch file, if it passes.
+    pub patch: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum UndoOutcome {
+    Passes,
+    Fails,
+    Untestable,
+    /// BAD has changed the same lines since.
+    Conflicts,
+}
+
+impl Finding {
+    pub(super) fn new(
+        repo: &Repo,
+        split: &Split,
+        reduction: &Reduction<Error>,
+        status: Status,
+        change: Change,
+    ) -> Result<Self> {
+        let (fatal, tally) = (&reduction.hunks, reduction.tally);
+        let kept = &fatal[..fatal.len().min(MOST_HUNKS_SAVED)];
+        Ok(Self {
+            hunks: shown::hunks(repo, split, kept, fatal)?,
+            cause: Cause {
+                status,
+                summary: summary(status, fatal.len(), split.total()),
+                fatal_hunks: fatal.len(),
+                total_hunks: split.total(),
+                checks: 0,
+                runs: tally.tested(),
+                failures: if change == Change::Broke {
+                    tally.shows
+                } else {
+                    tally.lacks
+                },
+                flaky: reduction.flaky,
+                resumable: !matches!(status, Status::Minimal | Status::Unsettled),
+                undo: None,
+                reasons: Vec::new(),
+                caveat: CAVEAT.to_owned(),
+            },
+        })
+    }
+
+    pub(super) fn save(&mut self, case: &mut OpenCase) -> Result<()> {
+        let receipts = case.receipts.iter();
+        self.cause.checks = receipts.filter(|run| run.phase == Phase::Narrow).count();
+        case.attach(super::ATTACHMENT, self)
+    }
+}
+
+fn summary(status: Status, fatal: usize, total: usize) -> String {
+    let all = count(total, "hunk");
+    let so_far = match fatal {
+        _ if fatal == total => format!("no smaller set than all its {all} is known"),
+        1 => format!("1 of its {all} is enough so far"),
+        _ => format!("{fatal} of its {all} are enough so far"),
+    };
+    match (status, fatal) {
+        (_, 0) => "not in its files; the check may depend on its message, date or tags".to_owned(),
+        (Status::Minimal, _) if total == 1 => "its only hunk".to_owned(),
+        (Status::Minimal, 1) => format!("1 of its {all} is enough"),
+        (Status::Minimal, _) if fatal == total => format!("it takes its {all} together"),
+        (Status::Minimal, _) => format!("{fatal} of its {all} are enough, but only together"),
+        (Status::OutOfTime, _) => format!("{so_far} (out of time)"),
+        (Status::OutOfChecks, _) => format!("{so_far} (stopped at --max-checks)"),
+        (Status::Interrupted, _) => format!("{so_far} (interrupted)"),
+        (Status::Unsettled, _) => format!("{so_far} (the check is too erratic to be sure)"),
+    }
+}
+
+/// `hunks 1-4, 9`, from indices.
+pub(super) fn numbered(hunks: &[usize]) -> String {
+    const MOST_STRETCHES: usize = 12;
+    let stretches = hunks
+        .chunk_by(|one, next| one + 1 == *next)
+        .map(|stretch| match stretch {
+            [first, .., last] => format!("{}-{}", first + 1, last + 1),
+            _ => (stretch[0] + 1).to_string(),
+        });
+    let stretches: Vec<String> = stretches.collect();
+    match hunks.len() {
+        _ if stretches.len() > MOST_STRETCHES => count(hunks.len(), "hunk"),
+        1 => format!("hunk {}", stretches.concat()),
+        _ => format!("hunks {}", stretches.join(", ")),
+    }
+}

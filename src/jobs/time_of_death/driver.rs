@@ -1,0 +1,304 @@
+//! Runs the jobs that the investigation asks for, and saves each result as it comes.
+
+use std::sync::mpsc;
+use std::thread;
+use std::time::Instant;
+
+use serde::Serialize;
+
+use super::case::{Notice, OpenCase, Record};
+use super::finding::{Finding, Reason};
+use super::investigation::{Investigation, Next};
+use super::receipt::{Execution, Job, Receipt};
+use super::request::MOST_JOBS;
+use super::runner::Runner;
+use super::search::{Conclusion, EndsFault, Phase};
+use super::venue::{self, Venue};
+use super::workspace::TimeLimit;
+use super::{advice, diagnosis};
+use crate::base::context::Context;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::outside::git::{Oid, Repo};
+
+/// How far this run may go. None of it is saved, so a later `resume` goes further.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Limits {
+    /// Stop once the ends are known to differ.
+    pub ready_only: bool,
+    /// New checks, on top of the saved ones.
+    pub max_checks: Option<usize>,
+    /// In place of the case's own.
+    pub jobs: Option<usize>,
+}
+
+/// Warnings and hints go to the context's notices instead.
+#[derive(Debug, Clone, Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event<'a> {
+    Progress(Progress),
+    /// It has been saved.
+    Receipt(&'a Receipt),
+}
+
+/// Sent whenever jobs start.
+#[derive(Debug, Clone, Serialize)]
+pub struct Progress {
+    pub testing: Vec<Testing>,
+    /// Finished so far.
+    pub checks: usize,
+    pub suspects: usize,
+    pub remaining_ms: Option<u128>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Testing {
+    pub commit: Oid,
+    pub subject: String,
+    pub phase: Phase,
+}
+
+/// Searches until there is a finding, which it saves in the case. It starts where the receipts
+/// end, so it also resumes. After an error, every finished check is in the case.
+pub fn investigate(
+    context: &Context,
+    repo: &Repo,
+    case: &mut OpenCase,
+    runner: &dyn Runner,
+    limits: Limits,
+    on_event: &mut dyn FnMut(Event),
+) -> Result<()> {
+    if case
+        .finding
+        .as_ref()
+        .is_some_and(|found| !found.is_resumable())
+    {
+        return Ok(());
+    }
+    let resume = format!(
+        "'git time-of-death resume {}' goes on from here",
+        case.header.id
+    );
+    let searched = Session::new(context, repo, case, limits).and_then(|mut session| {
+        let conclusion = match Venue::of(session.case)? {
+            Some(venue) => venue::drive(&mut session, venue, on_event)?,
+            None => session.drive(runner, on_event)?,
+        };
+        session.conclude(&conclusion)
+    });
+    searched.map_err(|error| {
+        // Ctrl-C also reaches the git that we were waiting for, whose complaint is beside the point.
+        context.cancel.check().err().unwrap_or(error).hint(resume)
+    })
+}
+
+/// The side of a search that saves and tells. A driver of its own uses [`Self::record`] and
+/// [`Self::conclude`].
+pub struct Session<'a> {
+    pub context: &'a Context,
+    repo: &'a Repo,
+    pub case: &'a mut OpenCase,
+    pub investigation: Investigation,
+    /// What was said when the ends first agreed.
+    diagnosis: Option<Vec<Notice>>,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(
+        context: &'a Context,
+        repo: &'a Repo,
+        case: &'a mut OpenCase,
+        limits: Limits,
+    ) -> Result<Self> {
+        case.start_trace(context);
+        let mut investigation = case.investigation()?;
+        let done = case.receipts.iter().filter(|r| r.is_of_search()).count();
+        let reruns = investigation.search.reruns();
+        let options = &mut investigation.search.options;
+        options.ready_only = limits.ready_only;
+        options.max_checks = limits.max_checks.map(|more| done.saturating_add(more));
+        options.max_reruns += reruns;
+        options.jobs = limits.jobs.unwrap_or(options.jobs).clamp(1, MOST_JOBS);
+        if case.finding.is_some() {
+            case.append_unsynced(Record::Resumed)?;
+        }
+        Ok(Self {
+            context,
+            repo,
+            case,
+            investigation,
+            diagnosis: None,
+        })
+    }
+
+    fn drive(
+        &mut self,
+        runner: &dyn Runner,
+        on_event: &mut dyn FnMut(Event),
+    ) -> Result<Conclusion> {
+        let limit = TimeLimit::new(self.investigation.time_limit());
+        let (finished, results) = mpsc::channel::<(Job, Result<Execution>)>();
+        let mut in_flight: Vec<Job> = Vec::new();
+        let ended = thread::scope(|scope| {
+            let mut round = || {
+                self.context.cancel.check()?;
+                let jobs = match self.investigation.next(&in_flight) {
+                    Next::Done(conclusion) => return Ok(Some(conclusion)),
+                    Next::Run(jobs) => jobs,
+                };
+                for job in jobs {
+                    let (finished, limit) = (finished.clone(), &limit);
+                    in_flight.push(job);
+                    scope
+                        .spawn(move || finished.send((job, run_guarded(runner, &job, limit))).ok());
+                }
+                // The checks are under way, so the disk and the user cost them nothing.
+                on_event(Event::Progress(self.progress(&in_flight)?));
+                self.diagnose_early(&in_flight)?;
+                self.case.sync()?;
+
+                let mut result = results.recv().ok();
+                let mut wait_until = None;
+                while let Some((job, execution)) = result {
+                    let execution = execution?;
+                    // Checks that began together end together, and choose better together.
+                    let until =
+                        *wait_until.get_or_insert(Instant::now() + execution.duration() / 4);
+                    if let Some(index) = in_flight.iter().position(|other| *other == job) {
+                        in_flight.remove(index);
+                    }
+                    on_event(Event::Receipt(&self.record(&job, execution)?));
+                    limit.set(self.investigation.time_limit());
+                    let wait = until.saturating_duration_since(Instant::now());
+                    result = in_flight
+                        .first()
+                        .and_then(|_| results.recv_timeout(wait).ok());
+                }
+                Ok(None)
+            };
+            loop {
+                if let Some(ended) = round().transpose() {
+                    limit.call_off();
+                    return ended;
+                }
+            }
+        });
+        // Checks that finished while another was failing need not be run again.
+        for (job, execution) in results.try_iter() {
+            if let Ok(execution) = execution {
+                self.record(&job, execution)?;
+            }
+        }
+        self.case.sync()?;
+        ended
+    }
+
+    /// Judges a finished job, saves its receipt, and tells the user what it calls for.
+    pub fn record(&mut self, job: &Job, execution: Execution) -> Result<Receipt> {
+        let receipt = self.investigation.finish(job, execution);
+        self.case
+            .append_unsynced(Record::Receipt(receipt.clone()))?;
+        self.case.remember(self.repo, job.commit)?;
+        for notice in advice::after_a_check(self.case, &self.investigation, &receipt) {
+            self.case.tell(self.context, notice)?;
+        }
+        Ok(receipt)
+    }
+
+    pub fn progress(&mut self, in_flight: &[Job]) -> Result<Progress> {
+        let mut testing = Vec::new();
+        for &Job { commit, phase, .. } in in_flight {
+            self.case.remember(self.repo, commit)?;
+            let subject = self.case.commits.get(&commit).map(|c| c.subject.clone());
+            let subject = subject.unwrap_or_default();
+            testing.push(Testing {
+                commit,
+                subject,
+                phase,
+            });
+        }
+        let suspects = self.investigation.search.suspects_left();
+        Ok(Progress {
+            testing,
+            checks: self.case.receipts.len(),
+            suspects,
+            remaining_ms: self
+                .investigation
+                .time_left(suspects)
+                .map(|time| time.as_millis()),
+        })
+    }
+
+    /// When the ends agree, says why at once: the retries that follow may take minutes.
+    pub fn diagnose_early(&mut self, in_flight: &[Job]) -> Result<()> {
+        let header = &self.case.header;
+        let (what, end) = match self.investigation.search.ends_fault() {
+            _ if self.diagnosis.is_some() || in_flight.is_empty() => return Ok(()),
+            Some(EndsFault::BothPass) => ("passes", &header.bad),
+            Some(EndsFault::BothFail) => ("fails", &header.good),
+            Some(EndsFault::Untestable) | None => return Ok(()),
+        };
+        let (context, notices) = (self.context, &self.context.notices);
+        notices.warning(&format!("the check {what} at both ends"));
+        let run = self.case.runs_of(end.commit).next_back();
+        for line in run.iter().flat_map(|run| run.execution.last_lines(6)) {
+            notices.note(&format!(
+                "  | {}",
+                line.chars().take(300).collect::<String>()
+            ));
+        }
+        let found = diagnosis::of_the_ends(context, self.repo, self.case, &self.investigation)?;
+        for notice in &found {
+            notice.send(context);
+        }
+        Notice::note(format!(
+            "trying '{}' again, in case the failure is only occasional",
+            end.name
+        ))
+        .send(context);
+        self.diagnosis = Some(found);
+        Ok(())
+    }
+
+    /// Saves the finding, and tells the user its advice.
+    pub fn conclude(&mut self, conclusion: &Conclusion) -> Result<()> {
+        let (context, repo) = (self.context, self.repo);
+        let mut finding = Finding::new(conclusion, &self.investigation, self.case);
+        let ran_out = matches!(finding.reason, Some(Reason::MaxChecks | Reason::TooFlaky));
+        let suspects = finding
+            .suspects
+            .iter()
+            .take(if ran_out { 20 } else { usize::MAX });
+        for &commit in finding
+            .landed_in
+            .iter()
+            .chain(&finding.parents)
+            .chain(suspects)
+        {
+            self.case.remember(repo, commit)?;
+        }
+        if let Some(culprit) = finding.culprit {
+            // Under --first-parent the graph does not know.
+            finding.is_merge = repo.commit(culprit)?.parents.len() > 1;
+        }
+        finding.advice =
+            advice::after_the_search(context, repo, self.case, &self.investigation, &finding)?;
+        let said = self.diagnosis.take().unwrap_or_default();
+        for notice in finding
+            .advice
+            .iter()
+            .filter(|notice| !said.contains(notice))
+        {
+            notice.send(context);
+        }
+        self.case.append(Record::Finding(finding))
+    }
+}
+
+/// A job that never reported back would leave the driver waiting for ever.
+fn run_guarded(runner: &dyn Runner, job: &Job, limit: &TimeLimit) -> Result<Execution> {
+    let run = std::panic::AssertUnwindSafe(|| runner.run(job, limit));
+    std::panic::catch_unwind(run).unwrap_or_else(|_| {
+        let message = format!("the run at {} crashed", job.commit.short());
+        Err(Error::new(ErrorKind::Io, message))
+    })
+}

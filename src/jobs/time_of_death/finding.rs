@@ -1,0 +1,157 @@
+//! How a search ended, in terms of commits. It is saved, so that a case reads the same for ever.
+
+use serde::{Deserialize, Serialize};
+
+use super::case::{Case, Notice};
+use super::investigation::Investigation;
+use super::search::{Change, Conclusion, Doubt, EndsFault};
+use crate::outside::git::Oid;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Confirmed,
+    Inconclusive,
+    Ready,
+    NotReady,
+}
+
+/// Why the verdict is not ready or inconclusive.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    BothPass,
+    BothFail,
+    UntestableEnd,
+    Untestable,
+    HistoryEnds,
+    NoCulprit,
+    Contradictory,
+    TooFlaky,
+    MaxChecks,
+    /// It is still running, or was stopped.
+    Unfinished,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub verdict: Verdict,
+    pub reason: Option<Reason>,
+    /// Set only when confirmed.
+    pub culprit: Option<Oid>,
+    /// `fixed` when the check fails before the culprit and passes from it on.
+    pub change: Option<Change>,
+    /// The culprit's parents, the first one first. Under `--first-parent`, only that one.
+    pub parents: Vec<Oid>,
+    /// The merge that brought the culprit onto its end's first-parent line.
+    pub landed_in: Option<Oid>,
+    pub is_merge: bool,
+    /// Oldest first.
+    pub suspects: Vec<Oid>,
+    /// The model's probability of what the verdict says.
+    pub confidence: Option<f64>,
+    /// Some commit both passed and failed.
+    pub flaky: bool,
+    /// The line that best says how the check fails.
+    pub failure: Option<String>,
+    /// What to know or try next. Unlike the case's notices, it lapses when the search goes on.
+    pub advice: Vec<Notice>,
+}
+
+impl Finding {
+    pub fn new(conclusion: &Conclusion, investigation: &Investigation, case: &Case) -> Self {
+        let Investigation { ids, search, .. } = investigation;
+        let mut finding = Self::unfinished(investigation, case);
+        (finding.reason, finding.suspects) = (None, Vec::new());
+        match *conclusion {
+            Conclusion::Ready => finding.verdict = Verdict::Ready,
+            Conclusion::NotReady(fault) => {
+                (finding.verdict, finding.reason) = (Verdict::NotReady, Some(fault.into()));
+            }
+            Conclusion::Inconclusive {
+                doubt,
+                ref suspects,
+                confidence,
+            } => {
+                finding.reason = Some(doubt.into());
+                (finding.suspects, finding.confidence) = (ids.of_all(suspects), confidence);
+            }
+            Conclusion::Confirmed {
+                commit,
+                change,
+                confidence,
+            } => {
+                let graph = search.graph();
+                let landed_in = graph.landing_merge(commit, search.end_containing(commit));
+                finding.verdict = Verdict::Confirmed;
+                finding.culprit = Some(ids.of(commit));
+                finding.parents = ids.of_all(graph.parents(commit));
+                finding.is_merge = finding.parents.len() > 1;
+                finding.landed_in = landed_in.map(|merge| ids.of(merge));
+                (finding.change, finding.confidence) = (Some(change), Some(confidence));
+                let failing = match change {
+                    Change::Broke => finding.culprit,
+                    Change::Fixed => finding.parents.first().copied(),
+                };
+                finding.failure = headline(investigation, case, failing).or(finding.failure);
+            }
+        }
+        finding
+    }
+
+    /// Where things stand in a search that has not ended.
+    pub fn unfinished(investigation: &Investigation, case: &Case) -> Self {
+        let ends = [case.header.bad.commit, case.header.good.commit];
+        let mut failures = ends
+            .into_iter()
+            .map(|end| headline(investigation, case, Some(end)));
+        Self {
+            verdict: Verdict::Inconclusive,
+            reason: Some(Reason::Unfinished),
+            culprit: None,
+            change: None,
+            parents: Vec::new(),
+            landed_in: None,
+            is_merge: false,
+            suspects: investigation.suspects(),
+            confidence: None,
+            flaky: investigation.search.is_flaky(),
+            failure: failures.find_map(|failure| failure),
+            advice: Vec::new(),
+        }
+    }
+
+    /// Whether more checks could change it.
+    pub fn is_resumable(&self) -> bool {
+        let ran_out = [Reason::MaxChecks, Reason::TooFlaky, Reason::Unfinished];
+        self.verdict == Verdict::Ready || self.reason.is_some_and(|why| ran_out.contains(&why))
+    }
+}
+
+fn headline(investigation: &Investigation, case: &Case, commit: Option<Oid>) -> Option<String> {
+    let failure = case.last_run(commit?, super::Outcome::Bad)?;
+    Some(investigation.judge.headline(&failure.execution))
+}
+
+impl From<EndsFault> for Reason {
+    fn from(fault: EndsFault) -> Self {
+        match fault {
+            EndsFault::BothPass => Self::BothPass,
+            EndsFault::BothFail => Self::BothFail,
+            EndsFault::Untestable => Self::UntestableEnd,
+        }
+    }
+}
+
+impl From<Doubt> for Reason {
+    fn from(doubt: Doubt) -> Self {
+        match doubt {
+            Doubt::Untestable => Self::Untestable,
+            Doubt::HistoryEnds => Self::HistoryEnds,
+            Doubt::NoCulprit => Self::NoCulprit,
+            Doubt::Contradictory => Self::Contradictory,
+            Doubt::TooFlaky => Self::TooFlaky,
+            Doubt::MaxChecks => Self::MaxChecks,
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! The pure half of a search, in terms of commits: which jobs to start, and what their results
+//! mean. Whoever drives it decides only where the jobs run.
+
+use std::time::Duration;
+
+use super::case::Header;
+use super::history::{History, Ids};
+use super::judge::Judge;
+use super::receipt::{Execution, Job, Receipt};
+use super::search::{Conclusion, Observation, Options, Outcome, Phase, Search, Step};
+use crate::outside::git::Oid;
+
+/// Until an end has run, nothing says how long a check should take.
+const FIRST_TIME_LIMIT: Duration = Duration::from_secs(6 * 3600);
+const LEAST_TIME_LIMIT: Duration = Duration::from_secs(300);
+const TIME_LIMIT_FACTOR: u32 = 10;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Next {
+    /// Start these. With none, wait for a job in flight.
+    Run(Vec<Job>),
+    Done(Conclusion),
+}
+
+#[derive(Debug, Clone)]
+pub struct Investigation {
+    pub ids: Ids,
+    pub search: Search,
+    pub judge: Judge,
+    timeout: Option<Duration>,
+    slowest_end: Option<Duration>,
+    checks: u32,
+    time_in_checks: Duration,
+}
+
+impl Investigation {
+    /// Where the search stands after these receipts. Set its limits in `search.options`.
+    pub fn new(header: &Header, history: History, receipts: &[Receipt]) -> Self {
+        let options = Options {
+            jobs: header.jobs.max(1),
+            repeat: header.repeat.max(1),
+            ..Options::default()
+        };
+        let mut investigation = Self {
+            ids: history.ids,
+            search: Search::new(history.graph, options),
+            judge: Judge::new(header.bad.commit),
+            timeout: header.timeout_ms.map(Duration::from_millis),
+            slowest_end: None,
+            checks: 0,
+            time_in_checks: Duration::ZERO,
+        };
+        for receipt in receipts {
+            investigation.record(receipt);
+        }
+        investigation
+    }
+
+    pub fn next(&self, in_flight: &[Job]) -> Next {
+        let nodes = in_flight.iter().filter_map(|job| self.ids.node(job.commit));
+        match self.search.next(&nodes.collect::<Vec<_>>()) {
+            Step::Done(conclusion) => Next::Done(conclusion),
+            Step::Run(probes) => {
+                let jobs = probes.into_iter().map(|probe| Job {
+                    commit: self.ids.of(probe.commit),
+                    phase: probe.phase,
+                    clean: probe.clean,
+                });
+                Next::Run(jobs.collect())
+            }
+        }
+    }
+
+    /// Judges a finished job and takes it into account. The caller saves the receipt.
+    pub fn finish(&mut self, job: &Job, execution: Execution) -> Receipt {
+        let mut receipt = self.judge.judge(job, execution);
+        self.record(&receipt);
+        receipt.suspects_left = Some(self.search.suspects_left());
+        receipt
+    }
+
+    fn record(&mut self, receipt: &Receipt) {
+        let node = self.ids.node(receipt.commit);
+        let Some(commit) = node.filter(|_| receipt.is_of_search()) else {
+            return;
+        };
+        let duration = receipt.execution.duration();
+        self.judge.learn(receipt);
+        self.search.record(Observation {
+            commit,
+            phase: receipt.phase,
+            outcome: receipt.outcome,
+            clean: receipt.execution.clean,
+            duration,
+        });
+        self.checks += 1;
+        self.time_in_checks = self.time_in_checks.saturating_add(duration);
+        // A failure may be quick only because it stopped early.
+        if receipt.phase == Phase::Ends && receipt.outcome == Outcome::Good {
+            self.slowest_end = self.slowest_end.max(Some(duration));
+        }
+    }
+
+    /// How long one check may take, as things stand.
+    pub fn time_limit(&self) -> Duration {
+        let generous = |end: Duration| end.saturating_mul(TIME_LIMIT_FACTOR).max(LEAST_TIME_LIMIT);
+        self.timeout
+            .or(self.slowest_end.map(generous))
+            .unwrap_or(FIRST_TIME_LIMIT)
+    }
+
+    /// A rough guess, once there is a check to go by.
+    pub fn time_left(&self, suspects: usize) -> Option<Duration> {
+        let typical = self.time_in_checks.checked_div(self.checks)?;
+        // Four probes at once do not quarter a search; they split it five ways instead of two.
+        let speed_up = (self.search.options.jobs as f64 + 1.0).log2();
+        let rounds = (self.search.checks_left(suspects) as f64 / speed_up).ceil();
+        Some(typical.saturating_mul(rounds as u32))
+    }
+
+    pub fn suspects(&self) -> Vec<Oid> {
+        self.ids.of_all(&self.search.suspects())
+    }
+}

@@ -1,0 +1,116 @@
+//! Turns the facts of a run into good, bad or untestable, by comparing it with the ends.
+
+use super::likeness::{Baseline, Symptoms};
+use super::receipt::{Ending, Excuse, Execution, Job, Receipt};
+use super::search::{Outcome, Phase};
+use crate::outside::git::Oid;
+
+const UNTESTABLE: i32 = 125;
+/// How many distinct outputs of the ends are remembered, of each kind.
+const REMEMBERED: usize = 4;
+
+#[derive(Debug, Clone)]
+pub struct Judge {
+    bad: Oid,
+    baseline: Baseline,
+    passes_seen: usize,
+    /// What the ends printed when they failed without timing out.
+    failures: Vec<String>,
+    an_end_hangs: bool,
+    bad_passes: bool,
+}
+
+impl Judge {
+    pub fn new(bad: Oid) -> Self {
+        Self {
+            bad,
+            baseline: Baseline::default(),
+            passes_seen: 0,
+            failures: Vec::new(),
+            an_end_hangs: false,
+            bad_passes: false,
+        }
+    }
+
+    /// Only the ends teach it: a failure that was merely similar must not widen what is similar.
+    pub fn learn(&mut self, receipt: &Receipt) {
+        if receipt.phase != Phase::Ends {
+            return;
+        }
+        let output = &receipt.execution.output;
+        match receipt.outcome {
+            Outcome::Good => {
+                self.bad_passes |= receipt.commit == self.bad;
+                if self.passes_seen < REMEMBERED {
+                    self.passes_seen += 1;
+                    self.baseline.add(output);
+                }
+            }
+            Outcome::Bad if receipt.execution.ending == Ending::TimedOut => {
+                self.an_end_hangs = true;
+            }
+            Outcome::Bad if self.failures.len() < REMEMBERED && !self.failures.contains(output) => {
+                self.failures.push(output.clone());
+            }
+            Outcome::Bad | Outcome::Untestable => {}
+        }
+    }
+
+    /// "Bad" means the same failure as at the failing end.
+    pub fn judge(&self, job: &Job, execution: Execution) -> Receipt {
+        let reason = self.excuse(job, &execution);
+        let outcome = match (reason, execution.ending, execution.exit_code) {
+            (Some(_), ..) => Outcome::Untestable,
+            (None, Ending::Exited, Some(0)) => Outcome::Good,
+            _ => Outcome::Bad,
+        };
+        Receipt {
+            commit: job.commit,
+            phase: job.phase,
+            outcome,
+            reason,
+            altered: None,
+            tree: None,
+            suspects_left: None,
+            execution,
+        }
+    }
+
+    /// The line of a failing run that best says what went wrong.
+    pub fn headline(&self, execution: &Execution) -> String {
+        let ending = match (execution.ending, execution.exit_code, execution.signal) {
+            (Ending::TimedOut, ..) => return "timed out".to_owned(),
+            (_, Some(code), _) => format!("exit status {code}"),
+            (_, None, Some(signal)) => format!("killed by signal {signal}"),
+            (_, None, None) => "did not start".to_owned(),
+        };
+        let headline = self.baseline.headline(&execution.output);
+        headline.map_or(ending, |line| line.chars().take(300).collect())
+    }
+
+    fn excuse(&self, job: &Job, execution: &Execution) -> Option<Excuse> {
+        let at_an_end = job.phase == Phase::Ends;
+        match (execution.ending, execution.exit_code) {
+            (Ending::NotStarted, _) => Some(Excuse::NotStarted),
+            (Ending::SetupFailed, _) => Some(Excuse::SetupFailed),
+            (Ending::TimedOut, _) => {
+                let is_failing_end = at_an_end && (job.commit == self.bad || self.bad_passes);
+                (!is_failing_end && !self.an_end_hangs).then_some(Excuse::TimedOut)
+            }
+            (Ending::Exited, Some(0)) => None,
+            (Ending::Exited, Some(UNTESTABLE)) => Some(Excuse::Skipped),
+            (Ending::Exited, _) => match execution.expected {
+                Some(matched) => (!matched).then_some(Excuse::Unexpected),
+                None if at_an_end || self.is_familiar(&execution.output) => None,
+                None => Some(Excuse::DifferentFault),
+            },
+        }
+    }
+
+    fn is_familiar(&self, output: &str) -> bool {
+        let symptoms = Symptoms::of(output, &self.baseline);
+        let mut known = self.failures.iter();
+        known
+            .any(|known| known == output || Symptoms::of(known, &self.baseline).resemble(&symptoms))
+    }
+}

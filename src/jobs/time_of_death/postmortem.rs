@@ -1,0 +1,43 @@
+//! Everything that follows a confirmed culprit, as it appears in the case's report.
+
+use serde::Serialize;
+
+use super::autopsy::{self, Autopsy};
+use super::case::Case;
+use super::cause::{self, Cause, Hunk};
+use super::replay::{self, Replay};
+use crate::base::error::Result;
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Postmortem {
+    /// The fatal ones.
+    pub hunks: Vec<Hunk>,
+    pub cause: Option<Cause>,
+    /// Oldest first.
+    pub replays: Vec<Replay>,
+    pub autopsy: Option<Autopsy>,
+    /// Narrowing or a replay was cut short, and `resume` would go on with it.
+    #[serde(skip)]
+    pub is_unfinished: bool,
+}
+
+impl Postmortem {
+    pub fn of(case: &Case) -> Result<Self> {
+        let (hunks, cause) = cause::saved(case)?
+            .map(|found| (found.hunks, found.cause))
+            .unzip();
+        Ok(Self {
+            hunks: hunks.unwrap_or_default(),
+            cause,
+            replays: replay::saved(case)?,
+            autopsy: autopsy::saved(case)?,
+            is_unfinished: cause::is_due(case)? || replay::is_due(case)?,
+        })
+    }
+
+    /// Beyond those in the receipts.
+    pub fn secrets_hidden(&self) -> usize {
+        let in_hunks = self.hunks.iter().map(|hunk| hunk.secrets_hidden);
+        in_hunks.fold(0, usize::saturating_add)
+    }
+}

@@ -1,0 +1,221 @@
+//! The runs of a replay, and its verdict.
+
+use std::path::Path;
+
+use super::proposal::Fitted;
+use super::report::{Applied, ProposedFile, Replay, Role, Stage, Step, Verdict};
+use super::sort::Rules;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::text::listed;
+use crate::jobs::time_of_death::Outcome;
+use crate::jobs::time_of_death::trial::{Bench, Sign, Trial};
+use crate::outside::git::Alterations;
+
+pub fn hear(
+    context: &Context,
+    bench: &mut Bench,
+    rules: &Rules,
+    fitted: &Fitted,
+    words: &str,
+) -> Result<Replay> {
+    let (mut files, mut admitted, mut whole) = (Vec::new(), Alterations::new(), Alterations::new());
+    for change in &fitted.changes {
+        let (file, state) = rules.sort(change);
+        if state != change.old {
+            admitted.insert(change.path.clone(), state);
+        }
+        if !rules.recipe.carries(Path::new(&file.path)) {
+            whole.insert(change.path.clone(), change.new.clone());
+        }
+        files.push(file);
+    }
+    let held_back = files.iter().filter(|file| {
+        file.applied != Applied::Whole && !rules.recipe.carries(Path::new(&file.path))
+    });
+    let held_back = listed(held_back.map(|file| file.path.as_str()));
+    files.extend(fitted.unapplied.iter().map(|path| ProposedFile {
+        role: rules.role(&path.to_string()),
+        path: path.to_string(),
+        applied: Applied::No,
+        why: Some(format!("it does not apply to {}", fitted.base.short())),
+    }));
+
+    let mut court = Court {
+        context,
+        bench,
+        steps: Vec::new(),
+        fitted,
+    };
+    let (verdict, summary) = court.decide(admitted, whole, &held_back)?;
+    let steps = court.steps;
+    let left_out = files.iter().filter(|file| file.applied != Applied::Whole);
+    Ok(Replay {
+        case: bench.case.header.id.clone(),
+        verdict,
+        summary,
+        proposal: words.to_owned(),
+        culprit: bench.boundary.culprit,
+        applied_to: fitted.base,
+        restricted: rules.is_restricted(),
+        left_out: left_out.map(|file| file.path.clone()).collect(),
+        allowed: rules.allowed.to_vec(),
+        notes: notes(bench, rules, fitted, &files, verdict),
+        files,
+        steps,
+        receipts: Vec::new(),
+        secrets_hidden: 0,
+    })
+}
+
+struct Court<'a, 'b, 'r> {
+    context: &'a Context,
+    bench: &'a mut Bench<'b, 'r>,
+    fitted: &'a Fitted,
+    steps: Vec<Step>,
+}
+
+impl Court<'_, '_, '_> {
+    fn decide(
+        &mut self,
+        admitted: Alterations,
+        whole: Alterations,
+        held_back: &str,
+    ) -> Result<(Verdict, String)> {
+        let not_fixed = |why: &str| Ok((Verdict::NotFixed, why.to_owned()));
+        if self.step(Stage::Parent, Alterations::new())? != Outcome::Good {
+            return not_fixed("The parent no longer passes, so the check cannot judge a fix.");
+        }
+        if self.step(Stage::Broken, Alterations::new())? != Outcome::Bad {
+            return not_fixed(
+                "The broken revision no longer fails as it did, so a pass would prove nothing.",
+            );
+        }
+        let has_more = whole != admitted;
+        let mut outcome = Outcome::Bad;
+        if !admitted.is_empty() {
+            outcome = self.step(Stage::Proposal, admitted)?;
+        }
+        if outcome == Outcome::Good {
+            return Ok((
+                Verdict::Fixed,
+                "The proposal makes the check pass.".to_owned(),
+            ));
+        }
+        if has_more {
+            outcome = self.step(Stage::Unrestricted, whole)?;
+        }
+        match outcome {
+            Outcome::Good => {
+                let why = format!(
+                    "It passes only with its changes to {held_back}, which could be weakening the check."
+                );
+                Ok((Verdict::Refused, why))
+            }
+            Outcome::Bad => not_fixed("The check still fails."),
+            Outcome::Untestable => not_fixed("The check does not pass with the proposal."),
+        }
+    }
+
+    fn step(&mut self, step: Stage, alterations: Alterations) -> Result<Outcome> {
+        let bench = &mut *self.bench;
+        let base = if step == Stage::Parent {
+            bench.boundary.parent
+        } else {
+            self.fitted.base
+        };
+        self.context
+            .notices
+            .progress(&format!("replay: {} ({})", step.phrase(), base.short()));
+        let words = match step {
+            Stage::Parent => None,
+            // Were the check to read HEAD's message or tags, any new commit might make it pass.
+            Stage::Broken => Some("with no change".to_owned()),
+            Stage::Proposal => Some("with the proposal".to_owned()),
+            Stage::Unrestricted => Some("with the whole proposal".to_owned()),
+        };
+        // A flaky check passes by chance, so an acquittal takes more runs.
+        let claimed = (bench.scales.flaky && !alterations.is_empty()).then_some(Sign::Lacks);
+        let settled = bench.settle(
+            &Trial {
+                base,
+                alterations,
+                words,
+            },
+            claimed,
+        )?;
+        let mut receipts = settled.receipts.iter().map(|&at| &bench.case.receipts[at]);
+        let failed = receipts.rfind(|run| run.outcome != Outcome::Good);
+        let (tally, runs) = (settled.tally, settled.tally.runs());
+        let (outcome, summary) = match settled.sign {
+            Sign::Lacks => (Outcome::Good, format!("passes {} of {runs}", tally.lacks)),
+            Sign::Shows => (Outcome::Bad, format!("fails {} of {runs}", tally.shows)),
+            Sign::Unknown => {
+                let excuse = failed
+                    .and_then(|run| run.reason)
+                    .map(|excuse| excuse.phrase().to_owned());
+                let unclear = || format!("fails {} of {runs}, which settles nothing", tally.shows);
+                (Outcome::Untestable, excuse.unwrap_or_else(unclear))
+            }
+        };
+        let failed = failed.filter(|_| outcome != Outcome::Good);
+        self.steps.push(Step {
+            step,
+            commit: base,
+            outcome,
+            summary,
+            failure: failed.map(|run| bench.judge.headline(&run.execution)),
+            runs,
+            receipt_indices: settled.receipts,
+        });
+        Ok(outcome)
+    }
+}
+
+fn notes(
+    bench: &Bench,
+    rules: &Rules,
+    fitted: &Fitted,
+    files: &[ProposedFile],
+    verdict: Verdict,
+) -> Vec<String> {
+    let mut notes = Vec::new();
+    let bad = bench.case.header.bad.commit;
+    if fitted.base != bad {
+        notes.push(format!(
+            "It does not apply to {}, so it was tried on the culprit.",
+            bad.short()
+        ));
+    }
+    if fitted.read_loosely {
+        notes.push(
+            "Its hunks have no context or wrong line counts, so see that it is whole.".to_owned(),
+        );
+    }
+    for allowed in rules.allowed {
+        if !files
+            .iter()
+            .any(|file| Path::new(&file.path).starts_with(allowed))
+        {
+            notes.push(format!(
+                "The proposal does not change '{allowed}', which --allow names."
+            ));
+        }
+    }
+    let applied = || files.iter().filter(|file| file.applied != Applied::No);
+    if verdict == Verdict::Fixed {
+        let is_of_tests = |file: &&ProposedFile| !matches!(file.role, Role::Source | Role::Outside);
+        let of_tests = listed(applied().filter(is_of_tests).map(|file| file.path.as_str()));
+        if !of_tests.is_empty() {
+            notes.push(format!("The run included its changes to {of_tests}: read them, if the check depends on them."));
+        }
+        if rules
+            .fatal
+            .as_ref()
+            .is_some_and(|fatal| !applied().any(|file| fatal.contains(&file.path)))
+        {
+            notes.push("It changes no file that holds a fatal hunk.".to_owned());
+        }
+    }
+    notes
+}

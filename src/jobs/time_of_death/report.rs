@@ -1,0 +1,378 @@
+//! Everything that a screen shows of a case. It needs only the case, finished or not.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::case::{Case, CommitSummary, End, Notice, Store};
+use super::finding::{Finding, Reason, Verdict};
+use super::history::History;
+use super::postmortem::Postmortem;
+use super::receipt::Receipt;
+use super::recipe::Recipe;
+use super::search::{Change, Outcome, Side};
+use crate::base::context::Context;
+use crate::base::date::Date;
+use crate::base::error::Result;
+use crate::base::redact::redact;
+use crate::base::text::count;
+use crate::outside::git::{Oid, Repo};
+
+/// All of its text is redacted.
+#[derive(Debug, Clone, Serialize)]
+pub struct Report {
+    pub case: String,
+    pub state: State,
+    /// The verdict as a sentence.
+    pub summary: String,
+    #[serde(flatten)]
+    pub finding: Finding,
+    pub resumable: bool,
+    pub repository: String,
+    pub created: Date,
+    pub good: End,
+    pub bad: End,
+    /// The command or script, as the user would type it.
+    pub check: String,
+    pub recipe: Recipe,
+    /// How many commits could have been the culprit at the start.
+    pub commits_in_range: usize,
+    /// The search's own, without narrowing and replays.
+    pub checks: usize,
+    pub check_time_ms: u64,
+    /// Every commit that was tested or that the finding names.
+    pub commits: BTreeMap<Oid, Tested>,
+    /// The range from oldest to newest, with long runs of untested commits as one mark.
+    pub strip: Vec<Mark>,
+    pub receipts: Vec<Receipt>,
+    #[serde(flatten)]
+    pub postmortem: Postmortem,
+    pub notices: Vec<Notice>,
+    pub secrets_hidden: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Running,
+    /// Interrupted or killed before there was a finding.
+    Stopped,
+    Finished,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Tested {
+    #[serde(flatten)]
+    pub summary: CommitSummary,
+    #[serde(flatten)]
+    pub runs: Runs,
+}
+
+/// The search's runs of one commit.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct Runs {
+    pub passes: usize,
+    pub failures: usize,
+    pub untestable: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Mark {
+    pub state: MarkState,
+    /// `None` for a run of untested commits whose subjects were not saved.
+    pub commit: Option<Oid>,
+    /// More than 1 only for such a run.
+    pub count: usize,
+    pub suspect: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MarkState {
+    Untested,
+    Good,
+    Bad,
+    /// It both passed and failed.
+    Mixed,
+    Untestable,
+    Culprit,
+}
+
+impl Report {
+    pub fn of(case: &Case) -> Result<Self> {
+        let header = &case.header;
+        let history = case.history()?;
+        let finding = finding_of(case)?;
+        let runs = runs_by_commit(case);
+        let commits = case.commits.iter().map(|(&commit, summary)| {
+            let runs = runs.get(&commit).copied().unwrap_or_default();
+            let summary = summary.clone();
+            (commit, Tested { summary, runs })
+        });
+        let searched = || {
+            case.receipts
+                .iter()
+                .filter(|receipt| receipt.is_of_search())
+        };
+        let (recipe, hidden_in_recipe) = redacted(&header.recipe);
+        let in_receipts = case.receipts.iter().map(|r| r.execution.secrets_hidden);
+        let in_commits = case.commits.values().map(|commit| commit.secrets_hidden);
+        let mut notices = case.notices.clone();
+        if case.damaged_lines > 0 {
+            let lines = count(case.damaged_lines, "damaged line");
+            notices.push(Notice::warning(format!(
+                "skipped {lines} of the saved case"
+            )));
+        }
+        let postmortem = Postmortem::of(case)?;
+        let graph = &history.graph;
+        Ok(Self {
+            case: header.id.clone(),
+            state: state_of(case),
+            summary: summary(case, &finding),
+            resumable: finding.is_resumable() || postmortem.is_unfinished,
+            repository: header.repository.clone(),
+            created: header.created,
+            good: header.good.clone(),
+            bad: header.bad.clone(),
+            check: recipe.check_in_words(),
+            recipe,
+            commits_in_range: graph
+                .nodes()
+                .filter(|&n| graph.side(n) != Side::Shared)
+                .count(),
+            checks: searched().count(),
+            check_time_ms: searched()
+                .map(|r| r.execution.duration_ms)
+                .fold(0, u64::saturating_add),
+            commits: commits.collect(),
+            strip: strip(case, &history, &runs, &finding),
+            receipts: case.receipts.clone(),
+            notices,
+            secrets_hidden: in_receipts
+                .chain(in_commits)
+                .chain([postmortem.secrets_hidden()])
+                .fold(hidden_in_recipe, usize::saturating_add),
+            postmortem,
+            finding,
+        })
+    }
+
+    /// Whether the exit status is 0.
+    pub fn is_answered(&self) -> bool {
+        matches!(self.finding.verdict, Verdict::Confirmed | Verdict::Ready)
+    }
+
+    pub fn runs(&self, commit: Oid) -> Runs {
+        self.commits
+            .get(&commit)
+            .map(|c| c.runs)
+            .unwrap_or_default()
+    }
+}
+
+fn finding_of(case: &Case) -> Result<Finding> {
+    match &case.finding {
+        Some(finding) => Ok(finding.clone()),
+        None => Ok(Finding::unfinished(&case.investigation()?, case)),
+    }
+}
+
+fn state_of(case: &Case) -> State {
+    match (&case.finding, case.in_use) {
+        (Some(_), _) => State::Finished,
+        (None, true) => State::Running,
+        (None, false) => State::Stopped,
+    }
+}
+
+fn runs_by_commit(case: &Case) -> BTreeMap<Oid, Runs> {
+    let mut by_commit = BTreeMap::<Oid, Runs>::new();
+    for receipt in case
+        .receipts
+        .iter()
+        .filter(|receipt| receipt.is_of_search())
+    {
+        let runs = by_commit.entry(receipt.commit).or_default();
+        match receipt.outcome {
+            Outcome::Good => runs.passes += 1,
+            Outcome::Bad => runs.failures += 1,
+            Outcome::Untestable => runs.untestable += 1,
+        }
+    }
+    by_commit
+}
+
+/// A command line may hold a token.
+fn redacted(recipe: &Recipe) -> (Recipe, usize) {
+    let mut recipe = recipe.clone();
+    // As one line, since a flag may name the secret in the word after it.
+    let line = redact(&shell_words::join(&recipe.command));
+    let mut hidden = line.hidden();
+    if hidden > 0 {
+        recipe.command = shell_words::split(&line).unwrap_or_else(|_| vec![line.into_string()]);
+    }
+    for text in recipe.setup.iter_mut().chain(&mut recipe.expect) {
+        let safe = redact(text);
+        hidden += safe.hidden();
+        *text = safe.into_string();
+    }
+    (recipe, hidden)
+}
+
+fn strip(
+    case: &Case,
+    history: &History,
+    runs: &BTreeMap<Oid, Runs>,
+    finding: &Finding,
+) -> Vec<Mark> {
+    let graph = &history.graph;
+    let mut suspects = graph.empty_set();
+    suspects.extend(
+        finding
+            .suspects
+            .iter()
+            .filter_map(|&id| history.ids.node(id)),
+    );
+    // GOOD is listed when its first child is, which need not be first.
+    let first = Some(graph.good).filter(|&good| graph.side(good) == Side::Shared);
+    let nodes = first
+        .into_iter()
+        .chain(graph.nodes().filter(|&n| Some(n) != first));
+    let mut marks: Vec<Mark> = Vec::new();
+    for node in nodes {
+        let (commit, suspect) = (history.ids.of(node), suspects.contains(node));
+        let state = match runs.get(&commit) {
+            None if graph.side(node) == Side::Shared => continue,
+            None => MarkState::Untested,
+            Some(_) if finding.culprit == Some(commit) => MarkState::Culprit,
+            Some(Runs {
+                passes: 0,
+                failures: 0,
+                ..
+            }) => MarkState::Untestable,
+            Some(Runs { passes: 0, .. }) => MarkState::Bad,
+            Some(Runs { failures: 0, .. }) => MarkState::Good,
+            Some(_) => MarkState::Mixed,
+        };
+        let is_named = state != MarkState::Untested || case.commits.contains_key(&commit);
+        let commit = Some(commit).filter(|_| is_named);
+        match marks.last_mut() {
+            Some(last) if commit.or(last.commit).is_none() && last.suspect == suspect => {
+                last.count += 1
+            }
+            _ => marks.push(Mark {
+                state,
+                commit,
+                count: 1,
+                suspect,
+            }),
+        }
+    }
+    marks
+}
+
+fn summary(case: &Case, finding: &Finding) -> String {
+    let header = &case.header;
+    let suspects = finding.suspects.len();
+    let left = format!("{} left", count(suspects, "suspect"));
+    let Some(reason) = finding.reason else {
+        return match (finding.culprit, finding.change) {
+            (Some(fix), Some(Change::Fixed)) => format!("Fixed by {}", case.describe(fix)),
+            (Some(culprit), _) => format!("Broken by {}", case.describe(culprit)),
+            (None, _) => "The check tells the two ends apart.".to_owned(),
+        };
+    };
+    match reason {
+        Reason::BothPass => "The check passes at both ends.".to_owned(),
+        Reason::BothFail => "The check fails at both ends.".to_owned(),
+        Reason::UntestableEnd => {
+            let excused = [&header.good, &header.bad].into_iter().find_map(|end| {
+                Some((
+                    &end.name,
+                    case.runs_of(end.commit).next_back()?.reason?.phrase(),
+                ))
+            });
+            match excused {
+                Some((name, phrase)) => format!("An end is untestable: '{name}' {phrase}."),
+                None => "An end is untestable.".to_owned(),
+            }
+        }
+        Reason::Untestable if suspects == 1 => {
+            "One suspect is left, but the commits that would confirm it are untestable.".to_owned()
+        }
+        Reason::Untestable => {
+            format!(
+                "It is one of {}, which untestable commits hide from each other.",
+                count(suspects, "suspect")
+            )
+        }
+        Reason::HistoryEnds => {
+            "The change is as old as the oldest commit there is, or older.".to_owned()
+        }
+        Reason::NoCulprit => {
+            "No culprit: the check is flaky, and fails about as often everywhere.".to_owned()
+        }
+        Reason::Contradictory => "No single commit explains the results.".to_owned(),
+        Reason::TooFlaky => format!("The check is too flaky to tell yet, with {left}."),
+        Reason::MaxChecks => format!("Stopped at --max-checks, with {left}."),
+        Reason::Unfinished if case.in_use => format!("Still searching, with {left}."),
+        Reason::Unfinished => format!("Interrupted, with {left}."),
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct CaseList {
+    /// Newest first.
+    pub cases: Vec<CaseSummary>,
+    /// The ids of cases that cannot be read.
+    pub unreadable: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct CaseSummary {
+    pub case: String,
+    pub state: State,
+    pub verdict: Verdict,
+    pub summary: String,
+    pub culprit: Option<Oid>,
+    pub repository: String,
+    pub created: Date,
+    pub good: End,
+    pub bad: End,
+    pub check: String,
+    pub checks: usize,
+}
+
+/// The cases of one repository, or of all.
+pub fn list(context: &Context, repo: Option<&Repo>) -> Result<CaseList> {
+    let store = Store::new(&context.env)?;
+    let (mut cases, mut unreadable) = (Vec::new(), Vec::new());
+    for id in store.ids(repo)? {
+        match store.load(&id).and_then(|case| summarise(&case)) {
+            Ok(summary) => cases.push(summary),
+            Err(error) => {
+                context.notices.warning(&error.message);
+                unreadable.push(id);
+            }
+        }
+    }
+    Ok(CaseList { cases, unreadable })
+}
+
+fn summarise(case: &Case) -> Result<CaseSummary> {
+    let (header, finding) = (case.header.clone(), finding_of(case)?);
+    Ok(CaseSummary {
+        case: header.id,
+        state: state_of(case),
+        verdict: finding.verdict,
+        summary: summary(case, &finding),
+        culprit: finding.culprit,
+        repository: header.repository,
+        created: header.created,
+        good: header.good,
+        bad: header.bad,
+        check: redacted(&header.recipe).0.check_in_words(),
+        checks: case.receipts.iter().filter(|r| r.is_of_search()).count(),
+    })
+}

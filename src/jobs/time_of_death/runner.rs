@@ -1,0 +1,69 @@
+//! Where a check runs.
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use super::case::Case;
+use super::receipt::{Execution, Job};
+use super::recipe::Recipe;
+use super::workspace::{self, TimeLimit, Workspace};
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::sync::lock;
+use crate::outside::git::Repo;
+
+/// It is called from as many threads at once as there are jobs.
+pub trait Runner: Sync {
+    /// A check that fails is a result. An error stops the search, which can be resumed.
+    fn run(&self, job: &Job, limit: &TimeLimit) -> Result<Execution>;
+}
+
+/// Runs checks on this machine, making a clone whenever none is free. Dropping it removes them.
+pub struct LocalRunner<'a> {
+    context: &'a Context,
+    repo: &'a Repo,
+    recipe: Recipe,
+    snapshots: PathBuf,
+    idle: Mutex<Vec<Workspace<'a>>>,
+}
+
+impl<'a> LocalRunner<'a> {
+    /// It also clears away the clones of runs that were killed.
+    pub fn new(context: &'a Context, repo: &'a Repo, recipe: Recipe, snapshots: PathBuf) -> Self {
+        workspace::clear_abandoned(&context.env);
+        Self {
+            context,
+            repo,
+            recipe,
+            snapshots,
+            idle: Mutex::default(),
+        }
+    }
+
+    pub fn for_case(context: &'a Context, repo: &'a Repo, case: &Case) -> Self {
+        Self::new(context, repo, case.header.recipe.clone(), case.snapshots())
+    }
+
+    pub fn with_workspace<T>(&self, work: impl FnOnce(&mut Workspace) -> Result<T>) -> Result<T> {
+        let idle = || lock(&self.idle);
+        let free = idle().pop();
+        let mut workspace = match free.filter(Workspace::is_intact) {
+            Some(workspace) => workspace,
+            None => Workspace::new(
+                self.context,
+                self.repo,
+                self.recipe.clone(),
+                &self.snapshots,
+            )?,
+        };
+        let result = work(&mut workspace);
+        idle().push(workspace);
+        result
+    }
+}
+
+impl Runner for LocalRunner<'_> {
+    fn run(&self, job: &Job, limit: &TimeLimit) -> Result<Execution> {
+        self.with_workspace(|workspace| workspace.run(job, limit))
+    }
+}

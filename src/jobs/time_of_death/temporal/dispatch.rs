@@ -1,0 +1,174 @@
+//! Where each job of the search runs. Like the search, it is a pure function of the receipts.
+//!
+//! Machines differ, and a commit that fails on one while its parent passes on another proves
+//! nothing. So one worker, the witness, runs the confirmation, and must see the difference itself.
+
+#[cfg(test)]
+mod tests;
+
+use super::messages::{Errand, Place};
+use crate::jobs::time_of_death::investigation::{Investigation, Next};
+use crate::jobs::time_of_death::receipt::{Job, Receipt};
+use crate::jobs::time_of_death::search::{Change, Conclusion, Doubt, Node, Outcome, Phase};
+use crate::outside::git::Oid;
+
+/// A failure that shows three times in ten hides for this many runs once in a thousand.
+const RUNS_TO_GIVE_UP: usize = 20;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Dispatch {
+    /// Start these. With none, wait for an errand in flight.
+    Run(Vec<Errand>),
+    Done(Conclusion),
+}
+
+pub struct Dispatcher<'a> {
+    pub investigation: &'a Investigation,
+    /// Those that the investigation has seen.
+    pub receipts: &'a [Receipt],
+    pub in_flight: &'a [Errand],
+    pub gone: &'a [String],
+}
+
+impl Dispatcher<'_> {
+    pub fn next(&self) -> Dispatch {
+        let in_flight: Vec<Job> = self.in_flight.iter().map(|errand| errand.job).collect();
+        match self.investigation.next(&in_flight) {
+            Next::Run(jobs) => Dispatch::Run(self.place(jobs)),
+            Next::Done(conclusion @ Conclusion::Confirmed { commit, change, .. }) => {
+                let unwitnessed = self.unwitnessed(commit, change);
+                unwitnessed.unwrap_or(Dispatch::Done(conclusion))
+            }
+            Next::Done(conclusion) => Dispatch::Done(conclusion),
+        }
+    }
+
+    fn place(&self, jobs: Vec<Job>) -> Vec<Errand> {
+        let witness = self.witness();
+        let mut errands = self.in_flight.to_vec();
+        for mut job in jobs {
+            let mut confirming = errands.iter().filter(|e| e.job.phase == Phase::Confirm);
+            let is_busy = confirming.clone().next().is_some();
+            let place = match witness {
+                _ if job.phase != Phase::Confirm => Place::Anywhere,
+                // Whoever takes the first becomes the witness.
+                None if is_busy => continue,
+                None => Place::Anywhere,
+                Some(witness) => {
+                    let is_covered = confirming.any(|errand| errand.job.commit == job.commit)
+                        || self.has_confirmed(witness, job.commit);
+                    if is_busy && is_covered {
+                        // Further runs are evidence like any other, and need not queue up.
+                        job.phase = Phase::Search;
+                        Place::RatherNot(witness.to_owned())
+                    } else {
+                        Place::Only(witness.to_owned())
+                    }
+                }
+            };
+            errands.push(Errand { job, place });
+        }
+        errands.split_off(self.in_flight.len())
+    }
+
+    /// Whoever is confirming, else whoever did so last, else whoever has just become free.
+    fn witness(&self) -> Option<&str> {
+        let mut in_flight = self.in_flight.iter();
+        if let Some(errand) = in_flight.find(|errand| errand.job.phase == Phase::Confirm) {
+            return match &errand.place {
+                Place::Only(worker) => Some(worker),
+                Place::Anywhere | Place::RatherNot(_) => None,
+            };
+        }
+        let latest = || self.receipts.iter().rev();
+        let confirmations = latest().filter(|receipt| receipt.phase == Phase::Confirm);
+        confirmations
+            .chain(latest())
+            .filter_map(|receipt| receipt.execution.worker.as_ref())
+            .find(|worker| !self.gone.contains(worker))
+            .map(String::as_str)
+    }
+
+    /// What is still to do if no one worker has told the culprit from each of its parents.
+    fn unwitnessed(&self, node: Node, change: Change) -> Option<Dispatch> {
+        let Investigation { ids, search, .. } = self.investigation;
+        let culprit = ids.of(node);
+        let differs = |parent: Oid, worker: Option<&str>| {
+            let shares = [parent, culprit].map(|id| self.share_changed(id, change, worker));
+            matches!(shares, [Some(parent), Some(culprit)] if parent < culprit)
+        };
+        // A merged branch may be untestable, or have a fault of its own.
+        let mut cast = ids.of_all(search.graph().parents(node));
+        cast.retain(|&parent| differs(parent, None));
+        let parents = cast.clone();
+        cast.insert(0, culprit);
+
+        let has_seen_it = |worker: &str| {
+            cast.iter().all(|&id| self.has_confirmed(worker, id))
+                && parents.iter().all(|&id| differs(id, Some(worker)))
+        };
+        let workers = self.receipts.iter().map(|r| r.execution.worker.as_deref());
+        if workers.flatten().any(has_seen_it) {
+            return None;
+        }
+
+        let give_up = |doubt| {
+            Some(Dispatch::Done(Conclusion::Inconclusive {
+                doubt,
+                suspects: vec![node],
+                confidence: None,
+            }))
+        };
+        let max_checks = search.options.max_checks;
+        if max_checks.is_some_and(|most| self.receipts.len() >= most) {
+            return give_up(Doubt::MaxChecks);
+        }
+        let witness = self.witness();
+        let turn = |&commit: &Oid| match witness {
+            Some(witness) => self.confirmations(witness, commit),
+            None => 0,
+        };
+        let next = cast.iter().copied().min_by_key(turn);
+        let Some(commit) = next.filter(|commit| turn(commit) < RUNS_TO_GIVE_UP) else {
+            return give_up(Doubt::Contradictory);
+        };
+        Some(Dispatch::Run(self.place(vec![Job {
+            commit,
+            phase: Phase::Confirm,
+            clean: true,
+        }])))
+    }
+
+    /// The commit's runs on one worker, or on all.
+    fn runs(&self, commit: Oid, worker: Option<&str>) -> impl Iterator<Item = &Receipt> {
+        self.receipts.iter().filter(move |receipt| {
+            let is_there = worker.is_none() || receipt.execution.worker.as_deref() == worker;
+            receipt.commit == commit && is_there
+        })
+    }
+
+    fn confirmations(&self, worker: &str, commit: Oid) -> usize {
+        let runs = self.runs(commit, Some(worker));
+        runs.filter(|run| run.phase == Phase::Confirm).count()
+    }
+
+    fn has_confirmed(&self, worker: &str, commit: Oid) -> bool {
+        self.confirmations(worker, commit) > 0
+    }
+
+    /// How many of the commit's clean runs behaved as the check does after the change.
+    fn share_changed(&self, commit: Oid, change: Change, worker: Option<&str>) -> Option<f64> {
+        let after = match change {
+            Change::Broke => Outcome::Bad,
+            Change::Fixed => Outcome::Good,
+        };
+        let (mut tested, mut changed) = (0_u32, 0_u32);
+        for run in self.runs(commit, worker) {
+            if run.execution.clean && run.outcome != Outcome::Untestable {
+                tested += 1;
+                changed += u32::from(run.outcome == after);
+            }
+        }
+        (tested > 0).then(|| f64::from(changed) / f64::from(tested))
+    }
+}

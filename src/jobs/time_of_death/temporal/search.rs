@@ -1,0 +1,172 @@
+//! The client's side of a search: it saves the workflow's results in the case as they come.
+//!
+//! It also judges them and draws the conclusion for itself, so a case always follows from its own
+//! receipts. If a workflow ends short of a conclusion, another starts from where the case stands.
+
+use temporalio_client::Client;
+
+use super::attendance::{Attendance, IDENTITY, News};
+use super::dispatch::{Dispatch, Dispatcher};
+use super::journal::Closing;
+use super::messages::Finished;
+use super::parcel::Parcel;
+use super::server::{block_on, unless_cancelled};
+use crate::base::error::Result;
+use crate::base::platform;
+use crate::jobs::time_of_death::case::Notice;
+use crate::jobs::time_of_death::driver::{Event, Session};
+use crate::jobs::time_of_death::receipt::Receipt;
+use crate::jobs::time_of_death::search::Conclusion;
+use crate::jobs::time_of_death::venue::{Server, Venue, Workflow};
+
+/// Searches on the venue's workers.
+pub fn drive(
+    session: &mut Session,
+    venue: Venue,
+    on_event: &mut dyn FnMut(Event),
+) -> Result<Conclusion> {
+    let context = session.context;
+    platform::watch_for_dismissal();
+    block_on(async {
+        let mut scribe = Scribe {
+            client: venue.server.connect(context, IDENTITY).await?,
+            server: &venue.server,
+            session,
+            on_event,
+        };
+        if let Some(workflow) = &venue.workflow {
+            // However it ends, a new one may do better.
+            scribe.attend(workflow, None).await?;
+        }
+        scribe.search().await
+    })
+}
+
+struct Scribe<'a, 'b> {
+    session: &'a mut Session<'b>,
+    on_event: &'a mut dyn FnMut(Event),
+    server: &'a Server,
+    client: Client,
+}
+
+impl Scribe<'_, '_> {
+    async fn search(&mut self) -> Result<Conclusion> {
+        loop {
+            let receipts: Vec<Receipt> = self.receipts().cloned().collect();
+            let dispatcher = Dispatcher {
+                investigation: &self.session.investigation,
+                receipts: &receipts,
+                in_flight: &[],
+                gone: &[],
+            };
+            if let Dispatch::Done(conclusion) = dispatcher.next() {
+                return Ok(conclusion);
+            }
+            let parcel = Parcel::for_search(self.session.case)?;
+            let workflow = Workflow {
+                id: format!(
+                    "time-of-death-{}-{:08x}",
+                    parcel.header.id,
+                    fastrand::u32(..)
+                ),
+                receipts_before: receipts.len(),
+            };
+            // Saved first, so that no workflow runs which the case does not know of.
+            let venue = Venue {
+                server: self.server.clone(),
+                workflow: Some(workflow.clone()),
+            };
+            Venue::save(Some(&venue), self.session.case)?;
+            let closing = self.attend(&workflow, Some(&parcel)).await?;
+            if closing != Closing::Completed || self.receipts().count() == receipts.len() {
+                return Err(closing.into_error());
+            }
+        }
+    }
+
+    fn receipts(&self) -> impl Iterator<Item = &Receipt> {
+        let all = self.session.case.receipts.iter();
+        all.filter(|receipt| receipt.is_of_search())
+    }
+
+    /// Starts the workflow with a parcel, or rejoins it without one, and follows it to its end.
+    async fn attend(&mut self, workflow: &Workflow, parcel: Option<&Parcel>) -> Result<Closing> {
+        let (context, id) = (self.session.context, &workflow.id);
+        let mut attendance = Attendance::new(context, self.server, &self.client, id);
+        let saved = self.receipts().count();
+        attendance.already_saved = saved.saturating_sub(workflow.receipts_before);
+        let options = self.session.investigation.search.options;
+        let attended = async {
+            if let Some(parcel) = parcel {
+                attendance.start(parcel, options).await?;
+                let resume = format!("git time-of-death resume {}", parcel.header.id);
+                let note = format!("started workflow {id}; '{resume}' rejoins it at any time");
+                context.notices.note(&note);
+            } else if attendance.rejoin().await? {
+                attendance.change_options(options).await?;
+            } else {
+                let warning = format!("the server has no workflow '{id}'; going on from the case");
+                context.notices.warning(&warning);
+                return Ok(Closing::Stopped);
+            }
+            self.follow(&mut attendance).await
+        };
+        let closing = unless_cancelled(&context.cancel, attended).await.flatten();
+        if closing.is_err() && context.cancel.is_cancelled() {
+            for finished in attendance.leave().await {
+                self.record(finished)?;
+            }
+        }
+        self.session.case.sync()?;
+        closing
+    }
+
+    async fn follow(&mut self, attendance: &mut Attendance<'_>) -> Result<Closing> {
+        loop {
+            match attendance.next().await? {
+                News::Waiting(in_flight) if in_flight.is_empty() => self.session.case.sync()?,
+                News::Waiting(in_flight) => {
+                    (self.on_event)(Event::Progress(self.session.progress(&in_flight)?));
+                    self.session.diagnose_early(&in_flight)?;
+                    self.session.case.sync()?;
+                }
+                News::Finished(finished, time) => {
+                    self.record(finished)?;
+                    time.inspect(|&time| self.session.case.trace.backdate_last(time));
+                }
+                News::Closed(closing) => return Ok(closing),
+            }
+        }
+    }
+
+    fn record(&mut self, finished: Finished) -> Result<()> {
+        let receipt = self.session.record(&finished.job, finished.execution)?;
+        (self.on_event)(Event::Receipt(&receipt));
+        match disagreement(&receipt, &self.session.case.receipts) {
+            Some(warning) => self.session.case.tell(self.session.context, warning),
+            None => Ok(()),
+        }
+    }
+}
+
+/// A warning if the commit behaves one way on one worker and another way on another, often enough
+/// that flakiness is the poorer explanation.
+fn disagreement(latest: &Receipt, receipts: &[Receipt]) -> Option<Notice> {
+    const ENOUGH_RUNS: usize = 2;
+    let runs = receipts.iter().filter(|run| run.commit == latest.commit);
+    let (alike, unlike): (Vec<_>, Vec<_>) = runs.partition(|run| run.outcome == latest.outcome);
+    let is_on_both_sides = |run: &&Receipt| {
+        let worker = &run.execution.worker;
+        alike.iter().any(|other| other.execution.worker == *worker)
+    };
+    if alike.len().min(unlike.len()) < ENOUGH_RUNS || unlike.iter().any(is_on_both_sides) {
+        return None;
+    }
+    let mut workers = [latest, unlike.first()?].map(|run| run.execution.worker.as_deref());
+    workers.sort_unstable();
+    Some(Notice::warning(format!(
+        "workers '{}' and '{}' disagree about a commit, and each agrees with itself: \
+         they may be set up differently",
+        workers[0]?, workers[1]?
+    )))
+}

@@ -1,0 +1,58 @@
+//! Real cases for the tests of a search and of what follows it.
+
+use crate::base::context::Context;
+use crate::jobs::time_of_death::cause::{self, Budget, Finding};
+use crate::jobs::time_of_death::{
+    Check, Limits, LocalRunner, OpenCase, Request, begin, investigate,
+};
+use crate::testing::TestRepo;
+
+/// Commits the work tree, and tags it.
+pub fn commit_as(repo: &TestRepo, tag: &str, message: &str) {
+    repo.commit(message);
+    repo.git(&["tag", "-f", tag]);
+}
+
+pub fn command(line: &str) -> Check {
+    Check::Command(shell_words::split(line).unwrap())
+}
+
+/// A search run to its end, whatever it finds.
+pub fn investigated(context: &Context, repo: &TestRepo, request: &Request) -> OpenCase {
+    let source = repo.open();
+    let mut case = begin(context, &source, request).unwrap();
+    let runner = LocalRunner::for_case(context, &source, &case);
+    investigate(
+        context,
+        &source,
+        &mut case,
+        &runner,
+        Limits::default(),
+        &mut |_| (),
+    )
+    .unwrap();
+    case
+}
+
+/// A finished search from the tag `good` to the tag `bad`.
+pub fn searched(repo: &TestRepo, check: Check) -> OpenCase {
+    let case = investigated(&repo.context(), repo, &Request::new("good", "bad", check));
+    assert!(
+        case.finding.as_ref().unwrap().culprit.is_some(),
+        "{:#?}",
+        case.finding
+    );
+    case
+}
+
+/// With time to spare, however busy the machine is.
+pub fn narrow(repo: &TestRepo, case: &mut OpenCase, max_checks: Option<usize>) -> Finding {
+    let (context, source) = (repo.context(), repo.open());
+    let runner = LocalRunner::for_case(&context, &source, case);
+    let budget = Budget {
+        search_took: std::time::Duration::from_secs(3600),
+        max_checks,
+    };
+    cause::narrow(&context, &source, case, &runner, budget).unwrap();
+    cause::saved(case).unwrap().unwrap()
+}

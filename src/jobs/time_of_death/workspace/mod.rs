@@ -1,0 +1,282 @@
+//! A disposable clone in which the check runs. It is no sandbox: the check can do whatever its
+//! user can.
+
+mod capture;
+mod copy;
+mod launch;
+mod lfs;
+pub mod manifests;
+mod process;
+mod scratch;
+mod submodules;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::receipt::{Ending, Execution, Job};
+use super::recipe::Recipe;
+use crate::base::context::Context;
+use crate::base::error::{Error, ErrorKind, IoContext, Result};
+use crate::base::platform;
+use crate::outside::git::{DisposableClone, Oid, Repo};
+pub use capture::expectation;
+pub use copy::{copy_tree, is_editable_link, tidy};
+pub use launch::is_script;
+pub use process::TimeLimit;
+use process::{Purpose, Supervisor};
+pub use scratch::{Scratch, clear_abandoned};
+use submodules::{Gaps, Submodules};
+
+/// Where build tools cache their output inside a dependency folder.
+const CACHES_AMONG_DEPENDENCIES: [&str; 3] = [".cache", ".vite", ".vitest"];
+const LFS_WARNING: &str =
+    "some LFS files stay pointers, as they were never downloaded; 'git lfs fetch --all' gets them";
+
+pub struct Workspace<'a> {
+    context: &'a Context,
+    source: &'a Repo,
+    recipe: Recipe,
+    snapshots: PathBuf,
+    supervisor: Supervisor,
+    clone: DisposableClone,
+    submodules: Submodules,
+    /// What `--setup` made, and a hash of the manifests that it made it from.
+    installed: Vec<PathBuf>,
+    installed_for: Option<String>,
+    /// Every path there was when the last checkout ended; `None` if it cannot be relied on.
+    pristine: Option<BTreeSet<PathBuf>>,
+    /// Ignored files of an earlier run are still there.
+    is_warm: bool,
+    warned: BTreeSet<String>,
+    /// Last, so that it is removed after everything that uses it.
+    scratch: Scratch,
+}
+
+impl<'a> Workspace<'a> {
+    /// Makes the clone, and copies the dependency folders into it.
+    pub fn new(
+        context: &'a Context,
+        source: &'a Repo,
+        recipe: Recipe,
+        snapshots: &Path,
+    ) -> Result<Self> {
+        let scratch = Scratch::new(&context.env)?;
+        // Some builds depend on the folder's name.
+        let name = Some(source.name()).filter(|name| !name.is_empty());
+        let root = scratch.path().join(name.as_deref().unwrap_or("clone"));
+        let clone = DisposableClone::create(source, &root)?;
+        if let Some(work_tree) = source.work_tree() {
+            for folder in &recipe.dependencies {
+                context.notices.progress(&format!("copying {folder}"));
+                copy::copy_dependencies(work_tree, &root, Path::new(folder), &context.cancel)?;
+            }
+        }
+        Ok(Self {
+            context,
+            source,
+            supervisor: Supervisor::new(context, &recipe, &root)?,
+            recipe,
+            snapshots: snapshots.to_owned(),
+            clone,
+            submodules: Submodules::default(),
+            installed: Vec::new(),
+            installed_for: None,
+            pristine: Some(BTreeSet::new()),
+            is_warm: false,
+            warned: BTreeSet::new(),
+            scratch,
+        })
+    }
+
+    /// Runs the check on a commit. A check that fails is a result; an error is trouble of our own.
+    pub fn run(&mut self, job: &Job, limit: &TimeLimit) -> Result<Execution> {
+        if let Some(obstacle) = self.prepare(job)? {
+            return Ok(self.supervisor.not_started(&obstacle));
+        }
+        if let Some(setup) = self.recipe.setup.clone() {
+            let wanted = manifests::fingerprint(self.clone.root(), &self.listing())?;
+            if self.installed_for.as_ref() != Some(&wanted) {
+                let afresh = Job {
+                    clean: true,
+                    ..*job
+                };
+                if let Some(failure) = self.install(&setup, &afresh, limit)? {
+                    return Ok(failure);
+                }
+                self.installed_for = Some(wanted);
+            }
+        }
+        let folder = self.clone.root().join(&self.recipe.folder);
+        let command = launch::check(self, &folder);
+        let mut execution = match command {
+            Ok(command) => self.supervisor.run(command, Purpose::Check, limit)?,
+            Err(obstacle) => self.supervisor.not_started(&obstacle),
+        };
+        execution.clean = !self.is_warm;
+        self.refuse_if_disk_is_full(&execution)?;
+        Ok(execution)
+    }
+
+    /// False once a check has deleted the clone's repository, as packaging scripts do.
+    pub fn is_intact(&self) -> bool {
+        self.clone.root().join(".git/objects").is_dir()
+    }
+
+    /// For making commits that exist only here, which a job may then name.
+    pub fn repository(&self) -> &DisposableClone {
+        &self.clone
+    }
+
+    /// Puts everything in place for a run. It returns what stands in the way, if anything does.
+    fn prepare(&mut self, job: &Job) -> Result<Option<String>> {
+        if let Some(obstacle) = self.reset(job.commit, job.clean)? {
+            return Ok(Some(obstacle));
+        }
+        let root = self.clone.root();
+        for carried in &self.recipe.carried {
+            copy::replace(&carried.snapshot(&self.snapshots), root, &carried.path)?;
+        }
+        if let Some(script) = &self.recipe.script {
+            let snapshot = script.snapshot(&self.snapshots);
+            match &script.path {
+                Some(path) => copy::replace(&snapshot, root, path)?,
+                None => copy::replace(&snapshot, self.scratch.path(), &launch::beside(script))?,
+            }
+        }
+        Ok(None)
+    }
+
+    fn reset(&mut self, commit: Oid, clean: bool) -> Result<Option<String>> {
+        self.context.cancel.check()?;
+        // Most checks leave nothing behind, and looking is quicker than starting `git clean`.
+        let pristine = self.pristine.take();
+        let has_strays = pristine.is_none_or(|pristine| !self.listing().is_subset(&pristine));
+        let spared: Vec<PathBuf> = self.spared().map(Path::to_owned).collect();
+        self.clone.check_out(self.source, commit)?;
+        if has_strays || (clean && self.is_warm) {
+            self.clone
+                .clean(clean, spared.iter().map(PathBuf::as_path))?;
+            self.is_warm = !clean;
+        }
+        let kept = |path: &Path| self.recipe.keep.iter().any(|keep| path.ends_with(keep));
+        for folder in spared.iter().filter(|path| path.ends_with("node_modules")) {
+            for cache in CACHES_AMONG_DEPENDENCIES.map(|name| folder.join(name)) {
+                let path = self.clone.root().join(&cache);
+                if kept(folder) || kept(&cache) || !path.exists() {
+                    continue;
+                } else if clean {
+                    platform::remove_tree(&path).cannot("remove", &path)?;
+                } else {
+                    self.is_warm = true;
+                }
+            }
+        }
+        let place = submodules::Place {
+            context: self.context,
+            source: self.source,
+            clone: &self.clone,
+            spared: &spared,
+        };
+        let mut gaps = Gaps::default();
+        self.submodules.update(&place, commit, clean, &mut gaps)?;
+        self.is_warm |= !clean && !self.submodules.is_empty();
+        let listing = self.listing();
+        let paths: Vec<&Path> = listing.iter().map(PathBuf::as_path).collect();
+        if self
+            .submodules
+            .fill_in_lfs(self.source, self.clone.root(), &paths)?
+        {
+            gaps.warnings.push(LFS_WARNING.to_owned());
+        }
+        // A git that Ctrl-C ended must not pass for a gap in the repository.
+        self.context.cancel.check()?;
+        self.pristine = Some(listing);
+        for warning in gaps.warnings {
+            if self.warned.insert(warning.clone()) {
+                self.context.notices.warning(&warning);
+            }
+        }
+        Ok(gaps.obstacle)
+    }
+
+    /// Runs `--setup` in a tree with nothing of the last installation. It returns a failure.
+    fn install(&mut self, setup: &str, job: &Job, limit: &TimeLimit) -> Result<Option<Execution>> {
+        self.installed.clear();
+        (self.installed_for, self.pristine) = (None, None);
+        self.prepare(job)?;
+        let before = self.listing();
+        let folder = self.clone.root().join(&self.recipe.folder);
+        let command = match launch::setup(self, setup, &folder) {
+            Ok(command) => command,
+            Err(obstacle) => return Ok(Some(self.supervisor.not_started(&obstacle))),
+        };
+        let mut execution = self.supervisor.run(command, Purpose::Setup, limit)?;
+        if execution.ending != Ending::Exited || execution.exit_code != Some(0) {
+            self.refuse_if_disk_is_full(&execution)?;
+            (execution.ending, execution.clean) = (Ending::SetupFailed, true);
+            return Ok(Some(execution));
+        }
+        let mut made = Vec::new();
+        self.walk(|path| {
+            let is_new = !before.contains(path);
+            if is_new && !path.ends_with("__pycache__") {
+                made.push(path.to_owned());
+            }
+            !is_new
+        });
+        self.installed = made;
+        // It may have rewritten a lockfile.
+        self.prepare(job)?;
+        Ok(None)
+    }
+
+    /// What cleaning leaves alone.
+    fn spared(&self) -> impl Iterator<Item = &Path> {
+        let named = self.recipe.keep.iter().chain(&self.recipe.dependencies);
+        let installed = self.installed.iter().map(PathBuf::as_path);
+        named.map(Path::new).chain(installed)
+    }
+
+    fn listing(&self) -> BTreeSet<PathBuf> {
+        let mut paths = BTreeSet::new();
+        self.walk(|path| paths.insert(path.to_owned()));
+        paths
+    }
+
+    /// Visits the clone's paths, the spared ones aside. `visit` says whether to enter a folder.
+    fn walk(&self, mut visit: impl FnMut(&Path) -> bool) {
+        let root = self.clone.root();
+        let spared: BTreeSet<&Path> = self.spared().collect();
+        let entries = WalkDir::new(root).min_depth(1).into_iter();
+        let entries = entries.filter_entry(|entry| {
+            let path = entry.path().strip_prefix(root).unwrap_or(entry.path());
+            path != Path::new(".git") && !spared.contains(path) && visit(path)
+        });
+        // A folder that cannot be read has been visited itself, which is all that callers need.
+        entries.for_each(drop);
+    }
+
+    /// A check that failed for want of space says nothing about its commit.
+    fn refuse_if_disk_is_full(&self, execution: &Execution) -> Result<()> {
+        if execution.exit_code == Some(0) {
+            return Ok(());
+        }
+        let output = execution.output.to_lowercase();
+        let signs = ["no space left", "enospc", "quota exceeded"];
+        if !signs.iter().any(|sign| output.contains(sign)) {
+            return Ok(());
+        }
+        let probe = self.scratch.path().join(".room");
+        let written = fs::write(&probe, vec![1; 8 << 20]);
+        platform::remove_tree(&probe).cannot("remove", &probe)?;
+        written.map_err(|_| {
+            let message = format!("the disk is full at '{}'", self.scratch.path().display());
+            Error::new(ErrorKind::Io, message).hint("free some space, or point TMPDIR elsewhere")
+        })
+    }
+}

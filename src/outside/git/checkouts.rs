@@ -1,0 +1,172 @@
+//! How folders on disk belong to a repository, and what git was in the middle of in one.
+
+use std::fs;
+use std::io::ErrorKind::NotFound;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use serde::Serialize;
+
+use super::shape::read_optional;
+use super::{Oid, Repo};
+use crate::base::error::{IoContext, Result};
+use crate::base::platform;
+
+/// What a repository's folder is, and the `store` that holds its objects and refs.
+pub enum Checkout {
+    Main { store: PathBuf },
+    Linked { store: PathBuf },
+    Submodule { store: PathBuf },
+}
+
+impl Checkout {
+    /// Without opening the repository. One that is broken stands alone.
+    pub fn at(top: &Path) -> Self {
+        let marker = top.join(".git");
+        let Some(git_dir) = pointed_to(&marker, "gitdir: ") else {
+            let store = if marker.exists() {
+                marker
+            } else {
+                top.to_owned()
+            };
+            return Self::Main { store };
+        };
+        if let Some(store) = pointed_to(&git_dir.join("commondir"), "") {
+            return Self::Linked { store };
+        }
+        let mut parts = git_dir.iter().map(|part| part.to_string_lossy());
+        if parts.any(|part| part.ends_with(".git")) && parts.any(|part| part == "modules") {
+            return Self::Submodule { store: git_dir };
+        }
+        Self::Main { store: git_dir }
+    }
+}
+
+/// The path written in one of git's one-line files, if it exists.
+fn pointed_to(file: &Path, prefix: &str) -> Option<PathBuf> {
+    let is_small_file = file
+        .metadata()
+        .is_ok_and(|file| file.is_file() && file.len() < 8192);
+    let line = is_small_file.then(|| fs::read(file))?.ok()?;
+    let path = platform::path_from_git(line.strip_prefix(prefix.as_bytes())?.trim_end());
+    file.parent()?.join(path).canonicalize().ok()
+}
+
+pub struct Worktree {
+    /// It may have been deleted, or be on a disk that is not mounted.
+    pub path: PathBuf,
+    /// A detached HEAD, which outlives the folder.
+    pub detached_at: Option<Oid>,
+    pub is_locked: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Operation {
+    /// The git command that was running: rebase, merge, cherry-pick, revert, am or bisect.
+    pub kind: &'static str,
+    /// "a rebase of feature, at step 2 of 5".
+    pub text: String,
+    /// It set uncommitted changes aside, where `git stash list` does not show them.
+    pub has_autostash: bool,
+}
+
+impl Repo {
+    /// Every work tree of this repository but this one.
+    pub fn other_worktrees(&self) -> Result<Vec<Worktree>> {
+        let folder = self.common_dir().join("worktrees");
+        let entries = match fs::read_dir(&folder) {
+            Err(cause) if cause.kind() == NotFound => return Ok(Vec::new()),
+            entries => entries.cannot("read", &folder)?,
+        };
+        let mut markers = Vec::new();
+        for entry in entries {
+            let git_dir = entry.cannot("read", &folder)?.path();
+            if git_dir.is_dir() {
+                let marker = read_optional(&git_dir.join("gitdir"))?;
+                markers.push((
+                    git_dir.join(platform::path_from_git(marker.trim_end())),
+                    git_dir,
+                ));
+            }
+        }
+        if self.common_dir().ends_with(".git") {
+            markers.push((self.common_dir().to_owned(), self.common_dir().to_owned()));
+        }
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        markers.retain(|(_, git_dir)| real(git_dir) != real(self.git_dir()));
+        markers.sort();
+        let worktree = |(marker, git_dir): &(PathBuf, PathBuf)| {
+            Ok(Worktree {
+                path: real(marker.parent().unwrap_or(marker)),
+                detached_at: Oid::from_hex(read_optional(&git_dir.join("HEAD"))?.trim()),
+                is_locked: git_dir.join("locked").exists(),
+            })
+        };
+        markers.iter().map(worktree).collect()
+    }
+
+    /// What was begun in this work tree, and neither finished nor aborted.
+    pub fn operation(&self) -> Result<Option<Operation>> {
+        let exists = |name: &str| self.git_dir().join(name).exists();
+        let first_line = |name: &str| -> Result<String> {
+            let text = read_optional(&self.git_dir().join(name))?;
+            Ok(text
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .to_str_lossy()
+                .into_owned())
+        };
+        let found = |kind, text| {
+            let has_autostash = [
+                "rebase-merge/autostash",
+                "rebase-apply/autostash",
+                "MERGE_AUTOSTASH",
+            ]
+            .into_iter()
+            .any(exists);
+            Ok(Some(Operation {
+                kind,
+                text,
+                has_autostash,
+            }))
+        };
+        if exists("rebase-apply/applying") {
+            return found("am", "applying patches with git am".to_owned());
+        }
+        for (folder, step, last) in [
+            ("rebase-merge", "msgnum", "end"),
+            ("rebase-apply", "next", "last"),
+        ] {
+            if !exists(folder) {
+                continue;
+            }
+            let read = |name| first_line(&format!("{folder}/{name}"));
+            let mut text = "a rebase".to_owned();
+            if let Some(branch) = read("head-name")?.strip_prefix("refs/heads/") {
+                text += &format!(" of {branch}");
+            }
+            if let (Ok(step), Ok(last)) = (read(step)?.parse::<u32>(), read(last)?.parse::<u32>()) {
+                text += &format!(", at step {step} of {last}");
+            }
+            return found("rebase", text);
+        }
+        for (name, kind) in [
+            ("MERGE_HEAD", "merge"),
+            ("CHERRY_PICK_HEAD", "cherry-pick"),
+            ("REVERT_HEAD", "revert"),
+        ] {
+            let in_reftable = self.shape.reftable && exists("MERGE_MSG");
+            if exists(name) || in_reftable && self.try_resolve(name)?.is_some() {
+                return match first_line("MERGE_MSG")?.as_str() {
+                    "" => found(kind, format!("a {kind}")),
+                    subject => found(kind, format!("a {kind} (\"{subject}\")")),
+                };
+            }
+        }
+        if exists("BISECT_LOG") {
+            return found("bisect", "a bisection".to_owned());
+        }
+        Ok(None)
+    }
+}

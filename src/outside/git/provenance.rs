@@ -1,0 +1,88 @@
+//! What surrounds a commit: its notes, the merge that landed it, and where else some text stands.
+
+use std::collections::HashMap;
+
+use bstr::{BString, ByteSlice};
+
+use super::{Oid, Repo};
+use crate::base::error::Result;
+use crate::base::text;
+
+impl Repo {
+    /// The notes of those commits that have any.
+    pub fn notes(&self, commits: &[Oid]) -> Result<HashMap<Oid, String>> {
+        let has_notes = self.with_git2(|repository| {
+            Ok(repository.references_glob("refs/notes/*")?.next().is_some())
+        });
+        if commits.is_empty() || has_notes == Some(false) {
+            return Ok(HashMap::new());
+        }
+        let listed: String = commits.iter().map(|id| format!("{id}\n")).collect();
+        let git = self.git(["log", "--no-walk", "--stdin", "-z", "--format=%H %N"])?;
+        let output = git.input(listed).run()?;
+        let notes = output.split_str("\0").filter_map(|entry| {
+            let (id, note) = entry.split_once_str(" ")?;
+            let note = text::decode(note).trim().to_owned();
+            Some((Oid::from_hex(id)?, note)).filter(|(_, note)| !note.is_empty())
+        });
+        Ok(notes.collect())
+    }
+
+    /// The merge that first took `commit` off its own branch, on the way to `tip`.
+    pub fn landing_merge(&self, commit: Oid, tip: Oid) -> Result<Option<Oid>> {
+        let range = format!("{commit}..{tip}");
+        let output = self
+            .git(["rev-list", "--ancestry-path", "--parents", &range, "--"])?
+            .run()?;
+        // There may be a million of them, so the ids stay as git spelled them.
+        let descendants: HashMap<&[u8], &[u8]> = output
+            .lines()
+            .filter_map(|line| line.split_once_str(" "))
+            .collect();
+        let (commit, tip) = (commit.to_string(), tip.to_string());
+        let holds_it = |id: &[u8]| id == commit.as_bytes() || descendants.contains_key(id);
+        let (mut at, mut merge) = (tip.as_bytes(), None);
+        while let Some(parents) = descendants.get(at) {
+            let mut parents = parents.split_str(" ").enumerate();
+            let Some((place, next)) = parents.find(|(_, id)| holds_it(id)) else {
+                break;
+            };
+            if place > 0 {
+                merge = Some(at);
+            }
+            at = next;
+        }
+        merge.map(Oid::from_output).transpose()
+    }
+
+    /// Which of these files of a commit hold some text, or at least have a line with all of its
+    /// parts between backslashes. No other file is opened.
+    pub fn files_holding(
+        &self,
+        commit: Oid,
+        text: &str,
+        among: &[BString],
+    ) -> Result<Vec<BString>> {
+        /// Keeps the command line within every system's limit.
+        const AT_ONCE: usize = 250;
+        let prefix = format!("{commit}:");
+        let mut found = Vec::new();
+        for paths in among.chunks(AT_ONCE) {
+            let mut git = self.git(["grep", "-l", "-z", "-I", "-F", "--full-name"])?;
+            // git may quote a fixed string as \Q…\E, which a `\E` within it would end.
+            for (index, piece) in text.split_inclusive('\\').enumerate() {
+                git = git.args((index > 0).then_some("--and")).args(["-e", piece]);
+            }
+            let output = git
+                .arg(commit.to_string())
+                .paths(paths)
+                .run_or_no()?
+                .unwrap_or_default();
+            let names = output
+                .split_str("\0")
+                .filter_map(|name| name.strip_prefix(prefix.as_bytes()));
+            found.extend(names.map(BString::from));
+        }
+        Ok(found)
+    }
+}

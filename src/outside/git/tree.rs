@@ -1,0 +1,126 @@
+//! Trees: which files a commit holds.
+
+use bstr::{BString, ByteSlice};
+
+use super::{Oid, Repo};
+use crate::base::error::{Error, ErrorKind, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum FileMode {
+    File,
+    Executable,
+    Symlink,
+    Submodule,
+    Folder,
+}
+
+impl FileMode {
+    pub(super) fn from_octal(digits: &[u8]) -> Option<Self> {
+        Self::from_bits(u32::from_str_radix(digits.to_str().ok()?, 8).ok()?)
+    }
+
+    pub(super) fn from_bits(mode: u32) -> Option<Self> {
+        match mode & 0o170_000 {
+            0o100_000 if mode & 0o100 != 0 => Some(Self::Executable),
+            0o100_000 => Some(Self::File),
+            0o120_000 => Some(Self::Symlink),
+            0o160_000 => Some(Self::Submodule),
+            0o040_000 => Some(Self::Folder),
+            _ => None,
+        }
+    }
+
+    pub fn is_file(self) -> bool {
+        matches!(self, Self::File | Self::Executable)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TreeEntry {
+    /// From the top of the repository.
+    pub path: BString,
+    pub mode: FileMode,
+    pub id: Oid,
+}
+
+impl Repo {
+    /// What a commit holds at a path, which may be a folder.
+    pub fn entry_at(&self, commit: Oid, path: &[u8]) -> Result<Option<TreeEntry>> {
+        let mut found = (FileMode::Folder, self.unmapped_commit(commit)?.tree);
+        for name in path.split_str("/").filter(|name| !name.is_empty()) {
+            let (FileMode::Folder, tree) = found else {
+                return Ok(None);
+            };
+            match self.tree_child(tree, name)? {
+                Some(child) => found = child,
+                None => return Ok(None),
+            }
+        }
+        let (path, (mode, id)) = (path.into(), found);
+        Ok(Some(TreeEntry { path, mode, id }))
+    }
+
+    /// A regular file's content in a commit.
+    pub fn blob_at(&self, commit: Oid, path: &[u8]) -> Result<Option<Vec<u8>>> {
+        let file = self
+            .entry_at(commit, path)?
+            .filter(|entry| entry.mode.is_file());
+        file.map(|file| self.blob(file.id)).transpose()
+    }
+
+    /// Every file, symlink and submodule of a commit, sorted by path.
+    pub fn files_at(&self, commit: Oid) -> Result<Vec<TreeEntry>> {
+        let mut files = Vec::new();
+        let mut folders = vec![(BString::default(), self.unmapped_commit(commit)?.tree)];
+        while let Some((prefix, tree)) = folders.pop() {
+            self.search_tree(tree, |name, mode, id| {
+                let mut path = prefix.clone();
+                path.extend_from_slice(name);
+                if mode == FileMode::Folder {
+                    path.push(b'/');
+                    folders.push((path, id));
+                } else {
+                    files.push(TreeEntry { path, mode, id });
+                }
+                None::<()>
+            })?;
+        }
+        files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        Ok(files)
+    }
+
+    pub(super) fn tree_child(&self, tree: Oid, wanted: &[u8]) -> Result<Option<(FileMode, Oid)>> {
+        self.search_tree(tree, |name, mode, id| {
+            (name == wanted).then_some((mode, id))
+        })
+    }
+
+    /// Visits a tree's entries until `visit` finds something.
+    fn search_tree<T>(
+        &self,
+        tree: Oid,
+        mut visit: impl FnMut(&[u8], FileMode, Oid) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let searched = self.with_object(tree, |mut rest| {
+            while !rest.is_empty() {
+                let (header, tail) = rest.split_at_checked(rest.find_byte(0)? + 1)?;
+                let (mode, name) = header.split_at(header.find_byte(b' ')?);
+                let name = name.get(1..name.len() - 1)?;
+                let (id, tail) = tail.split_at_checked(tree.as_bytes().len())?;
+                if let Some(found) = visit(name, FileMode::from_octal(mode)?, Oid::from_bytes(id)?)
+                {
+                    return Some(Some(found));
+                }
+                rest = tail;
+            }
+            Some(None)
+        })?;
+        searched.ok_or_else(|| {
+            Error::new(
+                ErrorKind::Git,
+                format!("object {} is not a readable tree", tree.short()),
+            )
+            .hint("check the repository with 'git fsck'")
+        })
+    }
+}

@@ -1,0 +1,6 @@
+//! The only doors to other programs and servers.
+
+pub mod git;
+pub mod http;
+pub mod model;
+pub mod trace;

@@ -1,0 +1,160 @@
+//! Who speaks: the model named by a flag or setting, else a recommended one that runs on this
+//! machine, else the built-in engine.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::catalogue::{self, Listed};
+use super::client::{Model, Place};
+use super::http::Patience;
+use super::server::{Api, Server};
+use super::{failure, fall_back};
+use crate::base::context::Context;
+use crate::base::error::{Error, ErrorKind, Result};
+
+const DEFAULT_CONTEXT: usize = 6144;
+/// Below this, the instructions alone leave no room for evidence.
+const SMALLEST_CONTEXT: usize = 512;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum ModelChoice {
+    #[default]
+    Auto,
+    Named(String),
+    None,
+}
+
+impl ModelChoice {
+    pub fn from_flags(model: Option<String>, no_model: bool) -> Self {
+        match model {
+            _ if no_model => Self::None,
+            Some(name) if !name.trim().is_empty() => Self::Named(name),
+            _ => Self::Auto,
+        }
+    }
+}
+
+/// Who gave an answer, for its report.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "engine", rename_all = "snake_case")]
+pub enum Speaker {
+    #[default]
+    BuiltIn,
+    Model {
+        model: String,
+        /// False when evidence left this machine, or may have.
+        local: bool,
+    },
+}
+
+impl fmt::Display for Speaker {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::BuiltIn => write!(formatter, "the built-in engine"),
+            Self::Model { model, local: true } => write!(formatter, "{model}"),
+            Self::Model { model, .. } => write!(formatter, "{model} (remote)"),
+        }
+    }
+}
+
+/// `None` means the built-in engine. The user has been warned if they had asked for a model.
+pub fn choose(context: &Context, choice: &ModelChoice) -> Result<Option<Model>> {
+    let name = match choice {
+        ModelChoice::None => return Ok(None),
+        ModelChoice::Named(name) => Some(name.trim()),
+        ModelChoice::Auto => configured_name(context),
+    };
+    let chosen = Server::from_settings(context).and_then(|server| match name {
+        Some(name) => named(context, server, name).map(Some),
+        None => automatic(context, server),
+    });
+    context.cancel.check()?;
+    chosen.or_else(|error| fall_back(context, &error).map(|()| None))
+}
+
+pub(super) fn configured_name(context: &Context) -> Option<&str> {
+    let name = context.settings.text("SEANCE_MODEL", "seance.model");
+    name.map(str::trim).filter(|name| !name.is_empty())
+}
+
+pub(super) fn needs_a_name(server: &Server) -> Error {
+    failure(format!("no model is named for '{server}'"))
+        .hint("pass --model NAME, or run 'git config --global seance.model NAME'")
+}
+
+fn automatic(context: &Context, server: Server) -> Result<Option<Model>> {
+    // Such a server's list does not say where a model runs.
+    if server.api == Api::OpenAi {
+        return Err(needs_a_name(&server));
+    }
+    if !server.is_loopback() {
+        return Ok(None);
+    }
+    // Most people have no server, and did not ask for one.
+    let Ok(Ok(models)) = catalogue::list(context, &server, Patience::GLANCE) else {
+        return Ok(None);
+    };
+    catalogue::recommended(&models)
+        .map(|model| sized(context, server, &model.name, Place::Here, true))
+        .transpose()
+}
+
+fn named(context: &Context, server: Server, name: &str) -> Result<Model> {
+    let models = ollama_models(context, &server)?;
+    let place = place_of(&server, name, models.as_deref());
+    let is_listed = models.is_some_and(|models| catalogue::find(&models, name).is_some());
+    sized(context, server, name, place, is_listed)
+}
+
+/// Only Ollama's own list marks a forwarded model, and Ollama may be behind either setting.
+pub(super) fn ollama_models(context: &Context, server: &Server) -> Result<Option<Vec<Listed>>> {
+    if server.api == Api::OpenAi && !server.is_loopback() {
+        return Ok(None);
+    }
+    let ollama = server.as_ollama();
+    match catalogue::list(context, &ollama, Patience::LOOK_UP) {
+        Ok(listing) => Ok(listing.ok()),
+        Err(error) if server.api == Api::OpenAi && error.kind == ErrorKind::Model => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+pub(super) fn place_of(server: &Server, name: &str, models: Option<&[Listed]>) -> Place {
+    let listed = models.and_then(|models| catalogue::find(models, name));
+    let forwarded = listed.and_then(|model| model.remote_host.as_deref());
+    match forwarded.or(catalogue::cloud_host(name)) {
+        Some(host) => Place::Elsewhere(host.to_owned()),
+        None if !server.is_loopback() => Place::Elsewhere(server.host().to_owned()),
+        None if models.is_none() && server.api == Api::Ollama => Place::Unknown,
+        None => Place::Here,
+    }
+}
+
+pub(super) fn wanted_context(context: &Context) -> Result<usize> {
+    let tokens = context.settings.parsed("SEANCE_CTX", "seance.ctx")?;
+    match tokens.unwrap_or(DEFAULT_CONTEXT) {
+        tokens if tokens < SMALLEST_CONTEXT => Err(Error::usage(format!(
+            "a context of {tokens} tokens is too small"
+        ))
+        .hint(format!(
+            "set SEANCE_CTX or seance.ctx to {SMALLEST_CONTEXT} or more, or unset it"
+        ))),
+        tokens => Ok(tokens),
+    }
+}
+
+fn sized(
+    context: &Context,
+    server: Server,
+    name: &str,
+    place: Place,
+    is_listed: bool,
+) -> Result<Model> {
+    let wanted = wanted_context(context)?;
+    let longest = is_listed.then(|| catalogue::longest_context(context, &server.as_ollama(), name));
+    let tokens = longest
+        .flatten()
+        .map_or(wanted, |longest| longest.min(wanted));
+    Ok(Model::new(server, name, place, tokens))
+}
