@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use termcolor::{Color, ColorSpec};
-use textwrap::WordSeparator;
 use textwrap::core::{Word, break_words};
 use textwrap::wrap_algorithms::wrap_first_fit;
 use unicode_segmentation::UnicodeSegmentation;
@@ -155,20 +154,22 @@ impl<T: AsRef<str>> From<T> for Line {
     }
 }
 
-/// Unicode's own rules would also break paths, URLs and Korean words, so only scripts that are
-/// written without spaces get them.
+/// A row may end after a space, or before a letter of a script that is written without spaces. So
+/// paths, URLs and Korean words stay whole, and punctuation stays with its word.
 fn words(text: &str) -> Vec<Word<'_>> {
-    let mut words = Vec::new();
-    let mut start = 0;
-    for word in WordSeparator::AsciiSpace.find_words(text) {
-        let end = start + word.len() + word.whitespace.len();
-        if word.chars().any(is_unspaced_script) {
-            words.extend(WordSeparator::UnicodeBreakProperties.find_words(&text[start..end]));
-        } else {
-            words.push(word);
+    const OPENING: &str = "([\"“‘（「『【《〈";
+    let (mut words, mut start) = (Vec::new(), 0);
+    for (before, (at, next)) in text.chars().zip(text.char_indices().skip(1)) {
+        let opens = |character: char| OPENING.contains(character);
+        let is_unspaced = (is_unspaced_script(before) || is_unspaced_script(next))
+            && (next.is_alphanumeric() || (opens(next) && !next.is_ascii()))
+            && !opens(before);
+        if is_unspaced || (before == ' ' && next != ' ') {
+            words.push(Word::from(&text[start..at]));
+            start = at;
         }
-        start = end;
     }
+    words.push(Word::from(&text[start..]));
     words
 }
 
@@ -222,6 +223,10 @@ mod tests {
         assert_eq!(
             rows("网关会连续丢弃请求", 8),
             ["网关会连", "续丢弃请", "求"]
+        );
+        assert_eq!(
+            rows("网关会连。续（丢）", 8),
+            ["网关会", "连。续", "（丢）"]
         );
         assert_eq!(
             rows("서버가 느려서 늘렸다", 11),
