@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::history::tokens::tokens;
 use super::history::{Change, Step, Trail, Version};
 use super::rank::{self, Candidate, Topic};
-use super::record::{Digger, Record, Source, Words};
+use super::record::{Gatherer, LineRecord, Source, Words};
 use super::sentences::Kind;
 use crate::base::context::Context;
 use crate::base::date::Date;
@@ -41,7 +41,7 @@ pub struct Reason {
 }
 
 /// Every sentence of the records, judged and in order.
-pub fn ranked(records: &[Record]) -> Vec<Candidate> {
+pub fn ranked(records: &[LineRecord]) -> Vec<Candidate> {
     rank::rank(
         records
             .iter()
@@ -79,9 +79,9 @@ pub fn continuation(version: &Version, line: usize) -> Vec<usize> {
     }
 }
 
-impl Digger<'_> {
+impl Gatherer<'_> {
     /// The built-in engine's best reasons in these records.
-    pub fn reasons(&mut self, records: &[Record], most: usize) -> Result<Vec<Reason>> {
+    pub fn reasons(&mut self, records: &[LineRecord], most: usize) -> Result<Vec<Reason>> {
         let picks = rank::pick(&ranked(records), most);
         let reason = |pick: &rank::Pick| {
             let text = pick.text();
@@ -92,11 +92,16 @@ impl Digger<'_> {
     }
 
     /// Credits `text`, which is part of `words`, which are part of `records`.
-    pub fn credit(&mut self, records: &[Record], words: &Arc<Words>, text: &str) -> Result<Credit> {
+    pub fn credit(
+        &mut self,
+        records: &[LineRecord],
+        words: &Arc<Words>,
+        text: &str,
+    ) -> Result<Credit> {
         let (commit, path) = match &words.file {
             None => (words.commit, None),
             Some((version, _)) => {
-                let holds = |record: &&Record| {
+                let holds = |record: &&LineRecord| {
                     record
                         .passages
                         .iter()
@@ -140,9 +145,9 @@ pub fn reasons_for_hunk(
     added: Range<usize>,
 ) -> Result<Vec<Reason>> {
     const MOST_LINES: usize = 40;
-    let mut digger = Digger::new(context, repo);
-    let version = digger.archive.version_at(commit, path)?;
-    let version = version.map_or_else(|| digger.archive.version(path, None), Ok)?;
+    let mut gatherer = Gatherer::new(context, repo);
+    let version = gatherer.archive.version_at(commit, path)?;
+    let version = version.map_or_else(|| gatherer.archive.version(path, None), Ok)?;
     let first = added.start.saturating_sub(1);
     let lines = (first..added.end.saturating_sub(1).max(first + 1)).take(MOST_LINES);
     let culprit = repo.commit(commit)?;
@@ -156,7 +161,7 @@ pub fn reasons_for_hunk(
             born: tokens(version.substance(line)),
             is_sweep: false,
         };
-        Record {
+        LineRecord {
             commit,
             version: Arc::clone(&version),
             line,
@@ -168,30 +173,30 @@ pub fn reasons_for_hunk(
             passages: Vec::new(),
         }
     };
-    let mut records = digger.gather(
+    let mut records = gatherer.gather(
         telling_lines(&version, lines.collect())
             .into_iter()
             .map(record)
             .collect(),
     )?;
     if let Some(record) = records.first_mut() {
-        digger.add_merges(record, repo.head()?.unwrap_or(commit))?;
+        gatherer.add_merges(record, repo.head()?.unwrap_or(commit))?;
     }
-    let mut reasons = digger.reasons(&records, 4)?;
+    let mut reasons = gatherer.reasons(&records, 4)?;
     // An older comment beside the hunk explains the code, and not this change to it.
     reasons
         .retain(|reason| reason.credit.commit == commit || reason.credit.source == Source::Merge);
     reasons.truncate(2);
     if let Some(pick) = reason_for_commit(&records, commit).filter(|_| reasons.is_empty()) {
         let text = pick.text();
-        let credit = digger.credit(&records, &pick.passage.words, &text)?;
+        let credit = gatherer.credit(&records, &pick.passage.words, &text)?;
         reasons.push(Reason { text, credit });
     }
     Ok(reasons)
 }
 
 /// A message need not mention a hunk's lines to say why its commit was made.
-fn reason_for_commit(records: &[Record], commit: Oid) -> Option<rank::Pick> {
+fn reason_for_commit(records: &[LineRecord], commit: Oid) -> Option<rank::Pick> {
     let worth = |candidate: &Candidate| {
         let (words, said) = (&candidate.passage.words, candidate.said());
         let (cues, sentence) = (&said.cues, &said.sentence);

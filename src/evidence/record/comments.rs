@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Passage, Placing, Record, Source, Tie, Words, earlier_value, nearby};
+use super::{LineRecord, Passage, Placing, Source, Tie, Words, earlier_value, nearby};
 use crate::evidence::history::tokens;
 use crate::evidence::words::terms;
 
 /// The comments around the line today, and those that stood around it at each step.
-pub fn add(record: &mut Record) {
-    let Record {
+pub fn add(record: &mut LineRecord) {
+    let LineRecord {
         commit,
         version,
         line,

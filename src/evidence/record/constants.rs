@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bstr::BString;
 
-use super::{Digger, Record, Tie};
+use super::{Gatherer, LineRecord, Tie};
 use crate::base::error::Result;
 use crate::base::redact::is_secret_file;
 use crate::evidence::history::tokens::{definition, identifiers};
@@ -16,14 +16,18 @@ const MOST_FILES: usize = 500;
 /// A constant that more files use is part of an interface, and explains no one line.
 const MOST_USERS: usize = 6;
 
-pub fn add_definition(digger: &mut Digger, record: &mut Record, question: &str) -> Result<()> {
+pub fn add_definition(
+    gatherer: &mut Gatherer,
+    record: &mut LineRecord,
+    question: &str,
+) -> Result<()> {
     let Some(name) = constant_in(record) else {
         return Ok(());
     };
-    let Some((version, line)) = find(digger, record, &name)? else {
+    let Some((version, line)) = find(gatherer, record, &name)? else {
         return Ok(());
     };
-    for defined in digger.dig(record.commit, &version, &[line], question)? {
+    for defined in gatherer.records(record.commit, &version, &[line], question)? {
         record.trail.gap = record.trail.gap.or(defined.trail.gap);
         let ranked =
             crate::evidence::rank::rank(std::iter::once((&defined.topic, &defined.passages[..])));
@@ -44,7 +48,7 @@ pub fn add_definition(digger: &mut Digger, record: &mut Record, question: &str) 
 }
 
 /// The constant that the question names, or the only one on the line.
-fn constant_in(record: &Record) -> Option<String> {
+fn constant_in(record: &LineRecord) -> Option<String> {
     let code = record.version.code(record.line);
     let used = definition(code).map_or(code, |(_, value)| value);
     let is_constant = |name: &&str| {
@@ -84,11 +88,15 @@ fn defining_line(version: &Version, name: &str) -> Option<usize> {
     lines.find(|&line| definition(version.code(line)).is_some_and(|(defined, _)| defined == name))
 }
 
-fn find(digger: &Digger, record: &Record, name: &str) -> Result<Option<(Arc<Version>, usize)>> {
+fn find(
+    gatherer: &Gatherer,
+    record: &LineRecord,
+    name: &str,
+) -> Result<Option<(Arc<Version>, usize)>> {
     if let Some(line) = defining_line(&record.version, name) {
         return Ok(Some((Arc::clone(&record.version), line)));
     }
-    let (repo, path) = (digger.archive.repo, &record.version.path);
+    let (repo, path) = (gatherer.archive.repo, &record.version.path);
     if repo.is_partial() {
         return Ok(None);
     }
@@ -114,7 +122,9 @@ fn find(digger: &Digger, record: &Record, name: &str) -> Result<Option<(Arc<Vers
     files.truncate(MOST_FILES);
     let holders = repo.files_holding(record.commit, name, &files)?;
     for holder in holders.iter().filter(|_| holders.len() <= MOST_USERS) {
-        if let Some(version) = digger.archive.version_at(record.commit, holder.as_ref())?
+        if let Some(version) = gatherer
+            .archive
+            .version_at(record.commit, holder.as_ref())?
             && let Some(line) = defining_line(&version, name)
         {
             return Ok(Some((version, line)));

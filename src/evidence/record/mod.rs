@@ -27,7 +27,7 @@ use footprint::Footprint;
 const MOST_MERGES: usize = 2;
 
 /// What is known about one line.
-pub struct Record {
+pub struct LineRecord {
     /// The commit that was asked about, the file there, and the line from zero.
     pub commit: Oid,
     pub version: Arc<Version>,
@@ -38,7 +38,7 @@ pub struct Record {
 }
 
 /// Reads records, and shares the work between them.
-pub struct Digger<'a> {
+pub struct Gatherer<'a> {
     pub archive: Archive<'a>,
     ignored: HashMap<Oid, HashSet<Oid>>,
     messages: HashMap<Oid, Arc<Words>>,
@@ -46,7 +46,7 @@ pub struct Digger<'a> {
     merges: HashMap<Oid, Option<Oid>>,
 }
 
-impl<'a> Digger<'a> {
+impl<'a> Gatherer<'a> {
     pub fn new(context: &Context, repo: &'a Repo) -> Self {
         Self {
             archive: Archive::new(repo, context.cancel.clone()),
@@ -58,14 +58,14 @@ impl<'a> Digger<'a> {
     }
 
     /// The records of some lines (from zero) of a file as it stands at `commit`, in one pass over
-    /// its history. Merges and definitions, which cost more, are left to [`Self::dig_deeper`].
-    pub fn dig(
+    /// its history. Merges and definitions, which cost more, are left to [`Self::reach_further`].
+    pub fn records(
         &mut self,
         commit: Oid,
         version: &Arc<Version>,
         lines: &[usize],
         question: &str,
-    ) -> Result<Vec<Record>> {
+    ) -> Result<Vec<LineRecord>> {
         let topics: Vec<Topic> = lines
             .iter()
             .map(|&line| Topic::new(version, line, question))
@@ -86,7 +86,7 @@ impl<'a> Digger<'a> {
             &self.ignored[&commit],
         )?;
         let each = lines.iter().zip(topics).zip(trails);
-        let records = each.map(|((&line, topic), trail)| Record {
+        let records = each.map(|((&line, topic), trail)| LineRecord {
             commit,
             version: Arc::clone(version),
             line,
@@ -98,7 +98,7 @@ impl<'a> Digger<'a> {
     }
 
     /// Fills in the passages of records whose trails are known.
-    pub fn gather(&mut self, mut records: Vec<Record>) -> Result<Vec<Record>> {
+    pub fn gather(&mut self, mut records: Vec<LineRecord>) -> Result<Vec<LineRecord>> {
         let steps = records.iter().flat_map(|record| &record.trail.steps);
         let commits: HashSet<Oid> = steps.map(|step| step.commit.id).collect();
         let notes = match self.archive.repo.notes(&Vec::from_iter(commits)) {
@@ -117,13 +117,13 @@ impl<'a> Digger<'a> {
     }
 
     /// Adds the merges that landed the line, and the record of a constant that it uses.
-    pub fn dig_deeper(&mut self, record: &mut Record, question: &str) -> Result<()> {
+    pub fn reach_further(&mut self, record: &mut LineRecord, question: &str) -> Result<()> {
         self.add_merges(record, record.commit)?;
         constants::add_definition(self, record, question)
     }
 
     /// Adds the messages of the merges that brought the line's chief commits to `tip`.
-    pub fn add_merges(&mut self, record: &mut Record, tip: Oid) -> Result<()> {
+    pub fn add_merges(&mut self, record: &mut LineRecord, tip: Oid) -> Result<()> {
         let mut weighty: Vec<(Passage, f64)> = Vec::new();
         for passage in &record.passages {
             if let (Tie::Commit(bearing), Source::Message) = (&passage.tie, passage.words.source) {
@@ -140,8 +140,8 @@ impl<'a> Digger<'a> {
             };
             if let Tie::Commit(bearing) = &mut passage.tie {
                 // A merge speaks for all that it brought in.
-                let files = |digger: &mut Self, commit: &Commit| {
-                    digger
+                let files = |gatherer: &mut Self, commit: &Commit| {
+                    gatherer
                         .archive
                         .changed_files(commit.parents.first().copied(), commit.id)
                         .map(|files| files.len().max(1) as f64)
@@ -189,9 +189,9 @@ impl<'a> Digger<'a> {
         Ok(footprint)
     }
 
-    fn add_commits(&mut self, record: &mut Record, notes: &HashMap<Oid, String>) -> Result<()> {
+    fn add_commits(&mut self, record: &mut LineRecord, notes: &HashMap<Oid, String>) -> Result<()> {
         const LARGE: usize = 1000;
-        let Record {
+        let LineRecord {
             topic,
             trail,
             passages,

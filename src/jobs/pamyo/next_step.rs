@@ -9,13 +9,13 @@ use super::report::{NextStep, Ticket, Witness};
 use crate::base::error::Result;
 use crate::base::text::count;
 use crate::evidence::history::{Change, Step};
-use crate::evidence::record::{Passage, Record, Source, Tie};
+use crate::evidence::record::{LineRecord, Passage, Source, Tie};
 use crate::outside::git::Repo;
 
 const MOST_WITNESSES: usize = 2;
 const MOST_TICKETS: usize = 4;
 
-pub fn next_step(repo: &Repo, records: &[Record], steps: &[&Step]) -> Result<NextStep> {
+pub fn next_step(repo: &Repo, records: &[LineRecord], steps: &[&Step]) -> Result<NextStep> {
     let mut seen = HashSet::new();
     let passages = records.iter().flat_map(|record| &record.passages);
     let mut passages: Vec<&Passage> = passages

@@ -77,7 +77,7 @@ impl Inquiry<'_> {
                 quotes::Verdict::Kept(found) | quotes::Verdict::SetAside(found, _) => {
                     let words = &sources[found.source];
                     reason = reason.or_else(|| objection(gate?, words, &found));
-                    let credit = self.digger.credit(&self.records, words, &found.text)?;
+                    let credit = self.gatherer.credit(&self.records, words, &found.text)?;
                     Quote {
                         corrected: found.corrected,
                         ..Quote::real(
@@ -93,7 +93,7 @@ impl Inquiry<'_> {
                     let nearest = nearest
                         .filter(|nearest| nearest.similarity >= WORTH_COMPARING)
                         .map(|nearest| {
-                            let credit = self.digger.credit(
+                            let credit = self.gatherer.credit(
                                 &self.records,
                                 &sources[nearest.source],
                                 &nearest.text,

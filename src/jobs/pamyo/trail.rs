@@ -9,14 +9,14 @@ use crate::base::redact::{Redacted, redact};
 use crate::base::text::count;
 use crate::evidence::history::tokens::{self, Kind};
 use crate::evidence::history::{Change, Gap, MOST_STEPS, Step, Version};
-use crate::evidence::record::{LONGEST_TEXT, Record};
+use crate::evidence::record::{LONGEST_TEXT, LineRecord};
 use crate::outside::git::Oid;
 
 /// Only so much of a minified line is shown.
 const LONGEST_LINE: usize = 400;
 
 /// The steps of all the lines, newest first; a commit that touched several is listed once.
-pub fn steps(records: &[Record]) -> Vec<&Step> {
+pub fn steps(records: &[LineRecord]) -> Vec<&Step> {
     let mut steps: Vec<&Step> = Vec::new();
     let mut places: HashMap<Oid, usize> = HashMap::new();
     for step in records.iter().flat_map(|record| &record.trail.steps) {
@@ -136,7 +136,7 @@ fn swapped(old: &str, new: &str) -> Option<String> {
     })
 }
 
-pub fn gaps(records: &[Record]) -> Vec<Unread> {
+pub fn gaps(records: &[LineRecord]) -> Vec<Unread> {
     let all = [
         Gap::Shallow,
         Gap::MissingObjects,

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::losses::Loss;
 use crate::evidence::history::tokens::Kind;
 use crate::evidence::rank::Candidate;
-use crate::evidence::record::{Placing, Record, Source, Tie};
+use crate::evidence::record::{LineRecord, Placing, Source, Tie};
 use crate::evidence::words::terms;
 
 /// A comment as close as this stands on the line, or directly above it.
@@ -45,7 +45,7 @@ pub fn is_warning(candidate: &Candidate) -> bool {
 }
 
 /// Whether a sentence is a reason for the very part of the line that is being lost.
-pub fn is_at_stake(candidate: &Candidate, record: &Record, loss: &Loss) -> bool {
+pub fn is_at_stake(candidate: &Candidate, record: &LineRecord, loss: &Loss) -> bool {
     let lost: Vec<_> = loss
         .lost
         .iter()

@@ -22,7 +22,7 @@ use crate::base::text::count;
 use crate::evidence::history::{Archive, Gap, Rewrite};
 use crate::evidence::rank::{self, Candidate};
 use crate::evidence::reasons::{self, Reason};
-use crate::evidence::record::{Digger, Record};
+use crate::evidence::record::{Gatherer, LineRecord};
 use crate::outside::git::{Oid, Repo};
 use change::Change;
 use losses::Loss;
@@ -111,7 +111,7 @@ pub fn review(context: &Context, repo: &Repo, scope: &Scope) -> Result<Review> {
                 "reading the history of file {started} of {}",
                 work.len()
             ));
-            review_file(Digger::new(context, repo), base, file, losses)
+            review_file(Gatherer::new(context, repo), base, file, losses)
         });
     let mut findings = Vec::new();
     for (found, unread) in reviewed.collect::<Result<Vec<_>>>()? {
@@ -138,13 +138,13 @@ pub fn review(context: &Context, repo: &Repo, scope: &Scope) -> Result<Review> {
 }
 
 fn review_file(
-    mut digger: Digger,
+    mut gatherer: Gatherer,
     base: Oid,
     file: &Rewrite,
     losses: &[Loss],
 ) -> Result<(Vec<Finding>, Vec<Unread>)> {
     let lines: Vec<usize> = losses.iter().map(|loss| loss.line).collect();
-    let mut records = digger.dig(base, &file.old, &lines, "")?;
+    let mut records = gatherer.records(base, &file.old, &lines, "")?;
     let shown = std::cell::LazyCell::new(|| [&file.old, &file.new].map(|side| redact(&side.text)));
     let text = |side: usize, line| {
         shown[side]
@@ -175,7 +175,8 @@ fn review_file(
         }
         let quote = |pick: &rank::Pick| {
             let text = pick.text();
-            let credit = digger.credit(std::slice::from_ref(record), &pick.passage.words, &text)?;
+            let credit =
+                gatherer.credit(std::slice::from_ref(record), &pick.passage.words, &text)?;
             Ok(Quote::real(Reason { text, credit }, None))
         };
         findings.push(Finding {
@@ -192,7 +193,7 @@ fn review_file(
 }
 
 /// What to show for one line, and whether it opens with a warning.
-fn concerns(record: &Record, loss: &Loss) -> (bool, Vec<rank::Pick>) {
+fn concerns(record: &LineRecord, loss: &Loss) -> (bool, Vec<rank::Pick>) {
     let ranked = reasons::ranked(std::slice::from_ref(record));
     let best_score = ranked.first().map_or(0.0, |best| best.judgement.score);
     let (mut worthy, mut reasons): (Vec<Candidate>, Vec<Candidate>) =
