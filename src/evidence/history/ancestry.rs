@@ -1,5 +1,6 @@
 //! Where to look for the ancestor of a line that a commit touched: in place, elsewhere in the
-//! file, in the other files that it changed, behind what it reverts, and in what it copied.
+//! file, in the other files that it changed, behind what it reverts, in the file's recent
+//! past, and in what it copied.
 
 use std::sync::{Arc, LazyLock};
 
@@ -7,7 +8,9 @@ use bstr::{BString, ByteSlice};
 use regex::Regex;
 
 use super::archive::{Archive, stem_and_extension};
-use super::lineage::{Ancestor, CONVINCING, Heir, PLAUSIBLE, Rewrite};
+use super::earlier::{self, Superseded};
+use super::lineage::{Ancestor, CONVINCING, Heir, PLAUSIBLE};
+use super::rewrite::Rewrite;
 use super::tokens::{self, Token};
 use super::version::Version;
 use crate::base::error::Result;
@@ -24,8 +27,8 @@ pub struct Found {
     /// The commit at which the ancestor stands.
     pub parent: Oid,
     pub ancestor: Ancestor,
-    /// A revert brought the line back.
-    pub is_restored: bool,
+    /// The commit that took the line away, if this one put it back.
+    pub removed_by: Option<Oid>,
 }
 
 /// One commit's file, compared with each parent's.
@@ -33,6 +36,11 @@ pub struct Parents<'c> {
     commit: &'c Commit,
     version: &'c Arc<Version>,
     own: Vec<(Oid, Option<Rewrite>)>,
+    /// Whether a line that seems new may be looked for in older versions and nearby files.
+    looks_far: bool,
+    /// Those, read when a line first needs them.
+    recent: Option<Vec<Superseded>>,
+    siblings: Option<Vec<Arc<Version>>>,
 }
 
 impl<'c> Parents<'c> {
@@ -40,6 +48,7 @@ impl<'c> Parents<'c> {
         archive: &mut Archive,
         commit: &'c Commit,
         version: &'c Arc<Version>,
+        looks_far: bool,
     ) -> Result<Self> {
         let mut own = Vec::new();
         for &parent in &commit.parents {
@@ -51,7 +60,15 @@ impl<'c> Parents<'c> {
             commit,
             version,
             own,
+            // What a partial clone lacks is not worth a gap, or a download.
+            looks_far: looks_far && !archive.repo.is_partial(),
+            recent: None,
+            siblings: None,
         })
+    }
+
+    pub fn has_looked_far(&self) -> bool {
+        self.recent.is_some() || self.siblings.is_some()
     }
 
     pub fn rewrite(&self, parent: Oid) -> Option<&Rewrite> {
@@ -68,7 +85,7 @@ impl<'c> Parents<'c> {
         let found = |parent, ancestor| Found {
             parent,
             ancestor,
-            is_restored: false,
+            removed_by: None,
         };
         let rewrites = || {
             self.own
@@ -145,7 +162,61 @@ impl<'c> Parents<'c> {
         if let Some(restored) = self.restored(archive, &heir)? {
             return Ok(Some(restored));
         }
+        if let Some(put_back) = self.put_back(archive, &heir, line)? {
+            return Ok(Some(put_back));
+        }
         self.copied(archive, &heir, line)
+    }
+
+    /// For a line with no ancestor, the one that it repeats in this file or one beside it.
+    pub fn twin(&mut self, archive: &Archive, line: usize) -> Result<Option<(Oid, Ancestor)>> {
+        let (heir, code) = (Heir::new(self.version, line, &[]), self.version.code(line));
+        let [(parent, own)] = self.own.as_slice() else {
+            return Ok(None);
+        };
+        if !self.version.is_code(line) || !heir.is_distinctive() {
+            return Ok(None);
+        }
+        let own = own.as_ref().map(|own| Arc::clone(&own.old));
+        let own = own.filter(|old| old.text.contains(code.trim()));
+        if own.is_none() && self.looks_far && self.siblings.is_none() {
+            self.siblings = Some(earlier::siblings(archive, *parent, &self.version.path)?);
+        }
+        let files = match &own {
+            Some(own) => std::slice::from_ref(own),
+            None => self.siblings.as_deref().unwrap_or_default(),
+        };
+        Ok(earlier::twin((&heir, code), files).map(|twin| (*parent, twin)))
+    }
+
+    fn put_back(
+        &mut self,
+        archive: &mut Archive,
+        heir: &Heir,
+        line: usize,
+    ) -> Result<Option<Found>> {
+        let text = self.version.line(line);
+        let [(parent, Some(own))] = self.own.as_slice() else {
+            return Ok(None);
+        };
+        if !self.looks_far || !text.contains(char::is_alphanumeric) {
+            return Ok(None);
+        }
+        let recent = match &mut self.recent {
+            Some(recent) => recent,
+            unread => unread.insert(earlier::recent_versions(
+                archive,
+                self.commit,
+                *parent,
+                &own.old,
+            )?),
+        };
+        let removal = earlier::removal((heir, text), &own.old, recent)?;
+        Ok(removal.map(|(holder, ancestor)| Found {
+            parent: holder.at,
+            ancestor,
+            removed_by: Some(holder.by),
+        }))
     }
 
     /// When `f(LIMIT)` became `f(5)`, the 5 goes back to where `LIMIT` was defined.
@@ -163,8 +234,7 @@ impl<'c> Parents<'c> {
         else {
             return found;
         };
-        let mut removed = own.edits.iter().flat_map(|edit| edit.old.clone());
-        let defining = removed.find(|&at| {
+        let defining = own.removed_lines().find(|&at| {
             tokens::definition(old.code(at)).is_some_and(|(name, value)| {
                 tokens::identifiers(code).any(|used| used == name) && has_value(value)
             })
@@ -191,7 +261,7 @@ impl<'c> Parents<'c> {
         Ok(ancestor.map(|ancestor| Found {
             parent,
             ancestor,
-            is_restored: true,
+            removed_by: Some(reverted),
         }))
     }
 
@@ -242,7 +312,7 @@ impl<'c> Parents<'c> {
                 return Ok(Some(Found {
                     parent: *parent,
                     ancestor,
-                    is_restored: false,
+                    removed_by: None,
                 }));
             }
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bstr::{BStr, BString, ByteSlice};
 
-use super::lineage::Rewrite;
+use super::rewrite::Rewrite;
 use super::version::Version;
 use crate::base::context::Cancel;
 use crate::base::error::Result;

@@ -1,7 +1,8 @@
 //! What a commit did to a line, once its ancestor is known.
 
 use super::Change;
-use super::lineage::{Ancestor, Rewrite, around};
+use super::lineage::Ancestor;
+use super::rewrite::Rewrite;
 use super::tokens::{self, Kind, Token, tokens};
 use super::version::Version;
 
@@ -118,7 +119,7 @@ fn finely_gained(to: Place, from: Place) -> Vec<Token> {
 
 /// The tokens of a line and of those that it may be wrapped with.
 fn of_statement((version, line): Place) -> Vec<Token> {
-    let mut lines = around(line, 6, version);
+    let mut lines = version.around(line, 6);
     let continues = |at: usize| !version.code(at).trim_end().ends_with([';', '{', '}']);
     lines.start = (lines.start..line)
         .rev()

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 
 use proptest::prelude::*;
 
-use super::Change::{Changed, Introduced, Moved, Restyled};
+use super::Change::{Changed, Introduced, Moved, Removed, Restyled};
 use super::*;
 use crate::base::context::Cancel;
 use crate::testing::{Sandbox, TestRepo, seeded};
 
-/// What each commit, newest first and by its subject, did to the line that holds `code`.
-fn changes(repo: &TestRepo, path: &str, code: &str) -> Vec<(String, Change)> {
+/// The trail of the line that holds `code`.
+fn trail(repo: &TestRepo, path: &str, code: &str) -> Trail {
     let opened = repo.open();
     let mut archive = Archive::new(&opened, Cancel::default());
     let head = opened.head().unwrap().unwrap();
@@ -26,9 +26,13 @@ fn changes(repo: &TestRepo, path: &str, code: &str) -> Vec<(String, Change)> {
         &HashSet::new(),
     )
     .unwrap();
-    trails[0]
-        .steps
-        .iter()
+    trails[0].clone()
+}
+
+/// What each commit, newest first and by its subject, did to the line that holds `code`.
+fn changes(repo: &TestRepo, path: &str, code: &str) -> Vec<(String, Change)> {
+    let steps = trail(repo, path, code).steps.into_iter();
+    steps
         .map(|step| (step.commit.subject(), step.change))
         .collect()
 }
@@ -258,7 +262,11 @@ fn a_line_that_a_revert_restored_keeps_its_past() {
         &repo,
         "a.py",
         "flush_journal",
-        &[("Revert \"drop\"", Changed), ("flush", Introduced)],
+        &[
+            ("Revert \"drop\"", Changed),
+            ("drop", Removed),
+            ("flush", Introduced),
+        ],
     );
 }
 
@@ -340,4 +348,75 @@ fn an_expression_that_is_given_a_name_keeps_its_history() {
         "LATIN_1",
         &[("name", Changed), ("write", Introduced)],
     );
+}
+
+#[test]
+fn a_line_that_was_removed_and_put_back_keeps_its_past() {
+    let repo = Sandbox::new().repo("r");
+    let file = |middle: &str, end: &str| format!("open_file()\n{middle}close_file()\n{end}");
+    let flush = "flush_journal(force)\n";
+    repo.write("a.py", file(flush, "")).commit("flush");
+    repo.write("a.py", file("", "")).commit("drop");
+    repo.write("a.py", file("", "log()\n")).commit("log");
+    repo.write("a.py", file(flush, "log()\n")).commit("again");
+    let expected = [("again", Changed), ("drop", Removed), ("flush", Introduced)];
+    assert_trail(&repo, "a.py", "flush_journal", &expected);
+}
+
+#[test]
+fn a_common_line_that_once_stood_elsewhere_was_not_put_back() {
+    let repo = Sandbox::new().repo("r");
+    let (load, save) = ("def load(path):\n    read(path)\n", "def save(rows):\n");
+    repo.write("a.py", format!("{load}    return 0\n"))
+        .commit("load");
+    repo.write("a.py", "import os\n").commit("drop");
+    repo.write("a.py", format!("import os\n{save}    return 0\n"))
+        .commit("save");
+    assert_trail(&repo, "a.py", "return 0", &[("save", Introduced)]);
+}
+
+#[test]
+fn both_sides_of_a_merge_that_made_the_same_change_are_followed() {
+    // With nothing else changed, git's own log hides one side.
+    for (head, tail) in [("", ""), ("import os\n", "done()\n")] {
+        let file =
+            |head, limit, tail| format!("{head}a()\nb()\nRETRIES = {limit}\nc()\nd()\n{tail}");
+        let repo = Sandbox::new().repo("r");
+        repo.write("a.py", file("", 3, "")).commit("write");
+        repo.git(&["checkout", "-qb", "topic"]);
+        repo.write("a.py", file(head, 7, "")).commit("theirs");
+        repo.git(&["checkout", "-q", "-"]);
+        repo.write("a.py", file("", 7, tail)).commit("ours");
+        repo.git(&["merge", "-q", "--no-edit", "topic"]);
+        let expected = [
+            ("ours", Changed),
+            ("theirs", Changed),
+            ("write", Introduced),
+        ];
+        assert_trail(&repo, "a.py", "RETRIES = 7", &expected);
+    }
+}
+
+#[test]
+fn a_copied_line_knows_its_twin_unless_it_says_too_little() {
+    let twin = |repo: &TestRepo, path, code| {
+        let steps = trail(repo, path, code).twin.into_iter();
+        Vec::from_iter(steps.map(|step| step.commit.subject()))
+    };
+    let function = |name: &str, size: usize| {
+        format!("def {name}():\n    {name}_socket.open()\n    set_backlog({size})\n    return\n")
+    };
+    let repo = Sandbox::new().repo("r");
+    repo.write("net/tcp.py", function("tcp", 128)).commit("tcp");
+    repo.write("net/tcp.py", function("tcp", 511))
+        .commit("raise");
+    repo.write("net/unix.py", function("unix", 511))
+        .commit("unix");
+    assert_trail(&repo, "net/unix.py", "511", &[("unix", Introduced)]);
+    assert_eq!(twin(&repo, "net/unix.py", "511"), ["raise", "tcp"]);
+    assert!(twin(&repo, "net/unix.py", "return").is_empty());
+
+    let both = function("pipe", 511).replace("511)", "511)  # again") + &function("tcp", 511);
+    repo.write("net/tcp.py", both).commit("pipe");
+    assert_eq!(twin(&repo, "net/tcp.py", "511)  #"), ["raise", "tcp"]);
 }

@@ -60,6 +60,27 @@ impl Version {
         self.lines(line..line + 1).trim_end()
     }
 
+    /// A line, and those within `reach` of it.
+    pub fn around(&self, line: usize, reach: usize) -> Range<usize> {
+        line.saturating_sub(reach)..(line + reach + 1).min(self.line_count())
+    }
+
+    /// The lines on which some text starts.
+    pub fn lines_holding<'s>(&'s self, text: &'s str) -> impl Iterator<Item = usize> + 's {
+        let places = memmem::find_iter(self.text.as_bytes(), text.as_bytes());
+        let mut last = None;
+        places
+            .map(|at| self.line_at(at))
+            .filter(move |&line| last.replace(line) != Some(line))
+    }
+
+    /// The lines that are this text, however they are indented.
+    pub fn lines_reading<'s>(&'s self, text: &'s str) -> impl Iterator<Item = usize> + 's {
+        let text = text.trim();
+        self.lines_holding(text)
+            .filter(move |&line| self.line(line).trim() == text)
+    }
+
     pub fn comments(&self) -> &Comments {
         self.comments
             .get_or_init(|| comments::scan(&self.path.to_str_lossy(), &self.text))

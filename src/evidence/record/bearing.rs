@@ -63,10 +63,7 @@ pub fn bearing(topic: &Topic, step: &Step, work: &[Token], size: usize) -> Beari
         ),
     };
     let mut stake = share * 3.0;
-    if step.change != Change::Restyled
-        && step.change != Change::Introduced
-        && topic.asks == Asks::Line
-    {
+    if matches!(step.change, Change::Changed | Change::Moved) && topic.asks == Asks::Line {
         let endures = !work.is_empty() || step.born.is_empty();
         let is_syntax =
             !step.born.is_empty() && step.born.iter().all(|token| token.kind == Kind::Keyword);

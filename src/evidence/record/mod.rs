@@ -210,6 +210,7 @@ impl<'a> Gatherer<'a> {
                         .before
                         .as_ref()
                         .is_some_and(|(old, _)| old.path != step.version.path),
+                    Change::Removed => true,
                     Change::Introduced | Change::Changed => false,
                 };
             // Where a shallow clone is cut off, its oldest commit seems to add everything.

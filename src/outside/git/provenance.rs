@@ -1,6 +1,6 @@
 //! What surrounds a commit: its notes, the merge that landed it, and where else some text stands.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use bstr::{BString, ByteSlice};
 
@@ -53,6 +53,18 @@ impl Repo {
             at = next;
         }
         merge.map(Oid::from_output).transpose()
+    }
+
+    /// The tips of the first branches that lacked `commit` and were merged with it, up to `tip`.
+    pub fn merged_beside(&self, commit: Oid, tip: Oid, most: usize) -> Result<Vec<Oid>> {
+        let range = format!("{commit}..{tip}");
+        let git = self.git(["rev-list", "--ancestry-path", "--parents", &range, "--"])?;
+        let (output, commit) = (git.run()?, commit.to_string());
+        let ids = || output.lines().rev().map(ByteSlice::fields);
+        let mut holders: HashSet<&[u8]> = ids().filter_map(|mut ids| ids.next()).collect();
+        holders.insert(commit.as_bytes());
+        let others = ids().flatten().filter(|id| !holders.contains(id));
+        others.take(most).map(Oid::from_output).collect()
     }
 
     /// Which of these files of a commit hold some text, or at least have a line with all of its

@@ -89,6 +89,21 @@ impl Repo {
         Ok(files)
     }
 
+    /// The regular files directly in a folder of a commit.
+    pub fn files_in(&self, commit: Oid, folder: &[u8]) -> Result<Vec<TreeEntry>> {
+        let mut files = Vec::new();
+        let entry = self.entry_at(commit, folder)?;
+        if let Some(tree) = entry.filter(|entry| entry.mode == FileMode::Folder) {
+            let slash: &[u8] = if folder.is_empty() { b"" } else { b"/" };
+            self.search_tree(tree.id, |name, mode, id| {
+                let path = [folder, slash, name].concat().into();
+                files.extend(mode.is_file().then_some(TreeEntry { path, mode, id }));
+                None::<()>
+            })?;
+        }
+        Ok(files)
+    }
+
     pub(super) fn tree_child(&self, tree: Oid, wanted: &[u8]) -> Result<Option<(FileMode, Oid)>> {
         self.search_tree(tree, |name, mode, id| {
             (name == wanted).then_some((mode, id))
