@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod asking;
 mod ghost;
 mod graveyard;
 #[cfg(unix)]

@@ -8,6 +8,7 @@ mod archive;
 mod credit;
 mod delta;
 mod earlier;
+mod files;
 mod lineage;
 mod rewrite;
 #[cfg(test)]
@@ -23,6 +24,7 @@ use serde::Serialize;
 pub use ancestry::reverted_by;
 pub use archive::{Archive, stem_and_extension};
 pub use credit::credit;
+pub use files::{Removal, file_removal, text_removal, trace_file};
 pub use rewrite::Rewrite;
 pub use tracer::trace;
 pub use version::Version;
@@ -74,6 +76,19 @@ pub struct Step {
 }
 
 impl Step {
+    /// `commit` wrote a line of `version`.
+    pub fn introduction(commit: Commit, version: &Arc<Version>, line: usize) -> Self {
+        Self {
+            commit,
+            change: Change::Introduced,
+            version: Arc::clone(version),
+            line,
+            before: None,
+            born: tokens::tokens(version.substance(line)),
+            is_sweep: false,
+        }
+    }
+
     /// `commit` removed a line that stood in `version`.
     pub fn removal(commit: Commit, version: &Arc<Version>, line: usize) -> Self {
         Self {
@@ -85,6 +100,14 @@ impl Step {
             born: Vec::new(),
             is_sweep: false,
         }
+    }
+
+    /// Whether the commit restored the line as it was before it was removed.
+    pub fn is_put_back(&self) -> bool {
+        let is_as_it_was = |(old, line): &(Arc<Version>, usize)| {
+            old.line(*line).trim() == self.version.line(self.line).trim()
+        };
+        self.change == Change::Changed && self.before.as_ref().is_some_and(is_as_it_was)
     }
 
     /// Whether a restyle altered more than a formatter would. Brackets, an operator's place or

@@ -269,15 +269,7 @@ impl Tracer<'_, '_> {
             (focus, &self.today[cursor.target]),
             is_ignored,
         )?;
-        let mut step = Step {
-            commit: commit.clone(),
-            change: Change::Introduced,
-            version: Arc::clone(version),
-            line,
-            before: None,
-            born: tokens::tokens(version.substance(line)),
-            is_sweep: false,
-        };
+        let mut step = Step::introduction(commit.clone(), version, line);
         let trail = &mut self.trails[cursor.trail()];
         let go_on = |parent, Ancestor { version, line, .. }, is_twin| {
             let offset = version.offset_of(line);

@@ -105,6 +105,11 @@ impl Version {
         !self.code(line).trim().is_empty()
     }
 
+    pub fn first_code_line(&self) -> usize {
+        let mut lines = 0..self.line_count();
+        lines.find(|&line| self.is_code(line)).unwrap_or(0)
+    }
+
     pub fn indent(&self, line: usize) -> usize {
         let blanks = self.line(line).bytes().take_while(u8::is_ascii_whitespace);
         blanks.map(|byte| if byte == b'\t' { 8 } else { 1 }).sum()

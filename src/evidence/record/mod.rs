@@ -7,6 +7,7 @@ mod constants;
 mod footprint;
 mod nearby;
 mod passage;
+mod whole;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;

@@ -1,30 +1,29 @@
 //! `git pamyo`.
 
 use std::ffi::OsString;
-use std::time::{Duration, Instant};
 
 use super::{Command, CommonFlags, Invocation, ModelFlags, Status};
-use crate::base::error::Result;
-use crate::base::platform;
+use crate::base::env::Env;
+use crate::base::error::{Error, Result};
 use crate::front::render;
 use crate::jobs::pamyo::report::{Outcome, Quote};
-use crate::jobs::pamyo::review::{self, Scope};
-use crate::jobs::pamyo::{Inquiry, Location, Request};
-use crate::outside::git::Repo;
-use crate::outside::model::{self, ModelChoice, Speaker};
-
-const SLOW: Duration = Duration::from_millis(1500);
+use crate::jobs::pamyo::review::Scope;
+use crate::jobs::pamyo::{self, Event, Location, Part, Repository, Request};
+use crate::outside::model::{ModelChoice, Speaker};
 
 /// Say why a line is as it is, in verified quotes from the repository's own record
 #[derive(Debug, clap::Parser)]
 #[command(name = "git-pamyo", bin_name = "git pamyo", version)]
 #[command(override_usage = "git pamyo [OPTIONS] PATH:LINE[-END] [QUESTION]
+       git pamyo [OPTIONS] PATH[:NAME] [QUESTION]
+       git pamyo [OPTIONS] [PATH] --gone TEXT [QUESTION]
        git pamyo [OPTIONS] PATH:LINE --verify QUOTE...
        git pamyo [OPTIONS] --diff [--staged | A..B] [--check]
        git pamyo --index")]
 pub struct PamyoArgs {
-    /// The line or lines: PATH:LINE, PATH:LINE-END, PATH:LINE:COL or PATH#L8-L12. With --diff, a range
-    #[arg(value_name = "PATH:LINE", value_hint = clap::ValueHint::FilePath, required_unless_present_any = ["diff", "index"])]
+    /// The lines (PATH:LINE, PATH:LINE-END, PATH:LINE:COL, PATH#L8-L12), a definition (PATH:NAME) or
+    /// a file, even a deleted one (PATH). With --diff, a range
+    #[arg(value_name = "PATH:LINE", value_hint = clap::ValueHint::FilePath, required_unless_present_any = ["diff", "index", "gone"])]
     location: Option<OsString>,
 
     /// What you want to know, in any language [default: why?]
@@ -33,6 +32,10 @@ pub struct PamyoArgs {
     /// Ask about the file as it was in this revision, not the working copy
     #[arg(long, value_name = "REV")]
     rev: Option<String>,
+
+    /// Ask why code that held this text was removed, from PATH or from anywhere
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with_all = ["diff", "index"])]
+    gone: Option<String>,
 
     /// Check this quote against the line's record; may be repeated
     #[arg(long, value_name = "QUOTE", allow_hyphen_values = true)]
@@ -79,99 +82,112 @@ impl Command for PamyoArgs {
     }
 
     fn run(self, invocation: &Invocation) -> Result<Status> {
-        let (context, mut repo) = (&invocation.context, invocation.repo(None)?);
+        let context = &invocation.context;
         if self.model.model.is_some() && (self.diff || self.index || !self.verify.is_empty()) {
             context
                 .notices
                 .warning("--model has no effect with --diff, --index or --verify");
         }
         if self.index {
-            context.notices.progress("indexing the history");
-            invocation.show(&repo.build_index()?, render::pamyo_review::index)?;
+            let report = pamyo::index(context, &self.repository())?;
+            invocation.show(&report, render::pamyo_review::index)?;
             return Ok(Status::Answered);
         }
-        let could_be_quicker = context.use_cache && !repo.use_index() && repo.can_be_indexed();
-        let (started, is_review) = (Instant::now(), self.diff);
-        // Called when git's part is done, since no index makes a model quicker.
-        let hint_if_slow = || {
-            if could_be_quicker && started.elapsed() > SLOW {
-                context
-                    .notices
-                    .hint("'git pamyo --index' makes answers in this repository quicker");
-            }
-        };
-        if is_review {
-            self.review(invocation, &repo, hint_if_slow)
-        } else {
-            self.ask(invocation, &repo, hint_if_slow)
+        if self.diff {
+            return self.review(invocation);
         }
+        let request = self.request(&context.env)?;
+        if self.signals {
+            let signals = pamyo::inquire(context, &request, |inquiry| inquiry.signals())?;
+            invocation.show(&signals, |_, _| {})?;
+            return Ok(Status::Answered);
+        }
+        if self.verify.is_empty() {
+            return ask(invocation, &request);
+        }
+        let answer = pamyo::verify(context, &request, &self.verify)?;
+        invocation.show(&answer, render::pamyo::answer)?;
+        Ok(Status::answered_if(
+            answer.quotes.iter().all(Quote::is_kept),
+        ))
     }
 }
 
 impl PamyoArgs {
-    fn review(
-        self,
-        invocation: &Invocation,
-        repo: &Repo,
-        after_digging: impl Fn(),
-    ) -> Result<Status> {
-        let scope = match self.location {
+    fn repository(&self) -> Repository {
+        Repository {
+            folder: None,
+            fetch: self.common.fetch,
+        }
+    }
+
+    fn request(&self, env: &Env) -> Result<Request> {
+        let (first, mut question) = (
+            self.location.clone().unwrap_or_default(),
+            self.question.clone(),
+        );
+        let words = first.to_string_lossy();
+        let is_path = || {
+            let looks_so = words.contains(['/', '.']) && !words.contains([' ', '?']);
+            looks_so || env.absolute(&first).exists()
+        };
+        let location = match &self.gone {
+            None => Location::typed(&first, env)?,
+            Some(_) if is_path() => Location::new(&first, Part::Whole),
+            Some(_) => {
+                question.insert(0, words.to_string());
+                Location::default()
+            }
+        };
+        if let (Part::Whole, None, [number]) = (&location.part, &self.gone, &question[..])
+            && number.parse::<usize>().is_ok()
+        {
+            let error = Error::usage(format!("'{number}' is not a question"));
+            return Err(error.hint(format!("for that line, write {words}:{number}")));
+        }
+        Ok(Request {
+            repository: self.repository(),
+            gone: self.gone.clone(),
+            question: question.join(" "),
+            rev: self.rev.clone(),
+            model: ModelChoice::from_flags(self.model.model.clone(), self.model.no_model),
+            ..Request::new(location)
+        })
+    }
+
+    fn review(self, invocation: &Invocation) -> Result<Status> {
+        let scope = match &self.location {
             Some(revisions) => Scope::Revisions(revisions.to_string_lossy().into_owned()),
             None if self.staged => Scope::Staged,
             None => Scope::Uncommitted,
         };
-        let review = review::review(&invocation.context, repo, &scope)?;
-        after_digging();
+        let review = pamyo::review_change(&invocation.context, &self.repository(), &scope)?;
         let is_clear = review.outcome == Outcome::Silent;
         if !(self.check && is_clear) || invocation.flags.json {
             invocation.show(&review, render::pamyo_review::review)?;
         }
         Ok(Status::answered_if(is_clear || !self.check))
     }
+}
 
-    fn ask(self, invocation: &Invocation, repo: &Repo, after_digging: impl Fn()) -> Result<Status> {
-        let (context, terminal) = (&invocation.context, &invocation.terminal);
-        let request = Request {
-            location: Location::typed(
-                &platform::path_to_git(self.location.unwrap_or_default().as_ref()),
-                &context.env,
-                repo,
-            )?,
-            question: self.question.join(" "),
-            rev: self.rev,
-        };
-        let mut inquiry = Inquiry::open(context, repo, &request)?;
-        after_digging();
-        if self.signals {
-            invocation.show(&inquiry.signals()?, |_, _| {})?;
-            return Ok(Status::Answered);
+fn ask(invocation: &Invocation, request: &Request) -> Result<Status> {
+    let terminal = &invocation.terminal;
+    let mut shown_early = None;
+    let answer = pamyo::why(&invocation.context, request, &mut |event| {
+        // A model on a CPU takes minutes, so whoever is watching gets the built-in answer first.
+        let Event::BuiltInAnswer(first) = event;
+        if terminal.is_watched() && !invocation.flags.json {
+            let mut screen = terminal.screen();
+            render::pamyo::answer(&mut screen, first);
+            shown_early = Some(terminal.print(&screen));
         }
-        if !self.verify.is_empty() {
-            let answer = inquiry.verify(&self.verify)?;
-            invocation.show(&answer, render::pamyo::answer)?;
-            return Ok(Status::answered_if(
-                answer.quotes.iter().all(Quote::is_kept),
-            ));
-        }
-
-        let choice = ModelChoice::from_flags(self.model.model, self.model.no_model);
-        let answer = match model::choose(context, &choice)? {
-            None => inquiry.answer()?,
-            Some(model) if terminal.is_watched() && !invocation.flags.json => {
-                // A model on a CPU takes minutes, so the built-in answer comes first.
-                let (first, mut screen) = (inquiry.answer()?, terminal.screen());
-                render::pamyo::answer(&mut screen, &first);
-                terminal.print(&screen)?;
-                let (second, mut screen) = (inquiry.answer_through(&model)?, terminal.screen());
-                if second.speaker != Some(Speaker::BuiltIn) {
-                    render::pamyo::second_opinion(&mut screen, &second);
-                    terminal.print(&screen)?;
-                }
-                return Ok(Status::answered_if(second.outcome == Outcome::Answered));
-            }
-            Some(model) => inquiry.answer_through(&model)?,
-        };
+    })?;
+    if shown_early.transpose()?.is_none() {
         invocation.show(&answer, render::pamyo::answer)?;
-        Ok(Status::answered_if(answer.outcome == Outcome::Answered))
+    } else if answer.speaker != Some(Speaker::BuiltIn) {
+        let mut screen = terminal.screen();
+        render::pamyo::second_opinion(&mut screen, &answer);
+        terminal.print(&screen)?;
     }
+    Ok(Status::answered_if(answer.outcome == Outcome::Answered))
 }

@@ -43,7 +43,9 @@ fn heading(screen: &mut Screen, answer: &Answer) {
         code,
         ..
     } = answer;
-    if let ([code], true) = (code.as_slice(), line == end_line) {
+    if answer.about.is_file() {
+        screen.clipped(Line::of(Tone::Accent, path));
+    } else if let ([code], true) = (code.as_slice(), line == end_line) {
         screen.clipped(
             Line::of(Tone::Accent, format!("{path}:{line}"))
                 .plain("   ")
@@ -71,6 +73,9 @@ fn heading(screen: &mut Screen, answer: &Answer) {
                 Line::of(Tone::Dim, format!("and {}", count(hidden, "more line"))),
             );
         }
+    }
+    for remark in &answer.remarks {
+        screen.item("  ", Line::of(Tone::Warn, remark));
     }
     if let Some(Uncommitted::Edited { replaces }) = &answer.uncommitted {
         screen.item(

@@ -51,7 +51,7 @@ pub struct Job {
 /// The library's side of a job.
 pub struct Task {
     pub context: Context,
-    model: ModelChoice,
+    pub model: ModelChoice,
     events: Arc<Events>,
 }
 

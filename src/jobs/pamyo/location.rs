@@ -1,9 +1,10 @@
-//! Reads `PATH:LINE` in the forms that editors, compilers and forges write it.
+//! Reads `PATH:LINE` in the forms that editors, compilers and forges write it, and `PATH:NAME`.
 
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
 use regex::bytes::Regex;
 use unicode_normalization::UnicodeNormalization;
 
@@ -15,47 +16,66 @@ use crate::outside::git::Repo;
 /// More lines than this are a file, and have no one reason.
 pub const MOST_LINES: usize = 500;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// What a question is about.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Location {
-    /// From the top of the repository.
-    pub path: BString,
+    /// Absolute, or from the folder that the request names.
+    pub path: PathBuf,
+    pub part: Part,
+}
+
+/// A part of a file.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Part {
     /// Counted from 1, and inclusive.
-    pub first: usize,
-    pub last: usize,
+    Lines { first: usize, last: usize },
+    /// The function, class or constant of this name, which may be qualified, as in `Pool.get`.
+    Name(String),
+    /// The file itself.
+    #[default]
+    Whole,
 }
 
 impl Location {
-    /// Reads a location whose path starts at the top of the repository.
-    pub fn parse(text: &[u8]) -> Result<Self> {
-        readings(text)?.swap_remove(0).checked()
+    pub fn new(path: impl Into<PathBuf>, part: Part) -> Self {
+        let path = path.into();
+        Self { path, part }
     }
 
-    /// Reads a location as typed in a shell: its path is absolute or starts at the current folder.
-    pub fn typed(text: &[u8], env: &Env, repo: &Repo) -> Result<Self> {
-        let mut readings = readings(text)?;
-        readings.extend(Vec::from_iter(readings.iter().flat_map(Self::respellings)));
-        let exists = |reading: &Self| {
-            env.absolute(platform::path_from_git(&reading.path))
-                .is_file()
-        };
-        let mut location = readings.swap_remove(readings.iter().position(exists).unwrap_or(0));
-        location.path = within(repo, env, &platform::path_from_git(&location.path))?;
-        location.checked()
+    /// Reads a location as it is typed in a shell. Where it can be read in several ways, the one
+    /// that names a file in the current folder wins.
+    pub fn typed(text: &OsStr, env: &Env) -> Result<Self> {
+        let text = platform::path_to_git(text.as_ref());
+        let likely = readings(text.trim_end());
+        let whole = Self::new(platform::path_from_git(&text), Part::Whole);
+        let mut all = Vec::from_iter(likely.iter().cloned().chain([whole.clone()]));
+        all.extend(Vec::from_iter(all.iter().flat_map(Self::respellings)));
+        let is_file = |reading: &Self| env.absolute(&reading.path).is_file();
+        match all.into_iter().find(is_file).or(likely.into_iter().next()) {
+            Some(location) => Ok(location),
+            None if !text.is_empty() && !text.contains(&b':') => Ok(whole),
+            None => Err(Error::usage(format!("'{text}' names no line"))
+                .hint("write PATH:LINE, PATH:LINE-END, PATH:NAME or PATH, as in src/main.c:40")),
+        }
     }
 
     /// Accents and Hangul look the same composed, as keyboards type them, and in pieces, as a Mac
     /// may have stored them.
     fn respellings(&self) -> impl Iterator<Item = Self> {
-        let path = self.path.to_str().ok().filter(|path| !path.is_ascii());
+        let path = self.path.to_str().filter(|path| !path.is_ascii());
         let spellings = path.map(|path| [path.nfc().to_string(), path.nfd().to_string()]);
-        spellings.into_iter().flatten().map(|path| Self {
-            path: path.into(),
-            ..*self
-        })
+        let spellings = spellings.into_iter().flatten();
+        spellings.map(|path| Self::new(path, self.part.clone()))
     }
+}
 
-    fn checked(self) -> Result<Self> {
-        let Self { first, last, .. } = self;
+impl Part {
+    pub(super) fn check(&self) -> Result<()> {
+        let &Self::Lines { first, last } = self else {
+            return Ok(());
+        };
         if first == 0 {
             return Err(Error::usage("there is no line 0").hint("lines are counted from 1"));
         }
@@ -70,12 +90,12 @@ impl Location {
             return Err(Error::new(ErrorKind::Limit, message)
                 .hint("ask about the few lines that puzzle you"));
         }
-        Ok(self)
+        Ok(())
     }
 }
 
-/// `a:1:2` is line 1, column 2 of `a`, or else line 2 of a file named `a:1`. Never empty.
-fn readings(text: &[u8]) -> Result<Vec<Location>> {
+/// `a:1:2` is line 1, column 2 of `a`, or else line 2 of a file named `a:1`.
+fn readings(text: &[u8]) -> Vec<Location> {
     static FORMS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
         [
             r"(?s-u)^(.+):([0-9]+)():[0-9]+:?$",
@@ -87,45 +107,35 @@ fn readings(text: &[u8]) -> Result<Vec<Location>> {
         ]
         .map(|pattern| Regex::new(pattern).expect("the patterns are fixed"))
     });
-    let read = |form: &Regex| {
-        let found = form.captures(text.trim_end())?;
-        let number = |group| {
-            found
-                .get(group)?
-                .as_bytes()
-                .to_str()
-                .ok()?
-                .parse::<usize>()
-                .ok()
-        };
+    let lines = |form: &Regex| {
+        let found = form.captures(text)?;
+        let number = |group| found.get(group)?.as_bytes().to_str().ok()?.parse().ok();
         let first = number(2)?;
         let has_end = found.get(3).is_some_and(|end| !end.is_empty());
-        Some(Location {
-            path: found.get(1)?.as_bytes().into(),
-            first,
-            last: if has_end { number(3)? } else { first },
-        })
+        let last = if has_end { number(3)? } else { first };
+        let path = platform::path_from_git(found.get(1)?.as_bytes());
+        Some(Location::new(path, Part::Lines { first, last }))
     };
-    let readings: Vec<Location> = FORMS.iter().filter_map(read).collect();
-    if readings.is_empty() {
-        let message = format!("'{}' names no line", text.as_bstr());
-        return Err(
-            Error::usage(message).hint("write PATH:LINE or PATH:LINE-END, as in src/main.c:40")
-        );
-    }
-    Ok(readings)
+    // Also `a.py::Pool::get`, as test runners write it.
+    let name = |colon: usize| {
+        let name = text[colon..].to_str().ok()?.trim_start_matches(':');
+        let is_name = name.starts_with(|it: char| it.is_alphabetic() || "_$@#".contains(it))
+            && !name.contains(['/', '\\', ' ']);
+        let path = platform::path_from_git(&text[..colon]);
+        let name = Part::Name(name.trim_end_matches("()").to_owned());
+        (is_name && colon > 0).then(|| Location::new(path, name))
+    };
+    let names = text.find_iter(":").filter_map(name);
+    FORMS.iter().filter_map(lines).chain(names).collect()
 }
 
-fn within(repo: &Repo, env: &Env, typed: &Path) -> Result<BString> {
+/// A path from the top of the repository. `typed` is absolute, or starts at `folder`.
+pub fn within(repo: &Repo, folder: &Path, typed: &Path) -> Result<PathBuf> {
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let top = real(repo.root());
     // A bare repository has no folders to stand in.
-    let is_inside = repo.work_tree().is_some() && real(env.cwd()).starts_with(&top);
-    let base = if is_inside {
-        real(env.cwd())
-    } else {
-        top.clone()
-    };
+    let is_inside = repo.work_tree().is_some() && real(folder).starts_with(&top);
+    let base = if is_inside { real(folder) } else { top.clone() };
     let mut absolute = PathBuf::new();
     for part in base.join(typed).components() {
         match part {
@@ -138,7 +148,7 @@ fn within(repo: &Repo, env: &Env, typed: &Path) -> Result<BString> {
     let relative = followed
         .strip_prefix(&top)
         .or_else(|_| absolute.strip_prefix(&top));
-    relative.map(platform::path_to_git).map_err(|_| {
+    relative.map(Path::to_owned).map_err(|_| {
         let message = format!(
             "'{}' is outside the repository at '{}'",
             typed.display(),
@@ -156,9 +166,32 @@ mod tests {
     use super::*;
     use crate::testing::seeded;
 
+    fn read(text: &str) -> Result<Location> {
+        let env = Env::new([], "/nowhere".into())?;
+        let location = Location::typed(text.as_ref(), &env)?;
+        location.part.check().map(|()| location)
+    }
+
     fn parts(text: &str) -> (String, usize, usize) {
-        let location = Location::parse(text.as_bytes()).unwrap();
-        (location.path.to_string(), location.first, location.last)
+        let Location { path, part } = read(text).unwrap();
+        let Part::Lines { first, last } = part else {
+            panic!("{text} is {part:?}");
+        };
+        (path.display().to_string(), first, last)
+    }
+
+    #[test]
+    fn a_name_or_nothing_may_follow_the_path() {
+        let name = |name: &str| Part::Name(name.to_owned());
+        for (text, part) in [
+            ("a.c", Part::Whole),
+            ("a.c:run", name("run")),
+            ("a.c:run()", name("run")),
+            ("a.c:Pool.get", name("Pool.get")),
+            ("a.c::Pool::get", name("Pool::get")),
+        ] {
+            assert_eq!(read(text).unwrap(), Location::new("a.c", part));
+        }
     }
 
     #[test]
@@ -190,7 +223,7 @@ mod tests {
     #[test]
     fn a_location_with_no_usable_line_is_refused_with_a_hint() {
         for text in [
-            "a.c",
+            "",
             "a.c:",
             ":3",
             "a.c:0",
@@ -198,13 +231,7 @@ mod tests {
             "a.c:1-9999",
             "a.c:1-99999999999999999999999",
         ] {
-            assert!(
-                !Location::parse(text.as_bytes())
-                    .unwrap_err()
-                    .hints
-                    .is_empty(),
-                "{text}"
-            );
+            assert!(!read(text).unwrap_err().hints.is_empty(), "{text}");
         }
     }
 
@@ -212,9 +239,9 @@ mod tests {
         #![proptest_config(seeded(256))]
         #[test]
         fn whatever_is_accepted_is_a_real_range(text in "[a:#LC0-9,\\-한]{0,12}") {
-            if let Ok(location) = Location::parse(text.as_bytes()) {
-                prop_assert!(0 < location.first && location.first <= location.last);
-                prop_assert!(text.as_bytes().starts_with(&location.path));
+            if let Ok(Location { path, part: Part::Lines { first, last } }) = read(&text) {
+                prop_assert!(0 < first && first <= last);
+                prop_assert!(text.starts_with(path.to_str().unwrap()));
             }
         }
     }

@@ -12,7 +12,11 @@ use crate::outside::model::{Reply, Speaker};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Answer {
+    pub about: About,
     pub path: String,
+    /// The folder of the submodule that the path lies in. Commits and other paths are then its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub submodule: Option<String>,
     pub line: usize,
     pub end_line: usize,
     /// The commit whose history was read; `None` before the first commit.
@@ -21,6 +25,8 @@ pub struct Answer {
     pub code: Vec<String>,
     pub question: String,
     pub uncommitted: Option<Uncommitted>,
+    /// Where the code was found, if not plainly at HEAD.
+    pub remarks: Vec<String>,
     pub outcome: Outcome,
     /// The outcome in words, when the quotes do not speak for themselves.
     pub summary: Option<String>,
@@ -42,6 +48,23 @@ pub struct Answer {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exchange: Option<Exchange>,
     pub secrets_hidden: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum About {
+    Lines,
+    File,
+    /// Why they are gone. They are numbered as just before their removal.
+    RemovedLines,
+    RemovedFile,
+}
+
+impl About {
+    pub fn is_file(self) -> bool {
+        matches!(self, Self::File | Self::RemovedFile)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -94,6 +117,8 @@ pub struct HistoryStep {
     /// Where the line stood after the commit.
     pub path: String,
     pub line: usize,
+    /// Which of the lines asked about this is a step of.
+    pub asked_line: usize,
     pub change: Change,
     /// The line after the commit.
     pub text: String,

@@ -1,12 +1,13 @@
 //! From the lines that the user sees to the committed lines whose history can be read.
 
 use std::fs;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bstr::{BStr, ByteSlice};
 use unicode_normalization::UnicodeNormalization;
 
-use super::Location;
+use super::incoming;
 use super::report::Uncommitted;
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::platform;
@@ -18,28 +19,80 @@ use crate::outside::git::{FileMode, Oid, Repo, Sides};
 /// Larger files are data, and their versions would not fit in memory side by side.
 pub const LARGEST_FILE: u64 = 32 << 20;
 
-pub struct Site {
-    /// The file as the user sees it.
+pub struct File {
+    /// As the user sees it.
     pub seen: Arc<Version>,
-    /// `None` if none of the lines is committed.
-    pub committed: Option<Committed>,
+    /// The commit asked about, and the file there.
+    pub commit: Option<Oid>,
+    stored: Option<Arc<Version>>,
+    /// It is seen as that commit has it, and not as the working copy does.
+    pub is_pinned: bool,
+}
+
+#[derive(Default)]
+pub struct Site {
+    /// Empty if none of the lines is committed.
+    pub committed: Vec<Committed>,
     pub uncommitted: Option<Uncommitted>,
+    pub remarks: Vec<String>,
 }
 
+/// Those of the lines that one commit has.
 pub struct Committed {
+    pub commit: Oid,
     pub version: Arc<Version>,
-    /// From zero.
-    pub lines: Vec<usize>,
+    pub lines: Vec<Line>,
 }
 
-/// With `is_pinned` the lines are those of `commit`; otherwise those of the working copy.
-pub fn locate(
+/// One line's two numbers, from zero.
+pub struct Line {
+    seen: usize,
+    pub committed: usize,
+}
+
+impl File {
+    pub fn pinned(commit: Oid, version: &Arc<Version>) -> Self {
+        Self {
+            seen: Arc::clone(version),
+            commit: Some(commit),
+            stored: Some(Arc::clone(version)),
+            is_pinned: true,
+        }
+    }
+
+    /// These lines, if the file has them.
+    pub fn checked(&self, lines: Range<usize>) -> Result<Range<usize>> {
+        let (path, length) = (&self.seen.path, self.seen.line_count());
+        if lines.end <= length {
+            return Ok(lines);
+        }
+        let message = format!("'{path}' has only {}", text::count(length, "line"));
+        let hint = if self.is_pinned {
+            "with --rev, lines are numbered as in that revision"
+        } else {
+            "lines are numbered as in the working copy; --rev REV asks about another version"
+        };
+        Err(Error::new(ErrorKind::NotFound, message).hint(hint))
+    }
+}
+
+impl Committed {
+    /// The user's number for a committed line that was asked about, or that follows one.
+    pub fn as_seen(&self, line: usize) -> usize {
+        let above = self.lines.iter().filter(|it| it.committed <= line);
+        let nearest = above.max_by_key(|it| it.committed);
+        nearest.map_or(line, |it| it.seen + line - it.committed)
+    }
+}
+
+/// With `is_pinned`, the file of `commit`; otherwise that of the working copy. `None` if absent.
+pub fn open(
     archive: &Archive,
     commit: Option<Oid>,
     is_pinned: bool,
-    location: &Location,
-) -> Result<Site> {
-    let (repo, path) = (archive.repo, location.path.as_bstr());
+    path: &BStr,
+) -> Result<Option<File>> {
+    let repo = archive.repo;
     if is_secret_file(path) {
         let message = format!("'{path}' may hold secrets, and is never opened");
         return Err(Error::usage(message).hint(format!("'git log -- {path}' lists its commits")));
@@ -62,58 +115,101 @@ pub fn locate(
             decode(path, &fs::read(&file).cannot("read", &file)?)?
         }
         (None, Some(stored)) => Arc::clone(stored),
-        (None, None) => return Err(no_such_file(repo, commit, path)),
+        (None, None) => return Ok(None),
     };
-    if location.last > seen.line_count() {
-        let message = format!(
-            "'{path}' has only {}",
-            text::count(seen.line_count(), "line")
-        );
-        let hint = if is_pinned {
-            "with --rev, lines are numbered as in that revision"
-        } else {
-            "lines are numbered as in the working copy; --rev REV asks about another version"
-        };
-        return Err(Error::new(ErrorKind::NotFound, message).hint(hint));
-    }
-    let asked = location.first - 1..location.last;
-    let Some(version) = stored else {
-        return Ok(Site {
-            seen,
-            committed: None,
-            uncommitted: Some(Uncommitted::New),
-        });
+    Ok(Some(File {
+        seen,
+        commit,
+        stored,
+        is_pinned,
+    }))
+}
+
+/// A commit that has the file, and the file there.
+pub fn origin(archive: &mut Archive, file: &File) -> Result<Option<(Oid, Arc<Version>)>> {
+    let (Some(head), None) = (file.commit, &file.stored) else {
+        return Ok(file.commit.zip(file.stored.clone()));
     };
-    let rewrite = Rewrite::between(Arc::clone(&version), Arc::clone(&seen))?;
-    let (mut lines, mut uncommitted) = (Vec::new(), None);
-    let shown = std::cell::LazyCell::new(|| redact(&version.text));
-    for line in asked {
-        if let Ok(kept) = rewrite.source_of(line) {
-            lines.push(kept);
-        } else if let Some(was) = history::replaced(&rewrite, line) {
-            lines.push(was);
+    let mut sides = incoming::sides(archive, head, &file.seen)?.into_iter();
+    Ok(sides.next().map(|side| (side.commit, side.version)))
+}
+
+/// Finds each line at the file's commit, else on an incoming side, else finds what it replaces.
+pub fn locate(archive: &mut Archive, file: &File, asked: Range<usize>) -> Result<Site> {
+    let (mut site, mut unplaced) = (Site::default(), Vec::from_iter(asked));
+    let compare = |old: &Arc<Version>| Rewrite::between(Arc::clone(old), Arc::clone(&file.seen));
+    let own = file.stored.as_ref().map(compare).transpose()?;
+    if let Some(commit) = file.commit {
+        let kept = |rewrite: &Rewrite, line| rewrite.source_of(line).ok();
+        if let Some(own) = &own {
+            site.place(&mut unplaced, commit, own, kept);
+        }
+        if !unplaced.is_empty() {
+            for side in incoming::sides(archive, commit, &file.seen)? {
+                if site.place(&mut unplaced, side.commit, &compare(&side.version)?, kept) {
+                    site.remarks.push(side.remark);
+                }
+            }
+        }
+        unplaced.retain(|&line| !is_conflict_marker(file.seen.line(line)));
+        if let Some(own) = &own
+            && let Some(was) = unplaced.iter().find_map(|&it| history::replaced(own, it))
+        {
+            let shown = redact(&own.old.text);
             let replaces = shown.lines().nth(was).unwrap_or_default().trim().to_owned();
-            uncommitted.get_or_insert(Uncommitted::Edited { replaces });
+            site.uncommitted = Some(Uncommitted::Edited { replaces });
+            site.place(&mut unplaced, commit, own, history::replaced);
         }
     }
-    if lines.is_empty() {
-        return Ok(Site {
-            seen,
-            committed: None,
-            uncommitted: Some(Uncommitted::New),
-        });
+    if site.committed.is_empty() {
+        site.uncommitted = Some(Uncommitted::New);
     }
-    lines.dedup();
-    Ok(Site {
-        seen,
-        committed: Some(Committed { version, lines }),
-        uncommitted,
-    })
+    Ok(site)
+}
+
+impl Site {
+    /// Takes out the lines that `find` finds in the old side of `rewrite`, which is a file at
+    /// `commit`, and says whether there were any.
+    fn place(
+        &mut self,
+        unplaced: &mut Vec<usize>,
+        commit: Oid,
+        rewrite: &Rewrite,
+        find: impl Fn(&Rewrite, usize) -> Option<usize>,
+    ) -> bool {
+        let mut lines = Vec::new();
+        unplaced.retain(|&seen| {
+            let found = find(rewrite, seen);
+            lines.extend(found.map(|committed| Line { seen, committed }));
+            found.is_none()
+        });
+        if lines.is_empty() {
+            return false;
+        }
+        if let Some(known) = self.committed.iter().position(|it| it.commit == commit) {
+            lines.extend(self.committed.remove(known).lines);
+        }
+        lines.sort_by_key(|line| line.committed);
+        lines.dedup_by_key(|line| line.committed);
+        self.committed.push(Committed {
+            commit,
+            version: Arc::clone(&rewrite.old),
+            lines,
+        });
+        true
+    }
+}
+
+fn is_conflict_marker(line: &str) -> bool {
+    let marks = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"];
+    marks
+        .iter()
+        .any(|mark| line.split(' ').next() == Some(mark))
 }
 
 fn stored(repo: &Repo, commit: Oid, path: &BStr) -> Result<Option<Arc<Version>>> {
     let Some(entry) = repo.entry_at(commit, path)? else {
-        return refuse_submodule(repo, commit, path).map(|()| None);
+        return Ok(None);
     };
     let kind = match entry.mode {
         FileMode::File | FileMode::Executable => {
@@ -125,21 +221,6 @@ fn stored(repo: &Repo, commit: Oid, path: &BStr) -> Result<Option<Arc<Version>>>
         FileMode::Folder => "a folder",
     };
     Err(Error::usage(format!("'{path}' is {kind}, and has no lines")).hint("name a text file"))
-}
-
-fn refuse_submodule(repo: &Repo, commit: Oid, path: &BStr) -> Result<()> {
-    for at in path.find_iter("/") {
-        let (folder, rest) = (&path[..at], &path[at + 1..]);
-        if repo
-            .entry_at(commit, folder)?
-            .is_some_and(|entry| entry.mode == FileMode::Submodule)
-        {
-            let message = format!("'{path}' is in the submodule '{folder}'");
-            return Err(Error::new(ErrorKind::NotFound, message)
-                .hint(format!("ask there: git -C {folder} pamyo {rest}:LINE")));
-        }
-    }
-    Ok(())
 }
 
 /// For a file that is staged but not committed, the file that it was renamed from, if any.
@@ -175,7 +256,7 @@ fn decode(path: &BStr, bytes: &[u8]) -> Result<Arc<Version>> {
     Ok(Arc::new(Version::new(path.to_owned(), text.into_owned())))
 }
 
-fn no_such_file(repo: &Repo, commit: Option<Oid>, path: &BStr) -> Error {
+pub fn no_such_file(repo: &Repo, commit: Option<Oid>, path: &BStr) -> Error {
     let place = commit.map_or_else(|| "this repository".to_owned(), |commit| commit.short());
     let error = Error::new(
         ErrorKind::NotFound,
@@ -198,6 +279,7 @@ fn no_such_file(repo: &Repo, commit: Option<Oid>, path: &BStr) -> Error {
             "did you mean '{}', from the top of the repository?",
             file.path
         )),
-        None => error.hint("paths start at the current folder; for a deleted file, add --rev REV"),
+        None => error
+            .hint("paths start at the current folder; for a file on another branch, add --rev REV"),
     }
 }

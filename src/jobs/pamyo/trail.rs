@@ -1,13 +1,15 @@
 //! A line's history, as a list and in a few phrases.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use bstr::ByteSlice;
+use regex::Regex;
 
 use super::report::{HistoryStep, Unread};
 use crate::base::redact::{Redacted, redact};
 use crate::base::text::count;
-use crate::evidence::history::tokens::{self, Kind};
+use crate::evidence::history::tokens;
 use crate::evidence::history::{Change, Gap, MOST_STEPS, Step, Version};
 use crate::evidence::record::{LONGEST_TEXT, LineRecord};
 use crate::outside::git::Oid;
@@ -53,46 +55,104 @@ pub fn shown_lines(version: &Version, first: usize, most: usize) -> Vec<Redacted
         .collect()
 }
 
-fn shown(version: &Version, line: usize) -> String {
+pub fn shown(version: &Version, line: usize) -> String {
     shown_lines(version, line, 1)
         .first()
         .map_or("", |line| line.trim())
         .to_owned()
 }
 
-pub fn history(steps: &[&Step]) -> Vec<HistoryStep> {
-    let entry = |step: &&Step| HistoryStep {
+/// Each line, as the user numbers it from zero, and its steps.
+type Histories = [(usize, Vec<Step>)];
+
+/// Every step of every line, newest first.
+fn merged(histories: &Histories) -> Vec<(usize, &Step)> {
+    let each = histories.iter().flat_map(|(line, steps)| {
+        // Commits of one second keep their order: the further from the line's origin, the newer.
+        let depths = steps.iter().zip((0..steps.len()).rev());
+        depths.map(move |(step, depth)| (*line, step, depth))
+    });
+    let mut all = Vec::from_iter(each);
+    if histories.len() > 1 {
+        all.sort_by_key(|&(line, step, depth)| {
+            let age = (step.commit.committer.date.seconds(), depth);
+            (std::cmp::Reverse(age), line)
+        });
+    }
+    Vec::from_iter(all.into_iter().map(|(line, step, _)| (line, step)))
+}
+
+pub fn history(histories: &Histories) -> Vec<HistoryStep> {
+    let entry = |(line, step): (usize, &Step)| HistoryStep {
         commit: step.commit.id,
         path: step.version.path.to_str_lossy().into_owned(),
         line: step.line + 1,
+        asked_line: line + 1,
         change: step.change,
         text: shown(&step.version, step.line),
         author: step.commit.author.name.clone(),
         date: step.commit.author.date,
         subject: redact(&step.commit.subject()).into_string(),
     };
-    steps.iter().map(entry).collect()
+    merged(histories).into_iter().map(entry).collect()
 }
 
-/// Oldest first. A long history keeps its beginning and its end.
-pub fn phrases(steps: &[&Step]) -> Vec<String> {
-    const MOST: usize = 6;
-    let mut told: Vec<&Step> = steps.iter().rev().copied().collect();
-    let is_long = told.len() > MOST;
-    if is_long {
-        told.retain(|step| step.change != Change::Restyled);
+/// Oldest first. With `is_range`, each phrase names its lines. A long history keeps its beginning,
+/// its end and its changes of value, and counts the rest.
+pub fn phrases(histories: &Histories, is_range: bool) -> Vec<String> {
+    const MOST_PER_LINE: usize = 6;
+    const MOST: usize = 24;
+    let mut told: Vec<(String, Change, Vec<usize>)> = Vec::new();
+    let mut places = HashMap::new();
+    let mut steps = merged(histories);
+    steps
+        .chunk_by_mut(|(_, a), (_, b)| a.commit.id == b.commit.id)
+        .for_each(<[_]>::reverse);
+    for (line, step) in steps.into_iter().rev() {
+        let phrase = phrase(step);
+        let place = *places.entry(phrase.clone()).or_insert(told.len());
+        match told.get_mut(place) {
+            Some((.., lines)) => lines.push(line + 1),
+            None => told.push((phrase, step.change, vec![line + 1])),
+        }
     }
-    let restyled = steps.len() - told.len();
-    let mut phrases: Vec<String> = told.iter().map(|step| phrase(step)).collect();
-    if phrases.len() > MOST {
-        let middle = 2..phrases.len() - 3;
-        let left_out = count(middle.len(), "more commit");
-        phrases.splice(middle, [left_out]);
+    let (all, most) = (told.len(), MOST.min(MOST_PER_LINE * histories.len()));
+    if all > most {
+        told.retain(|(_, change, _)| *change != Change::Restyled);
+    }
+    let restyled = all - told.len();
+    let mut phrases: Vec<String> = Vec::new();
+    let (length, mut left_out) = (told.len(), 0);
+    for (place, (phrase, _, lines)) in told.into_iter().enumerate() {
+        let is_at_an_end = length <= most || place < most / 3 || place + most / 2 >= length;
+        if !(is_at_an_end || phrase.contains('→') && phrases.len() < MOST) {
+            left_out += 1;
+            continue;
+        }
+        let skipped = std::mem::take(&mut left_out);
+        phrases.extend((skipped > 0).then(|| count(skipped, "more change")));
+        phrases.push(match is_range {
+            true => format!("{}: {phrase}", numbered(lines)),
+            false => phrase,
+        });
     }
     if restyled > 0 {
         phrases.push(format!("restyled in {}", count(restyled, "commit")));
     }
     phrases
+}
+
+/// `line 3`, or `lines 3-5, 9`.
+fn numbered(mut lines: Vec<usize>) -> String {
+    lines.sort_unstable();
+    lines.dedup();
+    let run = |run: &[usize]| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run.iter().map(usize::to_string).collect(),
+    };
+    let runs = Vec::from_iter(lines.chunk_by(|a, b| a + 1 == *b).map(run));
+    let noun = if lines.len() == 1 { "line" } else { "lines" };
+    format!("{noun} {}", runs.join(", "))
 }
 
 fn phrase(step: &Step) -> String {
@@ -107,7 +167,8 @@ fn phrase(step: &Step) -> String {
     };
     let from = (old.path != step.version.path).then(|| format!(" from {}", old.path));
     match (step.change, from) {
-        (Change::Restyled, _) => format!("restyled in {id}"),
+        (Change::Restyled | Change::Removed, _) => format!("{} in {id}", step.change.label()),
+        (Change::Changed, None) if step.is_put_back() => format!("put back in {id}"),
         (Change::Moved, from) => format!("moved{} in {id}", from.unwrap_or_default()),
         (_, Some(from)) => format!("moved{from} and changed in {id}"),
         (_, None) => {
@@ -123,17 +184,28 @@ fn swapped(old: &str, new: &str) -> Option<String> {
         let mut own = these.iter().filter(|piece| !those.contains(piece));
         own.next().filter(|_| own.next().is_none()).cloned()
     }
-    let values: fn(&str) -> Vec<String> = |line| {
-        let all = tokens::tokens(line).into_iter();
-        let numbers = all.filter(|token| token.kind == Kind::Number);
-        numbers.map(|token| token.text).collect()
-    };
     let words: fn(&str) -> Vec<String> = |line| tokens::lexemes(line).map(String::from).collect();
-    [values, words].into_iter().find_map(|pieces| {
+    [numbers_as_written, words].into_iter().find_map(|pieces| {
         let (old, new) = (pieces(old), pieces(new));
         let (gone, come) = (only_in(&old, &new)?, only_in(&new, &old)?);
         Some(format!("{gone} → {come}"))
     })
+}
+
+/// `0o22`, `-1` and `24*3600`, each as one piece.
+fn numbers_as_written(line: &str) -> Vec<String> {
+    static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+        let digits = "[0-9](?:[0-9A-Za-z_]|[.'][0-9])*";
+        let sign_or_edge = r"(?:^|[=(\[{,:<>]|return)\s*-|(?-u:\b)";
+        let pattern = format!(r"({sign_or_edge})({digits}(?:\s*(?:\*\*?|<<)\s*{digits})*)");
+        Regex::new(&pattern).expect("the pattern is fixed")
+    });
+    let written = |found: regex::Captures| {
+        let (_, [before, number]) = found.extract();
+        let sign = if before.is_empty() { "" } else { "-" };
+        format!("{sign}{}", number.replace(' ', ""))
+    };
+    NUMBER.captures_iter(line).map(written).collect()
 }
 
 pub fn gaps(records: &[LineRecord]) -> Vec<Unread> {
@@ -173,4 +245,22 @@ pub fn gaps(records: &[LineRecord]) -> Vec<Unread> {
         }
     })
     .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::swapped;
+
+    #[test]
+    fn values_are_shown_as_they_were_written() {
+        for (old, new, expected) in [
+            ("umask(0)", "umask(0o22)", "0 → 0o22"),
+            ("n = 4096", "n = 100 * 1024", "4096 → 100*1024"),
+            ("level = -1", "level = -2", "-1 → -2"),
+            ("f(utf8, n - 1)", "f(utf16, n - 2L)", "1 → 2L"),
+            ("x = min(a)", "x = max(a)", "min → max"),
+        ] {
+            assert_eq!(swapped(old, new).as_deref(), Some(expected));
+        }
+    }
 }

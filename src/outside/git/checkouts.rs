@@ -105,6 +105,28 @@ impl Repo {
         markers.iter().map(worktree).collect()
     }
 
+    /// The commits whose lines an unfinished operation is bringing in, each with the commit that
+    /// it is compared with.
+    pub fn incoming_commits(&self) -> Result<Vec<(Oid, Option<Oid>)>> {
+        let mut incoming = Vec::new();
+        // An octopus has several, of which git resolves only the first.
+        let merging = read_optional(&self.git_dir().join("MERGE_HEAD"))?;
+        for commit in merging.lines().filter_map(Oid::from_hex) {
+            let base = self.head()?.map(|head| self.merge_base(head, commit));
+            incoming.push((commit, base.transpose()?.flatten()));
+        }
+        for name in ["CHERRY_PICK_HEAD", "REBASE_HEAD"] {
+            if let Some(commit) = self.try_resolve(name)? {
+                incoming.push((commit, self.commit(commit)?.parents.first().copied()));
+            }
+        }
+        if let Some(reverted) = self.try_resolve("REVERT_HEAD")? {
+            let parents = self.commit(reverted)?.parents.into_iter();
+            incoming.extend(parents.map(|parent| (parent, Some(reverted))));
+        }
+        Ok(incoming)
+    }
+
     /// What was begun in this work tree, and neither finished nor aborted.
     pub fn operation(&self) -> Result<Option<Operation>> {
         let exists = |name: &str| self.git_dir().join(name).exists();

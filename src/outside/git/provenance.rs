@@ -1,9 +1,11 @@
 //! What surrounds a commit: its notes, the merge that landed it, and where else some text stands.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::ControlFlow;
 
 use bstr::{BString, ByteSlice};
 
+use super::program::unreadable_output;
 use super::{Oid, Repo};
 use crate::base::error::Result;
 use crate::base::text;
@@ -65,6 +67,27 @@ impl Repo {
         holders.insert(commit.as_bytes());
         let others = ids().flatten().filter(|id| !holders.contains(id));
         others.take(most).map(Oid::from_output).collect()
+    }
+
+    /// Visits, newest first, the commits that changed how often a file at or under `path` holds
+    /// `text`. An empty path means every file.
+    pub fn commits_changing_count(
+        &self,
+        tip: Oid,
+        text: &str,
+        path: &[u8],
+        mut visit: impl FnMut(Oid) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let git = self.git(["log", "--format=%H", "--no-renames", "-S", text])?;
+        let git = git.env("GIT_FLUSH", "1").arg(tip.to_string());
+        git.paths((!path.is_empty()).then_some(path)).stream(|ids| {
+            for id in std::io::BufRead::split(ids, b'\n') {
+                if visit(Oid::from_output(&id.map_err(unreadable_output)?)?)?.is_break() {
+                    break;
+                }
+            }
+            Ok(())
+        })
     }
 
     /// Which of these files of a commit hold some text, or at least have a line with all of its

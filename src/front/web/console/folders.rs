@@ -14,7 +14,7 @@ pub struct Folders {
     /// Free of links. The first is the one that the server was started on.
     chosen: Mutex<Vec<PathBuf>>,
     /// Whether partial clones may fetch what they lack.
-    fetch: bool,
+    pub fetch: bool,
 }
 
 impl Folders {

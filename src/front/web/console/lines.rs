@@ -13,13 +13,15 @@ use serde_json::json;
 use super::folders::check_within;
 use super::{Console, Shared};
 use crate::base::error::{Error, ErrorKind};
+use crate::base::platform;
 use crate::base::redact::{is_secret_file, redact};
 use crate::front::web::ghosts::Named;
 use crate::front::web::input::{Params, Posted, bounded_question};
 use crate::front::web::job::Job;
 use crate::front::web::refusal::Served;
-use crate::jobs::pamyo::{self, Inquiry, Location};
+use crate::jobs::pamyo::{self, Event, Location, Part, Repository, Request};
 use crate::outside::git::Repo;
+use crate::outside::model::ModelChoice;
 
 const MOST_LINES: usize = 50_000;
 const LONGEST_LINE: usize = 2000;
@@ -103,22 +105,22 @@ struct Asked {
 async fn why(State(console): Shared, job: Job, Posted(it): Posted<Asked>) -> Response {
     job.run(move |task| {
         let repo = console.folders.repo(&it.repo)?;
-        // Parsed, so that the rules and the words for a bad range are the terminal's.
-        let range = format!("file:{}-{}", it.line, it.end_line.unwrap_or(it.line));
-        let request = pamyo::Request {
-            location: Location {
-                path: stored_path(&repo, &it.path)?,
-                ..Location::parse(range.as_bytes())?
+        let path = platform::path_from_git(&stored_path(&repo, &it.path)?);
+        let (first, last) = (it.line, it.end_line.unwrap_or(it.line));
+        let request = Request {
+            repository: Repository {
+                fetch: console.folders.fetch,
+                ..Repository::at(repo.root())
             },
             question: bounded_question(&it.question)?.to_owned(),
-            rev: None,
+            model: match it.model {
+                Some(false) => ModelChoice::None,
+                _ => task.model.clone(),
+            },
+            ..Request::new(Location::new(path, Part::Lines { first, last }))
         };
-        let mut inquiry = Inquiry::open(&task.context, &repo, &request)?;
-        let model = (it.model != Some(false)).then(|| task.model());
-        Ok(match model.transpose()?.flatten() {
-            Some(model) => inquiry.answer_through(&model)?,
-            None => inquiry.answer()?,
-        })
+        let mut send = |Event::BuiltInAnswer(first): Event| task.send("built_in", first);
+        Ok(pamyo::why(&task.context, &request, &mut send)?)
     })
     .await
 }

@@ -5,7 +5,7 @@ mod places;
 mod sources;
 
 use super::report::{Answer, Quote};
-use super::{Inquiry, Location, Request};
+use super::{Inquiry, Location, Repository, Request};
 use crate::base::error::Result;
 use crate::testing::TestRepo;
 
@@ -18,12 +18,13 @@ fn inquire(
     question: &str,
     reply: impl FnOnce(&mut Inquiry) -> Result<Answer>,
 ) -> Result<Answer> {
+    let context = repo.context();
     let request = Request {
-        location: Location::parse(place.as_bytes())?,
+        repository: Repository::at(&repo.path),
         question: question.to_owned(),
-        rev: None,
+        ..Request::new(Location::typed(place.as_ref(), &context.env)?)
     };
-    reply(&mut Inquiry::open(&repo.context(), &repo.open(), &request)?)
+    super::inquire(&context, &request, reply)
 }
 
 fn ask(repo: &TestRepo, place: &str, question: &str) -> Answer {

@@ -194,7 +194,7 @@ fn a_range_gives_the_reason_of_any_of_its_lines() {
     repo.write("pay.py", "import os\n\nMAX_RETRIES = 7\nNAME = 'pay'\n")
         .commit("More");
     let answer = ask(&repo, "pay.py:1-4", "");
-    assert_eq!((kept(&answer), answer.history.len()), (vec![REASON], 3));
+    assert_eq!((kept(&answer), answer.history.len()), (vec![REASON], 4));
 }
 
 #[test]

@@ -1,0 +1,232 @@
+//! The jobs of `git pamyo`. Each opens the repository, uses the speed index and chooses the model.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use bstr::{BString, ByteSlice};
+
+use super::location::{self, Location};
+use super::report::Answer;
+use super::{Inquiry, review};
+use crate::base::context::Context;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::platform;
+use crate::outside::git::{FileMode, IndexReport, Oid, Repo};
+use crate::outside::model::{self, ModelChoice};
+
+/// Reading that takes longer than this is worth an index.
+const SLOW: Duration = Duration::from_millis(1500);
+
+/// Which repository a job reads.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Repository {
+    /// A folder in it, at which paths start. `None` for the one that git would use here.
+    pub folder: Option<PathBuf>,
+    /// Whether a partial clone may download what it lacks, into our cache.
+    pub fetch: bool,
+}
+
+/// A question about some code.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Request {
+    pub repository: Repository,
+    pub location: Location,
+    /// Asks instead why code that held this text was removed from the location's file or folder.
+    /// With an empty path, from any file.
+    pub gone: Option<String>,
+    /// Empty for a bare "why?".
+    pub question: String,
+    /// `None` for the working copy.
+    pub rev: Option<String>,
+    pub model: ModelChoice,
+}
+
+/// What [`why`] has to show before it is done.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// A model is about to be asked, which may take minutes; this needed none.
+    BuiltInAnswer(&'a Answer),
+}
+
+impl Repository {
+    /// The one that holds this folder.
+    pub fn at(folder: impl Into<PathBuf>) -> Self {
+        Self {
+            folder: Some(folder.into()),
+            fetch: false,
+        }
+    }
+
+    fn open(&self, context: &Context) -> Result<Repo> {
+        let env = &context.env;
+        match &self.folder {
+            Some(folder) => Repo::discover(env, &env.absolute(folder)),
+            None => Repo::current(env),
+        }
+    }
+}
+
+impl Request {
+    /// A bare "why?" about the working copy of the current repository.
+    pub fn new(location: Location) -> Self {
+        Self {
+            location,
+            ..Self::default()
+        }
+    }
+}
+
+/// Why some code is as it is, or why it is gone.
+pub fn why(
+    context: &Context,
+    request: &Request,
+    on_event: &mut dyn FnMut(Event),
+) -> Result<Answer> {
+    inquire(context, request, |inquiry| {
+        let Some(model) = model::choose(context, &request.model)? else {
+            return inquiry.answer();
+        };
+        on_event(Event::BuiltInAnswer(&inquiry.answer()?));
+        inquiry.answer_through(&model)
+    })
+}
+
+/// Checks somebody else's quotes against the record of some code. It uses no model.
+pub fn verify(context: &Context, request: &Request, quotes: &[String]) -> Result<Answer> {
+    inquire(context, request, |inquiry| inquiry.verify(quotes))
+}
+
+/// The recorded reasons for the lines that a change removes or alters.
+pub fn review_change(
+    context: &Context,
+    repository: &Repository,
+    scope: &review::Scope,
+) -> Result<review::Review> {
+    let reading = Reading::begin(context, repository.open(context)?, repository.fetch)?;
+    let review = review::review(context, &reading.repo, scope)?;
+    reading.hint_if_slow(context);
+    Ok(review)
+}
+
+/// Builds or refreshes the speed index, in the cache folder.
+pub fn index(context: &Context, repository: &Repository) -> Result<IndexReport> {
+    let mut repo = repository.open(context)?;
+    if repository.fetch {
+        repo.allow_fetching()?;
+    }
+    context.notices.progress("indexing the history");
+    repo.build_index()
+}
+
+/// Reads the record that a request asks about, and hands it to `reply`.
+pub(crate) fn inquire<R>(
+    context: &Context,
+    request: &Request,
+    reply: impl FnOnce(&mut Inquiry) -> Result<R>,
+) -> Result<R> {
+    let (mut request, mut submodule) = (request.clone(), PathBuf::new());
+    request.location.part.check()?;
+    let mut repo = request.repository.open(context)?;
+    let path = &mut request.location.path;
+    if !path.as_os_str().is_empty() {
+        let folder = request.repository.folder.as_ref();
+        let folder = folder.map_or_else(|| context.env.cwd().into(), |it| context.env.absolute(it));
+        *path = location::within(&repo, &folder, path)?;
+    }
+    while let Some((folder, pinned)) = submodule_above(&repo, path, request.rev.as_deref())? {
+        repo = open_submodule(context, &repo, &folder)?;
+        *path = path.strip_prefix(&folder).unwrap_or(path).to_owned();
+        request.rev = pinned.map(|commit| commit.to_string()).or(request.rev);
+        submodule.push(folder);
+    }
+    let reading = Reading::begin(context, repo, request.repository.fetch)?;
+    let mut inquiry = Inquiry::open(context, &reading.repo, &request)?;
+    // No index makes a model quicker, nor a search for text.
+    if request.gone.is_none() {
+        reading.hint_if_slow(context);
+    }
+    if !submodule.as_os_str().is_empty() {
+        let (answer, folder) = (&mut inquiry.blank, platform::path_to_git(&submodule));
+        answer.path = format!("{folder}/{}", answer.path);
+        let remark = format!("in the submodule {folder}, whose commits these are");
+        answer.remarks.push(remark);
+        answer.submodule = Some(folder.to_string());
+    }
+    reply(&mut inquiry)
+}
+
+/// A repository that is ready to have its history read.
+struct Reading {
+    repo: Repo,
+    began: Instant,
+    could_be_quicker: bool,
+}
+
+impl Reading {
+    fn begin(context: &Context, mut repo: Repo, fetch: bool) -> Result<Self> {
+        if fetch {
+            repo.allow_fetching()?;
+        }
+        Ok(Self {
+            could_be_quicker: context.use_cache && !repo.use_index() && repo.can_be_indexed(),
+            began: Instant::now(),
+            repo,
+        })
+    }
+
+    fn hint_if_slow(&self, context: &Context) {
+        if self.could_be_quicker && self.began.elapsed() > SLOW {
+            let hint = "'git pamyo --index' makes answers in this repository quicker";
+            context.notices.hint(hint);
+        }
+    }
+}
+
+/// The submodule that a path lies in, and the commit at which `rev` has it. A revision that
+/// `repo` does not know is left for the submodule.
+fn submodule_above(
+    repo: &Repo,
+    path: &Path,
+    rev: Option<&str>,
+) -> Result<Option<(PathBuf, Option<Oid>)>> {
+    let folders = path.ancestors().skip(1);
+    let mut folders = Vec::from_iter(folders.filter(|it| !it.as_os_str().is_empty()));
+    folders.reverse();
+    let pinned = rev.filter(|_| !folders.is_empty());
+    let pinned = pinned
+        .map(|rev| repo.try_resolve(rev))
+        .transpose()?
+        .flatten();
+    let commit = pinned.map_or_else(|| repo.head(), |commit| Ok(Some(commit)))?;
+    for folder in folders {
+        let name: BString = platform::path_to_git(folder);
+        let entry = commit.map(|commit| repo.entry_at(commit, name.as_bytes()));
+        match entry.transpose()?.flatten() {
+            Some(entry) if entry.mode == FileMode::Submodule => {
+                return Ok(Some((folder.to_owned(), pinned.map(|_| entry.id))));
+            }
+            // One that was only just added, or a clone that is not registered at all.
+            None if pinned.is_none() && repo.root().join(folder).join(".git").exists() => {
+                return Ok(Some((folder.to_owned(), None)));
+            }
+            _ => {}
+        }
+    }
+    Ok(None)
+}
+
+fn open_submodule(context: &Context, above: &Repo, folder: &Path) -> Result<Repo> {
+    let (top, name) = (above.root().join(folder), folder.display());
+    let opened = top.join(".git").exists();
+    let opened = opened.then(|| Repo::open(&context.env, &top)).transpose()?;
+    // Its config could place its files anywhere.
+    let is_here = |repo: &Repo| platform::real_path(repo.root()) == platform::real_path(&top);
+    opened.filter(is_here).ok_or_else(|| {
+        let message = format!("the submodule '{name}' is not checked out");
+        Error::new(ErrorKind::NotFound, message)
+            .hint("'git submodule update --init --recursive' gets it")
+    })
+}

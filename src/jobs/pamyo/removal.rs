@@ -1,0 +1,134 @@
+//! Why something is gone. Only the commit that removed it can say: why it was once added, and the
+//! comments that stood beside it, answer another question.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use bstr::{BString, ByteSlice};
+
+use super::report::About;
+use super::subject::Subject;
+use super::trail::shown_lines;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::redact::redact;
+use crate::evidence::history::{self, Archive, Removal, Step, Target};
+use crate::evidence::record::Gatherer;
+use crate::outside::git::Oid;
+
+/// The removal of `text` from a file or folder, or with an empty path from anywhere.
+pub fn of_text(
+    gatherer: &mut Gatherer,
+    tip: Option<Oid>,
+    path: &BString,
+    text: &str,
+    question: &str,
+) -> Result<Subject> {
+    let text = text.trim();
+    if text.is_empty() {
+        return Err(Error::usage("there is no text to look for")
+            .hint("give a name or a few characters of the code that is gone"));
+    }
+    let archive = &mut gatherer.archive;
+    let tip = tip.map_or_else(|| archive.repo.resolve("HEAD"), Ok)?;
+    let Some(removal) = search(archive, tip, path, text)? else {
+        return Err(never_removed(archive, tip, path, text)?);
+    };
+    let Removal { version, line, .. } = &removal;
+    let mut remarks = vec![format!(
+        "removed in {}; numbered as just before",
+        removal.commit.id.short()
+    )];
+    let moved = removal.went_to.as_ref();
+    remarks.extend(moved.map(|to| format!("the same commit added this text to {to}")));
+    if let Some(today) = archive.version_at(tip, version.path.as_bstr())?
+        && let Some(line) = today.lines_holding(text).next()
+    {
+        let code = shown_lines(&today, line, 1).pop().unwrap_or_default();
+        remarks.push(format!("line {} still has it: {}", line + 1, code.trim()));
+    }
+    let target = [Target {
+        line: *line,
+        focus: Vec::new(),
+    }];
+    let mut past = history::trace(archive, removal.parent, version, &target, &HashSet::new())?;
+    let past = past.pop().unwrap_or_default().steps;
+    Ok(Subject {
+        remarks,
+        ..subject(gatherer, tip, &removal, past, question)?
+    })
+}
+
+pub fn of_file(
+    gatherer: &mut Gatherer,
+    tip: Oid,
+    removal: Removal,
+    question: &str,
+) -> Result<Subject> {
+    let past = history::trace_file(&mut gatherer.archive, removal.parent, &removal.version)?;
+    let id = removal.commit.id.short();
+    Ok(Subject {
+        about: About::RemovedFile,
+        lines: 0..removal.version.line_count(),
+        remarks: vec![match &removal.went_to {
+            Some(path) => format!("renamed to {path} in {id}"),
+            None => format!("deleted in {id}"),
+        }],
+        ..subject(gatherer, tip, &removal, past.steps, question)?
+    })
+}
+
+/// `past` is told in the history, and is no part of the record.
+fn subject(
+    gatherer: &mut Gatherer,
+    tip: Oid,
+    removal: &Removal,
+    mut past: Vec<Step>,
+    question: &str,
+) -> Result<Subject> {
+    let Removal { version, line, .. } = removal;
+    past.insert(0, Step::removal(removal.commit.clone(), version, *line));
+    Ok(Subject {
+        about: About::RemovedLines,
+        rev: Some(tip),
+        seen: Arc::clone(version),
+        lines: *line..line + 1,
+        uncommitted: None,
+        remarks: Vec::new(),
+        records: vec![gatherer.removal_record(tip, removal, question)?],
+        histories: vec![(*line, past)],
+    })
+}
+
+/// The text may have left a file before the file got its present name.
+fn search(archive: &mut Archive, tip: Oid, path: &BString, text: &str) -> Result<Option<Removal>> {
+    let found = history::text_removal(archive, tip, path, text)?;
+    let (None, Some(file)) = (&found, archive.version_at(tip, path.as_bstr())?) else {
+        return Ok(found);
+    };
+    for step in history::trace_file(archive, tip, &file)?.steps {
+        if let (Some((old, _)), Some(&parent)) = (&step.before, step.commit.parents.first())
+            && let Some(found) = history::text_removal(archive, parent, &old.path, text)?
+        {
+            return Ok(Some(found));
+        }
+    }
+    Ok(None)
+}
+
+fn never_removed(archive: &mut Archive, tip: Oid, path: &BString, text: &str) -> Result<Error> {
+    let (shown, repo) = (redact(text), archive.repo);
+    let message = match path.is_empty() {
+        true => format!("no commit removed '{shown}'"),
+        false => format!("no commit removed '{shown}' from '{path}'"),
+    };
+    let today = archive.version_at(tip, path.as_bstr())?;
+    let hint = match today.and_then(|today| today.lines_holding(text).next()) {
+        Some(line) => format!("it is still committed, at {path}:{}", line + 1),
+        None if repo.is_shallow() => {
+            "this clone is shallow; 'git fetch --unshallow' gets the rest".to_owned()
+        }
+        None if !path.is_empty() => "leave out the path to search every file".to_owned(),
+        None => "the text must match exactly, in case and spacing; try less of it".to_owned(),
+    };
+    Ok(Error::new(ErrorKind::NotFound, message).hint(hint))
+}
