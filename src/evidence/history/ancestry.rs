@@ -165,7 +165,35 @@ impl<'c> Parents<'c> {
         if let Some(put_back) = self.put_back(archive, &heir, line)? {
             return Ok(Some(put_back));
         }
-        self.copied(archive, &heir, line)
+        if let Some(copied) = self.copied(archive, &heir, line)? {
+            return Ok(Some(copied));
+        }
+        self.added_late(archive, &heir, line)
+    }
+
+    /// A move to a new file takes two commits when its author forgets `git add`.
+    fn added_late(&self, archive: &mut Archive, heir: &Heir, line: usize) -> Result<Option<Found>> {
+        const MOST_FILES: usize = 8;
+        let ([(remover, None)], true) = (self.own.as_slice(), self.looks_far) else {
+            return Ok(None);
+        };
+        let [parent] = archive.repo.commit(*remover)?.parents[..] else {
+            return Ok(None);
+        };
+        let copies = |file: &Version| file.lines_reading(self.version.line(line)).count();
+        for file in archive.donors(parent, *remover, self.version.path.as_ref(), MOST_FILES)? {
+            let old = archive.side(&file, file.old.as_ref())?;
+            if let Some(ancestor) = heir.copied_from(&old)
+                && copies(&*archive.side(&file, file.new.as_ref())?) < copies(&old)
+            {
+                return Ok(Some(Found {
+                    parent,
+                    ancestor,
+                    removed_by: None,
+                }));
+            }
+        }
+        Ok(None)
     }
 
     /// For a line with no ancestor, the one that it repeats in this file or one beside it.

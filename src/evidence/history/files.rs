@@ -48,6 +48,8 @@ pub fn trace_file(archive: &mut Archive, commit: Oid, version: &Version) -> Resu
         let mut step = Step::introduction(commit.clone(), &version, version.first_code_line());
         if let Some(&parent) = commit.parents.first()
             && let Some(old) = archive.previous(parent, at, &version)?
+            // A small piece of a file that was split up is a new file.
+            && old.text.len() <= 2 * version.text.len()
         {
             next = Some((parent, old.path.clone()));
             let line = old.first_code_line();
@@ -207,7 +209,9 @@ fn chief_loss(rewrite: &Rewrite, text: &str) -> Option<(Arc<Version>, usize)> {
     let line = old.lines_holding(text).min_by_key(|line| {
         let defines = tokens::definition(old.code(*line)).is_some_and(|(name, _)| name == text);
         let is_code = old.is_code(*line);
-        (!is_removed(line), !is_code, !defines, old.indent(*line))
+        let is_whole_name = tokens::identifiers(old.code(*line)).any(|name| name == text);
+        let depth = old.indent(*line);
+        (!is_removed(line), !is_code, !is_whole_name, !defines, depth)
     })?;
     Some((Arc::clone(old), line))
 }

@@ -420,3 +420,29 @@ fn a_copied_line_knows_its_twin_unless_it_says_too_little() {
     repo.write("net/tcp.py", both).commit("pipe");
     assert_eq!(twin(&repo, "net/tcp.py", "511)  #"), ["raise", "tcp"]);
 }
+
+#[test]
+fn a_move_whose_new_file_was_added_a_commit_late_is_still_a_move() {
+    let function = "def expire(keys):\n    sample_oldest(keys, 20)\n";
+    let repo = Sandbox::new().repo("r");
+    repo.write("main.py", function).commit("write");
+    repo.write("main.py", "import expire\n").commit("split");
+    repo.write("expire.py", function).commit("add it");
+    let expected = [("add it", Moved), ("write", Introduced)];
+    assert_trail(&repo, "expire.py", "sample_oldest", &expected);
+}
+
+#[test]
+fn a_signature_that_was_wrapped_as_its_types_changed_keeps_its_past() {
+    let repo = Sandbox::new().repo("r");
+    let uses = "    return f\n\nafter_request = request_callable(after, request)\n".repeat(9);
+    let was = "def after_request(f: ft.AfterRequestCallable) -> ft.AfterRequestCallable:";
+    repo.write("a.py", format!("{was}\n{uses}")).commit("write");
+    let typed = "ft.AfterRequestCallable[t.Any]";
+    let is = format!("def after_request(\n    f: {typed},\n) -> {typed}:");
+    repo.write("a.py", format!("{is}\n{uses}")).commit("wrap");
+    assert_eq!(
+        changes(&repo, "a.py", "def after").last().unwrap().0,
+        "write"
+    );
+}

@@ -1,6 +1,6 @@
 //! A line's history, as a list and in a few phrases.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
@@ -116,11 +116,20 @@ pub fn phrases(histories: &Histories, is_range: bool) -> Vec<String> {
             None => told.push((phrase, step.change, vec![line + 1])),
         }
     }
-    let (all, most) = (told.len(), MOST.min(MOST_PER_LINE * histories.len()));
-    if all > most {
-        told.retain(|(_, change, _)| *change != Change::Restyled);
+    let mut tidied = Vec::new();
+    let most = MOST.min(MOST_PER_LINE * histories.len());
+    // A range's lines move and are restyled at different times, which would bury what was decided.
+    let tidying = [Change::Restyled, Change::Moved];
+    for change in tidying.into_iter().take(1 + usize::from(is_range)) {
+        if told.len() > MOST_PER_LINE {
+            told.retain(|(_, other, _)| *other != change);
+            let steps = histories.iter().flat_map(|(_, steps)| steps);
+            let steps = steps.filter(|step| step.change == change);
+            let commits = HashSet::<Oid>::from_iter(steps.map(|step| step.commit.id)).len();
+            let phrase = format!("{} in {}", change.label(), count(commits, "commit"));
+            tidied.extend((commits > 0).then_some(phrase));
+        }
     }
-    let restyled = all - told.len();
     let mut phrases: Vec<String> = Vec::new();
     let (length, mut left_out) = (told.len(), 0);
     for (place, (phrase, _, lines)) in told.into_iter().enumerate() {
@@ -136,9 +145,7 @@ pub fn phrases(histories: &Histories, is_range: bool) -> Vec<String> {
             false => phrase,
         });
     }
-    if restyled > 0 {
-        phrases.push(format!("restyled in {}", count(restyled, "commit")));
-    }
+    phrases.extend(tidied);
     phrases
 }
 
@@ -172,7 +179,16 @@ fn phrase(step: &Step) -> String {
         (Change::Moved, from) => format!("moved{} in {id}", from.unwrap_or_default()),
         (_, Some(from)) => format!("moved{from} and changed in {id}"),
         (_, None) => {
-            let swap = swapped(&shown(old, *was), &shown(&step.version, step.line));
+            let code = |version: &Version, line| {
+                let (whole, code) = (shown(version, line), version.substance(line).trim());
+                // A comment would blur the change, but nothing that is hidden may come out.
+                if whole.contains(code) {
+                    code.to_owned()
+                } else {
+                    whole
+                }
+            };
+            let swap = swapped(&code(old, *was), &code(&step.version, step.line));
             format!("{} in {id}", swap.as_deref().unwrap_or("changed"))
         }
     }

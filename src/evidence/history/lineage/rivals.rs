@@ -16,7 +16,13 @@ const MARGIN: f64 = 0.1;
 impl Heir<'_> {
     pub(super) fn loses_to_a_rival(&self, candidate: &Candidate) -> bool {
         let ours = self.claim(&self.tokens, candidate);
+        // The head of a call or a signature that was wrapped is that line, whoever got the rest.
+        let own = self.code().trim();
+        let is_its_head = candidate.in_place
+            && own.ends_with('(')
+            && candidate.code().trim_start().starts_with(own);
         ours <= UNASSAILABLE
+            && !is_its_head
             && self.rivals(candidate).any(|rival| {
                 self.leaves_the_name_to(rival, candidate) || self.is_outdone(ours, rival, candidate)
             })
