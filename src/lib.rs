@@ -6,6 +6,8 @@ mod base;
 mod evidence;
 mod front;
 mod jobs;
+#[cfg(test)]
+mod layers;
 mod outside;
 #[cfg(test)]
 mod testing;

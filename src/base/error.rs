@@ -94,3 +94,9 @@ pub fn describe_io(cause: &io::Error) -> String {
         None => text,
     }
 }
+
+/// The hint for a build that lacks an optional feature.
+#[cfg(not(all(feature = "sentry", feature = "temporal")))]
+pub fn how_to_add_feature(feature: &str) -> String {
+    format!("in git-seance's source, run 'cargo install --locked --path . --features {feature}'")
+}

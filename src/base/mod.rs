@@ -5,6 +5,7 @@ pub mod date;
 pub mod env;
 pub mod error;
 pub mod files;
+pub mod markdown;
 pub mod outcome;
 pub mod platform;
 pub mod redact;

@@ -4,58 +4,84 @@ use std::borrow::Cow;
 
 use bstr::ByteSlice;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8};
 use sha2::{Digest, Sha256};
 
 /// git looks this far for a NUL before it calls a file binary.
 const BINARY_PROBE: usize = 8000;
+const LINES_TO_GUESS_FROM: usize = 200;
 
-/// A file's text without its byte-order mark, or `None` for a binary file. Line endings stay.
+/// A file's text, or `None` for a binary file. Line endings stay.
 pub fn decode_file(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    let text = match Encoding::for_bom(bytes) {
-        Some((encoding, bom)) => encoding.decode_without_bom_handling(&bytes[bom..]).0,
-        None if memchr::memchr(0, &bytes[..bytes.len().min(BINARY_PROBE)]).is_some() => {
-            return None;
-        }
-        None => return Some(decode(bytes)),
-    };
-    let has_nul = text.bytes().take(BINARY_PROBE).any(|byte| byte == 0);
-    (!has_nul).then_some(text)
+    let has_nul = |bytes: &[u8]| bytes[..bytes.len().min(BINARY_PROBE)].contains(&0);
+    // UTF-16 is full of NULs until it is decoded.
+    let may_be_text = !has_nul(bytes) || Encoding::for_bom(bytes).is_some();
+    may_be_text
+        .then(|| decode(bytes))
+        .filter(|text| !has_nul(text.as_bytes()))
 }
 
-/// UTF-8 where it is valid. Other lines are read in the likeliest legacy encoding, so that one
-/// old line does not garble the rest.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    if let Ok(text) = std::str::from_utf8(bytes) {
+    decode_declared(bytes, None)
+}
+
+/// The one place where bytes become text. A byte-order mark decides, and is dropped. Otherwise the
+/// whole is UTF-8, or else in the encoding that `label` names, or else in chardetng's guess.
+pub fn decode_declared<'a>(bytes: &'a [u8], label: Option<&[u8]>) -> Cow<'a, str> {
+    let encoding = match label.and_then(Encoding::for_label) {
+        Some(declared) if !declared.is_ascii_compatible() => declared,
+        // Many commits declare a legacy encoding and hold UTF-8 all the same.
+        _ if str::from_utf8(bytes).is_ok() => UTF_8,
+        Some(declared) => declared,
+        None if mixes_encodings(bytes) => UTF_8,
+        None => {
+            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+            let telling = bytes
+                .lines_with_terminator()
+                .filter(|line| !line.is_ascii());
+            for line in telling.take(LINES_TO_GUESS_FROM) {
+                detector.feed(line, false);
+            }
+            detector.guess(None, Utf8Detection::Deny)
+        }
+    };
+    encoding.decode(bytes).0
+}
+
+/// Whether it is mostly UTF-8, but not wholly. No encoding is right for that, so what is not UTF-8
+/// is read as U+FFFD.
+pub fn mixes_encodings(bytes: &[u8]) -> bool {
+    let (mut sound, mut stray) = (0, 0);
+    for chunk in bytes.utf8_chunks() {
+        sound += chunk.valid().chars().filter(|c| !c.is_ascii()).count();
+        stray += usize::from(!chunk.invalid().is_empty());
+    }
+    let is_utf_16 = Encoding::for_bom(bytes).is_some_and(|(marked, _)| marked != UTF_8);
+    (1..=sound).contains(&stray) && !is_utf_16
+}
+
+/// A character that moves the cursor, starts an escape sequence or reorders what is shown.
+pub fn is_unsafe(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Text for one line of a terminal: control characters are shown, not obeyed.
+pub fn neutralise(text: &str) -> Cow<'_, str> {
+    const CONTROL_PICTURES: u32 = 0x2400;
+    if !text.contains(is_unsafe) {
         return Cow::Borrowed(text);
     }
-    let legacy = guess_legacy_encoding(bytes);
-    let lines = bytes.lines_with_terminator().map(|line| {
-        std::str::from_utf8(line).map_or_else(
-            |_| legacy.decode_without_bom_handling(line).0,
-            Cow::Borrowed,
-        )
-    });
-    Cow::Owned(lines.collect())
-}
-
-fn guess_legacy_encoding(bytes: &[u8]) -> &'static Encoding {
-    const SAMPLE_LINES: usize = 200;
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    let mut has_foreign_word = false;
-    let legacy_lines = bytes.lines_with_terminator().filter(|line| !line.is_utf8());
-    for line in legacy_lines.take(SAMPLE_LINES) {
-        detector.feed(line, false);
-        has_foreign_word |= line
-            .windows(4)
-            .any(|run| run.iter().all(|byte| !byte.is_ascii()));
+    let mut safe = String::with_capacity(text.len());
+    for character in text.replace("\r\n", "\n").chars() {
+        match character {
+            '\t' => safe.push_str("    "),
+            '\n' => safe.push(' '),
+            '\0'..='\x1f' => safe.extend(char::from_u32(CONTROL_PICTURES + u32::from(character))),
+            _ if is_unsafe(character) => safe.push(char::REPLACEMENT_CHARACTER),
+            _ => safe.push(character),
+        }
     }
-    // Lone accents are too little to guess from, and Latin-1 is by far their commonest source.
-    if has_foreign_word {
-        detector.guess(None, Utf8Detection::Deny)
-    } else {
-        WINDOWS_1252
-    }
+    Cow::Owned(safe)
 }
 
 /// `1 commit`, `1,204 commits`, `2 stashes`, `2 repositories`.
@@ -109,6 +135,11 @@ mod tests {
     }
 
     #[test]
+    fn escape_sequences_are_shown_and_not_obeyed() {
+        assert_eq!(neutralise("a\x1b[2Jb\rc\u{9b}d\u{202e}e"), "a␛[2Jb␍c�d�e");
+    }
+
+    #[test]
     fn nouns_agree_with_their_numbers() {
         assert_eq!(count(1, "stash"), "1 stash");
         assert_eq!(count(0, "branch"), "0 branches");
@@ -132,13 +163,30 @@ mod tests {
     }
 
     #[test]
-    fn one_latin_1_line_leaves_the_utf_8_lines_alone() {
-        assert_eq!(decode(b"caf\xe9\nna\xc3\xafve\n"), "café\nnaïve\n");
+    fn one_latin_1_line_does_not_garble_the_utf_8_around_it() {
+        let mixed = b"caf\xe9\nna\xc3\xafve\n";
+        assert!(mixes_encodings(mixed));
+        assert_eq!(decode(mixed), "caf\u{fffd}\nnaïve\n");
     }
 
     #[test]
-    fn legacy_korean_is_recognised() {
-        let text = "// 서버가 느려서 재시도 횟수를 늘렸다\n";
-        assert_eq!(decode(&encoding_rs::EUC_KR.encode(text).0), text);
+    fn text_wholly_in_a_legacy_encoding_is_read() {
+        use encoding_rs::{EUC_KR, GB18030, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+        for (encoding, text) in [
+            (WINDOWS_1252, "# Kept high because the café drops calls.\n"),
+            (
+                WINDOWS_1252,
+                "# Größer, weil der Server Anfragen verliert.\n",
+            ),
+            (WINDOWS_1252, "José Müller (synthetic)"),
+            (GB18030, "# 网关会连续丢弃请求，所以重试七次。\n"),
+            (EUC_KR, "// 서버가 느려서 재시도 횟수를 늘렸다\n"),
+            (SHIFT_JIS, "// サーバーが遅いので回数を増やした\n"),
+            (WINDOWS_1251, "// Сервер теряет запросы под нагрузкой\n"),
+        ] {
+            let bytes = encoding.encode(text).0;
+            assert!(!mixes_encodings(&bytes), "{text}");
+            assert_eq!(decode(&bytes), text);
+        }
     }
 }

@@ -15,7 +15,7 @@ use crate::base::context::Context;
 use crate::base::date::Date;
 use crate::base::error::Result;
 use crate::base::redact::{Redacted, redact};
-use crate::evidence::verify::quotes::is_thin;
+use crate::evidence::sentences::is_thin;
 use crate::outside::git::{Oid, Repo};
 
 /// Who wrote some words, when and where.

@@ -1,20 +1,23 @@
 //! Opening an address in the user's browser.
 
+use std::ffi::OsStr;
 use std::io;
 use std::process::{Command, Stdio};
 
-use crate::base::env::Env;
-
-/// Waits for the opener, which may be the browser itself. `BROWSER` overrides the system's choice.
-pub fn open_in_browser(env: &Env, url: &str) -> io::Result<()> {
-    let (program, arguments): (&str, &[&str]) = match env.var("BROWSER") {
+/// Waits for the opener, which may be the browser itself. `browser` overrides the system's choice.
+pub fn open_in_browser<'a>(
+    url: &str,
+    browser: Option<&str>,
+    vars: impl Iterator<Item = (&'a OsStr, &'a OsStr)>,
+) -> io::Result<()> {
+    let (program, arguments): (&str, &[&str]) = match browser {
         Some(program) => (program, &[]),
         None if cfg!(target_os = "macos") => ("open", &[]),
         None if cfg!(windows) => ("rundll32", &["url.dll,FileProtocolHandler"]),
         None => ("xdg-open", &[]),
     };
     let mut opener = Command::new(program);
-    opener.args(arguments).arg(url).env_clear().envs(env.vars());
+    opener.args(arguments).arg(url).env_clear().envs(vars);
     opener
         .stdin(Stdio::null())
         .stdout(Stdio::null())

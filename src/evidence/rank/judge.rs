@@ -10,7 +10,7 @@ use super::topic::{Asks, Topic};
 use super::weigh::Weight;
 use crate::evidence::record::{Passage, Tie};
 use crate::evidence::sentences::Kind;
-use crate::evidence::verify::quotes::is_thin;
+use crate::evidence::sentences::is_thin;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Objection {

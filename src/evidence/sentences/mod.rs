@@ -8,11 +8,13 @@ mod kinds;
 mod layout;
 #[cfg(test)]
 mod tests;
+mod thin;
 
 use std::ops::Range;
 
 use super::words::one_line;
 pub use kinds::looks_like_code;
+pub use thin::is_thin;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Form {

@@ -3,6 +3,7 @@
 //! A question, a commit message and a line of code must agree on what a word is, so that
 //! "retries" meets `MAX_RETRY`, "seven" meets `0x07`, and 재시도를 meets 재시도.
 
+pub mod negation;
 mod numbers;
 #[cfg(test)]
 mod tests;

@@ -1,7 +1,10 @@
 //! Arguments in; output and an exit status out.
 
+mod completions;
 mod flags;
 mod invocation;
+#[cfg(test)]
+mod manual;
 pub mod pamyo;
 pub mod seance;
 pub mod time_of_death;
@@ -10,7 +13,7 @@ pub use flags::{CommonFlags, ModelFlags};
 pub use invocation::{Command, Invocation, Status, main};
 
 /// What help, the manual pages and the completions are all made from.
-pub fn definitions() -> [clap::Command; 3] {
+fn definitions() -> [clap::Command; 3] {
     use clap::CommandFactory;
     [
         pamyo::PamyoArgs::command(),

@@ -1,7 +1,6 @@
 //! Checked citations on a terminal. Each verdict has a mark as well as a colour.
 
 use super::{Line, Tone};
-use crate::base::text::count;
 use crate::evidence::verify::citations::{Checked, Citation, Piece, Standing};
 
 pub fn styled(piece: &Piece) -> (Tone, String) {
@@ -43,13 +42,4 @@ pub fn doubts<'a>(citations: impl Iterator<Item = &'a Citation>) -> Vec<Line> {
         }
     }
     lines
-}
-
-/// "2 of 3 sentences cite sound evidence".
-pub fn tally(sound: usize, sentences: usize) -> String {
-    let verb = if sentences == 1 { "cites" } else { "cite" };
-    format!(
-        "{sound} of {} {verb} sound evidence",
-        count(sentences, "sentence")
-    )
 }

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::line::is_unsafe;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text::is_unsafe;
 
 const SCHEMA: u32 = 1;
 

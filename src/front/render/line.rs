@@ -1,6 +1,5 @@
 //! A line of styled text that cannot hold anything a terminal would obey.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use termcolor::{Color, ColorSpec};
@@ -8,6 +7,8 @@ use textwrap::core::{Word, break_words};
 use textwrap::wrap_algorithms::wrap_first_fit;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
+
+use crate::base::text::neutralise;
 
 /// What a piece of text means. A verdict must also be legible without it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -177,30 +178,6 @@ pub(super) fn is_unspaced_script(character: char) -> bool {
     matches!(character, '\u{3000}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ff00}'..='\u{ff60}')
 }
 
-/// A character that moves the cursor, starts an escape sequence or reorders what is shown.
-pub fn is_unsafe(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Text for one line of a terminal: control characters are shown, not obeyed.
-pub fn neutralise(text: &str) -> Cow<'_, str> {
-    const CONTROL_PICTURES: u32 = 0x2400;
-    if !text.contains(is_unsafe) {
-        return Cow::Borrowed(text);
-    }
-    let mut safe = String::with_capacity(text.len());
-    for character in text.replace("\r\n", "\n").chars() {
-        match character {
-            '\t' => safe.push_str("    "),
-            '\n' => safe.push(' '),
-            '\0'..='\x1f' => safe.extend(char::from_u32(CONTROL_PICTURES + u32::from(character))),
-            _ if is_unsafe(character) => safe.push(char::REPLACEMENT_CHARACTER),
-            _ => safe.push(character),
-        }
-    }
-    Cow::Owned(safe)
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -211,11 +188,6 @@ mod tests {
     fn rows(text: &str, width: usize) -> Vec<String> {
         let rows = Line::from(text).wrap(width);
         rows.into_iter().map(|row| row.text).collect()
-    }
-
-    #[test]
-    fn escape_sequences_are_shown_and_not_obeyed() {
-        assert_eq!(neutralise("a\x1b[2Jb\rc\u{9b}d\u{202e}e"), "a␛[2Jb␍c�d�e");
     }
 
     #[test]

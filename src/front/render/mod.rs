@@ -5,7 +5,6 @@ mod flow;
 pub mod install;
 mod json;
 mod line;
-pub mod markdown;
 pub mod pamyo;
 pub mod pamyo_review;
 pub mod postmortem;
@@ -18,7 +17,7 @@ pub mod time_of_death;
 
 pub use flow::Flow;
 pub use json::to_json;
-pub use line::{Line, Tone, neutralise};
+pub use line::{Line, Tone};
 pub use screen::Screen;
 pub use status_line::StatusLine;
 pub use terminal::{ColourWhen, Terminal};

@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 
 use super::screen::write_line;
-use super::{Line, Tone, neutralise};
+use super::{Line, Tone};
 use crate::base::context::Notices;
 use crate::base::error::Error;
 use crate::base::sync::lock;
+use crate::base::text::neutralise;
 
 /// Quicker work shows no progress, so that it does not flicker.
 const SPINNER_DELAY: Duration = Duration::from_millis(250);

@@ -19,7 +19,7 @@ const MOST_CONVERSATIONS: usize = 64;
 const MOST_OBITUARIES: usize = 4;
 
 /// A ghost, with what has been said to it.
-pub struct Haunt {
+pub struct GhostSession {
     pub ghost: Ghost,
     /// By their Markdown, so that what is saved is what was shown.
     pub obituaries: Recent<Obituary>,
@@ -28,7 +28,7 @@ pub struct Haunt {
     _clone: Option<tempfile::TempDir>,
 }
 
-impl Haunt {
+impl GhostSession {
     pub fn new(ghost: Ghost, clone: Option<tempfile::TempDir>) -> Arc<Self> {
         Arc::new(Self {
             ghost,
@@ -40,11 +40,11 @@ impl Haunt {
 }
 
 /// Finds the ghost that a request's `repo` names.
-pub trait Haunts: Send + Sync {
-    fn haunt(&self, context: &Context, repo: &str) -> Served<Arc<Haunt>>;
+pub trait GhostHost: Send + Sync {
+    fn session(&self, context: &Context, repo: &str) -> Served<Arc<GhostSession>>;
 }
 
-type Host = State<Arc<dyn Haunts>>;
+type Host = State<Arc<dyn GhostHost>>;
 
 #[derive(Deserialize)]
 pub struct Named {
@@ -65,7 +65,7 @@ struct Asked {
     conversation: Option<String>,
 }
 
-pub fn routes(host: Arc<dyn Haunts>) -> Router {
+pub fn routes(host: Arc<dyn GhostHost>) -> Router {
     Router::new()
         .route("/evidence", get(evidence))
         .route("/ask", post(ask))
@@ -77,8 +77,8 @@ pub fn routes(host: Arc<dyn Haunts>) -> Router {
 
 async fn evidence(State(host): Host, job: Job, Params(cited): Params<Cited>) -> Response {
     job.run(move |task| {
-        let haunt = host.haunt(&task.context, &cited.repo)?;
-        Ok(haunt.ghost.evidence(&task.context, &cited.id)?)
+        let session = host.session(&task.context, &cited.repo)?;
+        Ok(session.ghost.evidence(&task.context, &cited.id)?)
     })
     .await
 }
@@ -86,11 +86,11 @@ async fn evidence(State(host): Host, job: Job, Params(cited): Params<Cited>) -> 
 async fn ask(State(host): Host, job: Job, Posted(asked): Posted<Asked>) -> Response {
     job.run(move |task| {
         let question = bounded_question(&asked.question)?;
-        let haunt = host.haunt(&task.context, &asked.repo)?;
+        let session = host.session(&task.context, &asked.repo)?;
         let id = asked.conversation.as_deref();
-        let earlier = id.and_then(|id| haunt.conversations.get(id));
+        let earlier = id.and_then(|id| session.conversations.get(id));
         let mut conversation = earlier.unwrap_or_default();
-        let answer = haunt.ghost.ask(
+        let answer = session.ghost.ask(
             &task.context,
             task.model()?.as_ref(),
             &mut conversation,
@@ -98,7 +98,7 @@ async fn ask(State(host): Host, job: Job, Posted(asked): Posted<Asked>) -> Respo
             &mut |speech| task.send("speech", &speech),
         )?;
         if let Some(id) = id {
-            haunt.conversations.put(id, conversation);
+            session.conversations.put(id, conversation);
         }
         Ok(answer)
     })
@@ -107,16 +107,18 @@ async fn ask(State(host): Host, job: Job, Posted(asked): Posted<Asked>) -> Respo
 
 async fn autopsy(State(host): Host, job: Job, Posted(named): Posted<Named>) -> Response {
     job.run(move |task| {
-        let haunt = host.haunt(&task.context, &named.repo)?;
-        Ok(haunt.ghost.autopsy(&task.context, task.model()?.as_ref())?)
+        let session = host.session(&task.context, &named.repo)?;
+        Ok(session
+            .ghost
+            .autopsy(&task.context, task.model()?.as_ref())?)
     })
     .await
 }
 
 async fn resurrect(State(host): Host, job: Job, Posted(named): Posted<Named>) -> Response {
     job.run(move |task| {
-        let haunt = host.haunt(&task.context, &named.repo)?;
-        Ok(haunt
+        let session = host.session(&task.context, &named.repo)?;
+        Ok(session
             .ghost
             .resurrect(&task.context, task.model()?.as_ref())?)
     })
@@ -125,9 +127,9 @@ async fn resurrect(State(host): Host, job: Job, Posted(named): Posted<Named>) ->
 
 async fn rest(State(host): Host, job: Job, Posted(named): Posted<Named>) -> Response {
     job.run(move |task| {
-        let haunt = host.haunt(&task.context, &named.repo)?;
-        let obituary = haunt.ghost.rest(&task.context, task.model()?.as_ref())?;
-        haunt.obituaries.put(&obituary.markdown, obituary.clone());
+        let session = host.session(&task.context, &named.repo)?;
+        let obituary = session.ghost.rest(&task.context, task.model()?.as_ref())?;
+        session.obituaries.put(&obituary.markdown, obituary.clone());
         Ok(obituary)
     })
     .await

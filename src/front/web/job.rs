@@ -32,7 +32,7 @@ const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
 /// What every job starts from.
 #[derive(Clone)]
-pub struct Workshop {
+pub struct ServerSetup {
     pub context: Context,
     pub model: ModelChoice,
     /// Strangers are told nothing about this machine; its operator is told instead.
@@ -43,7 +43,7 @@ pub struct Workshop {
 pub type Seat = Arc<OwnedSemaphorePermit>;
 
 pub struct Job {
-    workshop: Workshop,
+    setup: ServerSetup,
     wants_events: bool,
     seat: Option<Seat>,
 }
@@ -70,7 +70,7 @@ impl<S: Sync> FromRequestParts<S> for Job {
         let accepted = accepted.and_then(|types| types.to_str().ok());
         Ok(Self {
             wants_events: accepted.is_some_and(|types| types.contains(EVENTS)),
-            workshop: parts.extensions.remove().ok_or_else(broke_down)?,
+            setup: parts.extensions.remove().ok_or_else(broke_down)?,
             seat: parts.extensions.remove(),
         })
     }
@@ -82,18 +82,18 @@ impl Job {
         work: impl FnOnce(&Task) -> Served<R> + Send + 'static,
     ) -> Response {
         let (lines, unsent) = mpsc::unbounded_channel();
-        let (workshop, seat) = (self.workshop, self.seat);
+        let (setup, seat) = (self.setup, self.seat);
         let events = Arc::new(Events {
             lines,
-            operator: workshop.is_public.then(|| workshop.context.notices.clone()),
+            operator: setup.is_public.then(|| setup.context.notices.clone()),
         });
         let task = Task {
             context: Context {
                 notices: events.clone(),
                 cancel: Cancel::default(),
-                ..workshop.context
+                ..setup.context
             },
-            model: workshop.model,
+            model: setup.model,
             events: events.clone(),
         };
         let client = CancelOnDrop(task.context.cancel.clone());

@@ -17,7 +17,7 @@ use super::assets;
 use super::console::Console;
 use super::guard::{self, Guard};
 use super::input::Posted;
-use super::job::Workshop;
+use super::job::ServerSetup;
 use super::refusal::{Refusal, Served};
 use super::room::{Room, RoomRules};
 use crate::base::context::Context;
@@ -42,7 +42,7 @@ pub struct Server {
     address: SocketAddr,
     guard: Arc<Guard>,
     api: Router,
-    workshop: Workshop,
+    setup: ServerSetup,
     console: Option<Arc<Console>>,
 }
 
@@ -88,7 +88,7 @@ impl Server {
             address,
             guard: Arc::new(guard),
             api,
-            workshop: Workshop {
+            setup: ServerSetup {
                 context,
                 model,
                 is_public,
@@ -113,13 +113,13 @@ impl Server {
 
     /// Serves until the context is cancelled, then stops whatever is running.
     pub fn run(self) -> Result<()> {
-        let cancel = self.workshop.context.cancel.clone();
+        let cancel = self.setup.context.cancel.clone();
         let app = Router::new()
             .route("/ticket", post(redeem).with_state(self.guard.clone()))
             .nest("/api", self.api.method_not_allowed_fallback(wrong_method))
             .merge(assets::routes())
             .fallback(no_such_route)
-            .layer(Extension(self.workshop))
+            .layer(Extension(self.setup))
             .layer(middleware::from_fn_with_state(self.guard, guard::check));
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()

@@ -1,9 +1,6 @@
 //! Making the commands native to git on this machine, and checking that they are.
 
-mod completions;
 pub mod doctor;
-#[cfg(test)]
-mod manual;
 pub mod setup;
 
 use std::path::{Path, PathBuf};
@@ -13,7 +10,7 @@ use crate::base::error::{IoContext, Result};
 use crate::base::platform;
 
 /// Each program's name, and its manual page.
-const PAGES: [(&str, &str); 3] = [
+pub const PAGES: [(&str, &str); 3] = [
     ("git-pamyo", include_str!("../../../man/git-pamyo.1")),
     (
         "git-time-of-death",
@@ -39,10 +36,4 @@ fn own_prefix(env: &Env) -> Result<PathBuf> {
 
 fn page_path(prefix: &Path, program: &str) -> PathBuf {
     prefix.join(format!("share/man/man1/{program}.1"))
-}
-
-/// The hint for a build that lacks an optional feature.
-#[cfg(not(all(feature = "sentry", feature = "temporal")))]
-pub fn how_to_add(feature: &str) -> String {
-    format!("in git-seance's source, run 'cargo install --locked --path . --features {feature}'")
 }

@@ -1,14 +1,27 @@
-//! `git seance setup`: manual pages and completions, which `cargo install` does not install.
+//! `git seance setup`: manual pages and which `cargo install` does not install.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use clap_complete::Shell;
 use serde::Serialize;
 
 use super::{PAGES, completions, own_prefix, page_path};
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
+
+/// A completion script, which only the terminal front end can write.
+pub struct Completion {
+    pub reader: Reader,
+    pub file_name: String,
+    pub script: Vec<u8>,
+}
+
+pub enum Reader {
+    Bash,
+    Zsh,
+    Fish,
+    FishAtStartup,
+}
 
 #[derive(Debug, Serialize)]
 pub struct Setup {
@@ -19,7 +32,7 @@ pub struct Setup {
 
 /// With a `prefix` everything goes under its `share`. Without one, bash's and fish's files go
 /// where those shells look for the user's own.
-pub fn run(env: &Env, definitions: &[clap::Command], prefix: Option<&Path>) -> Result<Setup> {
+pub fn run(env: &Env, completions: Vec<Completion>, prefix: Option<&Path>) -> Result<Setup> {
     let (prefix, data) = match prefix.map(|prefix| env.absolute(prefix)) {
         Some(prefix) => (prefix.clone(), prefix.join("share")),
         None => (
@@ -30,19 +43,15 @@ pub fn run(env: &Env, definitions: &[clap::Command], prefix: Option<&Path>) -> R
     let zsh_functions = prefix.join("share/zsh/site-functions");
     let pages = PAGES.map(|(program, page)| (page_path(&prefix, program), page.into()));
     let mut files: Vec<(PathBuf, Vec<u8>)> = pages.into();
-    for shell in [Shell::Bash, Shell::Zsh, Shell::Fish] {
-        for definition in definitions {
-            let program = definition.get_name();
-            let path = match shell {
-                Shell::Bash => data.join("bash-completion/completions").join(program),
-                Shell::Zsh => zsh_functions.join(format!("_{program}")),
-                _ => data.join(format!("fish/vendor_completions.d/{program}.fish")),
-            };
-            files.push((path, completions::script(shell, definition.clone())));
-        }
+    for completion in completions {
+        let folder = match completion.reader {
+            Reader::Bash => data.join("bash-completion/completions"),
+            Reader::Zsh => zsh_functions.clone(),
+            Reader::Fish => data.join("fish/vendor_completions.d"),
+            Reader::FishAtStartup => data.join("fish/vendor_conf.d"),
+        };
+        files.push((folder.join(completion.file_name), completion.script));
     }
-    let fish_startup = data.join("fish/vendor_conf.d/git-seance.fish");
-    files.push((fish_startup, completions::fish_startup(definitions)));
     for (path, content) in &files {
         let folder = path.parent().unwrap_or(&prefix);
         fs::create_dir_all(folder)

@@ -61,11 +61,14 @@ impl Inquiry<'_> {
         gate: Option<&[Candidate]>,
     ) -> Result<Vec<Quote>> {
         let ids: Vec<String> = (0..sources.len()).map(Sources::id).collect();
-        let texts = sources.iter().zip(&ids).map(|(words, id)| quotes::Source {
-            id,
-            text: &words.text,
-            form: words.form(),
-        });
+        let texts = sources
+            .iter()
+            .zip(&ids)
+            .map(|(words, id)| quotes::Document {
+                id,
+                text: &words.text,
+                form: words.form(),
+            });
         let verifier = Verifier::new(&Vec::from_iter(texts));
         let mut judged = Vec::new();
         for offer in offers {
@@ -74,7 +77,7 @@ impl Inquiry<'_> {
             let verdict = verifier.check(&offered, offer.source.as_deref());
             let mut reason = verdict.reason();
             judged.push(match verdict {
-                quotes::Verdict::Kept(found) | quotes::Verdict::SetAside(found, _) => {
+                quotes::Ruling::Kept(found) | quotes::Ruling::SetAside(found, _) => {
                     let words = &sources[found.source];
                     reason = reason.or_else(|| objection(gate?, words, &found));
                     let credit = self.gatherer.credit(&self.records, words, &found.text)?;
@@ -89,7 +92,7 @@ impl Inquiry<'_> {
                         )
                     }
                 }
-                quotes::Verdict::Struck { nearest, .. } => {
+                quotes::Ruling::Struck { nearest, .. } => {
                     let nearest = nearest
                         .filter(|nearest| nearest.similarity >= WORTH_COMPARING)
                         .map(|nearest| {

@@ -20,7 +20,7 @@ use crate::base::error::Result;
 use crate::base::redact::{is_secret_file, redact};
 use crate::base::text;
 use crate::evidence::names;
-use crate::outside::git::{Change, Commit, FileDiff, FileSide, Repo, Sides};
+use crate::outside::git::{Commit, FileDiff, FileSide, FileStatus, Repo, Sides};
 
 const MOST_FILES: usize = 200;
 const MOST_STASHES: usize = 50;
@@ -44,7 +44,7 @@ pub fn uncommitted(
     changes.sort_by_cached_key(|&(path, change, date)| {
         (
             names::is_litter(&path.to_str_lossy()),
-            change == Change::Untracked,
+            change == FileStatus::Untracked,
             Reverse(date),
         )
     });
@@ -70,7 +70,7 @@ pub fn uncommitted(
             let staged = survey
                 .work
                 .entry(path)
-                .filter(|_| change != Change::Deleted && is_same(&old, &new));
+                .filter(|_| change != FileStatus::Deleted && is_same(&old, &new));
             Ok((
                 old,
                 staged.map_or(Ok(new), |entry| sources::stored(repo, Some(entry.id)))?,
@@ -133,27 +133,31 @@ pub fn stashes(
 }
 
 /// A stash's first parent is where it was made; its third, if any, holds the untracked files.
-fn stashed_files(repo: &Repo, stash: &Commit) -> Result<Vec<(FileDiff, Change)>> {
+fn stashed_files(repo: &Repo, stash: &Commit) -> Result<Vec<(FileDiff, FileStatus)>> {
     let tracked = repo.changed_files(Sides::Commits(stash.parents.first().copied(), stash.id))?;
     let mut files = Vec::new();
     for file in tracked {
         let change = match (&file.old, &file.new) {
-            (None, _) => Change::Added,
-            (_, None) => Change::Deleted,
-            _ => Change::Modified,
+            (None, _) => FileStatus::Added,
+            (_, None) => FileStatus::Deleted,
+            _ => FileStatus::Modified,
         };
         files.push((file, change));
     }
     if let Some(&untracked) = stash.parents.get(2) {
         let untracked = repo.changed_files(Sides::Commits(None, untracked))?;
-        files.extend(untracked.into_iter().map(|file| (file, Change::Untracked)));
+        files.extend(
+            untracked
+                .into_iter()
+                .map(|file| (file, FileStatus::Untracked)),
+        );
     }
     Ok(files)
 }
 
 fn describe(
     path: &BStr,
-    change: Change,
+    change: FileStatus,
     sides: impl FnOnce() -> Result<(Content, Content)>,
     budget: &mut usize,
     secrets: &mut Secrets,

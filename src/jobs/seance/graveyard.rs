@@ -41,7 +41,7 @@ pub fn roots(context: &Context, named: &[PathBuf]) -> Vec<PathBuf> {
 }
 
 /// How long one repository may take.
-pub(super) fn patience(context: &Context) -> Result<Duration> {
+pub(super) fn scan_timeout(context: &Context) -> Result<Duration> {
     let seconds = context
         .settings
         .parsed("SEANCE_SCAN_TIMEOUT", "seance.scanTimeout")?;
@@ -51,7 +51,7 @@ pub(super) fn patience(context: &Context) -> Result<Duration> {
 }
 
 pub fn graveyard(context: &Context, roots: &[PathBuf]) -> Result<Graveyard> {
-    let (dead_after_days, limit) = (dead_after_days(context)?, patience(context)?);
+    let (dead_after_days, limit) = (dead_after_days(context)?, scan_timeout(context)?);
     let mut found = find::repositories(context, roots)?;
     let grounds = |path: &PathBuf| (path.clone(), found.grounds.remove(path).unwrap_or_default());
     let sites = found.repos.iter().map(grounds).collect();

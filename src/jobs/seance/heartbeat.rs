@@ -26,7 +26,7 @@ pub fn heartbeat(born: Date, now: i64, commits: impl Iterator<Item = i64>) -> (V
 }
 
 /// The same from birth to death, however short a time that was.
-pub fn lifeline(born: Date, died: Date, commits: impl Iterator<Item = i64>) -> Vec<Beat> {
+pub fn life_beats(born: Date, died: Date, commits: impl Iterator<Item = i64>) -> Vec<Beat> {
     let life = (died.seconds() - born.seconds()).max(0);
     let step = life / BEATS_IN_A_LIFE + 1;
     beats(born, step, life / step + 1, commits)
@@ -75,7 +75,7 @@ mod tests {
             commits in prop::collection::vec(any::<i64>(), 0..20),
         ) {
             let (beats, _) = heartbeat(at(born), now, commits.iter().copied());
-            for beats in [beats, lifeline(at(born), at(now), commits.iter().copied())] {
+            for beats in [beats, life_beats(at(born), at(now), commits.iter().copied())] {
                 prop_assert!(beats.len() <= 120);
                 prop_assert_eq!(beats.iter().map(|beat| beat.commits).sum::<usize>(), commits.len());
             }

@@ -5,10 +5,10 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use super::contents::{self, Depth};
-use super::graveyard::{configured_root, patience};
-use super::heartbeat::{heartbeat, lifeline};
+use super::graveyard::{configured_root, scan_timeout};
+use super::heartbeat::{heartbeat, life_beats};
 use super::past::Past;
-use super::report::{CommitLine, Counts, Record, Todo, TodoKind};
+use super::report::{CommitLine, Counts, RepoRecord, Todo, TodoKind};
 use super::secrets::Secrets;
 use super::sources::{self, Content};
 use super::successor::Birth;
@@ -37,7 +37,7 @@ pub enum Neighbours<'a> {
     Under(&'a [PathBuf]),
 }
 
-pub fn record(context: &Context, repo: &Repo, neighbours: Neighbours<'_>) -> Result<Record> {
+pub fn record(context: &Context, repo: &Repo, neighbours: Neighbours<'_>) -> Result<RepoRecord> {
     context.notices.progress("reading the record");
     let mut survey = Survey::read(context, repo, &User::of(context))?;
     let (census, (grounds, reading)) = rayon::join(
@@ -85,10 +85,10 @@ pub fn record(context: &Context, repo: &Repo, neighbours: Neighbours<'_>) -> Res
     let (heartbeat, heartbeat_days) = pulse.unwrap_or((Vec::new(), 1));
 
     let life = grave.born.zip(grave.died);
-    let lifeline = life.map(|(born, died)| lifeline(born, died, census.dates.iter().copied()));
+    let life_beats = life.map(|(born, died)| life_beats(born, died, census.dates.iter().copied()));
 
-    let mut record = Record {
-        lifeline: lifeline.unwrap_or_default(),
+    let mut record = RepoRecord {
+        life_beats: life_beats.unwrap_or_default(),
         counts: Counts {
             commits: census.dates.len(),
             authors: census.authors,
@@ -121,7 +121,7 @@ pub fn record(context: &Context, repo: &Repo, neighbours: Neighbours<'_>) -> Res
     Ok(record)
 }
 
-fn redact_the_rest(record: &mut Record, secrets: &mut Secrets) {
+fn redact_the_rest(record: &mut RepoRecord, secrets: &mut Secrets) {
     secrets.hide_in(
         record
             .latest
@@ -190,7 +190,7 @@ fn births(context: &Context, repo: &Repo, neighbours: Neighbours<'_>) -> Result<
     };
     let env = context.env.clone();
     // A neighbour that cannot be read is the graveyard's to report.
-    let births = watchdog::run(context, paths, patience(context)? / 4, move |path| {
+    let births = watchdog::run(context, paths, scan_timeout(context)? / 4, move |path| {
         let other = Repo::open(&env, path).ok()?;
         Birth::of(
             &other,

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::base::date::Date;
-pub use crate::outside::git::{Change, Operation};
+pub use crate::outside::git::{FileStatus, Operation};
 
 /// Every repository under some folders.
 #[derive(Debug, Clone, Serialize)]
@@ -259,7 +259,7 @@ pub enum OmenKind {
 
 /// Everything about one repository: a death record, or for the living a briefing.
 #[derive(Debug, Clone, Default, Serialize)]
-pub struct Record {
+pub struct RepoRecord {
     #[serde(flatten)]
     pub grave: Tombstone,
     /// The branch that is checked out; none when HEAD is detached.
@@ -283,7 +283,8 @@ pub struct Record {
     pub heartbeat: Vec<Beat>,
     pub heartbeat_days: i64,
     /// A finer heartbeat, from birth to death. Empty for the living.
-    pub lifeline: Vec<Beat>,
+    #[serde(rename = "lifeline")]
+    pub life_beats: Vec<Beat>,
     /// What could not be read, or was left out, in sentences.
     pub unread: Vec<String>,
     pub secrets_hidden: usize,
@@ -318,7 +319,7 @@ pub struct CommitLine {
 #[derive(Debug, Clone, Serialize)]
 pub struct FileChange {
     pub path: String,
-    pub change: Change,
+    pub change: FileStatus,
     /// When it was last written. Not known for a deleted file, or in a stash.
     pub date: Option<Date>,
     pub added: usize,

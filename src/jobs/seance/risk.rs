@@ -12,7 +12,7 @@ use crate::base::error::{IoContext, Result};
 use crate::base::platform;
 use crate::base::text::count;
 use crate::evidence::names;
-use crate::outside::git::{Change, FileMode, Oid, Remote, Repo, TreeEntry, Work};
+use crate::outside::git::{FileMode, FileStatus, Oid, Remote, Repo, TreeEntry, Work};
 
 /// How many names an entry lists. Its count is true all the same.
 const MOST_ITEMS: usize = 50;
@@ -208,10 +208,11 @@ impl Exposure {
                     .try_exists()
                     .is_err()
             };
-            if change == Change::Deleted && !grounds.unsearched.is_empty() && is_behind_a_door() {
+            if change == FileStatus::Deleted && !grounds.unsearched.is_empty() && is_behind_a_door()
+            {
                 continue;
             }
-            let list = if change == Change::Untracked {
+            let list = if change == FileStatus::Untracked {
                 &mut untracked
             } else {
                 &mut modified

@@ -1,5 +1,6 @@
 //! The project's own text files, as they are on disk, or at HEAD where there is no checkout.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -13,7 +14,7 @@ use crate::base::redact::is_secret_file;
 use crate::base::text;
 use crate::base::text::{count, some_of};
 use crate::evidence::names;
-use crate::outside::git::{Change, Oid, Repo, Work};
+use crate::outside::git::{FileStatus, Oid, Repo, Work};
 
 /// A larger file is data, not writing.
 const LARGEST_FILE: u64 = 8 << 20;
@@ -55,13 +56,13 @@ pub(super) fn visit_some(
     let untracked = work
         .changes
         .iter()
-        .filter(|&(_, &change)| change == Change::Untracked);
+        .filter(|&(_, &change)| change == FileStatus::Untracked);
     let mut files = Vec::new();
     for (path, id) in tracked.chain(untracked.map(|(path, _)| (path, None))) {
         let name = path.to_str_lossy();
         let is_own =
             !names::is_borrowed(&name) && !names::is_litter(&name) && !is_secret_file(path);
-        if is_own && is_wanted(&name) && work.changes.get(path) != Some(&Change::Deleted) {
+        if is_own && is_wanted(&name) && work.changes.get(path) != Some(&FileStatus::Deleted) {
             files.push((path, name, id));
         }
     }
@@ -70,7 +71,7 @@ pub(super) fn visit_some(
     }
 
     let (mut too_large, mut not_fetched, mut failed) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut untracked_bytes, mut too_many) = (0, Vec::new());
+    let (mut untracked_bytes, mut too_many, mut mixed) = (0, Vec::new(), Vec::new());
     for (path, name, id) in files {
         context.cancel.check()?;
         if untracked_bytes > MOST_UNTRACKED {
@@ -87,6 +88,9 @@ pub(super) fn visit_some(
                 untracked_bytes += if id.is_none() { bytes.len() } else { 0 };
                 if let Some(text) = text::decode_file(&bytes) {
                     visit(&name, &text);
+                    if matches!(text, Cow::Owned(_)) && text::mixes_encodings(&bytes) {
+                        mixed.push(name);
+                    }
                 }
             }
             Ok(Content::Binary | Content::Absent | Content::NotAFile) => {}
@@ -101,6 +105,10 @@ pub(super) fn visit_some(
         (
             not_fetched,
             "that this partial clone lacks went unread (--fetch gets them)",
+        ),
+        (
+            mixed,
+            "with UTF-8 and another encoding mixed lost some characters",
         ),
         (failed, "could not be read"),
     ];

@@ -13,7 +13,7 @@ use crate::base::date::Date;
 use crate::base::error::{Error, Result};
 use crate::base::platform;
 use crate::evidence::names;
-use crate::outside::git::{Change, Commit, Operation, Remote, Repo, Work};
+use crate::outside::git::{Commit, FileStatus, Operation, Remote, Repo, Work};
 
 pub struct Survey {
     pub past: Past,
@@ -72,7 +72,10 @@ impl Survey {
     }
 
     /// The uncommitted files of every work tree that somebody may have worked on.
-    fn edits<'a>(&'a self, repo: &'a Repo) -> impl Iterator<Item = (&'a Path, &'a BStr, Change)> {
+    fn edits<'a>(
+        &'a self,
+        repo: &'a Repo,
+    ) -> impl Iterator<Item = (&'a Path, &'a BStr, FileStatus)> {
         let others = self
             .worktrees
             .iter()
@@ -131,7 +134,7 @@ impl Survey {
             .map(|(_, path, change)| (path.to_string(), change));
         edits
             .filter(|(path, change)| match change {
-                Change::Untracked => names::is_source(path) && !names::is_scaffolding(path),
+                FileStatus::Untracked => names::is_source(path) && !names::is_scaffolding(path),
                 _ => !names::is_borrowed(path) && !names::is_precious(path),
             })
             .map(|(path, _)| path)

@@ -135,7 +135,7 @@ mod unavailable {
 
     fn error() -> Error {
         Error::usage("this build has no support for Temporal")
-            .hint(crate::jobs::install::how_to_add("temporal"))
+            .hint(crate::base::error::how_to_add_feature("temporal"))
     }
 
     fn error_on_resuming() -> Error {

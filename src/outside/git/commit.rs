@@ -1,7 +1,6 @@
 //! Commits, parsed from their raw bytes so that both readers give the same answer.
 
 use bstr::ByteSlice;
-use encoding_rs::Encoding;
 
 use super::{Oid, Repo};
 use crate::base::date::Date;
@@ -43,14 +42,8 @@ impl Commit {
             let lines = headers.lines();
             lines.filter_map(move |line| line.strip_prefix(name.as_bytes()))
         };
-        let declared = values("encoding ").next().and_then(Encoding::for_label);
-        let decode = |bytes: &[u8]| match declared {
-            // Many commits declare a legacy encoding and hold UTF-8 all the same.
-            Some(encoding) if !bytes.is_utf8() || !encoding.is_ascii_compatible() => {
-                encoding.decode_without_bom_handling(bytes).0.into_owned()
-            }
-            _ => text::decode(bytes).into_owned(),
-        };
+        let declared = values("encoding ").next();
+        let decode = |bytes: &[u8]| text::decode_declared(bytes, declared).into_owned();
         let signature = |name| {
             let line = values(name).next();
             line.map(|line| Signature::parse(&decode(line)))

@@ -53,5 +53,5 @@ pub use public_clone::{CloneLimits, clone_public};
 pub use refs::{Ref, Refs, Remote};
 pub use repo::Repo;
 pub use sample::SampleRepo;
-pub use status::{Change, Work};
+pub use status::{FileStatus, Work};
 pub use tree::{FileMode, TreeEntry};

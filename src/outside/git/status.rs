@@ -20,7 +20,7 @@ const LARGEST_COMPARED: u64 = 16 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Change {
+pub enum FileStatus {
     Modified,
     Added,
     Deleted,
@@ -34,7 +34,7 @@ pub struct Work {
     pub is_checked_out: bool,
     /// The index, else HEAD's files; sorted by path.
     pub tracked: Vec<TreeEntry>,
-    pub changes: BTreeMap<BString, Change>,
+    pub changes: BTreeMap<BString, FileStatus>,
     /// Files that git does not watch, and that we could not compare.
     pub unverified: Vec<BString>,
 }
@@ -59,7 +59,7 @@ enum Unwatched {
 #[derive(Default)]
 struct Reading {
     index: Vec<(TreeEntry, Option<Unwatched>)>,
-    changes: BTreeMap<BString, Change>,
+    changes: BTreeMap<BString, FileStatus>,
 }
 
 impl Repo {
@@ -104,13 +104,13 @@ impl Repo {
         let path = self.root().join(platform::path_from_git(&entry.path));
         let differs = match path.symlink_metadata() {
             Err(_) if why == Unwatched::SkipWorktree => {
-                if work.changes.get(&entry.path) == Some(&Change::Deleted) {
+                if work.changes.get(&entry.path) == Some(&FileStatus::Deleted) {
                     work.changes.remove(&entry.path);
                 }
                 return Ok(());
             }
             Err(_) => {
-                work.changes.insert(entry.path.clone(), Change::Deleted);
+                work.changes.insert(entry.path.clone(), FileStatus::Deleted);
                 return Ok(());
             }
             Ok(file) if !file.is_file() => Some(true),
@@ -129,7 +129,7 @@ impl Repo {
             Some(true) => drop(
                 work.changes
                     .entry(entry.path.clone())
-                    .or_insert(Change::Modified),
+                    .or_insert(FileStatus::Modified),
             ),
             Some(false) => {}
             None => work.unverified.push(entry.path.clone()),
@@ -155,11 +155,11 @@ impl Repo {
                 continue;
             };
             let change = match (staged, on_disk) {
-                (b'?', _) => Change::Untracked,
-                (b'U', _) | (_, b'U') | (b'A', b'A') | (b'D', b'D') => Change::Conflicted,
-                (b'A', _) | (_, b'A') => Change::Added,
-                (b'D', _) | (_, b'D') => Change::Deleted,
-                _ => Change::Modified,
+                (b'?', _) => FileStatus::Untracked,
+                (b'U', _) | (_, b'U') | (b'A', b'A') | (b'D', b'D') => FileStatus::Conflicted,
+                (b'A', _) | (_, b'A') => FileStatus::Added,
+                (b'D', _) | (_, b'D') => FileStatus::Deleted,
+                _ => FileStatus::Modified,
             };
             // After `git rm --cached` a file is listed twice, and last as untracked.
             reading.changes.insert(path.into(), change);
@@ -209,11 +209,11 @@ fn read(repository: &mut git2::Repository) -> Result<Reading, git2::Error> {
                 ignored.push(BString::from(entry.path_bytes()));
                 continue;
             }
-            status if status.is_conflicted() => Change::Conflicted,
-            status if status.is_wt_new() => Change::Untracked,
-            status if status.is_index_new() => Change::Added,
-            status if status.is_index_deleted() || status.is_wt_deleted() => Change::Deleted,
-            _ => Change::Modified,
+            status if status.is_conflicted() => FileStatus::Conflicted,
+            status if status.is_wt_new() => FileStatus::Untracked,
+            status if status.is_index_new() => FileStatus::Added,
+            status if status.is_index_deleted() || status.is_wt_deleted() => FileStatus::Deleted,
+            _ => FileStatus::Modified,
         };
         reading.changes.insert(entry.path_bytes().into(), change);
     }

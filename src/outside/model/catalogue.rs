@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::http::{self, Patience};
+use super::http::{self, Timeouts};
 use super::protocol::{explanation, foreign};
 use super::server::{Api, Server};
 use crate::base::context::Context;
@@ -26,12 +26,12 @@ pub struct Listed {
     pub remote_host: Option<String>,
 }
 
-pub fn list(context: &Context, server: &Server, patience: Patience) -> Result<Listing> {
+pub fn list(context: &Context, server: &Server, timeouts: Timeouts) -> Result<Listing> {
     let (route, field, name) = match server.api {
         Api::Ollama => ("/api/tags", "models", "name"),
         Api::OpenAi => ("/models", "data", "id"),
     };
-    let response = http::request(context, server, route, None, patience)?;
+    let response = http::request(context, server, route, None, timeouts)?;
     let (status, body) = (response.status, response.text()?);
     if matches!(status, 401 | 403) {
         let why = explanation(server, &body);
@@ -113,7 +113,7 @@ pub fn longest_context(context: &Context, server: &Server, name: &str) -> Option
         server,
         "/api/show",
         Some(&question),
-        Patience::LOOK_UP,
+        Timeouts::LOOK_UP,
     );
     let shown: Value = serde_json::from_str(&response.ok()?.text().ok()?).ok()?;
     let info = &shown["model_info"];

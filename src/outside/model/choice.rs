@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::catalogue::{self, Listed};
 use super::client::{Model, Place};
-use super::http::Patience;
+use super::http::Timeouts;
 use super::server::{Api, Server};
 use super::{failure, fall_back};
 use crate::base::context::Context;
@@ -92,7 +92,7 @@ fn automatic(context: &Context, server: Server) -> Result<Option<Model>> {
         return Ok(None);
     }
     // Most people have no server, and did not ask for one.
-    let Ok(Ok(models)) = catalogue::list(context, &server, Patience::GLANCE) else {
+    let Ok(Ok(models)) = catalogue::list(context, &server, Timeouts::GLANCE) else {
         return Ok(None);
     };
     catalogue::recommended(&models)
@@ -113,7 +113,7 @@ pub(super) fn ollama_models(context: &Context, server: &Server) -> Result<Option
         return Ok(None);
     }
     let ollama = server.as_ollama();
-    match catalogue::list(context, &ollama, Patience::LOOK_UP) {
+    match catalogue::list(context, &ollama, Timeouts::LOOK_UP) {
         Ok(listing) => Ok(listing.ok()),
         Err(error) if server.api == Api::OpenAi && error.kind == ErrorKind::Model => Ok(None),
         Err(error) => Err(error),

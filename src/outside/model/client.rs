@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use super::budget::Budget;
 use super::choice::Speaker;
 use super::control_tokens::restore;
-use super::http::{self, Patience, Response};
+use super::http::{self, Response, Timeouts};
 use super::prompt::Prompt;
 use super::protocol::{self, Ending, SEE_THE_LOG};
 use super::reply::Reply;
@@ -43,7 +43,7 @@ pub struct Model {
 }
 
 #[derive(Debug, Clone)]
-pub struct Answer<T> {
+pub struct Attempt<T> {
     /// `None` when the model failed. The user has been warned: give the built-in answer.
     pub value: Option<T>,
     /// Every attempt, in order.
@@ -98,7 +98,7 @@ impl Model {
         context: &Context,
         prompt: &Prompt,
         schema: &Schema,
-    ) -> Result<Answer<T>> {
+    ) -> Result<Attempt<T>> {
         self.with_retry(context, &prompt.describing(schema), |prompt, reply| {
             let progress = |reply: &Reply| {
                 let (name, written) = (&self.name, reply.text.len());
@@ -122,7 +122,7 @@ impl Model {
         context: &Context,
         prompt: &Prompt,
         mut on_text: impl FnMut(&str),
-    ) -> Result<Answer<String>> {
+    ) -> Result<Attempt<String>> {
         self.with_retry(context, prompt, |prompt, reply| {
             let mut shown = 0;
             let outcome = self.attempt(context, prompt, None, reply, |reply| {
@@ -144,7 +144,7 @@ impl Model {
         context: &Context,
         prompt: &Prompt,
         mut attempt: impl FnMut(&Prompt, &mut Reply) -> Result<T, Failure>,
-    ) -> Result<Answer<T>> {
+    ) -> Result<Attempt<T>> {
         let warmer = prompt
             .clone()
             .temperature(prompt.temperature + RETRY_WARMER_BY);
@@ -169,7 +169,7 @@ impl Model {
         if let Err(error) = &outcome {
             fall_back(context, error)?;
         }
-        Ok(Answer {
+        Ok(Attempt {
             value: outcome.ok(),
             replies,
         })
@@ -267,7 +267,7 @@ impl Model {
             Api::OpenAi => (openai::ROUTE, openai::body(name, prompt, schema)),
         };
         loop {
-            let response = http::request(context, server, route, Some(&body), Patience::GENERATE)?;
+            let response = http::request(context, server, route, Some(&body), Timeouts::GENERATE)?;
             let status = response.status;
             if status == 200 {
                 return Ok(response);

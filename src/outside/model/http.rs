@@ -22,12 +22,12 @@ const CANCEL_POLL: Duration = Duration::from_millis(20);
 const MOST_BYTES: u64 = 16 << 20;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Patience {
+pub struct Timeouts {
     connect: Duration,
     each_stage: Duration,
 }
 
-impl Patience {
+impl Timeouts {
     /// For a server that may well not be there. Windows takes seconds to refuse a connection.
     pub const GLANCE: Self = Self::new(200, 3);
     pub const LOOK_UP: Self = Self::new(5000, 20);
@@ -61,7 +61,7 @@ pub fn request(
     server: &Server,
     route: &str,
     body: Option<&Value>,
-    patience: Patience,
+    timeouts: Timeouts,
 ) -> Result<Response> {
     context.cancel.check()?;
     let (sender, events) = sync_channel(64);
@@ -72,8 +72,8 @@ pub fn request(
         agent: http::agent(
             &context.env,
             &server.base,
-            patience.connect,
-            patience.each_stage,
+            timeouts.connect,
+            timeouts.each_stage,
         ),
     };
     let (agent, server) = (response.agent.clone(), server.clone());

@@ -6,7 +6,7 @@ use super::catalogue::{self, Listed};
 use super::choice::{self, Speaker};
 use super::client::Place;
 use super::failure;
-use super::http::Patience;
+use super::http::Timeouts;
 use super::server::{Api, Server};
 use crate::base::context::Context;
 use crate::base::error::Result;
@@ -48,7 +48,7 @@ fn examine(context: &Context, status: &mut Status) -> Result<()> {
     status.server = Some(server.to_string());
     status.api = Some(server.api);
     choice::wanted_context(context)?;
-    let listing = catalogue::list(context, &server, Patience::LOOK_UP)?;
+    let listing = catalogue::list(context, &server, Timeouts::LOOK_UP)?;
     status.reachable = true;
     status.models = listing?;
     let marked = match server.api {

@@ -125,5 +125,5 @@ fn sender(context: &Context, dsn: &str, subject: &str) -> Result<Sender, (String
 #[cfg(not(feature = "sentry"))]
 fn sender(_: &Context, _: &str, _: &str) -> Result<Sender, (String, String)> {
     let problem = "this build has no support for tracing".to_owned();
-    Err((problem, crate::jobs::install::how_to_add("sentry")))
+    Err((problem, crate::base::error::how_to_add_feature("sentry")))
 }

@@ -41,16 +41,16 @@ impl Destination {
     }
 
     pub(super) fn send(self, recording: Recording) {
-        let courier = Arc::new(Courier {
+        let transport = Arc::new(AbandonableTransport {
             context: self.context.clone(),
             dsn: self.dsn.clone(),
             outcome: Mutex::default(),
         });
-        let mut options = ClientOptions::new().transport(Arc::clone(&courier));
+        let mut options = ClientOptions::new().transport(Arc::clone(&transport));
         options.dsn = Some(self.dsn.clone());
         let client = Client::with_options(options);
         client.send_envelope(self.transaction(recording).into());
-        if let Err(problem) = courier.wait() {
+        if let Err(problem) = transport.wait() {
             (self.context.notices).warning(&format!("the trace was not delivered: {problem}"));
         }
     }
@@ -118,13 +118,13 @@ impl Destination {
 }
 
 /// Unlike the crate's own transports, it can be abandoned in mid-request.
-struct Courier {
+struct AbandonableTransport {
     context: Context,
     dsn: Dsn,
     outcome: Mutex<Option<mpsc::Receiver<Result<(), String>>>>,
 }
 
-impl Courier {
+impl AbandonableTransport {
     fn wait(&self) -> Result<(), String> {
         let outcome = self
             .outcome
@@ -136,7 +136,7 @@ impl Courier {
     }
 }
 
-impl Transport for Courier {
+impl Transport for AbandonableTransport {
     fn send_envelope(&self, envelope: Envelope) {
         let url = self.dsn.envelope_api_url();
         let agent = crate::outside::http::agent(&self.context.env, &url, MOMENT, MOMENT);

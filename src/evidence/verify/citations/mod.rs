@@ -13,6 +13,7 @@ use std::mem::take;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::text::count;
 use crate::evidence::sentences::{self, Form};
 use crate::evidence::words::{is_word_char, terms_by_word};
 use support::Claim;
@@ -66,6 +67,15 @@ impl Checked {
             Piece::Text { .. } => None,
         })
     }
+}
+
+/// "2 of 3 sentences cite sound evidence".
+pub fn tally(sound: usize, sentences: usize) -> String {
+    let verb = if sentences == 1 { "cites" } else { "cite" };
+    format!(
+        "{sound} of {} {verb} sound evidence",
+        count(sentences, "sentence")
+    )
 }
 
 /// Checks a text that is already complete. See [`Checker::new`] for `shown`.

@@ -7,8 +7,8 @@ use regex::Regex;
 
 use super::dates::{self, Date};
 use crate::evidence::sentences::Form;
-use crate::evidence::verify::negation::has_negation;
-use crate::evidence::verify::quotes::{Source, Verdict, Verifier, holds, without_markers};
+use crate::evidence::verify::quotes::{Document, Ruling, Verifier, holds, without_markers};
+use crate::evidence::words::negation::has_negation;
 use crate::evidence::words::{
     is_hash, is_unspaced, number_value, numbers, terms, terms_by_word, tokens,
 };
@@ -197,12 +197,12 @@ impl<'a> Facts<'a> {
 
     fn has_quote(&self, (quote, is_code): &(String, bool)) -> bool {
         let is_fair = |text: &str| {
-            let verifier = Verifier::new(&[Source {
+            let verifier = Verifier::new(&[Document {
                 id: "",
                 text,
                 form: Form::Text,
             }]);
-            !matches!(verifier.check(quote, None), Verdict::Struck { .. })
+            !matches!(verifier.check(quote, None), Ruling::Struck { .. })
         };
         let is_a_line = || {
             self.text

@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::Fault;
-use crate::evidence::verify::negation::{Negation, negation};
+use crate::evidence::words::negation::{Negation, negation};
 use crate::evidence::words::{is_unspaced, is_word_char, number_value};
 
 /// Stands on both sides of every token, so that a match begins and ends on word boundaries.

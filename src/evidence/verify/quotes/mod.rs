@@ -7,28 +7,26 @@ mod folded;
 mod nearest;
 #[cfg(test)]
 mod tests;
-mod thin;
 
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
 
-use crate::evidence::sentences::{self, Form, Kind, Sentence, looks_like_code};
+use crate::evidence::sentences::{self, Form, Kind, Sentence, is_thin, looks_like_code};
 use crate::evidence::words::one_line;
 use folded::Folded;
 pub use nearest::{Nearest, WordChange};
-pub use thin::is_thin;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Source<'a> {
+pub struct Document<'a> {
     pub id: &'a str,
     pub text: &'a str,
     pub form: Form,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Verdict {
+pub enum Ruling {
     Kept(Found),
     /// Real words that cannot be a reason.
     SetAside(Found, Aside),
@@ -66,7 +64,7 @@ pub enum Fault {
     CutsNumber,
 }
 
-impl Verdict {
+impl Ruling {
     /// Why the quote was not kept.
     pub fn reason(&self) -> Option<&'static str> {
         Some(match self {
@@ -94,17 +92,17 @@ impl Verdict {
 
 pub struct Verifier<'a> {
     /// Each source is read when a quote first needs it.
-    sources: Vec<(Source<'a>, OnceLock<Reading<'a>>)>,
+    sources: Vec<(Document<'a>, OnceLock<Prepared<'a>>)>,
 }
 
-struct Reading<'a> {
+struct Prepared<'a> {
     sentences: Vec<Sentence>,
     /// Without bullet marks, and then with them: a quote may be written either way.
     folded: Vec<Folded<'a>>,
 }
 
 impl<'a> Verifier<'a> {
-    pub fn new(sources: &[Source<'a>]) -> Self {
+    pub fn new(sources: &[Document<'a>]) -> Self {
         let sources = sources.iter().map(|&source| (source, OnceLock::new()));
         Self {
             sources: sources.collect(),
@@ -112,12 +110,12 @@ impl<'a> Verifier<'a> {
     }
 
     /// The source that `claimed` names is tried first, and then the others in their order.
-    pub fn check(&self, quote: &str, claimed: Option<&str>) -> Verdict {
+    pub fn check(&self, quote: &str, claimed: Option<&str>) -> Ruling {
         let is_claimed = |index: usize| claimed == Some(self.sources[index].0.id);
         let mut order: Vec<usize> = (0..self.sources.len()).collect();
         order.sort_by_key(|&index| !is_claimed(index));
         let spellings = spellings(quote);
-        let mut best: Option<Verdict> = None;
+        let mut best: Option<Ruling> = None;
         for &index in &order {
             let corrected = claimed.is_some() && !is_claimed(index);
             for pieces in &spellings {
@@ -130,7 +128,7 @@ impl<'a> Verifier<'a> {
                     }
                 }
             }
-            if matches!(best, Some(Verdict::Kept(_))) {
+            if matches!(best, Some(Ruling::Kept(_))) {
                 break;
             }
         }
@@ -138,7 +136,7 @@ impl<'a> Verifier<'a> {
             let record = order
                 .iter()
                 .map(|&index| (index, &self.reading(index).sentences[..]));
-            Verdict::Struck {
+            Ruling::Struck {
                 fault: Fault::NotInRecord,
                 nearest: nearest::among(quote, record),
             }
@@ -152,7 +150,7 @@ impl<'a> Verifier<'a> {
         pieces: &[String],
         quote: &str,
         corrected: bool,
-    ) -> Vec<Verdict> {
+    ) -> Vec<Ruling> {
         let reading = self.reading(source);
         let mut verdicts = Vec::new();
         for folded in &reading.folded {
@@ -162,7 +160,7 @@ impl<'a> Verifier<'a> {
                 let text = one_line(&self.sources[source].0.text[span.clone()]);
                 if let Some(fault) = folded.fault(&place, touched[0].lead_in) {
                     let nearest = Some(Nearest::new(quote, source, text));
-                    verdicts.push(Verdict::Struck { fault, nearest });
+                    verdicts.push(Ruling::Struck { fault, nearest });
                     continue;
                 }
                 let found = Found {
@@ -172,15 +170,15 @@ impl<'a> Verifier<'a> {
                     corrected,
                 };
                 match aside(quote, touched, &found.text) {
-                    Some(aside) => verdicts.push(Verdict::SetAside(found, aside)),
-                    None => return vec![Verdict::Kept(found)],
+                    Some(aside) => verdicts.push(Ruling::SetAside(found, aside)),
+                    None => return vec![Ruling::Kept(found)],
                 }
             }
         }
         verdicts
     }
 
-    fn reading(&self, index: usize) -> &Reading<'a> {
+    fn reading(&self, index: usize) -> &Prepared<'a> {
         let (source, reading) = &self.sources[index];
         reading.get_or_init(|| {
             let sentences = sentences::split(source.text, source.form);
@@ -191,7 +189,7 @@ impl<'a> Verifier<'a> {
                 let with_marks = starts.zip(spans()).map(|(start, span)| start..span.end);
                 folded.push(Folded::new(source.text, with_marks));
             }
-            Reading { sentences, folded }
+            Prepared { sentences, folded }
         })
     }
 }

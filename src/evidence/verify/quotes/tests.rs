@@ -10,8 +10,8 @@ const MESSAGE: &str = "Raise the retry count\n\nUnder load the gateway drops up 
 const REASON: &str =
     "Under load the gateway drops up to six calls in a row, so three retries lost orders.";
 
-fn judge(record: &str, quote: &str) -> Verdict {
-    Verifier::new(&[Source {
+fn judge(record: &str, quote: &str) -> Ruling {
+    Verifier::new(&[Document {
         id: "C1",
         text: record,
         form: Form::Message,
@@ -22,7 +22,7 @@ fn judge(record: &str, quote: &str) -> Verdict {
 #[track_caller]
 fn kept(record: &str, quote: &str) -> String {
     match judge(record, quote) {
-        Verdict::Kept(found) => found.text,
+        Ruling::Kept(found) => found.text,
         other => panic!("{quote}: {other:?}"),
     }
 }
@@ -165,7 +165,7 @@ fn real_words_that_cannot_be_a_reason_are_set_aside() {
 
 #[test]
 fn a_wrong_source_is_corrected_and_a_right_one_is_preferred() {
-    let source = |id, text| Source {
+    let source = |id, text| Document {
         id,
         text,
         form: Form::Text,
@@ -176,7 +176,7 @@ fn a_wrong_source_is_corrected_and_a_right_one_is_preferred() {
         source("C", REASON),
     ]);
     let credit = |claimed| match verifier.check(REASON, Some(claimed)) {
-        Verdict::Kept(found) => (found.source, found.corrected),
+        Ruling::Kept(found) => (found.source, found.corrected),
         other => panic!("{other:?}"),
     };
     assert_eq!(
@@ -187,7 +187,7 @@ fn a_wrong_source_is_corrected_and_a_right_one_is_preferred() {
 
 #[test]
 fn a_struck_quote_is_diffed_against_the_nearest_sentence() {
-    let Verdict::Struck {
+    let Ruling::Struck {
         nearest: Some(nearest),
         ..
     } = judge(MESSAGE, &REASON.replace("six", "ten"))
@@ -242,7 +242,7 @@ proptest! {
         let record = format!("Subject line\n\n{}", textwrap::fill(&body.join(" "), width));
         for sentence in sentences::split(&record, Form::Message) {
             let verdict = judge(&record, &sentence.text);
-            prop_assert!(!matches!(verdict, Verdict::Struck { .. }), "{verdict:?}");
+            prop_assert!(!matches!(verdict, Ruling::Struck { .. }), "{verdict:?}");
         }
     }
 
@@ -259,12 +259,12 @@ proptest! {
             _ => changed[at] = "15",
         }
         let verdict = judge(&real, &format!("Here {} ends.", changed.join(" ")));
-        prop_assert!(matches!(verdict, Verdict::Struck { .. }), "{verdict:?}");
+        prop_assert!(matches!(verdict, Ruling::Struck { .. }), "{verdict:?}");
     }
 
     #[test]
     fn whatever_is_found_is_the_records_own_text(record in "([ab1 .\n'’!-]|\\PC|\u{301}){0,40}", quote in "([ab1 .'…]|\\PC){0,6}") {
-        if let Verdict::Kept(found) | Verdict::SetAside(found, _) = judge(&record, &quote) {
+        if let Ruling::Kept(found) | Ruling::SetAside(found, _) = judge(&record, &quote) {
             prop_assert_eq!(found.text, one_line(&record[found.span]));
         }
     }

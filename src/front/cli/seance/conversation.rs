@@ -9,7 +9,7 @@ use std::{fs, process, thread};
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
-use super::ghost::{RestFlags, Sitting};
+use super::ghost::{GhostTerminal, RestFlags};
 use crate::base::context::Cancel;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::redact::redact;
@@ -26,7 +26,7 @@ const COMMANDS: [(&str, &str); 6] = [
     ("/quit", "leave, as Ctrl-D does; Ctrl-C stops a reply"),
 ];
 
-impl Sitting<'_> {
+impl GhostTerminal<'_> {
     pub fn converse(&self) -> Result<Status> {
         let (context, terminal) = (&self.invocation.context, &self.invocation.terminal);
         let mut editor = DefaultEditor::new().map_err(unreadable)?;

@@ -27,7 +27,7 @@ pub struct RestFlags {
 }
 
 /// A ghost, and whoever lends it a voice.
-pub struct Sitting<'a> {
+pub struct GhostTerminal<'a> {
     pub invocation: &'a Invocation,
     pub ghost: Ghost,
     pub model: Option<Model>,
@@ -48,7 +48,7 @@ pub fn search(invocation: &Invocation, words: &str, folders: &[PathBuf]) -> Resu
     Ok(Status::answered_if(search.outcome == Outcome::Answered))
 }
 
-impl<'a> Sitting<'a> {
+impl<'a> GhostTerminal<'a> {
     pub fn open(invocation: &'a Invocation, repo: Repo, choice: &ModelChoice) -> Result<Self> {
         let record = seance::record(&invocation.context, &repo, Neighbours::Beside)?;
         Ok(Self {

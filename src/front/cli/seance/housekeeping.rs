@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::base::error::Result;
-use crate::front::cli::{Invocation, Status, definitions};
+use crate::front::cli::{Invocation, Status, completions};
 use crate::front::render::install as draw;
 use crate::jobs::demo;
 use crate::jobs::install::{doctor, setup};
@@ -36,7 +36,7 @@ impl Housekeeping {
                 invocation.show(&demo::build(context, folder.as_deref())?, draw::demo)?;
             }
             Self::Setup { prefix } => {
-                let setup = setup::run(&context.env, &definitions(), prefix.as_deref())?;
+                let setup = setup::run(&context.env, completions::all(), prefix.as_deref())?;
                 invocation.show(&setup, draw::setup)?;
             }
             Self::Doctor => {

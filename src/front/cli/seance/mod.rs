@@ -14,7 +14,7 @@ use crate::jobs::seance::ghost::Conversation;
 use crate::jobs::seance::{self, Neighbours};
 use crate::outside::git::Repo;
 use crate::outside::model::ModelChoice;
-use ghost::{RestFlags, Sitting};
+use ghost::{GhostTerminal, RestFlags};
 use housekeeping::Housekeeping;
 
 /// Show abandoned repositories as a graveyard, and let each speak from its own history
@@ -129,7 +129,7 @@ impl Command for SeanceArgs {
         };
         // `git seance PATH record` is `git seance record PATH`.
         let repo = |own: Option<PathBuf>| invocation.repo(own.as_deref().or(self.path.as_deref()));
-        let sitting = |own| Sitting::open(invocation, repo(own)?, &choice);
+        let sitting = |own| GhostTerminal::open(invocation, repo(own)?, &choice);
         match command {
             Subcommand::Graveyard {
                 mut folders,
@@ -166,7 +166,7 @@ impl Command for SeanceArgs {
 fn visit(invocation: &Invocation, path: Option<&Path>, choice: &ModelChoice) -> Result<Status> {
     match invocation.repo(path) {
         Ok(repo) if invocation.terminal.is_interactive() && !invocation.flags.json => {
-            Sitting::open(invocation, repo, choice)?.converse()
+            GhostTerminal::open(invocation, repo, choice)?.converse()
         }
         Ok(repo) => record(invocation, &repo, false),
         Err(error) if error.kind == ErrorKind::NotARepository => graveyard(

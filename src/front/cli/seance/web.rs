@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use crate::base::context::Context;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Result, describe_io};
 use crate::base::files::{Readers, write_whole};
 use crate::base::platform;
 use crate::base::text::count;
@@ -170,11 +170,9 @@ pub fn serve(
     if !args.no_open && !args.public {
         let (context, url) = (context.clone(), server.launch_url()?);
         std::thread::spawn(move || {
-            if let Err(cause) = platform::open_in_browser(&context.env, &url) {
-                let cause = crate::base::error::describe_io(&cause);
-                context
-                    .notices
-                    .warning(&format!("cannot open a browser: {cause}"));
+            let Context { env, notices, .. } = &context;
+            if let Err(cause) = platform::open_in_browser(&url, env.var("BROWSER"), env.vars()) {
+                notices.warning(&format!("cannot open a browser: {}", describe_io(&cause)));
             }
         });
     }

@@ -1,6 +1,6 @@
 //! A Markdown document to share. Whatever it is given is redacted, shortened and escaped.
 
-use crate::front::render::markdown;
+use crate::base::markdown;
 use crate::front::render::sharing::Sharing;
 
 pub struct Document<'a> {

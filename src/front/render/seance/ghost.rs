@@ -1,9 +1,9 @@
-//! What a ghost says, on a terminal: its receipts, its rites, and a search across graves.
+//! What a ghost says, on a terminal: its receipts, its reports, and a search across graves.
 
 use crate::base::text::count;
-use crate::evidence::verify::citations::{Checked, Piece};
+use crate::evidence::verify::citations::{Checked, Piece, tally};
 use crate::evidence::words::shortened;
-use crate::front::render::citations::{doubts, line, tally};
+use crate::front::render::citations::{doubts, line};
 use crate::front::render::{Line, Screen, Tone};
 use crate::jobs::seance::ghost::{
     Answer, Autopsy, Evidence, EvidenceKind, Obituary, Resurrection, Testimony,
@@ -161,40 +161,40 @@ fn findings(screen: &mut Screen, autopsy: &Autopsy, moment: &str) {
     );
 }
 
-pub fn resurrection(screen: &mut Screen, rite: &Resurrection) {
-    let wish = match (rite.status, rite.wants_to_rise) {
+pub fn resurrection(screen: &mut Screen, plan: &Resurrection) {
+    let wish = match (plan.status, plan.wants_to_rise) {
         (Status::Alive, _) => "never died.",
         (_, true) => "wants to rise.",
         (_, false) => "would rather rest.",
     };
-    screen.line(Line::of(Tone::Bold, format!("{} {wish}", rite.name)));
-    screen.item("  ", line(&rite.reason));
+    screen.line(Line::of(Tone::Bold, format!("{} {wish}", plan.name)));
+    screen.item("  ", line(&plan.reason));
     screen.gap();
     screen.line(Line::of(
         Tone::Bold,
-        if rite.wants_to_rise {
+        if plan.wants_to_rise {
             "Three small steps"
         } else {
             "If you raise it all the same"
         },
     ));
-    for (number, step) in (1..).zip(&rite.steps) {
+    for (number, step) in (1..).zip(&plan.steps) {
         screen.item(format!("  {number}. "), line(step));
     }
     screen.gap();
     screen.line(Line::of(
         Tone::Bold,
-        if rite.status == Status::Alive {
+        if plan.status == Status::Alive {
             "Its next commit"
         } else {
             "The first commit of its second life"
         },
     ));
-    screen.item("  ", Line::of(Tone::Accent, &rite.commit_message));
+    screen.item("  ", Line::of(Tone::Accent, &plan.commit_message));
     account_for(
         screen,
-        &rite.testimony,
-        [&rite.reason].into_iter().chain(&rite.steps),
+        &plan.testimony,
+        [&plan.reason].into_iter().chain(&plan.steps),
     );
 }
 

@@ -2,13 +2,13 @@
 
 use crate::front::render::{Line, Screen, Tone};
 use crate::jobs::seance::phrases::{DAY, span};
-use crate::jobs::seance::report::{Beat, Record};
+use crate::jobs::seance::report::{Beat, RepoRecord};
 
 const HEIGHT: usize = 3;
 const WIDEST: usize = 76;
 const NARROWEST: usize = 30;
 
-pub fn draw(screen: &mut Screen, record: &Record) {
+pub fn draw(screen: &mut Screen, record: &RepoRecord) {
     let grave = &record.grave;
     let width = screen.width().min(WIDEST);
     let Some(born) = grave.born.filter(|_| width >= NARROWEST) else {
@@ -16,7 +16,7 @@ pub fn draw(screen: &mut Screen, record: &Record) {
     };
     // To scale, most lives would be one spike; so a flat line is shortened, and says how long it is.
     let (beats, tail) = match grave.died {
-        Some(_) => (&record.lifeline, (width / 3).max(14)),
+        Some(_) => (&record.life_beats, (width / 3).max(14)),
         None => (&record.heartbeat, 3),
     };
     let heights = heights(beats, (width - 3 - tail) / 2);

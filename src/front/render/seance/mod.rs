@@ -3,7 +3,6 @@
 pub mod ghost;
 mod graveyard;
 mod heartbeat;
-pub mod obituary;
 mod record;
 mod risk;
 mod stones;

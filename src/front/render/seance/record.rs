@@ -5,7 +5,7 @@ use crate::base::text::count;
 use crate::front::render::{Line, Screen, Tone};
 use crate::jobs::seance::phrases::days_ago;
 use crate::jobs::seance::report::{
-    Change, FileChange, OmenKind, Owner, Record, Risk, Status, TodoKind,
+    FileChange, FileStatus, OmenKind, Owner, RepoRecord, Risk, Status, TodoKind,
 };
 
 /// How much of each list is shown.
@@ -30,7 +30,7 @@ const WHOLE: Limits = Limits {
     names_in_a_line: usize::MAX,
 };
 
-pub fn record(screen: &mut Screen, record: &Record, is_whole: bool) {
+pub fn record(screen: &mut Screen, record: &RepoRecord, is_whole: bool) {
     let limits = if is_whole { &WHOLE } else { &SHORT };
     let is_dead = record.grave.died.is_some();
     certificate(screen, record);
@@ -69,7 +69,7 @@ pub fn record(screen: &mut Screen, record: &Record, is_whole: bool) {
     hidden_secrets(screen, record.secrets_hidden);
 }
 
-fn certificate(screen: &mut Screen, record: &Record) {
+fn certificate(screen: &mut Screen, record: &RepoRecord) {
     let grave = &record.grave;
     let silence = grave.silent_days.map(days_ago).unwrap_or_default();
     let state = match grave.status {
@@ -183,11 +183,11 @@ fn and_more(screen: &mut Screen, indent: &str, held: usize, total: usize, limit:
 fn files(screen: &mut Screen, indent: &str, files: &[FileChange], total: usize, limits: &Limits) {
     for (number, file) in files.iter().take(limits.items).enumerate() {
         let (tone, change) = match file.change {
-            Change::Modified => (Tone::Plain, "modified"),
-            Change::Added => (Tone::Plain, "added"),
-            Change::Deleted => (Tone::Plain, "deleted"),
-            Change::Conflicted => (Tone::Bad, "conflicted"),
-            Change::Untracked => (Tone::Plain, "untracked"),
+            FileStatus::Modified => (Tone::Plain, "modified"),
+            FileStatus::Added => (Tone::Plain, "added"),
+            FileStatus::Deleted => (Tone::Plain, "deleted"),
+            FileStatus::Conflicted => (Tone::Bad, "conflicted"),
+            FileStatus::Untracked => (Tone::Plain, "untracked"),
         };
         let mut line = Line::of(tone, change)
             .plain(" ")
@@ -235,7 +235,7 @@ fn diff(screen: &mut Screen, indent: &str, diff: &str, most: usize) {
     }
 }
 
-fn stashes(screen: &mut Screen, record: &Record, limits: &Limits) {
+fn stashes(screen: &mut Screen, record: &RepoRecord, limits: &Limits) {
     if record.stashes.is_empty() {
         return;
     }
@@ -265,7 +265,7 @@ fn stashes(screen: &mut Screen, record: &Record, limits: &Limits) {
     );
 }
 
-fn commits(screen: &mut Screen, record: &Record, most: usize) {
+fn commits(screen: &mut Screen, record: &RepoRecord, most: usize) {
     if !record.latest.is_empty() {
         heading(screen, "Last commits", "");
     }
@@ -280,7 +280,7 @@ fn commits(screen: &mut Screen, record: &Record, most: usize) {
     }
 }
 
-fn unmerged(screen: &mut Screen, record: &Record, limits: &Limits) {
+fn unmerged(screen: &mut Screen, record: &RepoRecord, limits: &Limits) {
     let Some(default) = record
         .default_branch
         .as_ref()
@@ -311,7 +311,7 @@ fn unmerged(screen: &mut Screen, record: &Record, limits: &Limits) {
     );
 }
 
-fn todos(screen: &mut Screen, record: &Record, limits: &Limits) {
+fn todos(screen: &mut Screen, record: &RepoRecord, limits: &Limits) {
     if record.todos.is_empty() {
         return;
     }
@@ -341,7 +341,7 @@ fn todos(screen: &mut Screen, record: &Record, limits: &Limits) {
 }
 
 /// Those that the screen has not already given as evidence, or under a heading of their own.
-fn omens(screen: &mut Screen, record: &Record) {
+fn omens(screen: &mut Screen, record: &RepoRecord) {
     let has_own_heading = [
         OmenKind::UncommittedWork,
         OmenKind::StashedWork,
@@ -362,7 +362,7 @@ fn omens(screen: &mut Screen, record: &Record) {
     }
 }
 
-fn only_here(screen: &mut Screen, record: &Record, limits: &Limits) {
+fn only_here(screen: &mut Screen, record: &RepoRecord, limits: &Limits) {
     let grave = &record.grave;
     let remark = grave
         .last_fetch

@@ -17,7 +17,7 @@ use axum::routing::{get, post};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::ghosts::{self, Haunt};
+use super::ghosts::{self, GhostSession};
 use super::input::Posted;
 use super::job::Job;
 use super::recent::Recent;
@@ -36,7 +36,7 @@ const MOST_GHOSTS: usize = 8;
 pub struct Console {
     folders: Folders,
     /// By the repository's real path.
-    haunts: Recent<Arc<Haunt>>,
+    sessions: Recent<Arc<GhostSession>>,
     searches: Searches,
 }
 
@@ -46,7 +46,7 @@ impl Console {
     pub fn new(context: &Context, folder: &Path, fetch: bool) -> Result<Self> {
         Ok(Self {
             folders: Folders::new(&context.env, folder, fetch)?,
-            haunts: Recent::new(MOST_GHOSTS),
+            sessions: Recent::new(MOST_GHOSTS),
             searches: Searches::default(),
         })
     }

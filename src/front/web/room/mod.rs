@@ -20,7 +20,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::Semaphore;
 
-use super::ghosts::{self, Haunt, Haunts, Named};
+use super::ghosts::{self, GhostHost, GhostSession, Named};
 use super::input::{Params, Posted};
 use super::job::{Job, Seat, Task};
 use super::recent::Recent;
@@ -69,7 +69,7 @@ pub struct Room {
     env: Env,
     folder: PathBuf,
     /// By `Address::key`, each with when it was cloned.
-    guests: Recent<(Instant, Arc<Haunt>)>,
+    clones: Recent<(Instant, Arc<GhostSession>)>,
     quota: Mutex<Quota>,
     seats: Arc<Semaphore>,
     speaker: Speaker,
@@ -94,7 +94,7 @@ impl Room {
         Ok(Self {
             env: context.env.clone(),
             folder,
-            guests: Recent::new(rules.most_clones),
+            clones: Recent::new(rules.most_clones),
             quota: Mutex::new(Quota::new(rules.per_visitor_hour, rules.per_day)),
             seats: Arc::new(Semaphore::new(rules.most_jobs)),
             speaker,
@@ -113,11 +113,11 @@ impl Room {
             .layer(DefaultBodyLimit::max(LARGEST_REQUEST))
     }
 
-    fn summon(&self, task: &Task, address: &Address) -> Result<Arc<Haunt>> {
+    fn summon(&self, task: &Task, address: &Address) -> Result<Arc<GhostSession>> {
         let (context, key) = (&task.context, address.key());
-        let kept = self.guests.get(&key);
-        if let Some((_, haunt)) = kept.filter(|(cloned, _)| cloned.elapsed() < FRESH_FOR) {
-            return Ok(haunt);
+        let kept = self.clones.get(&key);
+        if let Some((_, session)) = kept.filter(|(cloned, _)| cloned.elapsed() < FRESH_FOR) {
+            return Ok(session);
         }
         let folder = tempfile::tempdir_in(&self.folder).cannot("write to", &self.folder)?;
         let (url, limits) = (address.url(), self.rules.clone_limits);
@@ -129,13 +129,13 @@ impl Room {
         let grave = &mut record.grave;
         (grave.path, grave.risk, grave.last_fetch) = (key.clone().into(), Risk::None, None);
         (grave.only_here, grave.doubts) = (Vec::new(), Vec::new());
-        let haunt = Haunt::new(Ghost::summon(repo, record)?, Some(folder));
-        self.guests.put(&key, (Instant::now(), haunt.clone()));
-        Ok(haunt)
+        let session = GhostSession::new(Ghost::summon(repo, record)?, Some(folder));
+        self.clones.put(&key, (Instant::now(), session.clone()));
+        Ok(session)
     }
 }
 
-/// Without the keeper's git identity, to which every guest would be somebody else's clone.
+/// Without the keeper's git identity, to which every repository would be somebody else's clone.
 fn anonymous(context: &Context) -> Result<Context> {
     let ours = context.env.vars();
     let ours = ours.filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SEANCE_"));
@@ -148,13 +148,13 @@ fn anonymous(context: &Context) -> Result<Context> {
     })
 }
 
-impl Haunts for Room {
-    fn haunt(&self, _: &Context, repo: &str) -> Served<Arc<Haunt>> {
-        let (_, haunt) = self.guests.get(repo).ok_or_else(|| {
+impl GhostHost for Room {
+    fn session(&self, _: &Context, repo: &str) -> Served<Arc<GhostSession>> {
+        let (_, session) = self.clones.get(repo).ok_or_else(|| {
             Refusal::new(StatusCode::NOT_FOUND, "that ghost is not in the room")
                 .hint("summon it again: only the latest few are kept")
         })?;
-        Ok(haunt)
+        Ok(session)
     }
 }
 
@@ -201,11 +201,15 @@ async fn session(State(room): State<Arc<Room>>, job: Job) -> Response {
 }
 
 #[derive(Deserialize)]
-struct Summons {
+struct CloneRequest {
     url: String,
 }
 
-async fn summon(State(room): State<Arc<Room>>, job: Job, Posted(it): Posted<Summons>) -> Response {
+async fn summon(
+    State(room): State<Arc<Room>>,
+    job: Job,
+    Posted(it): Posted<CloneRequest>,
+) -> Response {
     job.run(move |task| {
         let address = Address::parse(&it.url, &room.rules.hosts)?;
         Ok(room.summon(task, &address)?.ghost.record().clone())
@@ -214,6 +218,12 @@ async fn summon(State(room): State<Arc<Room>>, job: Job, Posted(it): Posted<Summ
 }
 
 async fn record(State(room): State<Arc<Room>>, job: Job, Params(it): Params<Named>) -> Response {
-    job.run(move |task| Ok(room.haunt(&task.context, &it.repo)?.ghost.record().clone()))
-        .await
+    job.run(move |task| {
+        Ok(room
+            .session(&task.context, &it.repo)?
+            .ghost
+            .record()
+            .clone())
+    })
+    .await
 }

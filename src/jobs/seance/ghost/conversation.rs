@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::Ghost;
-use super::plain::PlainAnswer;
+use super::built_in::BuiltInAnswer;
 use super::question::{Angle, Intent, Question};
 use super::speech::{Shown, Testimony};
+use super::voice::LONGEST_REQUEST;
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::outcome::Outcome;
@@ -18,8 +19,6 @@ use crate::evidence::words::tokens;
 use crate::outside::model::{Model, Prompt, Speaker, estimate_tokens};
 
 const LONGEST_QUESTION: usize = 2000;
-/// Tokens for a question and the memories that come with it.
-const LONGEST_REQUEST: usize = 900;
 const MOST_RELATED: usize = 4;
 
 #[derive(Debug, Clone, Default)]
@@ -76,8 +75,8 @@ impl Ghost {
     ) -> Result<Answer> {
         let text = checked_question(text)?;
         let (question, mut told) = conversation.understand(&text);
-        let plain = self.answer_plainly(context, &text, &question, &told)?;
-        let unread = if plain.searched {
+        let built_in = self.built_in_answer(context, &text, &question, &told)?;
+        let unread = if built_in.searched {
             self.unread()
         } else {
             Vec::new()
@@ -88,14 +87,14 @@ impl Ghost {
                 model,
                 conversation,
                 (&text, &question),
-                &plain,
+                &built_in,
                 on_event,
             )?,
             None => None,
         };
         let spoken = spoken.unwrap_or_else(|| {
             let mut shown = Shown::default();
-            let checked = shown.check_speech(&plain.speech, "\n");
+            let checked = shown.check_speech(&built_in.speech, "\n");
             let pieces = checked.pieces.iter().cloned().map(Event::Piece);
             model
                 .map(|_| Event::Restart)
@@ -109,12 +108,17 @@ impl Ghost {
                 cost: (None, None),
             }
         });
-        told.extend(plain.speech.sources().map(|evidence| evidence.id.clone()));
+        told.extend(
+            built_in
+                .speech
+                .sources()
+                .map(|evidence| evidence.id.clone()),
+        );
         (conversation.last, conversation.told) = (Some(question), told);
         Ok(Answer {
             question: text,
             outcome: Outcome::of(
-                !plain.is_silent || spoken.testimony.sound_sentences > 0,
+                !built_in.is_silent || spoken.testimony.sound_sentences > 0,
                 &unread,
             ),
             text: spoken.checked.text,
@@ -132,16 +136,16 @@ impl Ghost {
         model: &Model,
         conversation: &mut Conversation,
         (text, question): (&Redacted, &Question),
-        plain: &PlainAnswer,
+        built_in: &BuiltInAnswer,
         on_event: &mut dyn FnMut(Event),
     ) -> Result<Option<Spoken>> {
         let mut voice = self.voice(model);
-        let evidence = plain
+        let evidence = built_in
             .speech
             .sources()
-            .chain(plain.related.iter().take(MOST_RELATED));
+            .chain(built_in.related.iter().take(MOST_RELATED));
         let query = Query::new(&question.topic);
-        let request = Redacted::format("{}\n\n{}", &[text, &reminder(plain)]);
+        let request = Redacted::format("{}\n\n{}", &[text, &reminder(built_in)]);
         let request = voice.request(&request, evidence, query.as_ref(), LONGEST_REQUEST);
         voice.budget.take(&request);
         let mut turns = conversation.turns_within(voice.budget.left()).to_vec();
@@ -189,8 +193,8 @@ impl Ghost {
 }
 
 /// A small model has forgotten its rules by the end of the dossier, and finds little in it alone.
-fn reminder(plain: &PlainAnswer) -> Redacted {
-    let ids: BTreeSet<String> = plain
+fn reminder(built_in: &BuiltInAnswer) -> Redacted {
+    let ids: BTreeSet<String> = built_in
         .speech
         .sources()
         .map(|evidence| format!("[{}]", evidence.id))

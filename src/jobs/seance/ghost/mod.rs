@@ -1,30 +1,35 @@
-//! The ghost of one repository: its conversation, its autopsy and its rites.
+//! The ghost of one repository: its conversation, autopsy, resurrection and obituary.
 //!
-//! `memory` gives every fact an id. `plain` answers from those facts with no model, and so also
+//! `memory` gives every fact an id. `built_in` answers from those facts with no model, and so also
 //! decides what a model is shown. Whoever speaks, the citation checker has the last word.
 
+mod autopsy;
+mod built_in;
 mod conversation;
 mod memory;
-mod plain;
+mod obituary;
+mod obituary_file;
 mod question;
-mod rites;
+mod resurrection;
 mod speech;
 #[cfg(test)]
 mod tests;
 mod voice;
 
+pub use autopsy::Autopsy;
 pub use conversation::{Answer, Conversation, Event};
 pub use memory::{Evidence, EvidenceKind};
 pub(super) use memory::{chunks, commit_prior, prior};
+pub use obituary::{OBITUARY, Obituary};
 pub(super) use question::topic_of;
-pub use rites::{Autopsy, OBITUARY, Obituary, Resurrection};
+pub use resurrection::Resurrection;
 pub use speech::Testimony;
 
-use super::report::Record;
+use super::report::RepoRecord;
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::outside::git::Repo;
-use memory::{Archive, Dossier};
+use memory::{Corpus, Dossier};
 
 /// Questions that every ghost can answer.
 pub const SUGGESTIONS: [&str; 5] = [
@@ -38,22 +43,22 @@ pub const SUGGESTIONS: [&str; 5] = [
 /// One ghost can hold several conversations at once. An id means the same in all of them.
 pub struct Ghost {
     repo: Repo,
-    record: Record,
+    record: RepoRecord,
     dossier: Dossier,
-    archive: Archive,
+    corpus: Corpus,
 }
 
 impl Ghost {
-    pub fn summon(repo: Repo, record: Record) -> Result<Self> {
+    pub fn summon(repo: Repo, record: RepoRecord) -> Result<Self> {
         Ok(Self {
             dossier: Dossier::new(&repo, &record)?,
-            archive: Archive::default(),
+            corpus: Corpus::default(),
             repo,
             record,
         })
     }
 
-    pub fn record(&self) -> &Record {
+    pub fn record(&self) -> &RepoRecord {
         &self.record
     }
 
@@ -62,7 +67,7 @@ impl Ghost {
         let id = id
             .trim_matches(|c: char| !c.is_alphanumeric())
             .to_uppercase();
-        self.recollect(context, &id)?.ok_or_else(|| {
+        self.evidence_with_id(context, &id)?.ok_or_else(|| {
             Error::new(ErrorKind::NotFound, format!("there is no evidence '{id}'"))
                 .hint("use an id from an answer, such as C1")
         })

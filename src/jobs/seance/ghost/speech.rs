@@ -120,7 +120,7 @@ impl Shown {
 
 /// What the built-in engine has to say.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Speech(Vec<(String, Vec<Evidence>)>);
+pub struct Speech(Vec<(String, Vec<Evidence>)>);
 
 impl Speech {
     pub fn of<'a>(

@@ -5,12 +5,14 @@ use super::{Evidence, EvidenceKind, Ghost};
 use crate::base::redact::{Redacted, redact};
 use crate::evidence::bm25::Query;
 use crate::jobs::seance::report::Status;
-use crate::outside::model::{Budget, Model};
+use crate::outside::model::{Budget, Model, Prompt};
 
 const LONGEST_REPLY: usize = 400;
 /// Reading the prompt is most of the wait on a CPU, however large the context is.
 const LONGEST_DOSSIER: usize = 2000;
 const LONGEST_EXCERPT: usize = 520;
+/// Tokens for a request and the memories that come with it.
+pub(super) const LONGEST_REQUEST: usize = 900;
 
 const RULES: &str = "Speak in the first person, briefly and plainly, in the language of the question. \
 State only what your memories say. End each sentence with the id of the memory behind it, like [C1]. \
@@ -27,7 +29,23 @@ pub(super) struct Voice {
 }
 
 impl Ghost {
-    /// Byte for byte the same on every turn and for every rite, so that the server reads it once.
+    /// For the autopsy, the resurrection and the obituary, which take one turn.
+    pub(super) fn report_prompt<'a>(
+        &self,
+        model: &Model,
+        request: &'static str,
+        evidence: impl Iterator<Item = &'a Evidence>,
+    ) -> (Prompt, Shown) {
+        let mut voice = self.voice(model);
+        let request = voice.request(&request.into(), evidence, None, LONGEST_REQUEST);
+        let prompt = Prompt::new(voice.system).user(request);
+        (
+            prompt.reply_tokens(voice.reply_tokens).temperature(0.3),
+            voice.shown,
+        )
+    }
+
+    /// Byte for byte the same on every turn and for every report, so that the server reads it once.
     pub(super) fn voice(&self, model: &Model) -> Voice {
         let reply_tokens = LONGEST_REPLY.min(model.budget(0).left() / 4);
         let mut budget = model.budget(reply_tokens);

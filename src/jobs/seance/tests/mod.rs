@@ -7,7 +7,7 @@ mod scan;
 use std::fs::File;
 use std::time::{Duration, UNIX_EPOCH};
 
-use super::report::{Graveyard, Record, Tombstone};
+use super::report::{Graveyard, RepoRecord, Tombstone};
 use super::{Neighbours, graveyard, record};
 use crate::testing::{Sandbox, TestRepo};
 
@@ -74,6 +74,6 @@ fn stone(repo: &TestRepo) -> Tombstone {
     quick
 }
 
-fn record_of(repo: &TestRepo) -> Record {
+fn record_of(repo: &TestRepo) -> RepoRecord {
     record(&repo.context(), &repo.open(), Neighbours::Beside).unwrap()
 }

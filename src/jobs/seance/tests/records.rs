@@ -1,5 +1,5 @@
 use super::*;
-use crate::jobs::seance::report::{Cause, Change, Risk, Status};
+use crate::jobs::seance::report::{Cause, FileStatus, Risk, Status};
 use crate::testing::{shapes_of, snapshot};
 
 fn edit(repo: &TestRepo, line: usize, to: &str) {
@@ -40,15 +40,15 @@ fn it_dies_at_its_last_edit_holding_that_diff() {
     let expected = [
         (
             "src/web.py",
-            Change::Modified,
+            FileStatus::Modified,
             "@@ -1 +1,2 @@\n routes = []\n+login()\n",
         ),
         (
             "src/store.py",
-            Change::Deleted,
+            FileStatus::Deleted,
             "@@ -1 +0,0 @@\n-rows = []\n",
         ),
-        ("logo.png", Change::Untracked, ""),
+        ("logo.png", FileStatus::Untracked, ""),
     ];
     assert_eq!(files, expected);
     assert_eq!(record.uncommitted[2].note.as_deref(), Some("binary"));
@@ -141,7 +141,7 @@ fn an_unfinished_rebase_merge_or_pick_is_named() {
         repo.try_git(&[command, "side"]);
         let record = record_of(&repo);
         assert_eq!(record.operation.unwrap().text, text);
-        assert_eq!(record.uncommitted[0].change, Change::Conflicted);
+        assert_eq!(record.uncommitted[0].change, FileStatus::Conflicted);
         repo.git(&[command, "--abort"]);
     }
     assert!(record_of(&repo).operation.is_none());

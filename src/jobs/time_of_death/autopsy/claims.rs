@@ -6,7 +6,7 @@ use super::chronology;
 use super::exhibits::Exhibit;
 use crate::base::redact::redact;
 use crate::evidence::verify::citations::{self, Checked};
-use crate::evidence::verify::quotes::{Source, Verdict, Verifier};
+use crate::evidence::verify::quotes::{Document, Ruling, Verifier};
 use crate::evidence::words::one_line;
 use crate::jobs::time_of_death::trial::Boundary;
 use crate::outside::model::Schema;
@@ -130,7 +130,7 @@ fn judge_quote(quote: &str, claimed: &str, evidence: &[Exhibit]) -> Option<Quote
     let text = Some(tidy(quote)).filter(|text| !text.is_empty())?;
     let source = |exhibit| {
         let exhibit: &Exhibit = exhibit;
-        Source {
+        Document {
             id: &exhibit.id,
             text: &exhibit.text,
             form: exhibit.form(),
@@ -140,13 +140,13 @@ fn judge_quote(quote: &str, claimed: &str, evidence: &[Exhibit]) -> Option<Quote
     let verdict = Verifier::new(&sources).check(&text, Some(claimed));
     Some(match &verdict {
         // Code and output are no reason for a change, but they are evidence of what it does.
-        Verdict::Kept(found) | Verdict::SetAside(found, _) => Quote {
+        Ruling::Kept(found) | Ruling::SetAside(found, _) => Quote {
             text: found.text.clone(),
             verdict: QuoteVerdict::Kept,
             reason: None,
             evidence: evidence.get(found.source).map(|exhibit| exhibit.id.clone()),
         },
-        Verdict::Struck { .. } => Quote {
+        Ruling::Struck { .. } => Quote {
             text,
             verdict: QuoteVerdict::Struck,
             reason: verdict.reason().map(str::to_owned),

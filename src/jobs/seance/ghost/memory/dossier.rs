@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::base::redact::redact;
 use crate::base::text::{count, some_of};
 use crate::jobs::seance::report::{
-    Change, FileChange, Record, Risk, Status, Todo, TodoKind, Tombstone,
+    FileChange, FileStatus, RepoRecord, Risk, Status, Todo, TodoKind, Tombstone,
 };
 use crate::outside::git::{Oid, Repo};
 
@@ -38,7 +38,7 @@ fn numbering(kind: EvidenceKind) -> impl FnMut(&str, &str) -> Evidence {
 }
 
 impl Dossier {
-    pub fn new(repo: &Repo, record: &Record) -> Result<Self> {
+    pub fn new(repo: &Repo, record: &RepoRecord) -> Result<Self> {
         let grave = &record.grave;
         let mut fact = numbering(EvidenceKind::Dossier);
         let mut work = numbering(EvidenceKind::Uncommitted);
@@ -189,7 +189,7 @@ fn dates(grave: &Tombstone) -> String {
     lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }
 
-fn counts(record: &Record) -> String {
+fn counts(record: &RepoRecord) -> String {
     let counts = record.counts;
     let counted = [
         count(counts.commits, "commit"),
@@ -263,10 +263,10 @@ fn of_todo(number: usize, todo: &Todo) -> Evidence {
 
 fn heading(file: &FileChange) -> String {
     let change = match file.change {
-        Change::Modified => "changes to",
-        Change::Added | Change::Untracked => "new file",
-        Change::Deleted => "deletion of",
-        Change::Conflicted => "conflict in",
+        FileStatus::Modified => "changes to",
+        FileStatus::Added | FileStatus::Untracked => "new file",
+        FileStatus::Deleted => "deletion of",
+        FileStatus::Conflicted => "conflict in",
     };
     format!("{change} {}", file.path)
 }

@@ -31,12 +31,12 @@ pub struct Evidence {
     pub line: Option<usize>,
     /// For source code. A chunk cannot be read alone, since it may start inside a comment.
     #[serde(skip)]
-    pub(in crate::jobs::seance::ghost) reading: Reading,
+    pub(crate) reading: CodeAndComments,
 }
 
 /// A chunk of source, told apart into code and comments.
 #[derive(Debug, Clone, Default)]
-pub struct Reading {
+pub struct CodeAndComments {
     pub code: Vec<String>,
     /// The sentences of each comment.
     pub comments: Vec<Vec<String>>,
@@ -44,7 +44,7 @@ pub struct Reading {
     pub subjects: Vec<Option<usize>>,
 }
 
-impl Reading {
+impl CodeAndComments {
     /// `lines` count from 1.
     pub(super) fn new(path: &str, file: &str, lines: RangeInclusive<usize>) -> Self {
         let scanned = comments::scan(path, file);
@@ -134,7 +134,7 @@ impl Evidence {
             date: None,
             path: None,
             line: None,
-            reading: Reading::default(),
+            reading: CodeAndComments::default(),
         }
     }
 
@@ -171,20 +171,20 @@ impl Evidence {
         self.text.lines().next().unwrap_or_default()
     }
 
-    pub(in crate::jobs::seance::ghost) fn is_box(&self) -> bool {
+    pub(crate) fn is_box(&self) -> bool {
         self.kind == EvidenceKind::Todo && self.title.starts_with(UNCHECKED_BOX)
     }
 
-    pub(in crate::jobs::seance::ghost) fn day(&self) -> String {
+    pub(crate) fn day(&self) -> String {
         self.date.map(Date::day).unwrap_or_default()
     }
 
-    pub(in crate::jobs::seance::ghost) fn file(&self) -> &str {
+    pub(crate) fn file(&self) -> &str {
         self.path.as_deref().unwrap_or_default()
     }
 
     /// Text from the record was redacted before it got here, and only its markers tell.
-    pub(in crate::jobs::seance::ghost) fn secrets_hidden(&self) -> usize {
+    pub(crate) fn secrets_hidden(&self) -> usize {
         match self.text.hidden() {
             0 => self.text.matches(MARKER).count(),
             hidden => hidden,
@@ -192,11 +192,7 @@ impl Evidence {
     }
 
     /// About `limit` bytes of the text: its start, or the part that a query is about.
-    pub(in crate::jobs::seance::ghost) fn excerpt(
-        &self,
-        query: Option<&Query>,
-        limit: usize,
-    ) -> Redacted {
+    pub(crate) fn excerpt(&self, query: Option<&Query>, limit: usize) -> Redacted {
         if self.text.len() <= limit {
             return self.text.clone();
         }

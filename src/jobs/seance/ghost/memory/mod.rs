@@ -1,13 +1,13 @@
-//! What a ghost knows: the dossier, which is always at hand, and the archive, which is searched.
+//! What a ghost knows: the dossier, which is always at hand, and the corpus, which is searched.
 
-mod archive;
+mod corpus;
 mod dossier;
 mod evidence;
 mod readme;
 mod recall;
 
-pub(super) use archive::Archive;
-pub use archive::chunks;
+pub(super) use corpus::Corpus;
+pub use corpus::chunks;
 pub(super) use dossier::Dossier;
 pub use evidence::{Evidence, EvidenceKind};
 pub(super) use recall::Recalled;

@@ -20,7 +20,7 @@ pub struct Recalled {
 }
 
 #[derive(Clone, Copy)]
-enum Place<'a> {
+enum Memory<'a> {
     Dossier(&'a Evidence),
     Commit(usize),
     Chunk(usize),
@@ -66,12 +66,7 @@ pub fn commit_prior(subject: &str, is_merge: bool) -> f64 {
 }
 
 impl Ghost {
-    pub(in crate::jobs::seance::ghost) fn recall(
-        &self,
-        context: &Context,
-        topic: &str,
-        query: &Query,
-    ) -> Result<Recalled> {
+    pub(crate) fn recall(&self, context: &Context, topic: &str, query: &Query) -> Result<Recalled> {
         let (history, source) = rayon::join(|| self.history(context), || self.source(context));
         let (history, source) = (history?, source?);
         let rank_commits = || {
@@ -82,7 +77,7 @@ impl Ghost {
                     .split_once('\n')
                     .unwrap_or((&entry.message, ""));
                 ranking.add(subject, body, || {
-                    (Place::Commit(index), commit_prior(subject, entry.is_merge))
+                    (Memory::Commit(index), commit_prior(subject, entry.is_merge))
                 });
             }
             ranking
@@ -92,7 +87,7 @@ impl Ghost {
             for (index, (file, chunk)) in source.chunks.iter().enumerate() {
                 let (path, text) = &source.files[*file];
                 ranking.add(path, &text[chunk.bytes.clone()], || {
-                    (Place::Chunk(index), prior(path))
+                    (Memory::Chunk(index), prior(path))
                 });
             }
             ranking
@@ -113,7 +108,7 @@ impl Ghost {
                 .as_deref()
                 .filter(|_| evidence.kind != EvidenceKind::Readme);
             ranking.add(title.unwrap_or(&evidence.title), &evidence.text, || {
-                (Place::Dossier(evidence), prior(evidence.file()))
+                (Memory::Dossier(evidence), prior(evidence.file()))
             });
         }
         context.cancel.check()?;
@@ -134,18 +129,18 @@ impl Ghost {
         let mut taken = Vec::new();
         for (place, score) in hits {
             let kind = match place {
-                Place::Dossier(evidence) => evidence.kind,
-                Place::Commit(_) => EvidenceKind::Commit,
-                Place::Chunk(_) => EvidenceKind::File,
+                Memory::Dossier(evidence) => evidence.kind,
+                Memory::Commit(_) => EvidenceKind::Commit,
+                Memory::Chunk(_) => EvidenceKind::File,
             };
             if taken.iter().filter(|&&other| other == kind).count() == MOST_OF_A_KIND {
                 continue;
             }
             taken.push(kind);
             let evidence = match place {
-                Place::Dossier(evidence) => Some(evidence.clone()),
-                Place::Commit(index) => self.commit_at(context, index)?,
-                Place::Chunk(index) => self.chunk_at(context, index)?,
+                Memory::Dossier(evidence) => Some(evidence.clone()),
+                Memory::Commit(index) => self.commit_at(context, index)?,
+                Memory::Chunk(index) => self.chunk_at(context, index)?,
             };
             // The match may have been in a secret, which is now hidden.
             let still_matches = |evidence: &Evidence| {
@@ -161,11 +156,7 @@ impl Ghost {
     }
 
     /// What a question names outright, by an id such as `C3` or by a commit's hash.
-    pub(in crate::jobs::seance::ghost) fn named_in(
-        &self,
-        context: &Context,
-        question: &str,
-    ) -> Result<Vec<Evidence>> {
+    pub(crate) fn named_in(&self, context: &Context, question: &str) -> Result<Vec<Evidence>> {
         let mut named = Vec::new();
         for word in tokens(question) {
             if is_hash(word) {
@@ -180,7 +171,7 @@ impl Ghost {
             } else if question.contains(&format!("[{word}"))
                 || !["C89", "C99", "C11", "C17", "C23"].contains(&word)
             {
-                named.extend(self.recollect(context, word)?);
+                named.extend(self.evidence_with_id(context, word)?);
             }
         }
         Ok(named)

@@ -19,11 +19,11 @@ use telling::Telling;
 const MORE_AT_ONCE: usize = 6;
 
 #[derive(Default)]
-pub(super) struct PlainAnswer {
+pub(super) struct BuiltInAnswer {
     pub speech: Speech,
     /// It found nothing, and says so.
     pub is_silent: bool,
-    /// Whether the archive was searched, so that what it lacks matters.
+    /// Whether the corpus was searched, so that what it lacks matters.
     pub searched: bool,
     /// More that a model might use.
     pub related: Vec<Evidence>,
@@ -31,14 +31,14 @@ pub(super) struct PlainAnswer {
 
 impl Ghost {
     /// `told` holds the ids that need not be told again.
-    pub(super) fn answer_plainly(
+    pub(super) fn built_in_answer(
         &self,
         context: &Context,
         text: &str,
         question: &Question,
         told: &BTreeSet<String>,
-    ) -> Result<PlainAnswer> {
-        let mut answer = PlainAnswer::default();
+    ) -> Result<BuiltInAnswer> {
+        let mut answer = BuiltInAnswer::default();
         for evidence in self.named_in(context, text)?.iter().take(3) {
             answer
                 .speech

@@ -19,7 +19,7 @@ const MANIFESTS: [&str; 6] = [
 ];
 
 impl Ghost {
-    pub(in crate::jobs::seance::ghost) fn death(&self) -> Speech {
+    pub(crate) fn death(&self) -> Speech {
         let (grave, dossier) = (&self.record.grave, &self.dossier);
         let mut speech = Speech::default();
         if grave.status == Status::Stillborn {
@@ -75,7 +75,7 @@ impl Ghost {
         speech
     }
 
-    pub(in crate::jobs::seance::ghost) fn successor(&self) -> Speech {
+    pub(crate) fn successor(&self) -> Speech {
         let next = self
             .record
             .grave
@@ -91,7 +91,7 @@ impl Ghost {
         })
     }
 
-    pub(in crate::jobs::seance::ghost) fn birth(&self, context: &Context) -> Result<Speech> {
+    pub(crate) fn birth(&self, context: &Context) -> Result<Speech> {
         let (grave, dates) = (&self.record.grave, &self.dossier.dates);
         let Some(born) = grave.born.filter(|_| grave.status != Status::Stillborn) else {
             return Ok(self.death());
@@ -130,7 +130,7 @@ impl Ghost {
             }))
     }
 
-    pub(in crate::jobs::seance::ghost) fn size(&self) -> Speech {
+    pub(crate) fn size(&self) -> Speech {
         let counts = self.record.counts;
         let (commits, authors, files) = (
             count(counts.commits, "commit"),
@@ -143,7 +143,7 @@ impl Ghost {
         )
     }
 
-    pub(in crate::jobs::seance::ghost) fn authorship(&self, context: &Context) -> Result<Speech> {
+    pub(crate) fn authorship(&self, context: &Context) -> Result<Speech> {
         let (evidence, authors) = self.authors(context)?;
         let shares: Vec<String> = authors
             .iter()
@@ -175,7 +175,7 @@ impl Ghost {
         Ok(speech)
     }
 
-    pub(in crate::jobs::seance::ghost) fn made_of(&self, context: &Context) -> Result<Speech> {
+    pub(crate) fn made_of(&self, context: &Context) -> Result<Speech> {
         let (evidence, languages) = self.languages(context)?;
         let shares: Vec<String> = languages
             .iter()
@@ -191,7 +191,7 @@ impl Ghost {
         })
     }
 
-    pub(in crate::jobs::seance::ghost) fn purpose(&self, context: &Context) -> Result<Speech> {
+    pub(crate) fn purpose(&self, context: &Context) -> Result<Speech> {
         let mut speech = Speech::default();
         if let Some((words, evidence)) = self.description(context)? {
             speech.say(
@@ -219,10 +219,7 @@ impl Ghost {
     }
 
     /// The project in its own words: from the top of its README, else from its manifest.
-    pub(in crate::jobs::seance::ghost) fn description(
-        &self,
-        context: &Context,
-    ) -> Result<Option<(String, Evidence)>> {
+    pub(crate) fn description(&self, context: &Context) -> Result<Option<(String, Evidence)>> {
         let mut candidates = self
             .dossier
             .readme
@@ -252,7 +249,7 @@ impl Ghost {
         Ok(manifest.and_then(|manifest| Some((described(&manifest.text)?.to_owned(), manifest))))
     }
 
-    pub(in crate::jobs::seance::ghost) fn usage(&self) -> Speech {
+    pub(crate) fn usage(&self) -> Speech {
         const HEADINGS: [&str; 8] = [
             "install", "usage", "start", "run", "build", "setup", "실행", "설치",
         ];

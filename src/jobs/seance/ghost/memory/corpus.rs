@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::evidence::Reading;
+use super::evidence::CodeAndComments;
 use super::{Evidence, EvidenceKind};
 use crate::base::context::Context;
 use crate::base::date::Date;
@@ -23,19 +23,19 @@ const CHUNK_LINES: Range<usize> = 12..40;
 const CHUNK_BYTES: usize = 2400;
 
 #[derive(Default)]
-pub struct Archive {
-    history: OnceLock<History>,
-    source: OnceLock<Source>,
+pub struct Corpus {
+    history: OnceLock<CommitLog>,
+    source: OnceLock<SourceFiles>,
 }
 
 #[derive(Default)]
-pub struct History {
+pub struct CommitLog {
     /// Newest first: `C1` is the first.
-    pub commits: Vec<Entry>,
+    pub commits: Vec<LoggedCommit>,
     pub is_cut: bool,
 }
 
-pub struct Entry {
+pub struct LoggedCommit {
     pub id: Oid,
     pub is_merge: bool,
     pub date: Date,
@@ -45,7 +45,7 @@ pub struct Entry {
 }
 
 #[derive(Default)]
-pub struct Source {
+pub struct SourceFiles {
     /// Each path and text, not redacted.
     pub files: Vec<(String, Box<str>)>,
     /// With the index of its file: `F1` is the first.
@@ -97,8 +97,8 @@ fn once<T>(cell: &OnceLock<T>, read: impl FnOnce() -> Result<T>) -> Result<&T> {
 }
 
 impl Ghost {
-    pub(in crate::jobs::seance::ghost) fn history(&self, context: &Context) -> Result<&History> {
-        once(&self.archive.history, || {
+    pub(crate) fn history(&self, context: &Context) -> Result<&CommitLog> {
+        once(&self.corpus.history, || {
             context.notices.progress("remembering commits");
             let latest = self
                 .record
@@ -112,7 +112,7 @@ impl Ghost {
                     .as_ref()
                     .is_ok_and(|commit| known.contains(&commit.id))
             });
-            let (mut history, mut bytes) = (History::default(), 0);
+            let (mut history, mut bytes) = (CommitLog::default(), 0);
             for commit in latest.map(|id| self.repo.commit(id)).chain(older) {
                 context.cancel.check()?;
                 if bytes > MOST_BYTES || history.commits.len() == MOST_COMMITS {
@@ -121,7 +121,7 @@ impl Ghost {
                 }
                 let commit = commit?;
                 bytes += commit.message.len();
-                history.commits.push(Entry {
+                history.commits.push(LoggedCommit {
                     id: commit.id,
                     is_merge: commit.parents.len() > 1,
                     date: commit.author.date,
@@ -133,10 +133,10 @@ impl Ghost {
         })
     }
 
-    pub(in crate::jobs::seance::ghost) fn source(&self, context: &Context) -> Result<&Source> {
-        once(&self.archive.source, || {
+    pub(crate) fn source(&self, context: &Context) -> Result<&SourceFiles> {
+        once(&self.corpus.source, || {
             context.notices.progress("remembering files");
-            let (mut source, mut bytes, mut left_out) = (Source::default(), 0, 0);
+            let (mut source, mut bytes, mut left_out) = (SourceFiles::default(), 0, 0);
             let readme = self
                 .record
                 .readme
@@ -166,11 +166,11 @@ impl Ghost {
         })
     }
 
-    /// What a search of the archive cannot have seen.
-    pub(in crate::jobs::seance::ghost) fn unread(&self) -> Vec<String> {
-        let history = self.archive.history.get();
+    /// What a search of the corpus cannot have seen.
+    pub(crate) fn unread(&self) -> Vec<String> {
+        let history = self.corpus.history.get();
         let files = self
-            .archive
+            .corpus
             .source
             .get()
             .into_iter()
@@ -195,11 +195,7 @@ impl Ghost {
     }
 
     /// The evidence with an id, if there is any.
-    pub(in crate::jobs::seance::ghost) fn recollect(
-        &self,
-        context: &Context,
-        id: &str,
-    ) -> Result<Option<Evidence>> {
+    pub(crate) fn evidence_with_id(&self, context: &Context, id: &str) -> Result<Option<Evidence>> {
         if let Some(evidence) = self.dossier.all().find(|evidence| evidence.id == id) {
             return Ok(Some(evidence.clone()));
         }
@@ -219,11 +215,7 @@ impl Ghost {
         }
     }
 
-    pub(in crate::jobs::seance::ghost) fn commit_at(
-        &self,
-        context: &Context,
-        index: usize,
-    ) -> Result<Option<Evidence>> {
+    pub(crate) fn commit_at(&self, context: &Context, index: usize) -> Result<Option<Evidence>> {
         let entry = self.history(context)?.commits.get(index);
         entry
             .map(|entry| Ok(Evidence::of_commit(index + 1, &self.repo.commit(entry.id)?)))
@@ -231,10 +223,7 @@ impl Ghost {
     }
 
     /// `None` where the history does not reach back that far.
-    pub(in crate::jobs::seance::ghost) fn first_commit(
-        &self,
-        context: &Context,
-    ) -> Result<Option<Evidence>> {
+    pub(crate) fn first_commit(&self, context: &Context) -> Result<Option<Evidence>> {
         let history = self.history(context)?;
         match history.commits.len().checked_sub(1) {
             Some(last) if !history.is_cut && !self.repo.is_shallow() => {
@@ -244,11 +233,7 @@ impl Ghost {
         }
     }
 
-    pub(in crate::jobs::seance::ghost) fn chunk_at(
-        &self,
-        context: &Context,
-        index: usize,
-    ) -> Result<Option<Evidence>> {
+    pub(crate) fn chunk_at(&self, context: &Context, index: usize) -> Result<Option<Evidence>> {
         let source = self.source(context)?;
         Ok(source.chunks.get(index).map(|(file, chunk)| {
             let (path, text) = &source.files[*file];
@@ -256,7 +241,8 @@ impl Ghost {
             let text = redact(text);
             let offset = |line: usize| text.split_inclusive('\n').take(line).map(str::len).sum();
             let title = format!("{path}:{}-{}", chunk.lines.start + 1, chunk.lines.end);
-            let reading = Reading::new(path, &text, chunk.lines.start + 1..=chunk.lines.end);
+            let reading =
+                CodeAndComments::new(path, &text, chunk.lines.start + 1..=chunk.lines.end);
             let text = text.slice(offset(chunk.lines.start)..offset(chunk.lines.end));
             let evidence = Evidence::new(EvidenceKind::File, index + 1, &title, text);
             Evidence {
@@ -267,10 +253,7 @@ impl Ghost {
     }
 
     /// Who wrote the most commits, as evidence and as a list.
-    pub(in crate::jobs::seance::ghost) fn authors(
-        &self,
-        context: &Context,
-    ) -> Result<(Evidence, Vec<(String, usize)>)> {
+    pub(crate) fn authors(&self, context: &Context) -> Result<(Evidence, Vec<(String, usize)>)> {
         let names = self
             .history(context)?
             .commits
@@ -279,10 +262,7 @@ impl Ghost {
         Ok(self.tally(1, "authors, by commits written", names, "commit"))
     }
 
-    pub(in crate::jobs::seance::ghost) fn languages(
-        &self,
-        context: &Context,
-    ) -> Result<(Evidence, Vec<(String, usize)>)> {
+    pub(crate) fn languages(&self, context: &Context) -> Result<(Evidence, Vec<(String, usize)>)> {
         const NOT_PROGRAMS: [&str; 7] =
             ["Markdown", "JSON", "YAML", "TOML", "XML", "INI", "Config"];
         let sizes = self

@@ -34,7 +34,9 @@ fn page(mut definition: Command, prose: &str) -> String {
     for line in usage.filter(|line| !line.is_empty()) {
         head.control("HP", ["4"]).text([roman(line)]);
     }
-    let others = super::PAGES.iter().filter(|(program, _)| *program != name);
+    let others = crate::jobs::install::PAGES
+        .iter()
+        .filter(|(program, _)| *program != name);
     let others: Vec<String> = others
         .map(|(program, _)| format!("`{program}`(1)"))
         .collect();
@@ -160,7 +162,7 @@ fn inline(line: &str) -> Vec<Inline> {
 #[test]
 fn the_manual_pages_match_the_definitions_and_the_prose() {
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("man");
-    for definition in crate::front::cli::definitions() {
+    for definition in super::definitions() {
         let name = definition.get_name().to_owned();
         let prose = std::fs::read_to_string(folder.join(format!("prose/{name}.md"))).unwrap();
         for section in [

@@ -1,6 +1,6 @@
 //! Text that stays text in a Markdown file, whatever backticks, HTML or links it holds.
 
-use super::line::neutralise;
+use super::text::neutralise;
 
 /// Prose on one line, safe in a paragraph, a heading, a list item or a table's cell.
 pub fn text(raw: &str) -> String {

@@ -9,7 +9,7 @@ use crate::evidence::verify::citations::Checked;
 use crate::evidence::words::{one_line, shortened};
 use crate::jobs::seance::ghost::speech::{Shown, Speech, quoted};
 use crate::jobs::seance::ghost::{Evidence, Ghost, Testimony};
-use crate::jobs::seance::report::{Cause, Change, OnlyHereKind, Status};
+use crate::jobs::seance::report::{Cause, FileStatus, OnlyHereKind, Status};
 use crate::outside::model::{Model, Schema, Speaker};
 
 const STEPS: usize = 3;
@@ -32,21 +32,21 @@ pub struct Resurrection {
 }
 
 #[derive(Deserialize)]
-struct Offer {
+struct ModelPlan {
     wants_to_rise: bool,
     reason: String,
-    steps: Vec<OfferedStep>,
+    steps: Vec<ModelStep>,
     commit_message: String,
 }
 
 #[derive(Deserialize)]
-struct OfferedStep {
+struct ModelStep {
     id: String,
     step: String,
 }
 
 /// Something to do, and the commit that would come of it.
-struct Step {
+struct PlannedStep {
     speech: Speech,
     commit: Option<String>,
 }
@@ -62,17 +62,20 @@ impl Ghost {
         let (mut reason, mut steps) = (None, Vec::new());
         if let Some(model) = model {
             let evidence = plan.iter().flat_map(|step| step.speech.sources());
-            let (prompt, seen) = self.rite_prompt(model, REQUEST, evidence);
-            if let Some(offer) = model.ask::<Offer>(context, &prompt, &schema(&seen))?.value {
-                (shown, speaker, wants_to_rise) = (seen, model.speaker(), offer.wants_to_rise);
-                reason = Some(shown.check(&offer.reason));
-                steps = offer
+            let (prompt, seen) = self.report_prompt(model, REQUEST, evidence);
+            if let Some(reply) = model
+                .ask::<ModelPlan>(context, &prompt, &schema(&seen))?
+                .value
+            {
+                (shown, speaker, wants_to_rise) = (seen, model.speaker(), reply.wants_to_rise);
+                reason = Some(shown.check(&reply.reason));
+                steps = reply
                     .steps
                     .iter()
                     .filter(|step| !step.step.trim().is_empty())
                     .map(|step| step.check(&shown))
                     .collect();
-                let subject = offer
+                let subject = reply
                     .commit_message
                     .lines()
                     .map(one_line)
@@ -82,7 +85,7 @@ impl Ghost {
         }
         let reason = reason.unwrap_or_else(|| shown.check_speech(&wish, " "));
         // A model that gave too few steps is helped out, with steps about something else.
-        let mut spare: Vec<&Step> = plan.iter().collect();
+        let mut spare: Vec<&PlannedStep> = plan.iter().collect();
         let is_cited = |evidence: &Evidence| {
             steps
                 .iter()
@@ -138,11 +141,11 @@ impl Ghost {
     }
 
     /// What is most easily lost comes first, then what was planned, then what always applies.
-    fn plan(&self) -> Vec<Step> {
+    fn plan(&self) -> Vec<PlannedStep> {
         let (record, dossier) = (&self.record, &self.dossier);
         let mut plan = Vec::new();
         let mut add = |sentence: String, evidence: &Evidence, commit: Option<String>| {
-            plan.push(Step {
+            plan.push(PlannedStep {
                 speech: Speech::of(sentence, [evidence]),
                 commit,
             });
@@ -163,7 +166,7 @@ impl Ghost {
             .find(|(file, _)| !file.diff.is_empty())
             .or_else(|| files.next())
         {
-            let what = if matches!(file.change, Change::Added | Change::Untracked) {
+            let what = if matches!(file.change, FileStatus::Added | FileStatus::Untracked) {
                 "new file"
             } else {
                 "work in"
@@ -285,7 +288,7 @@ fn subject_for(todo: &Evidence) -> String {
     }
 }
 
-impl OfferedStep {
+impl ModelStep {
     fn check(&self, shown: &Shown) -> Checked {
         let step = one_line(&self.step);
         match shown.check(&step) {

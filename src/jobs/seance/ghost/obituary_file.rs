@@ -2,11 +2,10 @@
 
 use std::fmt::Write;
 
+use crate::base::markdown;
 use crate::base::text::count;
-use crate::evidence::verify::citations::{Piece, Standing};
+use crate::evidence::verify::citations::{Piece, Standing, tally};
 use crate::evidence::words::shortened;
-use crate::front::render::citations::tally;
-use crate::front::render::markdown;
 use crate::jobs::seance::ghost::{Evidence, Obituary};
 
 const LONGEST_NOTE: usize = 160;

@@ -4,10 +4,10 @@ use crate::base::text::{count, some_of};
 use crate::evidence::words::{shortened, tokens};
 use crate::jobs::seance::ghost::speech::{Speech, quoted};
 use crate::jobs::seance::ghost::{Evidence, Ghost};
-use crate::jobs::seance::report::{Change, OnlyHereKind, Risk};
+use crate::jobs::seance::report::{FileStatus, OnlyHereKind, Risk};
 
 impl Ghost {
-    pub(in crate::jobs::seance::ghost) fn whereabouts(&self) -> Speech {
+    pub(crate) fn whereabouts(&self) -> Speech {
         let (record, dossier) = (&self.record, &self.dossier);
         let mut speech = self.operation();
         speech.append(self.last_words(2));
@@ -38,7 +38,7 @@ impl Ghost {
         speech
     }
 
-    pub(in crate::jobs::seance::ghost) fn operation(&self) -> Speech {
+    pub(crate) fn operation(&self) -> Speech {
         let operation = self.dossier.operation.as_ref();
         operation.map_or_else(Speech::default, |operation| {
             Speech::of(
@@ -51,7 +51,7 @@ impl Ghost {
         })
     }
 
-    pub(in crate::jobs::seance::ghost) fn last_words(&self, most: usize) -> Speech {
+    pub(crate) fn last_words(&self, most: usize) -> Speech {
         let mut speech = Speech::default();
         for (index, commit) in self.dossier.latest.iter().take(most).enumerate() {
             let (day, subject) = (commit.day(), quoted(commit.first_line()));
@@ -64,7 +64,7 @@ impl Ghost {
         speech
     }
 
-    pub(in crate::jobs::seance::ghost) fn uncommitted(&self, most: usize) -> Speech {
+    pub(crate) fn uncommitted(&self, most: usize) -> Speech {
         let mut speech = Speech::default();
         for (file, evidence) in self
             .record
@@ -74,12 +74,12 @@ impl Ghost {
             .take(most)
         {
             let what = match file.change {
-                Change::Modified => "uncommitted changes to",
-                Change::Added | Change::Untracked => "an uncommitted new file,",
-                Change::Deleted => "the uncommitted deletion of",
-                Change::Conflicted => "an uncommitted conflict in",
+                FileStatus::Modified => "uncommitted changes to",
+                FileStatus::Added | FileStatus::Untracked => "an uncommitted new file,",
+                FileStatus::Deleted => "the uncommitted deletion of",
+                FileStatus::Conflicted => "an uncommitted conflict in",
             };
-            let line = telling_line(&file.diff).filter(|_| file.change != Change::Conflicted);
+            let line = telling_line(&file.diff).filter(|_| file.change != FileStatus::Conflicted);
             let line = line.map_or(String::new(), |line| format!(", with the line `{line}`"));
             speech.say(format!("I hold {what} `{}`{line}.", file.path), [evidence]);
         }
@@ -92,7 +92,7 @@ impl Ghost {
         speech
     }
 
-    pub(in crate::jobs::seance::ghost) fn stashes(&self, most: usize) -> Speech {
+    pub(crate) fn stashes(&self, most: usize) -> Speech {
         let mut speech = Speech::default();
         for (stash, evidence) in self
             .record
@@ -127,7 +127,7 @@ impl Ghost {
         speech
     }
 
-    pub(in crate::jobs::seance::ghost) fn branches(&self, most: usize) -> Speech {
+    pub(crate) fn branches(&self, most: usize) -> Speech {
         let mut speech = Speech::default();
         for (branch, evidence) in self
             .record
@@ -154,7 +154,7 @@ impl Ghost {
         speech
     }
 
-    pub(in crate::jobs::seance::ghost) fn todos(&self, most: usize) -> Speech {
+    pub(crate) fn todos(&self, most: usize) -> Speech {
         let mut speech = Speech::default();
         for evidence in self
             .dossier
@@ -179,7 +179,7 @@ impl Ghost {
         }
     }
 
-    pub(in crate::jobs::seance::ghost) fn only_here(&self) -> Speech {
+    pub(crate) fn only_here(&self) -> Speech {
         let (grave, risk) = (&self.record.grave, &self.dossier.risk);
         let mut speech = Speech::default();
         for (only, evidence) in grave.only_here.iter().zip(&self.dossier.only_here) {

@@ -66,7 +66,7 @@ impl Ghost {
             shown.check_speech(&purpose, " "),
             shown.check_speech(&moment, " "),
         );
-        let plain = Autopsy {
+        let built_in = Autopsy {
             name: grave.name.clone(),
             status: grave.status,
             cause: grave.cause,
@@ -80,11 +80,11 @@ impl Ghost {
             cached: false,
         };
         let Some(model) = model.filter(|_| grave.cause.is_some()) else {
-            return Ok(plain);
+            return Ok(built_in);
         };
 
         let (prompt, shown) =
-            self.rite_prompt(model, REQUEST, purpose.sources().chain(moment.sources()));
+            self.report_prompt(model, REQUEST, purpose.sources().chain(moment.sources()));
         let state = sha256_hex(format!("{}\n{prompt:?}", self.record.fingerprint).as_bytes());
         let path = self.cache_path(context, model);
         let remembered = path.as_deref().and_then(|path| read_cache(path, &state));
@@ -94,7 +94,7 @@ impl Ghost {
             None => model.ask(context, &prompt, &self.schema())?.value,
         };
         let Some(findings) = findings else {
-            return Ok(plain);
+            return Ok(built_in);
         };
         if let Some(path) = path.filter(|_| !cached) {
             let entry = Cached {
@@ -120,7 +120,7 @@ impl Ghost {
             last_moment,
             epitaph: shown.check(&findings.epitaph),
             cached,
-            ..plain
+            ..built_in
         })
     }
 

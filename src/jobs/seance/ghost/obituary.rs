@@ -11,7 +11,6 @@ use crate::base::context::Context;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::files::{Readers, write_whole};
 use crate::evidence::verify::citations::Checked;
-use crate::front::render::seance::obituary;
 use crate::jobs::seance::ghost::speech::{Shown, Speech};
 use crate::jobs::seance::ghost::{Ghost, Testimony};
 use crate::outside::model::{Model, Speaker};
@@ -37,12 +36,12 @@ pub struct Obituary {
 impl Ghost {
     pub fn rest(&self, context: &Context, model: Option<&Model>) -> Result<Obituary> {
         let grave = &self.record.grave;
-        let plain = self.life_story(context)?;
+        let built_in = self.life_story(context)?;
         let (mut shown, mut speaker, mut paragraphs) =
             (Shown::default(), Speaker::BuiltIn, Vec::new());
         if let Some(model) = model {
             let (prompt, seen) =
-                self.rite_prompt(model, REQUEST, plain.iter().flat_map(Speech::sources));
+                self.report_prompt(model, REQUEST, built_in.iter().flat_map(Speech::sources));
             let progress = |_: &str| {
                 context
                     .notices
@@ -58,7 +57,7 @@ impl Ghost {
             }
         }
         if speaker == Speaker::BuiltIn {
-            paragraphs = plain
+            paragraphs = built_in
                 .iter()
                 .map(|speech| shown.check_speech(speech, " "))
                 .collect();
@@ -80,7 +79,7 @@ impl Ghost {
             markdown: String::new(),
             saved_to: None,
         };
-        obituary.markdown = obituary::markdown(&obituary);
+        obituary.markdown = super::obituary_file::markdown(&obituary);
         Ok(obituary)
     }
 

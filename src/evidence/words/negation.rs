@@ -3,7 +3,7 @@
 use crate::evidence::words::{is_hangul, is_unspaced, is_word_char, tokens};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Negation {
+pub enum Negation {
     /// Stands before what it denies, as in English and Chinese.
     Leading,
     /// May stand after it, as in German, Korean and Japanese.
@@ -25,7 +25,7 @@ const JAPANESE: &str = "ない なかっ なく ません ずに";
 
 /// `word` is in lower case. `before` and `onward` are the text on each side of its start,
 /// since in Chinese and Japanese a word is a single character.
-pub(super) fn negation(word: &str, before: &str, onward: &str) -> Option<Negation> {
+pub fn negation(word: &str, before: &str, onward: &str) -> Option<Negation> {
     let listed = |list: &str| list.split(' ').any(|entry| entry == word);
     let (leading, trailing) = if word.starts_with(is_unspaced) {
         let is_innocent = CHINESE_INNOCENT.split(' ').any(|pair| {
@@ -56,7 +56,7 @@ pub(super) fn negation(word: &str, before: &str, onward: &str) -> Option<Negatio
 }
 
 /// Whether any word of a text is a negation.
-pub(super) fn has_negation(text: &str) -> bool {
+pub fn has_negation(text: &str) -> bool {
     let text = text
         .to_lowercase()
         .replace("n't", " not")

@@ -3,7 +3,37 @@
 use bstr::ByteSlice;
 use clap_complete::Shell;
 
-pub fn script(shell: Shell, mut definition: clap::Command) -> Vec<u8> {
+use crate::jobs::install::setup::{Completion, Reader};
+
+pub fn all() -> Vec<Completion> {
+    let definitions = super::definitions();
+    let mut all = Vec::new();
+    let mut add = |reader, file_name, script| {
+        all.push(Completion {
+            reader,
+            file_name,
+            script,
+        })
+    };
+    for shell in [Shell::Bash, Shell::Zsh, Shell::Fish] {
+        for definition in &definitions {
+            let (program, script) = (definition.get_name(), script(shell, definition.clone()));
+            match shell {
+                Shell::Bash => add(Reader::Bash, program.to_owned(), script),
+                Shell::Zsh => add(Reader::Zsh, format!("_{program}"), script),
+                _ => add(Reader::Fish, format!("{program}.fish"), script),
+            }
+        }
+    }
+    add(
+        Reader::FishAtStartup,
+        "git-seance.fish".to_owned(),
+        fish_startup(&definitions),
+    );
+    all
+}
+
+fn script(shell: Shell, mut definition: clap::Command) -> Vec<u8> {
     let program = definition.get_name().to_owned();
     // clap's bash script loses its subcommands when the program's name has a dash.
     let name = match shell {
@@ -26,7 +56,7 @@ pub fn script(shell: Shell, mut definition: clap::Command) -> Vec<u8> {
 }
 
 /// Read when fish starts. Later versions make this link themselves.
-pub fn fish_startup(definitions: &[clap::Command]) -> Vec<u8> {
+fn fish_startup(definitions: &[clap::Command]) -> Vec<u8> {
     let programs = definitions.iter().map(clap::Command::get_name);
     let names = Vec::from_iter(programs.map(|name| name.trim_start_matches("git-"))).join(" ");
     format!(

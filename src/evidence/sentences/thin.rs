@@ -1,6 +1,6 @@
 //! Words that are real but say nothing: "fix", "wip", "ㅇㅇ".
 
-use crate::evidence::verify::negation::has_negation;
+use crate::evidence::words::negation::has_negation;
 use crate::evidence::words::{is_stop_word, is_unspaced, tokens};
 
 const FILLER: &str = "fix fixes fixed fixing fixup hotfix bugfix bug bugs wip update updates \
