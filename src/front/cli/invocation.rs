@@ -73,15 +73,7 @@ impl Invocation {
 
     /// The repository at a path that the user typed, else the current one. It honours `--fetch`.
     pub fn repo(&self, path: Option<&Path>) -> Result<Repo> {
-        let env = &self.context.env;
-        let mut repo = match path {
-            Some(path) => Repo::discover(env, &env.absolute(path))?,
-            None => Repo::current(env)?,
-        };
-        if self.flags.fetch {
-            repo.allow_fetching()?;
-        }
-        Ok(repo)
+        Repo::requested(&self.context.env, path, self.flags.fetch)
     }
 
     /// Prints a report as JSON under `--json`, else as `draw` draws it, through the pager.

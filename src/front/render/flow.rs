@@ -7,7 +7,6 @@ use crate::base::error::Result;
 /// Holds back only the unfinished word.
 pub struct Flow<'a> {
     terminal: &'a Terminal,
-    indent: usize,
     /// 0 on a fresh line.
     column: usize,
     word: Line,
@@ -15,10 +14,9 @@ pub struct Flow<'a> {
 }
 
 impl<'a> Flow<'a> {
-    pub fn new(terminal: &'a Terminal, indent: usize) -> Self {
+    pub fn new(terminal: &'a Terminal) -> Self {
         Self {
             terminal,
-            indent,
             column: 0,
             word: Line::default(),
             space_is_due: false,
@@ -61,7 +59,7 @@ impl<'a> Flow<'a> {
         if self.column > 0 && self.terminal.columns().is_some_and(overflows) {
             self.end_line()?;
         }
-        let lead = if self.column == 0 { self.indent } else { space };
+        let lead = if self.column == 0 { 0 } else { space };
         self.column += lead + word.width();
         self.terminal
             .print_fragment(&Line::from(" ".repeat(lead)).join(&word))

@@ -9,11 +9,11 @@ use axum::routing::{get, post};
 use serde::Deserialize;
 
 use super::input::{Params, Posted, bounded_question};
-use super::job::Job;
+use super::job::{Job, Task};
 use super::recent::Recent;
 use super::refusal::Served;
 use crate::base::context::Context;
-use crate::jobs::seance::ghost::{Conversation, Ghost, Obituary};
+use crate::jobs::seance::ghost::{Conversation, Ghost, GhostRequest, Obituary};
 
 const MOST_CONVERSATIONS: usize = 64;
 const MOST_OBITUARIES: usize = 4;
@@ -75,6 +75,10 @@ pub fn routes(host: Arc<dyn GhostHost>) -> Router {
         .with_state(host)
 }
 
+fn request(task: &Task) -> GhostRequest {
+    GhostRequest::new(task.model.clone())
+}
+
 async fn evidence(State(host): Host, job: Job, Params(cited): Params<Cited>) -> Response {
     job.run(move |task| {
         let session = host.session(&task.context, &cited.repo)?;
@@ -92,9 +96,10 @@ async fn ask(State(host): Host, job: Job, Posted(asked): Posted<Asked>) -> Respo
         let mut conversation = earlier.unwrap_or_default();
         let answer = session.ghost.ask(
             &task.context,
-            task.model()?.as_ref(),
+            &request(task),
             &mut conversation,
             question,
+            None,
             &mut |speech| task.send("speech", &speech),
         )?;
         if let Some(id) = id {
@@ -108,9 +113,7 @@ async fn ask(State(host): Host, job: Job, Posted(asked): Posted<Asked>) -> Respo
 async fn autopsy(State(host): Host, job: Job, Posted(named): Posted<Named>) -> Response {
     job.run(move |task| {
         let session = host.session(&task.context, &named.repo)?;
-        Ok(session
-            .ghost
-            .autopsy(&task.context, task.model()?.as_ref())?)
+        Ok(session.ghost.autopsy(&task.context, &request(task), None)?)
     })
     .await
 }
@@ -120,7 +123,7 @@ async fn resurrect(State(host): Host, job: Job, Posted(named): Posted<Named>) ->
         let session = host.session(&task.context, &named.repo)?;
         Ok(session
             .ghost
-            .resurrect(&task.context, task.model()?.as_ref())?)
+            .resurrect(&task.context, &request(task), None)?)
     })
     .await
 }
@@ -128,7 +131,7 @@ async fn resurrect(State(host): Host, job: Job, Posted(named): Posted<Named>) ->
 async fn rest(State(host): Host, job: Job, Posted(named): Posted<Named>) -> Response {
     job.run(move |task| {
         let session = host.session(&task.context, &named.repo)?;
-        let obituary = session.ghost.rest(&task.context, task.model()?.as_ref())?;
+        let obituary = session.ghost.rest(&task.context, &request(task), None)?;
         session.obituaries.put(&obituary.markdown, obituary.clone());
         Ok(obituary)
     })

@@ -17,6 +17,6 @@ mod refusal;
 mod room;
 mod server;
 
-pub use recording::{case_page, is_recording, seance_page};
+pub use recording::{case_page, check_room, is_recording, seance_page};
 pub use room::{Network, RoomRules};
 pub use server::{Mode, Server};

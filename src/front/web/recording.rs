@@ -9,43 +9,15 @@ use crate::base::context::Context;
 use crate::base::date::Date;
 use crate::base::error::{Error, Result};
 use crate::front::render::sharing::Sharing;
-use crate::jobs::seance::ghost::{Conversation, Ghost};
+use crate::jobs::seance::ghost::RecordedSeance;
 use crate::jobs::time_of_death::{Case, Report, cause};
 use crate::outside::git::Repo;
-use crate::outside::model::Model;
 
 const DATA_TAG: &str = r#"<script type="application/json" id="recording">"#;
 
-/// Holds an autopsy, a conversation and both rites, and records them. `room` is an address to link.
-/// Returns the page, and how many secrets it hides.
-pub fn seance_page(
-    context: &Context,
-    ghost: &Ghost,
-    model: Option<&Model>,
-    questions: &[String],
-    room: Option<&str>,
-) -> Result<(String, usize)> {
-    check_room(room)?;
-    let autopsy = ghost.autopsy(context, model)?;
-    let mut conversation = Conversation::default();
-    let answers = questions.iter().map(|question| {
-        context.notices.progress(&format!("asking: {question}"));
-        ghost.ask(context, model, &mut conversation, question, &mut |_| ())
-    });
-    let answers = answers.collect::<Result<Vec<_>>>()?;
-    let (resurrection, obituary) = (
-        ghost.resurrect(context, model)?,
-        ghost.rest(context, model)?,
-    );
-    let reports = json!({
-        "record": ghost.record(),
-        "autopsy": autopsy,
-        "conversation": answers,
-        "resurrection": resurrection,
-        "obituary": obituary,
-    });
-    let hidden = secrets_hidden(&reports);
-    Ok((page(context, reports, room), hidden))
+/// `room` is an address to link, which [`check_room`] has passed.
+pub fn seance_page(context: &Context, seance: &RecordedSeance, room: Option<&str>) -> String {
+    page(context, json!(seance), room)
 }
 
 /// Without its repository, a case shows only the fatal hunks, and not the culprit's whole diff.
@@ -65,7 +37,7 @@ pub fn is_recording(page: &str) -> bool {
     page.contains(DATA_TAG)
 }
 
-fn check_room(room: Option<&str>) -> Result<()> {
+pub fn check_room(room: Option<&str>) -> Result<()> {
     let is_plain = |url: url::Url| {
         matches!(url.scheme(), "http" | "https")
             && url.username().is_empty()
@@ -103,15 +75,4 @@ fn page(context: &Context, mut data: Value, room: Option<&str>) -> String {
     {DATA_TAG}{data}</script>
     <script type="module">{script}</script>"#
     ))
-}
-
-fn secrets_hidden(data: &Value) -> usize {
-    match data {
-        Value::Array(items) => items.iter().map(secrets_hidden).sum(),
-        Value::Object(fields) => match fields.get("secrets_hidden").and_then(Value::as_u64) {
-            Some(count) => usize::try_from(count).unwrap_or(usize::MAX),
-            None => fields.values().map(secrets_hidden).sum(),
-        },
-        _ => 0,
-    }
 }

@@ -50,7 +50,25 @@ pub(super) fn scan_timeout(context: &Context) -> Result<Duration> {
     ))
 }
 
-pub fn graveyard(context: &Context, roots: &[PathBuf]) -> Result<Graveyard> {
+/// Where [`graveyard`] looks.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct GraveyardRequest {
+    /// With none, `SEANCE_ROOT` or `seance.root`, else the current folder.
+    pub folders: Vec<PathBuf>,
+}
+
+impl GraveyardRequest {
+    pub fn new(folders: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
+        Self {
+            folders: folders.into_iter().map(Into::into).collect(),
+        }
+    }
+}
+
+/// Gives a tombstone to every repository under some folders, as `git seance graveyard` does.
+pub fn graveyard(context: &Context, request: &GraveyardRequest) -> Result<Graveyard> {
+    let roots = &roots(context, &request.folders);
     let (dead_after_days, limit) = (dead_after_days(context)?, scan_timeout(context)?);
     let mut found = find::repositories(context, roots)?;
     let grounds = |path: &PathBuf| (path.clone(), found.grounds.remove(path).unwrap_or_default());

@@ -29,6 +29,6 @@ mod watchdog;
 #[cfg(test)]
 mod tests;
 
-pub use graveyard::{graveyard, roots};
-pub use record::{Neighbours, record};
-pub use search::search;
+pub use graveyard::{GraveyardRequest, graveyard, roots};
+pub use record::{RecordRequest, record};
+pub use search::{SearchRequest, search};

@@ -30,14 +30,54 @@ const MOST_BYTES_HASHED: usize = 32 << 20;
 
 /// Where to look for the project that followed this one.
 #[derive(Debug, Clone, Copy)]
-pub enum Neighbours<'a> {
+pub(super) enum Neighbours<'a> {
     None,
     /// In the configured graveyard if it holds the repository, else in the folder that does.
     Beside,
     Under(&'a [PathBuf]),
 }
 
-pub fn record(context: &Context, repo: &Repo, neighbours: Neighbours<'_>) -> Result<RepoRecord> {
+/// Which repository's [`record`] is read.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct RecordRequest {
+    /// Any path in the repository. With none, the one that git would use in the current folder.
+    pub repository: Option<PathBuf>,
+    /// Whether a partial clone may download what it lacks, into the cache.
+    pub fetch: bool,
+    /// Where to look for the project that followed this one. With none, beside it.
+    pub neighbours: Vec<PathBuf>,
+}
+
+impl RecordRequest {
+    pub fn new(repository: impl Into<PathBuf>) -> Self {
+        Self {
+            repository: Some(repository.into()),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn read(&self, context: &Context) -> Result<(Repo, RepoRecord)> {
+        let repo = Repo::requested(&context.env, self.repository.as_deref(), self.fetch)?;
+        let neighbours = match &self.neighbours[..] {
+            [] => Neighbours::Beside,
+            folders => Neighbours::Under(folders),
+        };
+        let record = read(context, &repo, neighbours)?;
+        Ok((repo, record))
+    }
+}
+
+/// Tells how a repository died or, if it lives, where its author was, as `git seance record` does.
+pub fn record(context: &Context, request: &RecordRequest) -> Result<RepoRecord> {
+    Ok(request.read(context)?.1)
+}
+
+pub(super) fn read(
+    context: &Context,
+    repo: &Repo,
+    neighbours: Neighbours<'_>,
+) -> Result<RepoRecord> {
     context.notices.progress("reading the record");
     let mut survey = Survey::read(context, repo, &User::of(context))?;
     let (census, (grounds, reading)) = rayon::join(
@@ -184,7 +224,9 @@ fn births(context: &Context, repo: &Repo, neighbours: Neighbours<'_>) -> Result<
         graveyard.filter(|root| repo.root().starts_with(root)),
     ) {
         (Neighbours::None, _) => Vec::new(),
-        (Neighbours::Under(roots), _) => find::repositories(context, roots)?.repos,
+        (Neighbours::Under(roots), _) => {
+            find::repositories(context, &super::roots(context, roots))?.repos
+        }
         (Neighbours::Beside, Some(root)) => find::repositories(context, &[root])?.repos,
         (Neighbours::Beside, None) => repo.root().parent().map(find::children).unwrap_or_default(),
     };

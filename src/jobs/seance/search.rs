@@ -74,7 +74,28 @@ enum Place {
     File(Box<str>, usize),
 }
 
-pub fn search(context: &Context, words: &str, roots: &[PathBuf]) -> Result<Search> {
+/// What [`search`] looks for, and where.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct SearchRequest {
+    /// Some words, or a question about them.
+    pub words: String,
+    /// With none, `SEANCE_ROOT` or `seance.root`, else the current folder.
+    pub folders: Vec<PathBuf>,
+}
+
+impl SearchRequest {
+    pub fn new(words: impl Into<String>, folders: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
+        Self {
+            words: words.into(),
+            folders: folders.into_iter().map(Into::into).collect(),
+        }
+    }
+}
+
+/// Searches the files and commits of every repository under some folders.
+pub fn search(context: &Context, request: &SearchRequest) -> Result<Search> {
+    let (words, roots) = (&request.words, &super::roots(context, &request.folders));
     let topic = Some(topic_of(words))
         .filter(|topic| !topic.is_empty())
         .unwrap_or_else(|| words.to_owned());

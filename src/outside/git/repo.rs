@@ -73,6 +73,18 @@ impl Repo {
         Ok(repo)
     }
 
+    /// The repository that a request names: the one that holds `path`, else the current one.
+    pub fn requested(env: &Env, path: Option<&Path>, fetch: bool) -> Result<Self> {
+        let mut repo = match path {
+            Some(path) => Self::discover(env, &env.absolute(path))?,
+            None => Self::current(env)?,
+        };
+        if fetch {
+            repo.allow_fetching()?;
+        }
+        Ok(repo)
+    }
+
     /// The repository that holds `folder`, whatever the environment names.
     pub fn discover(env: &Env, folder: &Path) -> Result<Self> {
         Self::at(env, locate(env, folder, &[])?)

@@ -1,19 +1,20 @@
-//! `git seance search`, and what the conversation offers too: `ask`, `autopsy`, `resurrect`, `rest`.
+//! A ghost on a terminal: `ask`, `autopsy`, `resurrect` and `rest`, alone or in a conversation.
 
+use std::cell::Cell;
 use std::io;
-use std::path::PathBuf;
 
 use serde::Serialize;
 
 use crate::base::context::Context;
-use crate::base::error::{ErrorKind, IoContext, Result};
+use crate::base::error::{IoContext, Result};
 use crate::base::outcome::Outcome;
 use crate::front::cli::{Invocation, Status};
 use crate::front::render::{Flow, Line, Screen, Tone, citations, seance::ghost as draw};
-use crate::jobs::seance::ghost::{Answer, Conversation, Event, Ghost, OBITUARY, Testimony};
-use crate::jobs::seance::{self, Neighbours};
-use crate::outside::git::Repo;
-use crate::outside::model::{self, Model, ModelChoice, Speaker};
+use crate::jobs::seance::RecordRequest;
+use crate::jobs::seance::ghost::{
+    Answer, Conversation, Event, Ghost, GhostRequest, OBITUARY, Preview, Testimony,
+};
+use crate::outside::model::{ModelChoice, Speaker};
 
 #[derive(Debug, Clone, Copy, Default, clap::Args)]
 pub struct RestFlags {
@@ -26,126 +27,85 @@ pub struct RestFlags {
     pub force: bool,
 }
 
-/// A ghost, and whoever lends it a voice.
 pub struct GhostTerminal<'a> {
     pub invocation: &'a Invocation,
     pub ghost: Ghost,
-    pub model: Option<Model>,
-}
-
-pub fn search(invocation: &Invocation, words: &str, folders: &[PathBuf]) -> Result<Status> {
-    let context = &invocation.context;
-    let search =
-        seance::search(context, words, &seance::roots(context, folders)).map_err(|error| {
-            match error.kind {
-                ErrorKind::Io => {
-                    error.hint("several words to search for go in quotes, as one argument")
-                }
-                _ => error,
-            }
-        })?;
-    invocation.show(&search, draw::search)?;
-    Ok(Status::answered_if(search.outcome == Outcome::Answered))
+    request: GhostRequest,
+    /// Whether the built-in engine's form of the current report is already on the screen.
+    has_previewed: Cell<bool>,
 }
 
 impl<'a> GhostTerminal<'a> {
-    pub fn open(invocation: &'a Invocation, repo: Repo, choice: &ModelChoice) -> Result<Self> {
-        let record = seance::record(&invocation.context, &repo, Neighbours::Beside)?;
+    pub fn summon(
+        invocation: &'a Invocation,
+        repo: &RecordRequest,
+        model: &ModelChoice,
+    ) -> Result<Self> {
         Ok(Self {
             invocation,
-            ghost: Ghost::summon(repo, record)?,
-            model: model::choose(&invocation.context, choice)?,
+            ghost: Ghost::summon(&invocation.context, repo)?,
+            request: GhostRequest::new(model.clone()),
+            has_previewed: Cell::default(),
         })
     }
 
     pub fn ask(&self, conversation: &mut Conversation, question: &str) -> Result<Status> {
-        let Invocation { context, flags, .. } = self.invocation;
-        let model = self.model.as_ref();
-        let answer = if flags.json {
-            let answer = self
-                .ghost
-                .ask(context, model, conversation, question, &mut |_| {})?;
-            self.invocation.show(&answer, |_, _| {})?;
-            answer
-        } else {
-            if self.previews() {
-                self.stream(None, &mut conversation.clone(), question)?;
-                self.announce_model()?;
-            }
-            self.stream(model, conversation, question)?
-        };
-        Ok(Status::answered_if(answer.outcome == Outcome::Answered))
-    }
-
-    fn stream(
-        &self,
-        model: Option<&Model>,
-        conversation: &mut Conversation,
-        question: &str,
-    ) -> Result<Answer> {
         let Invocation {
-            context, terminal, ..
+            context,
+            terminal,
+            flags,
         } = self.invocation;
-        let mut flow = Flow::new(terminal, 0);
+        let mut flow = Flow::new(terminal);
         let (mut written, mut has_spoken, mut is_repeat) = (Ok(()), false, false);
         let mut write = |event| match event {
             Event::Restart => {
-                is_repeat = self.previews();
-                flow.push(
-                    Tone::Warn,
-                    if has_spoken {
-                        " [broken off, and not checked]\n\n"
-                    } else {
-                        ""
-                    },
-                )
+                is_repeat = self.has_previewed.get();
+                let retraction = " [broken off, and not checked]\n\n";
+                flow.push(Tone::Warn, if has_spoken { retraction } else { "" })
             }
-            Event::Piece(_) if is_repeat => Ok(()),
+            Event::Piece(_) if is_repeat || flags.json => Ok(()),
             Event::Piece(piece) => {
                 has_spoken = true;
                 let (tone, text) = citations::styled(&piece);
                 flow.push(tone, &text)
             }
         };
-        let answer = self
-            .ghost
-            .ask(context, model, conversation, question, &mut |event| {
-                if written.is_ok() {
-                    written = write(event);
-                } else {
-                    // Nobody is reading, so the model need not go on.
-                    context.cancel.cancel();
-                }
-            });
+        let mut on_event = |event| match written {
+            Ok(()) => written = write(event),
+            // Nobody is reading, so the model need not go on.
+            Err(_) => context.cancel.cancel(),
+        };
+        let answer = self.with_preview(draw::answer, |ghost, context, request, preview| {
+            ghost.ask(
+                context,
+                request,
+                conversation,
+                question,
+                preview,
+                &mut on_event,
+            )
+        });
         written.and(flow.finish())?;
-        let answer = answer?;
-        if !is_repeat {
+        let answer: Answer = answer?;
+        if flags.json {
+            self.invocation.show(&answer, draw::answer)?;
+        } else if !is_repeat {
             let mut screen = terminal.screen();
             screen.verbatim("");
             draw::after_answer(&mut screen, &answer);
             terminal.print(&screen)?;
         }
-        Ok(answer)
+        Ok(Status::answered_if(answer.outcome == Outcome::Answered))
     }
 
     pub fn autopsy(&self) -> Result<Status> {
-        let is_alive = self.ghost.record().grave.cause.is_none();
-        if is_alive {
-            self.invocation.show(
-                &self.ghost.autopsy(&self.invocation.context, None)?,
-                draw::autopsy,
-            )?;
-        } else {
-            let autopsy = self.perform(Ghost::autopsy, draw::autopsy)?;
-            self.conclude(&autopsy, &autopsy.testimony, draw::autopsy)?;
-        }
-        Ok(Status::Answered)
+        let autopsy = self.with_preview(draw::autopsy, Ghost::autopsy)?;
+        self.conclude(&autopsy, &autopsy.testimony, draw::autopsy)
     }
 
     pub fn resurrect(&self) -> Result<Status> {
-        let rite = self.perform(Ghost::resurrect, draw::resurrection)?;
-        self.conclude(&rite, &rite.testimony, draw::resurrection)?;
-        Ok(Status::Answered)
+        let plan = self.with_preview(draw::resurrection, Ghost::resurrect)?;
+        self.conclude(&plan, &plan.testimony, draw::resurrection)
     }
 
     pub fn rest(&self, flags: RestFlags) -> Result<Status> {
@@ -154,7 +114,7 @@ impl<'a> GhostTerminal<'a> {
         if flags.write {
             ghost.check_obituary_path(flags.force || can_ask)?;
         }
-        let mut obituary = self.perform(Ghost::rest, draw::obituary)?;
+        let mut obituary = self.with_preview(draw::obituary, Ghost::rest)?;
         let is_decided = flags.write && (flags.force || !ghost.has_obituary());
         if is_decided {
             ghost.save_obituary(&mut obituary, flags.force)?;
@@ -176,51 +136,50 @@ impl<'a> GhostTerminal<'a> {
         Ok(Status::Answered)
     }
 
-    /// A model on a CPU takes minutes, so whoever is watching gets the built-in answer first.
-    fn previews(&self) -> bool {
-        self.model.is_some() && !self.invocation.flags.json && self.invocation.terminal.is_watched()
-    }
-
-    fn perform<R>(
+    /// Runs a job. Whoever is watching gets the built-in engine's report ahead of a model's.
+    fn with_preview<R>(
         &self,
-        rite: impl Fn(&Ghost, &Context, Option<&Model>) -> Result<R>,
-        draw: impl Fn(&mut Screen, &R),
+        draw: fn(&mut Screen, &R),
+        job: impl FnOnce(&Ghost, &Context, &GhostRequest, Preview<'_, R>) -> Result<R>,
     ) -> Result<R> {
         let Invocation {
-            context, terminal, ..
+            context,
+            terminal,
+            flags,
         } = self.invocation;
-        if self.previews() {
+        let mut printed = Ok(());
+        let mut show = |report: &R, model: &str| {
             let mut screen = terminal.screen();
-            draw(&mut screen, &rite(&self.ghost, context, None)?);
-            terminal.print(&screen)?;
-            self.announce_model()?;
-        }
-        rite(&self.ghost, context, self.model.as_ref())
+            draw(&mut screen, report);
+            screen.gap();
+            screen.line(Line::of(
+                Tone::Dim,
+                format!("In the voice of {model} (Ctrl-C stops it):"),
+            ));
+            printed = terminal.print(&screen);
+            self.has_previewed.set(true);
+        };
+        self.has_previewed.set(false);
+        let is_watched = terminal.is_watched() && !flags.json;
+        let report = job(
+            &self.ghost,
+            context,
+            &self.request,
+            is_watched.then_some(&mut show),
+        );
+        printed.and(report)
     }
 
     fn conclude<R: Serialize>(
         &self,
         report: &R,
         testimony: &Testimony,
-        draw: impl FnOnce(&mut Screen, &R),
-    ) -> Result<()> {
-        let is_repeat = self.previews() && testimony.speaker == Speaker::BuiltIn;
-        if is_repeat {
-            Ok(())
-        } else {
-            self.invocation.show(report, draw)
+        draw: fn(&mut Screen, &R),
+    ) -> Result<Status> {
+        if !self.has_previewed.get() || testimony.speaker != Speaker::BuiltIn {
+            self.invocation.show(report, draw)?;
         }
-    }
-
-    fn announce_model(&self) -> Result<()> {
-        let name = self.model.as_ref().map_or("", Model::name);
-        let mut screen = self.invocation.terminal.screen();
-        screen.verbatim("");
-        screen.line(Line::of(
-            Tone::Dim,
-            format!("In the voice of {name} (Ctrl-C stops it):"),
-        ));
-        self.invocation.terminal.print(&screen)
+        Ok(Status::Answered)
     }
 
     fn confirm(&self, question: &str) -> Result<bool> {

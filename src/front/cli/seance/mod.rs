@@ -5,14 +5,14 @@ mod ghost;
 mod housekeeping;
 mod web;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::{Command, CommonFlags, Invocation, ModelFlags, Status};
 use crate::base::error::{ErrorKind, Result};
+use crate::base::outcome::Outcome;
 use crate::front::render::seance::{self as draw, View};
 use crate::jobs::seance::ghost::Conversation;
-use crate::jobs::seance::{self, Neighbours};
-use crate::outside::git::Repo;
+use crate::jobs::seance::{self, GraveyardRequest, RecordRequest, SearchRequest};
 use crate::outside::model::ModelChoice;
 use ghost::{GhostTerminal, RestFlags};
 use housekeeping::Housekeeping;
@@ -124,12 +124,16 @@ impl Command for SeanceArgs {
 
     fn run(self, invocation: &Invocation) -> Result<Status> {
         let choice = ModelChoice::from_flags(self.model.model.clone(), self.model.no_model);
-        let Some(command) = self.command else {
-            return visit(invocation, self.path.as_deref(), &choice);
-        };
         // `git seance PATH record` is `git seance record PATH`.
-        let repo = |own: Option<PathBuf>| invocation.repo(own.as_deref().or(self.path.as_deref()));
-        let sitting = |own| GhostTerminal::open(invocation, repo(own)?, &choice);
+        let repo = |own: Option<PathBuf>| RecordRequest {
+            repository: own.or(self.path.clone()),
+            fetch: invocation.flags.fetch,
+            ..RecordRequest::default()
+        };
+        let summon = |own| GhostTerminal::summon(invocation, &repo(own), &choice);
+        let Some(command) = self.command else {
+            return visit(invocation, &repo(None), &choice);
+        };
         match command {
             Subcommand::Graveyard {
                 mut folders,
@@ -144,46 +148,45 @@ impl Command for SeanceArgs {
                 };
                 graveyard(invocation, &folders, view)
             }
-            Subcommand::Record { path, all } => record(invocation, &repo(path)?, all),
-            Subcommand::Autopsy { path } => sitting(path)?.autopsy(),
+            Subcommand::Record { path, all } => record(invocation, &repo(path), all),
+            Subcommand::Autopsy { path } => summon(path)?.autopsy(),
             Subcommand::Ask { question } => {
-                sitting(None)?.ask(&mut Conversation::default(), &question.join(" "))
+                summon(None)?.ask(&mut Conversation::default(), &question.join(" "))
             }
-            Subcommand::Resurrect { path } => sitting(path)?.resurrect(),
-            Subcommand::Rest { path, flags } => sitting(path)?.rest(flags),
+            Subcommand::Resurrect { path } => summon(path)?.resurrect(),
+            Subcommand::Rest { path, flags } => summon(path)?.rest(flags),
             Subcommand::Search { words, mut folders } => {
                 folders.extend(self.path.clone());
-                ghost::search(invocation, &words, &folders)
+                search(invocation, &SearchRequest::new(words, folders))
             }
             Subcommand::Serve(args) => web::serve(invocation, args, self.path.clone(), choice),
-            Subcommand::Export(args) => web::export(invocation, repo(None)?, args, &choice),
+            Subcommand::Export(args) => web::export(invocation, &repo(None), args, choice),
             Subcommand::Housekeeping(chore) => chore.run(invocation),
         }
     }
 }
 
 /// `git seance [PATH]`
-fn visit(invocation: &Invocation, path: Option<&Path>, choice: &ModelChoice) -> Result<Status> {
-    match invocation.repo(path) {
-        Ok(repo) if invocation.terminal.is_interactive() && !invocation.flags.json => {
-            GhostTerminal::open(invocation, repo, choice)?.converse()
+fn visit(invocation: &Invocation, request: &RecordRequest, choice: &ModelChoice) -> Result<Status> {
+    let visited = if invocation.terminal.is_interactive() && !invocation.flags.json {
+        GhostTerminal::summon(invocation, request, choice).and_then(|ghost| ghost.converse())
+    } else {
+        record(invocation, request, false)
+    };
+    match visited {
+        Err(error) if error.kind == ErrorKind::NotARepository => {
+            graveyard(invocation, request.repository.as_slice(), View::Graves)
         }
-        Ok(repo) => record(invocation, &repo, false),
-        Err(error) if error.kind == ErrorKind::NotARepository => graveyard(
-            invocation,
-            path.map(Path::to_owned).as_slice(),
-            View::Graves,
-        ),
         Err(error) if error.kind == ErrorKind::NotFound => {
             Err(error.hint("if you meant a command, 'git seance -h' lists them"))
         }
-        Err(error) => Err(error),
+        visited => visited,
     }
 }
 
 fn graveyard(invocation: &Invocation, folders: &[PathBuf], view: View) -> Result<Status> {
     let context = &invocation.context;
-    let graveyard = seance::graveyard(context, &seance::roots(context, folders))?;
+    let graveyard = seance::graveyard(context, &GraveyardRequest::new(folders))?;
     for folder in &graveyard.unsearched {
         context.notices.warning(&format!("cannot search {folder}"));
     }
@@ -193,10 +196,22 @@ fn graveyard(invocation: &Invocation, folders: &[PathBuf], view: View) -> Result
     Ok(Status::Answered)
 }
 
-fn record(invocation: &Invocation, repo: &Repo, is_whole: bool) -> Result<Status> {
-    let record = seance::record(&invocation.context, repo, Neighbours::Beside)?;
+fn record(invocation: &Invocation, request: &RecordRequest, is_whole: bool) -> Result<Status> {
+    let record = seance::record(&invocation.context, request)?;
     invocation.show(&record, |screen, record| {
         draw::record(screen, record, is_whole)
     })?;
     Ok(Status::Answered)
+}
+
+fn search(invocation: &Invocation, request: &SearchRequest) -> Result<Status> {
+    let search =
+        seance::search(&invocation.context, request).map_err(|error| match error.kind {
+            ErrorKind::Io => {
+                error.hint("several words to search for go in quotes, as one argument")
+            }
+            _ => error,
+        })?;
+    invocation.show(&search, draw::ghost::search)?;
+    Ok(Status::answered_if(search.outcome == Outcome::Answered))
 }

@@ -14,17 +14,12 @@ use crate::base::platform;
 use crate::base::text::count;
 use crate::front::cli::{Invocation, Status};
 use crate::front::web::{self, Mode, Network, RoomRules, Server};
-use crate::jobs::seance::ghost::Ghost;
-use crate::jobs::seance::{self, Neighbours};
+use crate::jobs::seance::ghost::{Ghost, GhostRequest};
+use crate::jobs::seance::{self, RecordRequest};
 use crate::outside::git::{CloneLimits, Repo};
-use crate::outside::model::{self, ModelChoice};
+use crate::outside::model::ModelChoice;
 
 const DEFAULT_PORT: u16 = 1031;
-const USUAL_QUESTIONS: [&str; 3] = [
-    "What were you meant to be?",
-    "Why did you die?",
-    "Where was I?",
-];
 const ROOM: &str = "The public room";
 
 #[derive(Debug, clap::Args)]
@@ -195,20 +190,20 @@ fn first_folder(context: &Context, named: Option<PathBuf>) -> PathBuf {
 
 pub fn export(
     invocation: &Invocation,
-    repo: Repo,
-    mut args: ExportArgs,
-    model: &ModelChoice,
+    repo: &RecordRequest,
+    args: ExportArgs,
+    model: ModelChoice,
 ) -> Result<Status> {
     let context = &invocation.context;
     // Refused now, and not after a model has spent minutes.
     let file = destination(&context.env.absolute(&args.out))?;
-    if args.ask.is_empty() {
-        args.ask = USUAL_QUESTIONS.map(str::to_owned).into();
-    }
-    let record = seance::record(context, &repo, Neighbours::Beside)?;
-    let (ghost, model) = (Ghost::summon(repo, record)?, model::choose(context, model)?);
-    let room = args.room.as_deref();
-    let (page, hidden) = web::seance_page(context, &ghost, model.as_ref(), &args.ask, room)?;
+    web::check_room(args.room.as_deref())?;
+    let ghost = Ghost::summon(context, repo)?;
+    let seance = ghost.record_seance(context, &GhostRequest::new(model), &args.ask)?;
+    let (page, hidden) = (
+        web::seance_page(context, &seance, args.room.as_deref()),
+        seance.secrets_hidden(),
+    );
     write_whole(&file, page.as_bytes(), Readers::Usual)?;
     let report = json!({ "path": file.to_string_lossy(), "secrets_hidden": hidden });
     invocation.show(&report, |screen, _| {

@@ -3,7 +3,7 @@
 use crate::base::text::count;
 use crate::evidence::verify::citations::{Checked, Piece, tally};
 use crate::evidence::words::shortened;
-use crate::front::render::citations::{doubts, line};
+use crate::front::render::citations::{doubts, line, styled};
 use crate::front::render::{Line, Screen, Tone};
 use crate::jobs::seance::ghost::{
     Answer, Autopsy, Evidence, EvidenceKind, Obituary, Resurrection, Testimony,
@@ -11,6 +11,20 @@ use crate::jobs::seance::ghost::{
 use crate::jobs::seance::report::Status;
 use crate::jobs::seance::search::{Search, SearchHit};
 use crate::outside::model::Speaker;
+
+pub fn answer(screen: &mut Screen, answer: &Answer) {
+    let mut sentence = Line::default();
+    for (tone, text) in answer.pieces.iter().map(styled) {
+        for part in text.split_inclusive('\n') {
+            sentence = sentence.and(tone, part.trim_end_matches('\n'));
+            if part.ends_with('\n') {
+                screen.line(std::mem::take(&mut sentence));
+            }
+        }
+    }
+    screen.line(sentence);
+    after_answer(screen, answer);
+}
 
 /// What follows an answer that has been streamed.
 pub fn after_answer(screen: &mut Screen, answer: &Answer) {

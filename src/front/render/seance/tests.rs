@@ -1,7 +1,7 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::*;
-use crate::jobs::seance::{self, Neighbours};
+use crate::jobs::seance::{self, GraveyardRequest, RecordRequest};
 use crate::testing::{Sandbox, TestRepo};
 
 fn grave(sandbox: &Sandbox, name: &str, last_words: &str) -> TestRepo {
@@ -20,7 +20,7 @@ fn drawn(sandbox: &Sandbox, columns: usize, view: View) -> String {
     let mut screen = Screen::new(Some(columns));
     graveyard(
         &mut screen,
-        &seance::graveyard(&context, &[sandbox.root().to_owned()]).unwrap(),
+        &seance::graveyard(&context, &GraveyardRequest::new([sandbox.root()])).unwrap(),
         view,
     );
     screen.plain()
@@ -93,7 +93,7 @@ fn a_record_flatlines_and_fits_any_width() {
         "a.py",
         "# TODO: 서버가 느려서 재시도 횟수를 늘려야 한다 정말로 그렇다\n".repeat(12),
     );
-    let report = seance::record(&repo.context(), &repo.open(), Neighbours::None).unwrap();
+    let report = seance::record(&repo.context(), &RecordRequest::default()).unwrap();
     let draw = |columns| {
         let mut screen = Screen::new(Some(columns));
         record(&mut screen, &report, false);

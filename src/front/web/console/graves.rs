@@ -1,5 +1,6 @@
 //! The graveyard, a grave's record, and the one write that the console can make.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use axum::Router;
@@ -17,7 +18,7 @@ use crate::front::web::job::Job;
 use crate::front::web::refusal::{Refusal, Served};
 use crate::jobs::seance::ghost::Ghost;
 use crate::jobs::seance::report::RepoRecord;
-use crate::jobs::seance::{self, Neighbours};
+use crate::jobs::seance::{self, GraveyardRequest, RecordRequest};
 
 pub fn routes() -> Router<Arc<Console>> {
     Router::new()
@@ -33,16 +34,18 @@ impl Console {
         context: &Context,
         path: &str,
     ) -> Served<(RepoRecord, Arc<GhostSession>)> {
-        let key = self.folders.admit(path)?.display().to_string();
-        let repo = self.folders.repo(path)?;
-        let mut around = self.folders.all();
-        around.retain(|folder| repo.root().starts_with(folder));
-        let record = seance::record(context, &repo, Neighbours::Under(&around))?;
+        let key = self.folders.admit(path)?;
+        let mut request = RecordRequest::new(self.folders.repo(path)?.root());
+        let holds_it = |folder: &PathBuf| key.starts_with(folder);
+        request.neighbours = self.folders.all().into_iter().filter(holds_it).collect();
+        request.fetch = self.folders.fetch;
+        let ghost = Ghost::summon(context, &request)?;
+        let (key, record) = (key.display().to_string(), ghost.record().clone());
         let is_current =
             |it: &Arc<GhostSession>| it.ghost.record().fingerprint == record.fingerprint;
         let session = match self.sessions.get(&key).filter(is_current) {
             Some(session) => session,
-            None => GhostSession::new(Ghost::summon(repo, record.clone())?, None),
+            None => GhostSession::new(ghost, None),
         };
         self.sessions.put(&key, session.clone());
         Ok((record, session))
@@ -70,7 +73,10 @@ struct Folder {
 async fn graveyard(State(console): Shared, job: Job, Params(it): Params<Folder>) -> Response {
     job.run(move |task| {
         let folder = console.folders.admit(&it.dir)?;
-        Ok(seance::graveyard(&task.context, &[folder])?)
+        Ok(seance::graveyard(
+            &task.context,
+            &GraveyardRequest::new([folder]),
+        )?)
     })
     .await
 }

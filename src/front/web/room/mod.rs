@@ -29,11 +29,8 @@ use crate::base::context::Context;
 use crate::base::env::Env;
 use crate::base::error::{IoContext, Result};
 use crate::base::platform;
-use crate::base::settings::Settings;
 use crate::base::sync::lock;
 use crate::jobs::seance::ghost::Ghost;
-use crate::jobs::seance::report::Risk;
-use crate::jobs::seance::{self, Neighbours};
 use crate::outside::git::{self, CloneLimits};
 use crate::outside::model::Speaker;
 use address::Address;
@@ -124,28 +121,11 @@ impl Room {
         task.announce(&format!("cloning {key}"));
         let repo = git::clone_public(context, &url, folder.path(), address.name(), limits)?;
         task.announce("reading its record");
-        let mut record = seance::record(&anonymous(context)?, &repo, Neighbours::None)?;
-        // These would describe our clone, and not the visitor's repository.
-        let grave = &mut record.grave;
-        (grave.path, grave.risk, grave.last_fetch) = (key.clone().into(), Risk::None, None);
-        (grave.only_here, grave.doubts) = (Vec::new(), Vec::new());
-        let session = GhostSession::new(Ghost::summon(repo, record)?, Some(folder));
+        let ghost = Ghost::of_public_clone(context, repo, &key)?;
+        let session = GhostSession::new(ghost, Some(folder));
         self.clones.put(&key, (Instant::now(), session.clone()));
         Ok(session)
     }
-}
-
-/// Without the keeper's git identity, to which every repository would be somebody else's clone.
-fn anonymous(context: &Context) -> Result<Context> {
-    let ours = context.env.vars();
-    let ours = ours.filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SEANCE_"));
-    let ours = ours.map(|(name, value)| (name.to_owned(), value.to_owned()));
-    let env = Env::new(ours, context.env.cwd().to_owned())?;
-    Ok(Context {
-        settings: Settings::parse(&env, b""),
-        env,
-        ..context.clone()
-    })
 }
 
 impl GhostHost for Room {

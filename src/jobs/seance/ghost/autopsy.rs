@@ -58,7 +58,11 @@ struct Cached {
 }
 
 impl Ghost {
-    pub fn autopsy(&self, context: &Context, model: Option<&Model>) -> Result<Autopsy> {
+    pub(super) fn autopsy_through(
+        &self,
+        context: &Context,
+        model: Option<&Model>,
+    ) -> Result<Autopsy> {
         let grave = &self.record.grave;
         let (purpose, moment) = (self.purpose(context)?.first(2), self.last_moment());
         let mut shown = Shown::default();

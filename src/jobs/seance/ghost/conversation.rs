@@ -64,8 +64,7 @@ pub struct Answer {
 }
 
 impl Ghost {
-    /// One turn. An interrupted turn leaves the conversation as it was.
-    pub fn ask(
+    pub(super) fn ask_through(
         &self,
         context: &Context,
         model: Option<&Model>,

@@ -6,6 +6,7 @@
 mod autopsy;
 mod built_in;
 mod conversation;
+mod jobs;
 mod memory;
 mod obituary;
 mod obituary_file;
@@ -18,6 +19,7 @@ mod voice;
 
 pub use autopsy::Autopsy;
 pub use conversation::{Answer, Conversation, Event};
+pub use jobs::{GhostRequest, Preview, RecordedSeance};
 pub use memory::{Evidence, EvidenceKind};
 pub(super) use memory::{chunks, commit_prior, prior};
 pub use obituary::{OBITUARY, Obituary};
@@ -25,9 +27,13 @@ pub(super) use question::topic_of;
 pub use resurrection::Resurrection;
 pub use speech::Testimony;
 
-use super::report::RepoRecord;
+use super::RecordRequest;
+use super::record::{self, Neighbours};
+use super::report::{RepoRecord, Risk};
 use crate::base::context::Context;
+use crate::base::env::Env;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::settings::Settings;
 use crate::outside::git::Repo;
 use memory::{Corpus, Dossier};
 
@@ -40,6 +46,8 @@ pub const SUGGESTIONS: [&str; 5] = [
     "Who wrote you?",
 ];
 
+/// A repository that has been read, and can answer for itself.
+///
 /// One ghost can hold several conversations at once. An id means the same in all of them.
 pub struct Ghost {
     repo: Repo,
@@ -49,7 +57,33 @@ pub struct Ghost {
 }
 
 impl Ghost {
-    pub fn summon(repo: Repo, record: RepoRecord) -> Result<Self> {
+    /// Reads the repository's record. Later changes to the repository need a new ghost.
+    pub fn summon(context: &Context, request: &RecordRequest) -> Result<Self> {
+        let (repo, record) = request.read(context)?;
+        Self::new(repo, record)
+    }
+
+    /// For our own clone of the repository at `address`. It tells nothing of this machine.
+    pub(crate) fn of_public_clone(context: &Context, repo: Repo, address: &str) -> Result<Self> {
+        // Under the operator's git identity, every repository would be somebody else's.
+        let ours = context.env.vars();
+        let ours = ours.filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SEANCE_"));
+        let ours = ours.map(|(name, value)| (name.to_owned(), value.to_owned()));
+        let env = Env::new(ours, context.env.cwd().to_owned())?;
+        let anonymous = Context {
+            settings: Settings::parse(&env, b""),
+            env,
+            ..context.clone()
+        };
+        let mut record = record::read(&anonymous, &repo, Neighbours::None)?;
+        // These would describe our clone, and not the visitor's repository.
+        let grave = &mut record.grave;
+        (grave.path, grave.risk, grave.last_fetch) = (address.into(), Risk::None, None);
+        (grave.only_here, grave.doubts) = (Vec::new(), Vec::new());
+        Self::new(repo, record)
+    }
+
+    fn new(repo: Repo, record: RepoRecord) -> Result<Self> {
         Ok(Self {
             dossier: Dossier::new(&repo, &record)?,
             corpus: Corpus::default(),
@@ -58,6 +92,7 @@ impl Ghost {
         })
     }
 
+    /// As it was when the ghost was summoned.
     pub fn record(&self) -> &RepoRecord {
         &self.record
     }

@@ -34,7 +34,11 @@ pub struct Obituary {
 }
 
 impl Ghost {
-    pub fn rest(&self, context: &Context, model: Option<&Model>) -> Result<Obituary> {
+    pub(super) fn rest_through(
+        &self,
+        context: &Context,
+        model: Option<&Model>,
+    ) -> Result<Obituary> {
         let grave = &self.record.grave;
         let built_in = self.life_story(context)?;
         let (mut shown, mut speaker, mut paragraphs) =

@@ -52,7 +52,11 @@ struct PlannedStep {
 }
 
 impl Ghost {
-    pub fn resurrect(&self, context: &Context, model: Option<&Model>) -> Result<Resurrection> {
+    pub(super) fn resurrect_through(
+        &self,
+        context: &Context,
+        model: Option<&Model>,
+    ) -> Result<Resurrection> {
         let plan = self.plan();
         let (mut wants_to_rise, wish) = self.wish();
         let first_commit = plan.iter().find_map(|step| step.commit.clone());

@@ -7,8 +7,9 @@ mod scan;
 use std::fs::File;
 use std::time::{Duration, UNIX_EPOCH};
 
+use super::record::{self, Neighbours};
 use super::report::{Graveyard, RepoRecord, Tombstone};
-use super::{Neighbours, graveyard, record};
+use super::{GraveyardRequest, RecordRequest, graveyard};
 use crate::testing::{Sandbox, TestRepo};
 
 /// Three commits on `main`, from that day on.
@@ -59,7 +60,7 @@ fn write_at(repo: &TestRepo, path: &str, content: &str, time: &str) {
 fn scan(sandbox: &Sandbox) -> Graveyard {
     graveyard(
         &sandbox.context(sandbox.root()).0,
-        &[sandbox.root().to_owned()],
+        &GraveyardRequest::new([sandbox.root()]),
     )
     .unwrap()
 }
@@ -75,5 +76,5 @@ fn stone(repo: &TestRepo) -> Tombstone {
 }
 
 fn record_of(repo: &TestRepo) -> RepoRecord {
-    record(&repo.context(), &repo.open(), Neighbours::Beside).unwrap()
+    record::record(&repo.context(), &RecordRequest::default()).unwrap()
 }

@@ -162,7 +162,11 @@ fn worktrees_and_submodules_go_with_their_repository() {
         [sandbox.path("elsewhere/a-tree").to_str().unwrap()]
     );
 
-    let alone = graveyard(&repo.context(), &[sandbox.path("elsewhere")]).unwrap();
+    let alone = graveyard(
+        &repo.context(),
+        &GraveyardRequest::new([sandbox.path("elsewhere")]),
+    )
+    .unwrap();
     assert_eq!(names(&alone), ["a-tree"]);
 }
 
@@ -187,7 +191,11 @@ fn the_scan_goes_to_any_depth_but_not_into_dependencies() {
         sandbox.path("app"),
         sandbox.path("a/a"),
     ];
-    let found = graveyard(&sandbox.context(sandbox.root()).0, &twice).unwrap();
+    let found = graveyard(
+        &sandbox.context(sandbox.root()).0,
+        &GraveyardRequest::new(twice),
+    )
+    .unwrap();
     assert_eq!(names(&found), ["app", "deep", "inner", "vendor", "z"]);
 }
 

@@ -2,6 +2,7 @@ use std::fs;
 
 use super::*;
 use crate::base::outcome::Outcome;
+use crate::jobs::seance::SearchRequest;
 use crate::jobs::seance::report::Cause;
 use crate::jobs::seance::search;
 use crate::testing::snapshot;
@@ -98,7 +99,10 @@ fn a_repository_with_no_commit_answers_and_has_its_rites() {
             answer.pieces
         );
     }
-    let rite = seance.ghost.resurrect(&seance.context, None).unwrap();
+    let rite = seance
+        .ghost
+        .resurrect_through(&seance.context, None)
+        .unwrap();
     assert_eq!(
         (rite.steps.len(), rite.testimony.sound_sentences),
         (3, 4),
@@ -205,7 +209,7 @@ fn an_obituary_has_footnotes_holds_no_markup_and_changes_nothing_until_saved() {
     repo.commit("Add <script>alert(1)</script> [x](https://example.invalid)");
     let before = snapshot(&repo.path);
     let seance = Seance::of(&repo);
-    let mut obituary = seance.ghost.rest(&seance.context, None).unwrap();
+    let mut obituary = seance.ghost.rest_through(&seance.context, None).unwrap();
     let markdown = obituary.markdown.clone();
     assert!(
         markdown.contains("[^R1]") && markdown.contains("\n[^R1]: README.md:"),
@@ -240,7 +244,13 @@ fn a_search_finds_the_grave_and_the_line_but_no_secret() {
             "// routes\nfunction handleOAuthCallback() {}\n",
         )
         .commit("Start");
-    let find = |words| search(&repo.context(), words, &[sandbox.path("graves")]).unwrap();
+    let find = |words| {
+        search(
+            &repo.context(),
+            &SearchRequest::new(words, [sandbox.path("graves")]),
+        )
+        .unwrap()
+    };
     let found = find("where did I write that OAuth callback?");
     assert_eq!((found.total, found.repos_searched), (1, 2));
     assert_eq!(

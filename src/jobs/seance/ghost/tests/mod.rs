@@ -4,7 +4,6 @@ mod built_in;
 mod scripted;
 
 use super::*;
-use crate::jobs::seance::{Neighbours, record};
 use crate::outside::model::{self, Model, ModelChoice};
 use crate::testing::{Sandbox, TestRepo};
 
@@ -47,14 +46,14 @@ struct Seance {
 impl Seance {
     fn of(repo: &TestRepo) -> Self {
         let (context, opened) = (repo.context(), repo.open());
-        let record = record(&context, &opened, Neighbours::None).unwrap();
+        let record = record::read(&context, &opened, Neighbours::None).unwrap();
         let choice = if context.env.var("SEANCE_MODEL").is_some() {
             ModelChoice::Auto
         } else {
             ModelChoice::None
         };
         Self {
-            ghost: Ghost::summon(opened, record).unwrap(),
+            ghost: Ghost::new(opened, record).unwrap(),
             model: model::choose(&context, &choice).unwrap(),
             conversation: Conversation::default(),
             context,
@@ -63,7 +62,7 @@ impl Seance {
 
     fn ask(&mut self, question: &str) -> Answer {
         self.ghost
-            .ask(
+            .ask_through(
                 &self.context,
                 self.model.as_ref(),
                 &mut self.conversation,
@@ -75,7 +74,7 @@ impl Seance {
 
     fn autopsy(&self) -> Autopsy {
         self.ghost
-            .autopsy(&self.context, self.model.as_ref())
+            .autopsy_through(&self.context, self.model.as_ref())
             .unwrap()
     }
 }

@@ -81,7 +81,7 @@ fn when_the_model_breaks_off_the_built_in_answer_follows() {
     let mut events = Vec::new();
     let answer = seance
         .ghost
-        .ask(
+        .ask_through(
             &seance.context,
             seance.model.as_ref(),
             &mut seance.conversation,
@@ -144,7 +144,7 @@ fn a_resurrection_has_three_steps_even_if_the_model_gives_one() {
     let seance = Seance::of(&courier(&sandbox));
     let rite = seance
         .ghost
-        .resurrect(&seance.context, seance.model.as_ref())
+        .resurrect_through(&seance.context, seance.model.as_ref())
         .unwrap();
     assert_eq!(rite.steps[0].text, "Test the retry of deliveries [C2].");
     assert!(rite.steps[1].text.contains("sign.py") && rite.steps[2].text.contains("stash@{0}"));
