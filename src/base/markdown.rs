@@ -101,6 +101,20 @@ mod tests {
         #![proptest_config(seeded(200))]
 
         #[test]
+        fn a_markdown_parser_reads_back_only_the_text(raw in r"[a1 _*`~#<>&!\[\]()|.=+\\-]{0,30}") {
+            use pulldown_cmark::{Event, Options, Parser, Tag};
+            let mut read = String::new();
+            for event in Parser::new_ext(&text(&raw), Options::ENABLE_STRIKETHROUGH) {
+                match event {
+                    Event::Text(words) => read.push_str(&words),
+                    Event::Start(Tag::Paragraph) | Event::End(_) => {}
+                    markup => prop_assert!(false, "{markup:?}"),
+                }
+            }
+            prop_assert_eq!(read, raw.trim());
+        }
+
+        #[test]
         fn nothing_closes_a_block_early(raw in "[`~ a<\\n\\r]{0,60}") {
             let block = block("text", &raw);
             let fence = block.lines().last().unwrap();

@@ -5,7 +5,8 @@
 use clap::builder::{Resettable, Str};
 use clap::{Arg, Command};
 use clap_mangen::Man;
-use clap_mangen::roff::{Inline, Roff, bold, roman};
+use clap_mangen::roff::{Roff, bold, roman};
+use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
 
 /// The prose's first section comes before the options, and the rest after them.
 fn page(mut definition: Command, prose: &str) -> String {
@@ -110,53 +111,42 @@ fn options<'a>(args: impl Iterator<Item = &'a Arg>) -> String {
 /// Headings, paragraphs, bullets, `code` and fenced blocks.
 fn markdown(prose: &str) -> String {
     let mut page = Roff::new();
-    let (mut in_fence, mut in_paragraph) = (false, false);
-    for line in prose.lines() {
-        if line.starts_with("```") {
-            in_fence = !in_fence;
-            if in_fence {
+    let mut line = Vec::new();
+    let mut events = Parser::new(prose).into_offset_iter();
+    while let Some((event, span)) = events.next() {
+        let written = &prose[span];
+        match event {
+            Event::Start(Tag::Heading { level, .. }) => {
+                let request = if level == HeadingLevel::H1 {
+                    "SH"
+                } else {
+                    "SS"
+                };
+                page.control(request, [written.replace(['#', '`'], "").trim()]);
+                events.find(|(event, _)| matches!(event, Event::End(TagEnd::Heading(_))));
+            }
+            Event::Start(Tag::CodeBlock(_)) => {
                 page.control("PP", [])
                     .control("RS", ["4"])
                     .control("nf", []);
-            } else {
+                while let Some((Event::Text(code), _)) = events.next() {
+                    code.lines().for_each(|code| _ = page.text([roman(code)]));
+                }
                 page.control("fi", []).control("RE", []);
             }
-        } else if in_fence {
-            page.text([roman(line)]);
-        } else if let Some(heading) = line.strip_prefix("# ") {
-            page.control("SH", [heading]);
-        } else if let Some(heading) = line.strip_prefix("## ") {
-            page.control("SS", [&*heading.replace('`', "")]);
-        } else if let Some(item) = line.strip_prefix("- ") {
-            page.control("IP", ["\\(bu", "2"]).text(inline(item));
-        } else if !line.is_empty() {
-            if !in_paragraph {
-                page.control("PP", []);
+            Event::Start(Tag::Paragraph) => _ = page.control("PP", []),
+            Event::Start(Tag::Item) => _ = page.control("IP", ["\\(bu", "2"]),
+            Event::Code(code) => line.push(bold(&*code)),
+            Event::Text(text) | Event::InlineHtml(text) => line.push(roman(&*text)),
+            Event::SoftBreak | Event::End(TagEnd::Paragraph | TagEnd::Item) if !line.is_empty() => {
+                page.text(std::mem::take(&mut line));
             }
-            page.text(inline(line.trim_start()));
+            _ => {}
         }
-        in_paragraph = !(line.is_empty() || line.starts_with('#') || line.starts_with("```"));
     }
     // Each rendering opens by defining the apostrophe, which the page's head has done.
     let text = page.render();
     text.strip_prefix(&Roff::new().render()).unwrap().to_owned()
-}
-
-fn inline(line: &str) -> Vec<Inline> {
-    assert!(
-        line.matches('`').count().is_multiple_of(2),
-        "code spans a line break: {line}"
-    );
-    let pieces = line.split('`').enumerate();
-    pieces
-        .map(|(index, text)| {
-            if index % 2 == 1 {
-                bold(text)
-            } else {
-                roman(text)
-            }
-        })
-        .collect()
 }
 
 #[test]

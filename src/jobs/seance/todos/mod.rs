@@ -4,6 +4,7 @@
 
 use std::sync::LazyLock;
 
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::report::{Todo, TodoKind};
@@ -177,54 +178,52 @@ fn opens_a_sentence(words: &str) -> bool {
 /// Unchecked boxes, and the plain bullets under a "TODO" heading.
 fn plans(path: &str, text: &str) -> Vec<Todo> {
     let mut found = Vec::new();
-    let (mut in_fence, mut under_todo) = (false, false);
-    for (index, line) in text.lines().enumerate() {
-        let trimmed = line.trim_start();
-        if trimmed.starts_with("```") || trimmed.starts_with("~~~") {
-            in_fence = !in_fence;
-        }
-        if in_fence || line.len() > LONGEST_LINE {
-            continue;
-        }
-        if line.starts_with('#') {
-            let title = line.trim_matches(['#', ' ', ':', '\r']).to_lowercase();
-            under_todo = matches!(&*title, "todo" | "todos" | "to do" | "to-do");
-        }
-        let Some(item) = list_item(trimmed) else {
-            continue;
+    let (mut under_todo, mut depth, mut line, mut counted) = (false, 0, 1, 0);
+    for (event, span) in Parser::new(text).into_offset_iter() {
+        let first_line = || {
+            text[span.clone()]
+                .trim_start()
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .trim()
         };
-        let is_done = ["[x]", "[X]", "~~"]
-            .iter()
-            .any(|mark| item.starts_with(mark));
-        let (kind, words) = match item.strip_prefix("[ ]") {
-            Some(words) => (TodoKind::Box, words),
-            None if under_todo && !is_done && trimmed.len() == line.len() => (TodoKind::Todo, item),
-            None => continue,
-        };
-        let text = words.trim().to_owned();
-        found.push(Todo {
-            path: path.to_owned(),
-            line: index + 1,
-            kind,
-            text,
-        });
+        match event {
+            Event::Start(Tag::Heading { .. }) => {
+                let title = first_line().trim_matches(['#', ' ', ':']).to_lowercase();
+                under_todo = matches!(&*title, "todo" | "todos" | "to do" | "to-do");
+            }
+            Event::Start(Tag::List(_)) => depth += 1,
+            Event::End(TagEnd::List(_)) => depth -= 1,
+            Event::Start(Tag::Item) if first_line().len() <= LONGEST_LINE => {
+                let (_marker, item) = first_line().split_once([' ', '\t']).unwrap_or_default();
+                let item = item.trim_start();
+                let is_done = ["[x]", "[X]", "~~"]
+                    .iter()
+                    .any(|mark| item.starts_with(mark));
+                let (kind, words) = match item.strip_prefix("[ ]") {
+                    Some(words) => (TodoKind::Box, words),
+                    None if under_todo && !is_done && depth == 1 && !item.is_empty() => {
+                        (TodoKind::Todo, item)
+                    }
+                    None => continue,
+                };
+                // The span of an item that is indented by a tab can start on the line before.
+                let start = span.end - text[span.clone()].trim_start().len();
+                line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..start]).count();
+                counted = start;
+                let (path, text) = (path.to_owned(), words.trim().to_owned());
+                found.push(Todo {
+                    path,
+                    line,
+                    kind,
+                    text,
+                });
+            }
+            _ => {}
+        }
     }
     found
-}
-
-fn list_item(line: &str) -> Option<&str> {
-    let unnumbered = line.trim_start_matches(|digit: char| digit.is_ascii_digit());
-    let marks: &[char] = if unnumbered.len() < line.len() {
-        &['.', ')']
-    } else {
-        &['-', '*', '+']
-    };
-    Some(
-        unnumbered
-            .strip_prefix(marks)?
-            .strip_prefix([' ', '\t'])?
-            .trim_start(),
-    )
 }
 
 #[cfg(test)]

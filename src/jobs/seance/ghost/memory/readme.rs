@@ -2,85 +2,137 @@
 
 use std::sync::LazyLock;
 
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use regex::Regex;
 
 use super::{Evidence, EvidenceKind};
 use crate::base::redact::redact;
 use crate::jobs::seance::report::Readme;
 
+/// What a page would not show. Other words in angle brackets, such as `<file>`, are the author's.
+static HTML: LazyLock<Regex> = LazyLock::new(|| {
+    let tags = "[abip]|br|div|em|h[1-6r]|img|picture|source|span|strong|su[bp]|details|summary";
+    Regex::new(&format!(
+        r"(?is)<!--.*?-->|</?(?:{tags})(?:\s[^>]*|/)?>|&nbsp;"
+    ))
+    .expect("a constant")
+});
+/// How the directives of reStructuredText and AsciiDoc begin. Their prose reads well as Markdown.
+const DIRECTIVES: [&str; 3] = [".. ", ":", "image:"];
+
 /// Each paragraph's title holds its place and the heading above it.
 pub(super) fn paragraphs(readme: &Readme) -> Vec<Evidence> {
-    let mut paragraphs = Vec::new();
-    let mut heading = String::new();
-    let mut open: Vec<(usize, String)> = Vec::new();
-    let mut fenced = false;
-    let text = redact(&readme.text);
-    // A last fence closes whatever is open.
-    for (number, line) in (1..).zip(without_comments(&text).lines().chain(["```"])) {
-        let bare = line.trim();
-        let is_fence = bare.starts_with("```") || bare.starts_with("~~~");
-        fenced ^= is_fence;
-        let is_underline = !fenced
-            && open.len() == 1
-            && bare.len() > 2
-            && bare.chars().all(|c| "=-~^".contains(c))
-            && !is_fence;
-        let title = bare.trim_start_matches(['#', '=']).strip_prefix(' ');
-        let title = title.filter(|_| line.starts_with(['#', '=']));
-        let is_tagged = ["<h1", "<h2", "<h3"]
-            .iter()
-            .any(|tag| bare.starts_with(tag));
-        let title = title.or(is_tagged.then_some(bare)).filter(|_| !fenced);
-        if is_underline {
-            heading = open.remove(0).1;
-        } else if fenced && !is_fence {
-            open.push((number, format!("    {line}")));
-        } else if is_fence || bare.is_empty() || title.is_some() {
-            if let Some(&(first, _)) = open.first() {
-                let place = format!("{}:{first} {heading}", readme.path);
-                let lines: Vec<String> = open.drain(..).map(|(_, line)| line).collect();
-                let evidence = Evidence::new(
-                    EvidenceKind::Readme,
-                    paragraphs.len() + 1,
-                    place.trim_end(),
-                    redact(&lines.join("\n")),
-                );
-                paragraphs.push(evidence.at(&readme.path, Some(first)));
+    let source = redact(&readme.text);
+    let breaks: Vec<usize> = memchr::memchr_iter(b'\n', source.as_bytes()).collect();
+    let (mut paragraphs, mut heading) = (Vec::new(), String::new());
+    // The words since the last paragraph, and where the first of them is.
+    let (mut words, mut start) = (String::new(), None);
+    let mut in_image = false;
+    for (event, span) in Parser::new(&source).into_offset_iter() {
+        let written = &source[span.clone()];
+        match &event {
+            Event::Start(Tag::Image { .. }) => in_image = true,
+            Event::End(TagEnd::Image) => in_image = false,
+            _ if in_image => {}
+            Event::Start(Tag::Item) => {
+                words.extend([written.split_whitespace().next().unwrap_or_default(), " "]);
             }
-            heading = title.map_or(heading, |title| as_read(title).trim().to_owned());
+            Event::Text(text) => words.push_str(text),
+            Event::Code(_) => words.push_str(written),
+            Event::InlineHtml(tag) if tag.to_lowercase().starts_with("<br") => words.push(' '),
+            Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => {
+                words.push_str(&HTML.replace_all(written, ""));
+            }
+            Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::Item) => words.push('\n'),
+            Event::Start(Tag::List(_)) => words.push('\n'),
+            _ => {}
+        }
+        start = start.or((!words.trim().is_empty()).then_some(span.start));
+        let (is_code, is_heading) = match event {
+            Event::End(TagEnd::CodeBlock) => (true, false),
+            Event::End(TagEnd::Heading(_)) => (false, true),
+            Event::End(TagEnd::HtmlBlock) => (
+                false,
+                ["<h1", "<h2", "<h3"]
+                    .iter()
+                    .any(|tag| written.starts_with(tag)),
+            ),
+            Event::End(TagEnd::Paragraph) => (false, written.starts_with('=')),
+            Event::End(TagEnd::List(_)) => (false, false),
+            _ => continue,
+        };
+        let text = if is_code {
+            as_code(&words)
         } else {
-            let read = Some(as_read(line)).filter(|read| read.contains(char::is_alphanumeric));
-            open.extend(read.map(|read| (number, read)));
+            as_prose(&words)
+        };
+        let line = start
+            .take()
+            .map(|start| breaks.partition_point(|&at| at < start) + 1);
+        words.clear();
+        if is_heading {
+            heading = text.trim_start_matches(['=', ' ']).replace('\n', " ");
+        } else if let Some(line) = line.filter(|_| !text.is_empty()) {
+            let place = format!("{}:{line} {heading}", readme.path);
+            let number = paragraphs.len() + 1;
+            let evidence = Evidence::new(
+                EvidenceKind::Readme,
+                number,
+                place.trim_end(),
+                redact(&text),
+            );
+            paragraphs.push(evidence.at(&readme.path, Some(line)));
         }
     }
     paragraphs
 }
 
-/// Line breaks stay, so that line numbers hold.
-fn without_comments(text: &str) -> String {
-    static COMMENT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new("(?s)<!--.*?-->|<(?:img|a|source)[ \n][^<>]*>").expect("a constant")
-    });
-    COMMENT
-        .replace_all(text, |found: &regex::Captures| {
-            "\n".repeat(found[0].matches('\n').count())
-        })
-        .into_owned()
+fn as_code(words: &str) -> String {
+    Vec::from_iter(words.lines().map(|line| format!("    {line}"))).join("\n")
 }
 
-fn as_read(line: &str) -> String {
-    static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)!\[[^\]]*\](?:\([^)]*\)|\[[^\]]*\])|^ *(?:\[[^\]]+\]: |\.\. |:[a-z]+: |image:).*|</?(?:[abip]|br|div|em|h[1-6]|hr|picture|span|strong|su[bp]|details|summary)(?: [^>]*|/)?>|\*\*|^ *> ?|&nbsp;").expect("a constant")
-    });
-    static LINK: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\[([^\]]*)\](?:\([^)]*\)|\[[^\]]*\])").expect("a constant"));
-    static EMPHASIS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(^| )[*_]([^ *_][^*_]*)[*_]([ .,]|$)").expect("a constant"));
-    let line = &["<br>", "<Br>", "<br/>", "<br />"]
-        .iter()
-        .fold(line.to_owned(), |line, tag| line.replace(tag, " "));
-    let line = &EMPHASIS.replace_all(line, "$1$2$3");
-    LINK.replace_all(&MARKUP.replace_all(line, ""), "$1")
-        .trim_end()
-        .to_owned()
+fn as_prose(words: &str) -> String {
+    let is_read = |line: &&str| {
+        line.contains(char::is_alphanumeric) && !DIRECTIVES.iter().any(|it| line.starts_with(it))
+    };
+    Vec::from_iter(words.lines().map(str::trim).filter(is_read)).join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Vec<String> {
+        let (path, text) = ("README".to_owned(), text.to_owned());
+        let paragraphs = paragraphs(&Readme { path, text });
+        Vec::from_iter(
+            paragraphs
+                .iter()
+                .map(|it| format!("{}|{}", it.title, it.text)),
+        )
+    }
+
+    #[test]
+    fn markup_goes_and_each_paragraph_keeps_its_line_and_heading() {
+        let text = "<h1 align=\"center\">Tool</h1>\n\n<!-- a\n\nb -->\n[![CI](b.svg)](ci)\n\n\
+            A **small** [tool][home] for `<p>` and <file>.\n\nUse\n---\n\n```sh\nrun it\n```\n\n\
+            - one\n  - two\n\n[home]: https://example.invalid\n";
+        let expected = [
+            "README:8 Tool|A small tool for `<p>` and <file>.",
+            "README:14 Use|    run it",
+            "README:17 Use|- one\n- two",
+        ];
+        assert_eq!(read(text), expected);
+        assert_eq!(read(&text.replace('\n', "\r\n")), expected);
+    }
+
+    #[test]
+    fn other_plain_formats_read_as_well() {
+        let rst = "====\nTool\n====\n\n.. image:: b.svg\n   :target: ci\n\nIt helps.\n";
+        assert_eq!(read(rst), ["README:8 Tool|It helps."]);
+        assert_eq!(
+            read("= Tool\n:toc:\n\nIt helps.\n"),
+            ["README:4 Tool|It helps."]
+        );
+    }
 }
