@@ -60,11 +60,13 @@ impl Error {
 
     /// `action` completes "cannot …", as in `Error::io("read", path, &cause)`.
     pub fn io(action: impl Display, path: &Path, cause: &io::Error) -> Self {
-        let path = path.display();
-        Self::new(
-            ErrorKind::Io,
-            format!("cannot {action} '{path}': {}", describe_io(cause)),
-        )
+        Self::system(format!("{action} '{}'", path.display()), cause)
+    }
+
+    /// The same where there is no path, as in `Error::system("start a thread", &cause)`.
+    pub fn system(action: impl Display, cause: &io::Error) -> Self {
+        let message = format!("cannot {action}: {}", describe_io(cause));
+        Self::new(ErrorKind::Io, message)
     }
 
     /// Adds a next step.

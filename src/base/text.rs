@@ -95,6 +95,11 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{} {stem}{ending}", indicatif::HumanCount(number as u64))
 }
 
+pub fn capitalised(text: &str) -> String {
+    let (first, rest) = text.split_at(text.ceil_char_boundary(1));
+    first.to_uppercase() + rest
+}
+
 /// "a, b and 3 more", of `total` things of which `items` are the first.
 pub fn some_of(items: &[impl AsRef<str>], total: usize, most: usize) -> String {
     let mut names: Vec<_> = items

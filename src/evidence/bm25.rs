@@ -182,6 +182,22 @@ impl<'q, T> Ranking<'q, T> {
         known.any(|&term| self.matches.iter().any(|(_, _, counts)| counts[term] > 0))
     }
 
+    /// The items that answer enough of the query, best first, each with its score times its weight.
+    pub fn best(self, weight: impl Fn(&T) -> f64) -> Vec<(T, f64)> {
+        // Below this share of the query, a match is a coincidence.
+        const LEAST_COVERAGE: f64 = 0.55;
+        let hits = self
+            .hits()
+            .into_iter()
+            .filter(|hit| hit.coverage >= LEAST_COVERAGE);
+        let mut best = Vec::from_iter(hits.map(|hit| {
+            let score = hit.score * weight(&hit.item);
+            (hit.item, score)
+        }));
+        best.sort_by(|one, other| other.1.total_cmp(&one.1));
+        best
+    }
+
     /// Best first; among equals, in the order they were added.
     pub fn hits(self) -> Vec<Hit<T>> {
         let holders = |term: usize| {

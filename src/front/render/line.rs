@@ -31,6 +31,16 @@ pub enum Tone {
 }
 
 impl Tone {
+    /// For a line of a unified diff.
+    pub fn of_diff(line: &str, unchanged: Self) -> Self {
+        match line.chars().next() {
+            Some('+') => Self::Good,
+            Some('-') => Self::Bad,
+            Some('@') => Self::Dim,
+            _ => unchanged,
+        }
+    }
+
     pub(super) fn colour(self) -> ColorSpec {
         const PINK: Color = Color::Ansi256(211);
         let mut spec = ColorSpec::new();

@@ -9,7 +9,7 @@ use termcolor::{ColorChoice, StandardStream};
 use super::screen::write_line;
 use super::{Line, Screen, StatusLine};
 use crate::base::env::Env;
-use crate::base::error::{Error, ErrorKind, Result, describe_io};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::platform;
 use crate::base::settings::{Settings, parse_git_bool};
 
@@ -182,14 +182,9 @@ fn unless_unread(written: Result<()>) -> Result<()> {
 }
 
 fn output_error(cause: io::Error) -> Error {
-    let is_closed = cause.kind() == io::ErrorKind::BrokenPipe;
-    let kind = if is_closed {
-        ErrorKind::ClosedPipe
-    } else {
-        ErrorKind::Io
-    };
-    Error::new(
-        kind,
-        format!("cannot write the output: {}", describe_io(&cause)),
-    )
+    let mut error = Error::system("write the output", &cause);
+    if cause.kind() == io::ErrorKind::BrokenPipe {
+        error.kind = ErrorKind::ClosedPipe;
+    }
+    error
 }

@@ -3,20 +3,9 @@
 //! It knows only the forms that eslint allows in them: `import { a, b } from "./c.js";` and
 //! `export` before a function, a class or a constant, with no cycles.
 
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 
 use super::assets;
-
-static IMPORT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?m)^import (\{[^}]*\}) from "([^"]+)";"#));
-static EXPORT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?m)^export ((?:async function|function|class|const) (\w+))"));
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is fixed")
-}
 
 /// The module at `entry` and all that it imports, each after what it needs.
 pub fn link(entry: &str) -> String {
@@ -32,13 +21,15 @@ fn append(path: &str, linked: &mut Vec<String>, script: &mut String) {
     linked.push(path.to_owned());
     // A browser reads CRLF as LF before it checks the script's digest.
     let source = assets::module(path).unwrap_or_default().replace('\r', "");
-    let source = IMPORT.replace_all(&source, |import: &Captures| {
+    let imports = regex!(r#"(?m)^import (\{[^}]*\}) from "([^"]+)";"#);
+    let source = imports.replace_all(&source, |import: &Captures| {
         let needed = resolve(path, &import[2]);
         append(&needed, linked, script);
         format!("const {} = modules[\"{needed}\"];", &import[1])
     });
     let mut names = Vec::new();
-    let source = EXPORT.replace_all(&source, |export: &Captures| {
+    let exports = regex!(r"(?m)^export ((?:async function|function|class|const) (\w+))");
+    let source = exports.replace_all(&source, |export: &Captures| {
         names.push(export[2].to_owned());
         export[1].to_owned()
     });
@@ -69,7 +60,7 @@ mod tests {
     fn every_import_is_embedded_and_defined_before_it_is_used() {
         for entry in ["console.js", "recording.js"] {
             let script = link(entry);
-            for used in pattern(r#"= (modules\["([^"]+)"\]);"#).captures_iter(&script) {
+            for used in regex!(r#"= (modules\["([^"]+)"\]);"#).captures_iter(&script) {
                 assert!(
                     assets::module(&used[2]).is_some(),
                     "{} is not embedded",
@@ -82,8 +73,8 @@ mod tests {
                     &used[2]
                 );
             }
-            assert_eq!(pattern(r"(?m)^(import|export)\b").find(&script), None);
-            assert_eq!(pattern(r"(?i)</script|<!--").find(&script), None);
+            assert_eq!(regex!(r"(?m)^(import|export)\b").find(&script), None);
+            assert_eq!(regex!(r"(?i)</script|<!--").find(&script), None);
         }
     }
 }

@@ -21,7 +21,7 @@ use super::job::ServerSetup;
 use super::refusal::{Refusal, Served};
 use super::room::{Room, RoomRules};
 use crate::base::context::Context;
-use crate::base::error::{Error, ErrorKind, Result, describe_io};
+use crate::base::error::{Error, Result};
 use crate::outside::model::{self, ModelChoice};
 
 const WATCH_EVERY: Duration = Duration::from_millis(100);
@@ -173,18 +173,15 @@ async fn wrong_method() -> Refusal {
 }
 
 fn cannot_listen(address: SocketAddr, cause: &io::Error) -> Error {
-    let message = match cause.kind() {
-        IoKind::AddrInUse => format!("port {} is already in use", address.port()),
-        _ => format!("cannot listen on {address}: {}", describe_io(cause)),
-    };
-    let error = Error::new(ErrorKind::Io, message);
+    let mut error = Error::system(format!("listen on {address}"), cause);
     match cause.kind() {
-        IoKind::AddrNotAvailable => error.hint("give --bind an address of this machine"),
-        _ => error.hint("name another with --port, or take any free one with --port 0"),
+        IoKind::AddrNotAvailable => return error.hint("give --bind an address of this machine"),
+        IoKind::AddrInUse => error.message = format!("port {} is already in use", address.port()),
+        _ => {}
     }
+    error.hint("name another with --port, or take any free one with --port 0")
 }
 
 fn broke_down(cause: io::Error) -> Error {
-    let message = format!("cannot serve: {}", describe_io(&cause));
-    Error::new(ErrorKind::Io, message)
+    Error::system("serve", &cause)
 }

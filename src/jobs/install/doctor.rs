@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde::Serialize;
 
-use super::{PAGES, own_prefix, page_path};
+use super::{PAGES, own_prefix, page_path, running_program};
 use crate::base::context::Context;
 use crate::base::env::Env;
 use crate::base::error::{Error, IoContext, Result};
@@ -84,8 +84,7 @@ pub fn run(context: &Context) -> Result<Checkup> {
 }
 
 fn commands_on_path(env: &Env) -> Result<String> {
-    let own_folder = std::env::current_exe().and_then(|path| path.canonicalize());
-    let own_folder = own_folder.cannot("find", "git-seance")?.with_file_name("");
+    let own_folder = running_program()?.with_file_name("");
     let remedy = format!("put '{}' first on PATH", own_folder.display());
     for (program, _) in PAGES {
         let Some(found) = platform::find_program(program, env.var_os("PATH")) else {

@@ -19,10 +19,14 @@ pub const PAGES: [(&str, &str); 3] = [
     ("git-seance", include_str!("../../../man/git-seance.1")),
 ];
 
+fn running_program() -> Result<PathBuf> {
+    let running = std::env::current_exe().and_then(|path| path.canonicalize());
+    running.cannot("find", "git-seance")
+}
+
 /// The folder above the one that holds this program. man looks there for `share/man`.
 fn own_prefix(env: &Env) -> Result<PathBuf> {
-    let running = std::env::current_exe().and_then(|path| path.canonicalize());
-    let running = running.cannot("find", "git-seance")?;
+    let running = running_program()?;
     // man goes by the folder on PATH, which may hold only a link to the program.
     let on_path = platform::find_program("git-seance", env.var_os("PATH"))
         .filter(|link| link.canonicalize().is_ok_and(|target| target == running));

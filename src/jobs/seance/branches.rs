@@ -12,7 +12,7 @@ use crate::outside::git::{Oid, Ref, Repo};
 
 const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
 
-pub struct Default {
+pub struct DefaultBranch {
     pub name: String,
     /// The local branch and the remotes' copies: a merge made on the server is only in those.
     tips: Vec<Oid>,
@@ -24,7 +24,7 @@ pub fn default_branch(
     repo: &Repo,
     survey: &Survey,
     current: Option<&str>,
-) -> Option<Default> {
+) -> Option<DefaultBranch> {
     let refs = &survey.past.refs;
     let mut folders: Vec<_> = survey
         .remotes
@@ -50,7 +50,7 @@ pub fn default_branch(
             .filter_map(|place| Some(refs.get(&format!("{place}{name}"))?.id))
             .collect();
         tips.dedup();
-        (!tips.is_empty()).then(|| Default {
+        (!tips.is_empty()).then(|| DefaultBranch {
             name: name.to_owned(),
             tips,
         })
@@ -62,7 +62,7 @@ pub fn unmerged(
     context: &Context,
     repo: &Repo,
     survey: &Survey,
-    default: &Default,
+    default: &DefaultBranch,
 ) -> Result<(Vec<Branch>, Vec<String>)> {
     let local: Vec<_> = survey.past.refs.under("refs/heads/").collect();
     let tips: Vec<_> = local.iter().map(|(_, branch)| branch.id).collect();

@@ -15,7 +15,7 @@ const MOST_TODOS: usize = 10_000;
 
 /// Not yet redacted.
 #[derive(Default)]
-pub struct Reading {
+pub struct FileFindings {
     pub contents: Contents,
     pub todos: Vec<Todo>,
     pub todo_count: usize,
@@ -30,10 +30,10 @@ pub enum Depth {
     Everything,
 }
 
-pub fn read(context: &Context, repo: &Repo, work: &Work, depth: Depth) -> Result<Reading> {
+pub fn read(context: &Context, repo: &Repo, work: &Work, depth: Depth) -> Result<FileFindings> {
     let is_small = work.tracked.len() + work.changes.len() <= SMALL_PROJECT;
     let is_wanted = |path: &str| is_small || depth == Depth::Everything || names::is_plan(path);
-    let mut reading = Reading::default();
+    let mut reading = FileFindings::default();
     let (mut weighed, mut work_bytes, mut boxes) = (0, 0, 0);
     reading.unread = sources::visit_some(context, repo, work, is_wanted, |path, text| {
         if !names::is_scaffolding(path) {

@@ -43,20 +43,13 @@ impl Past {
         let (mut tags, mut broken) = (Vec::new(), refs.broken.clone());
         for (name, tag) in refs.under("refs/tags/") {
             match repo.tagged_commit(tag.id) {
-                Ok(commit) => tags.extend(commit.map(
-                    |Commit {
-                         id,
-                         author,
-                         committer,
-                         ..
-                     }| Tag {
-                        name: name.to_owned(),
-                        commit: id,
-                        author,
-                        committer,
-                        is_packed: tag.is_packed,
-                    },
-                )),
+                Ok(commit) => tags.extend(commit.map(|commit| Tag {
+                    name: name.to_owned(),
+                    commit: commit.id,
+                    author: commit.author,
+                    committer: commit.committer,
+                    is_packed: tag.is_packed,
+                })),
                 Err(_) => broken.push(tag.name.clone()),
             }
         }

@@ -162,25 +162,14 @@ pub(super) fn read(
 }
 
 fn redact_the_rest(record: &mut RepoRecord, secrets: &mut Secrets) {
-    secrets.hide_in(
-        record
-            .latest
-            .iter_mut()
-            .flat_map(|commit| [&mut commit.subject, &mut commit.author]),
-    );
-    secrets.hide_in(
-        record
-            .unmerged
-            .iter_mut()
-            .flat_map(|branch| [&mut branch.subject, &mut branch.name]),
-    );
+    for commit in &mut record.latest {
+        secrets.hide_in([&mut commit.subject, &mut commit.author]);
+    }
+    for branch in &mut record.unmerged {
+        secrets.hide_in([&mut branch.subject, &mut branch.name]);
+    }
     secrets.hide_in(record.todos.iter_mut().map(|todo| &mut todo.text));
-    secrets.hide_in(
-        record
-            .operation
-            .iter_mut()
-            .map(|operation| &mut operation.text),
-    );
+    secrets.hide_in(record.operation.iter_mut().map(|it| &mut it.text));
     secrets.hide_in(record.unread.iter_mut().chain(&mut record.branch));
     record.secrets_hidden = secrets.count();
     // The record does not show the README, so its secrets are for the ghost to count.

@@ -21,7 +21,6 @@ const MOST_COMMITS: usize = 200_000;
 const MOST_HITS: usize = 20;
 /// While other repositories have something to show.
 const MOST_HITS_IN_ONE: usize = 5;
-const LEAST_COVERAGE: f64 = 0.55;
 /// "Where did I write it?" is best answered by the code.
 const COMMIT_WEIGHT: f64 = 0.85;
 const LONGEST_LINE: usize = 200;
@@ -40,7 +39,7 @@ pub struct Search {
     pub secrets_hidden: usize,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct SearchHit {
     pub name: String,
     /// The repository's folder.
@@ -54,9 +53,10 @@ pub struct SearchHit {
     pub text: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum HitKind {
+    #[default]
     Commit,
     File,
 }
@@ -125,14 +125,7 @@ pub fn search(context: &Context, request: &SearchRequest) -> Result<Search> {
         unread.extend(problem);
     }
 
-    let hits = all
-        .hits()
-        .into_iter()
-        .filter(|hit| hit.coverage >= LEAST_COVERAGE);
-    let mut matches: Vec<(f64, Match)> = hits
-        .map(|hit| (hit.score * hit.item.weight, hit.item))
-        .collect();
-    matches.sort_by(|one, other| other.0.total_cmp(&one.0));
+    let matches = all.best(|found| found.weight);
     let (total, best) = best_of(&matches, found.repos.len());
     let hits: Vec<SearchHit> = best
         .into_iter()
@@ -230,11 +223,11 @@ fn best_line(query: &Query, text: &str, is_redacted: bool) -> (usize, Box<str>) 
 }
 
 /// How many files and commits match, and the best: one for each file, from many repositories.
-fn best_of(matches: &[(f64, Match)], repos: usize) -> (usize, Vec<&Match>) {
+fn best_of(matches: &[(Match, f64)], repos: usize) -> (usize, Vec<&Match>) {
     let mut seen = std::collections::HashSet::new();
     let mut taken = vec![0; repos];
     let mut distinct = Vec::new();
-    for (rank, (_, found)) in matches.iter().enumerate() {
+    for (rank, (found, _)) in matches.iter().enumerate() {
         if !matches!(&found.place, Place::File(path, _) if !seen.insert((found.repo, path))) {
             taken[found.repo] += 1;
             distinct.push((taken[found.repo] > MOST_HITS_IN_ONE, rank, found));
@@ -252,35 +245,20 @@ fn best_of(matches: &[(f64, Match)], repos: usize) -> (usize, Vec<&Match>) {
 
 impl Match {
     fn to_hit(&self, folder: &Path) -> SearchHit {
-        let (kind, path, line, commit, date) = match &self.place {
-            Place::Commit(id, date) => (
-                HitKind::Commit,
-                None,
-                None,
-                Some(id.to_string()),
-                Some(*date),
-            ),
-            Place::File(path, line) => (
-                HitKind::File,
-                Some(redact(path).into_string()),
-                Some(*line),
-                None,
-                None,
-            ),
-        };
-        SearchHit {
-            name: folder
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned(),
+        let name = folder.file_name().unwrap_or_default();
+        let mut hit = SearchHit {
+            name: name.to_string_lossy().into_owned(),
             repo: folder.display().to_string(),
-            kind,
-            path,
-            line,
-            commit,
-            date,
             text: self.text.to_string(),
+            ..SearchHit::default()
+        };
+        match &self.place {
+            Place::Commit(id, date) => (hit.commit, hit.date) = (Some(id.to_string()), Some(*date)),
+            Place::File(path, line) => {
+                (hit.kind, hit.line) = (HitKind::File, Some(*line));
+                hit.path = Some(redact(path).into_string());
+            }
         }
+        hit
     }
 }

@@ -25,7 +25,7 @@ pub struct Birth {
 
 /// The end of a project.
 #[derive(Debug, Clone)]
-pub struct Ending {
+pub struct Death {
     pub last_commit: Date,
     pub died: Date,
     pub author: User,
@@ -44,7 +44,7 @@ impl Birth {
     }
 }
 
-pub fn find(ending: &Ending, births: &[Birth]) -> Option<Successor> {
+pub fn find(ending: &Death, births: &[Birth]) -> Option<Successor> {
     let died = ending.died.seconds();
     // A stray edit after the last commit should not hide a project begun in between.
     let window = (ending.last_commit.seconds() + 1).max(died - WITHIN)..=died + WITHIN;

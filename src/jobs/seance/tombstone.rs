@@ -8,7 +8,7 @@ use super::phrases::{DAY, span};
 use super::report::{Cause, Omen, Owner, Status, Tombstone};
 use super::risk;
 use super::secrets::Secrets;
-use super::successor::{self, Birth, Ending};
+use super::successor::{self, Birth, Death};
 use super::survey::Survey;
 use super::user::User;
 use crate::base::context::Context;
@@ -42,7 +42,7 @@ pub struct Draft {
     pub omens: Vec<Omen>,
     pub birth: Option<Birth>,
     /// Only for a dead project that is not somebody else's.
-    pub ending: Option<Ending>,
+    pub ending: Option<Death>,
 }
 
 impl Draft {
@@ -102,14 +102,14 @@ impl Draft {
         })
     }
 
-    fn ending(stone: &Tombstone, survey: &Survey) -> Option<Ending> {
+    fn ending(stone: &Tombstone, survey: &Survey) -> Option<Death> {
         let author = survey.past.main_author()?;
         let aliases = if survey.user.is(author) {
             &survey.user
         } else {
             &User::default()
         };
-        Some(Ending {
+        Some(Death {
             last_commit: survey.past.last_commit_date()?,
             died: stone.died?,
             author: aliases.also([&author.name, &author.email]),

@@ -5,12 +5,12 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::base::context::Context;
-use crate::base::error::{Error, ErrorKind, Result, describe_io};
+use crate::base::error::{Error, Result};
 use crate::base::sync::lock;
 
 const POLL: Duration = Duration::from_millis(50);
@@ -21,12 +21,6 @@ struct Shared<J, F> {
     next: AtomicUsize,
     /// When each job now running began. Whoever removes an entry settles that job.
     running: Mutex<BTreeMap<usize, Instant>>,
-}
-
-impl<J, F> Shared<J, F> {
-    fn running(&self) -> MutexGuard<'_, BTreeMap<usize, Instant>> {
-        lock(&self.running)
-    }
 }
 
 /// The result of each job, in order; none for a job that took longer than `limit`.
@@ -57,23 +51,16 @@ where
                 let Some(job) = shared.jobs.get(index) else {
                     return;
                 };
-                shared.running().insert(index, Instant::now());
+                lock(&shared.running).insert(index, Instant::now());
                 let result = (shared.work)(job);
-                let was_awaited = shared.running().remove(&index).is_some();
+                let was_awaited = lock(&shared.running).remove(&index).is_some();
                 if !was_awaited || sender.send((index, result)).is_err() {
                     return;
                 }
             }
         };
-        thread::Builder::new()
-            .spawn(worker)
-            .map(drop)
-            .map_err(|cause| {
-                Error::new(
-                    ErrorKind::Io,
-                    format!("cannot start a thread: {}", describe_io(&cause)),
-                )
-            })
+        let hired = thread::Builder::new().spawn(worker).map(drop);
+        hired.map_err(|cause| Error::system("start a thread", &cause))
     };
     let threads = thread::available_parallelism()
         .map_or(2, usize::from)
@@ -91,8 +78,7 @@ where
                 .notices
                 .progress(&format!("reading repositories: {settled} of {total}"));
         }
-        let overdue = shared
-            .running()
+        let overdue = lock(&shared.running)
             .extract_if(.., |_, began| began.elapsed() > limit)
             .count();
         settled += overdue;

@@ -62,6 +62,13 @@ impl From<Error> for Failure {
     }
 }
 
+/// Only the name, since the server holds the key.
+impl std::fmt::Debug for Model {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.name)
+    }
+}
+
 impl Model {
     pub(super) fn new(server: Server, name: &str, place: Place, context_tokens: usize) -> Self {
         Self {

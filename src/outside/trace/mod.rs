@@ -6,10 +6,11 @@
 #[cfg(feature = "sentry")]
 mod sentry;
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
 use crate::base::context::Context;
+use crate::base::sync::lock;
 
 /// Not `SENTRY_DSN`: that belongs to the user's own application.
 const VARIABLE: &str = "SEANCE_SENTRY_DSN";
@@ -85,20 +86,14 @@ impl Trace {
 
     fn record(&self, change: impl FnOnce(&mut Recording)) {
         if self.send.is_some() {
-            change(
-                &mut self
-                    .recording
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner),
-            );
+            change(&mut lock(&self.recording));
         }
     }
 }
 
 impl Drop for Trace {
     fn drop(&mut self) {
-        let recording = std::mem::take(&mut self.recording).into_inner();
-        let recording = recording.unwrap_or_else(PoisonError::into_inner);
+        let recording = std::mem::take(&mut *lock(&self.recording));
         if let Some(send) = self.send.take().filter(|_| !recording.spans.is_empty()) {
             send(recording);
         }

@@ -3,7 +3,7 @@
 //! The client is made by hand rather than by `sentry::init`, which would read `SENTRY_DSN` and its
 //! kin, and add the host's name and other facts about this machine.
 
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, SystemTime};
 
 use sentry::protocol::{self, SpanId, SpanStatus, TraceContext, TraceId, Transaction, Value};
@@ -13,6 +13,7 @@ use sentry::{Client, ClientOptions, Envelope, Transport};
 use super::{Fact, Recording, Span};
 use crate::base::context::Context;
 use crate::base::error::describe_io;
+use crate::base::sync::lock;
 use crate::base::text::sha256_hex;
 
 /// The longest that a run is held up.
@@ -126,11 +127,7 @@ struct AbandonableTransport {
 
 impl AbandonableTransport {
     fn wait(&self) -> Result<(), String> {
-        let outcome = self
-            .outcome
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .take();
+        let outcome = lock(&self.outcome).take();
         let outcome = outcome.and_then(|outcome| outcome.recv_timeout(MOMENT).ok());
         outcome.unwrap_or_else(|| Err("the server did not answer in time".to_owned()))
     }
@@ -160,6 +157,6 @@ impl Transport for AbandonableTransport {
         // If there is no thread, or nobody waits any more, the sender's end says all there is.
         let thread = std::thread::Builder::new().spawn(move || sender.send(post()).ok());
         drop(thread);
-        *self.outcome.lock().unwrap_or_else(PoisonError::into_inner) = Some(outcome);
+        *lock(&self.outcome) = Some(outcome);
     }
 }

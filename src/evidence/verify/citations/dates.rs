@@ -13,12 +13,12 @@ const PARTS: [&str; 5] = ["year", "month", "day", "hour", "minute"];
 
 /// Whichever parts were stated, in the order of `PARTS`.
 #[derive(Debug)]
-pub(super) struct Date {
+pub(super) struct WrittenDate {
     pub written: String,
     parts: [Option<usize>; 5],
 }
 
-impl Date {
+impl WrittenDate {
     /// Whether `other` states all that this does.
     pub fn is_borne_out_by(&self, other: &Self) -> bool {
         self.parts
@@ -37,7 +37,7 @@ impl Date {
 }
 
 /// The dates in a text, and the text without them.
-pub(super) fn extract(text: &str) -> (Vec<Date>, String) {
+pub(super) fn extract(text: &str) -> (Vec<WrittenDate>, String) {
     static FORMS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         let (year, month) = ("(?<year>[12][0-9]{3})", format!("(?<month>{MONTH})"));
         let day = "(?<day>[0-9]{1,2})(?:st|nd|rd|th)?";
@@ -70,7 +70,7 @@ pub(super) fn extract(text: &str) -> (Vec<Date>, String) {
                     .map(|index| index + 1)
                     .or_else(|| written.parse().ok())
             };
-            dates.push(Date {
+            dates.push(WrittenDate {
                 written: found[0].to_owned(),
                 parts: PARTS.map(part),
             });

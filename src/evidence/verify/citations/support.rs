@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
-use super::dates::{self, Date};
+use super::dates::{self, WrittenDate};
 use crate::evidence::sentences::Form;
 use crate::evidence::verify::quotes::{Document, Ruling, Verifier, holds, without_markers};
 use crate::evidence::words::negation::has_negation;
@@ -23,7 +23,7 @@ static FRAME: LazyLock<HashSet<String>> = LazyLock::new(|| terms(NARRATION).into
 pub(super) struct Claim {
     /// Each with whether it is code, in backticks.
     quotes: Vec<(String, bool)>,
-    dates: Vec<Date>,
+    dates: Vec<WrittenDate>,
     numbers: Vec<String>,
     hashes: Vec<String>,
     /// The terms of each word that is none of the above.
@@ -35,15 +35,13 @@ pub(super) struct Claim {
 
 impl Claim {
     pub fn new(text: &str) -> Self {
-        static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#"“[^”]*”|"[^"]*"|„[^“]*“|「[^」]*」|`[^`]*`|‘.*?’(?-u:\B)|(?-u:\B)'[^ ].*?'(?-u:\B)"#).expect("a constant")
-        });
-        static LIST_MARK: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"^[ \n]*[0-9]{1,2}[.)] ").expect("a constant"));
-
-        let quotes = QUOTED.find_iter(text).map(|quote| quote.as_str());
+        let quoted = regex!(
+            r#"“[^”]*”|"[^"]*"|„[^“]*“|「[^」]*」|`[^`]*`|‘.*?’(?-u:\B)|(?-u:\B)'[^ ].*?'(?-u:\B)"#
+        );
+        let list_mark = regex!(r"^[ \n]*[0-9]{1,2}[.)] ");
+        let quotes = quoted.find_iter(text).map(|quote| quote.as_str());
         let quotes = quotes.filter(|quote| tokens(quote).next().is_some());
-        let (dates, rest) = dates::extract(&QUOTED.replace_all(&LIST_MARK.replace(text, ""), " "));
+        let (dates, rest) = dates::extract(&quoted.replace_all(&list_mark.replace(text, ""), " "));
         let mut words = terms_by_word(&rest);
         words.retain(|word| {
             !FRAME.contains(&word[0]) && number_value(&word[0]).is_none() && !is_hash(&word[0])
@@ -69,7 +67,7 @@ impl Claim {
 
     /// The first thing claimed that must match the evidence and does not.
     pub fn conflict(&self, evidence: &str) -> Option<String> {
-        let facts = Facts::new(evidence);
+        let facts = CitedText::new(evidence);
         let quote = self
             .quotes
             .iter()
@@ -96,22 +94,19 @@ impl Claim {
 
     /// Whether `source` is a real part of the support that the citations give `together`.
     pub fn rests_on(&self, source: &str, together: &str) -> bool {
-        let facts = Facts::new(source);
+        let facts = CitedText::new(source);
         let quoted = || self.quotes.iter().filter(|quote| facts.has_quote(quote));
         // One quoted word is enough only when it is all that was said, as with "wip".
         let is_telling = |(quote, _): &(String, bool)| {
-            let size = |text| {
-                tokens(text)
-                    .map(|token| {
-                        if token.starts_with(is_unspaced) {
-                            token.len() / 6
-                        } else {
-                            1
-                        }
-                    })
-                    .sum::<usize>()
+            let size = |token: &str| {
+                if token.starts_with(is_unspaced) {
+                    token.len() / 6
+                } else {
+                    1
+                }
             };
-            size(quote) > 1 || source.lines().any(|line| holds(quote, line))
+            tokens(quote).map(size).sum::<usize>() > 1
+                || source.lines().any(|line| holds(quote, line))
         };
         if quoted().any(is_telling) {
             return true;
@@ -138,10 +133,10 @@ impl Claim {
             || self.hashes.iter().any(|hash| facts.has_hash(hash));
         let all_words: f64 = self.words.iter().map(|word| size_of(word)).sum();
         (shared + f64::from(is_seconded) >= 2.0 || is_pinned)
-            && 3.0 * self.shared_words(&Facts::new(together)) >= all_words
+            && 3.0 * self.shared_words(&CitedText::new(together)) >= all_words
     }
 
-    fn shared_words(&self, facts: &Facts) -> f64 {
+    fn shared_words(&self, facts: &CitedText) -> f64 {
         let held = |term: &String| facts.terms.contains(term);
         let is_shared =
             |word: &&Vec<String>| held(&word[0]) || (word.len() > 2 && word[1..].iter().all(held));
@@ -162,20 +157,20 @@ fn size_of(word: &[String]) -> f64 {
     }
 }
 
-struct Facts<'a> {
+struct CitedText<'a> {
     text: &'a str,
     terms: HashSet<String>,
-    dates: Vec<Date>,
+    dates: Vec<WrittenDate>,
     /// The day and month of a date are not among them.
     numbers: HashSet<String>,
 }
 
-impl<'a> Facts<'a> {
+impl<'a> CitedText<'a> {
     fn new(text: &'a str) -> Self {
         let (dates, rest) = dates::extract(text);
         let years = dates
             .iter()
-            .filter_map(Date::year)
+            .filter_map(WrittenDate::year)
             .map(|year| year.to_string());
         let numbers = numbers(&rest).into_iter().chain(years).collect();
         Self {
@@ -186,7 +181,7 @@ impl<'a> Facts<'a> {
         }
     }
 
-    fn has_date(&self, date: &Date) -> bool {
+    fn has_date(&self, date: &WrittenDate) -> bool {
         self.dates.iter().any(|own| date.is_borne_out_by(own))
     }
 

@@ -9,9 +9,9 @@ mod nearest;
 mod tests;
 
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
-use regex::Regex;
+use regex::regex;
 
 use crate::evidence::sentences::{self, Form, Kind, Sentence, is_thin, looks_like_code};
 use crate::evidence::words::one_line;
@@ -211,9 +211,8 @@ fn aside(quote: &str, touched: &[Sentence], widened: &str) -> Option<Aside> {
 /// The ways to read a quote, each as the pieces that must be found in order: word for word,
 /// then with "..." as a gap and without the comment markers that a paste brings along.
 fn spellings(quote: &str) -> Vec<Vec<String>> {
-    static GAP: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"[\[(](?:\.{3}|…)[\])]|\.{3,}|…+").expect("a constant"));
-    let gapped = |text: &str| GAP.split(text).map(folded::key).collect();
+    let gap = regex!(r"[\[(](?:\.{3}|…)[\])]|\.{3,}|…+");
+    let gapped = |text: &str| gap.split(text).map(folded::key).collect();
     let mut spellings = vec![
         vec![folded::key(quote)],
         gapped(quote),
@@ -228,11 +227,11 @@ fn spellings(quote: &str) -> Vec<Vec<String>> {
 
 /// Takes comment and diff markers off the edges of each line.
 pub(super) fn without_markers(text: &str) -> String {
-    static MARKER: LazyLock<Regex> = LazyLock::new(|| {
-        let opening = r"^[+-]?[ \t]*(?://[/!]?|/\*+|<!--|(?:#+|\*|--?|;+|>)[ \t])|^\+";
-        Regex::new(&format!(r"(?m){opening}|(?:\*/|-->)[ \t\r]*$")).expect("a constant")
-    });
-    MARKER.replace_all(text, " ").into_owned()
+    regex!(
+        r"(?m)^[+-]?[ \t]*(?://[/!]?|/\*+|<!--|(?:#+|\*|--?|;+|>)[ \t])|^\+|(?:\*/|-->)[ \t\r]*$"
+    )
+    .replace_all(text, " ")
+    .into_owned()
 }
 
 /// Whether `text` holds the quote word for word, after the same evening out.

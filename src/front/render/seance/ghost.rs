@@ -1,5 +1,6 @@
 //! What a ghost says, on a terminal: its receipts, its reports, and a search across graves.
 
+use super::heading;
 use crate::base::text::count;
 use crate::evidence::verify::citations::{Checked, Piece, tally};
 use crate::evidence::words::shortened;
@@ -107,13 +108,7 @@ pub fn evidence(screen: &mut Screen, evidence: &Evidence) {
                 screen.clipped(Line::of(Tone::Dim, format!("{:>6}  ", first + index)).plain(text))
             }
             _ if evidence.is_diff => {
-                let tone = match text.chars().next() {
-                    Some('+') => Tone::Good,
-                    Some('-') => Tone::Bad,
-                    Some('@') => Tone::Dim,
-                    _ => Tone::Plain,
-                };
-                screen.clipped(Line::from("    ").and(tone, text));
+                screen.clipped(Line::from("    ").and(Tone::of_diff(text, Tone::Plain), text));
             }
             _ => screen.item("    ", text),
         }
@@ -163,9 +158,8 @@ fn findings(screen: &mut Screen, autopsy: &Autopsy, moment: &str) {
         ("Epitaph", &autopsy.epitaph),
     ];
     let sections = &sections[..if autopsy.cause.is_some() { 3 } else { 2 }];
-    for (heading, words) in sections.iter().filter(|(_, words)| !words.text.is_empty()) {
-        screen.gap();
-        screen.line(Line::of(Tone::Bold, heading));
+    for (title, words) in sections.iter().filter(|(_, words)| !words.text.is_empty()) {
+        heading(screen, title, "");
         screen.item("  ", line(words));
     }
     account_for(
@@ -176,34 +170,21 @@ fn findings(screen: &mut Screen, autopsy: &Autopsy, moment: &str) {
 }
 
 pub fn resurrection(screen: &mut Screen, plan: &Resurrection) {
-    let wish = match (plan.status, plan.wants_to_rise) {
-        (Status::Alive, _) => "never died.",
-        (_, true) => "wants to rise.",
-        (_, false) => "would rather rest.",
+    let (wish, steps) = match plan.wants_to_rise {
+        true => ("wants to rise.", "Three small steps"),
+        false => ("would rather rest.", "If you raise it all the same"),
     };
-    screen.line(Line::of(Tone::Bold, format!("{} {wish}", plan.name)));
+    let (wish, commit) = match plan.status {
+        Status::Alive => ("never died.", "Its next commit"),
+        _ => (wish, "The first commit of its second life"),
+    };
+    heading(screen, &format!("{} {wish}", plan.name), "");
     screen.item("  ", line(&plan.reason));
-    screen.gap();
-    screen.line(Line::of(
-        Tone::Bold,
-        if plan.wants_to_rise {
-            "Three small steps"
-        } else {
-            "If you raise it all the same"
-        },
-    ));
+    heading(screen, steps, "");
     for (number, step) in (1..).zip(&plan.steps) {
         screen.item(format!("  {number}. "), line(step));
     }
-    screen.gap();
-    screen.line(Line::of(
-        Tone::Bold,
-        if plan.status == Status::Alive {
-            "Its next commit"
-        } else {
-            "The first commit of its second life"
-        },
-    ));
+    heading(screen, commit, "");
     screen.item("  ", Line::of(Tone::Accent, &plan.commit_message));
     account_for(
         screen,

@@ -165,8 +165,8 @@ fn field(screen: &mut Screen, title: &str, value: Line) {
 }
 
 /// Says how many of `total` things were not shown, when the report holds `held` of them.
-fn and_more(screen: &mut Screen, indent: &str, held: usize, total: usize, limit: usize) {
-    let shown = held.min(limit);
+fn and_more(screen: &mut Screen, indent: &str, held: usize, total: usize, limits: &Limits) {
+    let shown = held.min(limits);
     if total > shown {
         let remedy = if held > shown {
             " (git seance record --all)"
@@ -208,7 +208,7 @@ fn files(screen: &mut Screen, indent: &str, files: &[FileChange], total: usize, 
             diff(screen, indent, &file.diff, limits.diff_lines);
         }
     }
-    and_more(screen, indent, files.len(), total, limits.items);
+    and_more(screen, indent, files.len(), total, limits);
 }
 
 /// A short diff keeps only the lines that changed and say something.
@@ -223,12 +223,7 @@ fn diff(screen: &mut Screen, indent: &str, diff: &str, most: usize) {
         .collect();
     let margin = Line::of(Tone::Dim, format!("{indent}│ "));
     for line in lines.iter().take(most) {
-        let tone = match line.chars().next() {
-            Some('+') => Tone::Good,
-            Some('-') => Tone::Bad,
-            _ => Tone::Dim,
-        };
-        screen.clipped(margin.clone().and(tone, line));
+        screen.clipped(margin.clone().and(Tone::of_diff(line, Tone::Dim), line));
     }
     if lines.len() > most {
         screen.clipped(margin.and(Tone::Dim, "…"));
@@ -261,7 +256,7 @@ fn stashes(screen: &mut Screen, record: &RepoRecord, limits: &Limits) {
         "  ",
         record.stashes.len(),
         record.counts.stashes,
-        limits.items,
+        limits,
     );
 }
 
@@ -307,7 +302,7 @@ fn unmerged(screen: &mut Screen, record: &RepoRecord, limits: &Limits) {
         "  ",
         record.unmerged.len(),
         record.counts.unmerged,
-        limits.items,
+        limits,
     );
 }
 
@@ -336,7 +331,7 @@ fn todos(screen: &mut Screen, record: &RepoRecord, limits: &Limits) {
         "  ",
         record.todos.len(),
         record.counts.todos,
-        limits.items,
+        limits,
     );
 }
 

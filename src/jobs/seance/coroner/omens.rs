@@ -15,7 +15,7 @@ const ENDING: usize = 12;
 /// Past this many commits, a run of fixes or a list of plans is ordinary upkeep.
 pub const YOUNG: usize = 150;
 
-struct Said<'a> {
+struct LateCommit<'a> {
     commit: &'a Commit,
     /// Its place in `Facts::commits`.
     place: usize,
@@ -25,7 +25,7 @@ struct Said<'a> {
 pub fn omens(facts: &Facts<'_>) -> Vec<Omen> {
     let ending: Vec<_> = (facts.commits.iter().enumerate())
         .filter(|(_, commit)| commit.parents.len() < 2 && !commit.author.name.ends_with("[bot]"))
-        .map(|(place, commit)| Said {
+        .map(|(place, commit)| LateCommit {
             commit,
             place,
             subject: Subject::new(&commit.subject()),
@@ -66,12 +66,12 @@ fn omen<'a>(kind: OmenKind, text: String, commits: impl IntoIterator<Item = &'a 
 }
 
 /// The commits from the last real change on: a typo mended afterwards changes nothing.
-fn since_last_work<'a>(ending: &'a [Said<'a>]) -> &'a [Said<'a>] {
+fn since_last_work<'a>(ending: &'a [LateCommit<'a>]) -> &'a [LateCommit<'a>] {
     let work = ending.iter().position(|said| !said.subject.is_chore());
     &ending[..work.map_or(ending.len(), |place| place + 1)]
 }
 
-fn quote(kind: OmenKind, said: &Said<'_>) -> Omen {
+fn quote(kind: OmenKind, said: &LateCommit<'_>) -> Omen {
     let lead = if said.place == 0 {
         "its last words were"
     } else {
@@ -84,14 +84,14 @@ fn quote(kind: OmenKind, said: &Said<'_>) -> Omen {
     )
 }
 
-fn superseded(ending: &[Said<'_>]) -> Option<Omen> {
+fn superseded(ending: &[LateCommit<'_>]) -> Option<Omen> {
     let said = since_last_work(ending)
         .iter()
         .find(|said| said.subject.is_superseded())?;
     Some(quote(OmenKind::Superseded, said))
 }
 
-fn last_words(ending: &[Said<'_>]) -> Option<Omen> {
+fn last_words(ending: &[LateCommit<'_>]) -> Option<Omen> {
     since_last_work(ending).iter().find_map(|said| {
         if said.subject.is_stuck() {
             return Some(quote(OmenKind::StuckWords, said));
@@ -131,7 +131,7 @@ fn life_in_seconds(facts: &Facts<'_>) -> Option<i64> {
         .then_some(dates.clone().max()?.saturating_sub(dates.min()?))
 }
 
-fn hackathon(facts: &Facts<'_>, ending: &[Said<'_>]) -> Option<Omen> {
+fn hackathon(facts: &Facts<'_>, ending: &[LateCommit<'_>]) -> Option<Omen> {
     let life = life_in_seconds(facts).filter(|&life| life <= 7 * DAY)?;
     let said = ending
         .iter()
@@ -157,7 +157,7 @@ fn is_young(facts: &Facts<'_>) -> bool {
     facts.is_whole_life && facts.commits.len() <= YOUNG
 }
 
-fn fix_run(facts: &Facts<'_>, ending: &[Said<'_>]) -> Option<Omen> {
+fn fix_run(facts: &Facts<'_>, ending: &[LateCommit<'_>]) -> Option<Omen> {
     let work = ending.iter().filter(|said| !said.subject.is_chore());
     let end = work.clone().next()?.commit.author.date.seconds();
     let run: Vec<_> = work
@@ -199,7 +199,7 @@ fn stashed(facts: &Facts<'_>) -> Option<Omen> {
     Some(omen(OmenKind::StashedWork, text, []))
 }
 
-fn released(facts: &Facts<'_>, ending: &[Said<'_>]) -> Option<Omen> {
+fn released(facts: &Facts<'_>, ending: &[LateCommit<'_>]) -> Option<Omen> {
     let tail = since_last_work(ending);
     if let Some(said) = tail.iter().find(|said| said.subject.is_release()) {
         return Some(quote(OmenKind::Released, said));
@@ -221,7 +221,7 @@ fn is_version(tag: &str) -> bool {
     })
 }
 
-fn setup_only(facts: &Facts<'_>, ending: &[Said<'_>]) -> Option<Omen> {
+fn setup_only(facts: &Facts<'_>, ending: &[LateCommit<'_>]) -> Option<Omen> {
     let commits = facts.commits.len();
     if !facts.is_whole_life || !(1..=8).contains(&commits) {
         return None;
@@ -243,7 +243,7 @@ fn setup_only(facts: &Facts<'_>, ending: &[Said<'_>]) -> Option<Omen> {
     Some(omen(OmenKind::SetupOnly, text, facts.commits))
 }
 
-fn rewrite(ending: &[Said<'_>]) -> Option<Omen> {
+fn rewrite(ending: &[LateCommit<'_>]) -> Option<Omen> {
     let said = ending
         .iter()
         .take(3)

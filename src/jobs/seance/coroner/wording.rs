@@ -17,7 +17,6 @@ macro_rules! phrases {
     };
 }
 
-#[expect(clippy::expect_used, reason = "the patterns are constants, and tested")]
 fn any_of(patterns: &[&str]) -> Regex {
     RegexBuilder::new(&patterns.join("|"))
         .unicode(false)

@@ -16,7 +16,7 @@ use crate::base::redact::{Redacted, redact};
 use crate::evidence::bm25::Query;
 use crate::evidence::verify::citations::{Checked, Checker, Piece};
 use crate::evidence::words::tokens;
-use crate::outside::model::{Model, Prompt, Speaker, estimate_tokens};
+use crate::outside::model::{Model, Prompt, Reply, Speaker, estimate_tokens};
 
 const LONGEST_QUESTION: usize = 2000;
 const MOST_RELATED: usize = 4;
@@ -80,52 +80,43 @@ impl Ghost {
         } else {
             Vec::new()
         };
-        let spoken = match model {
-            Some(model) => self.ask_model(
-                context,
-                model,
-                conversation,
-                (&text, &question),
-                &built_in,
-                on_event,
-            )?,
-            None => None,
-        };
-        let spoken = spoken.unwrap_or_else(|| {
-            let mut shown = Shown::default();
-            let checked = shown.check_speech(&built_in.speech, "\n");
-            let pieces = checked.pieces.iter().cloned().map(Event::Piece);
-            model
-                .map(|_| Event::Restart)
-                .into_iter()
-                .chain(pieces)
-                .for_each(on_event);
-            let testimony = shown.testimony([&checked], Speaker::BuiltIn);
-            Spoken {
-                checked,
-                testimony,
-                cost: (None, None),
-            }
-        });
         told.extend(
             built_in
                 .speech
                 .sources()
                 .map(|evidence| evidence.id.clone()),
         );
+        let mut spoken = None;
+        if let Some(model) = model {
+            let asked = (&text, &question);
+            spoken = self.ask_model(context, model, conversation, asked, &built_in, on_event)?;
+            if spoken.is_none() {
+                on_event(Event::Restart);
+            }
+        }
+        let (checked, testimony, cost) = spoken.unwrap_or_else(|| {
+            let mut shown = Shown::default();
+            let checked = shown.check_speech(&built_in.speech, "\n");
+            checked
+                .pieces
+                .iter()
+                .cloned()
+                .map(Event::Piece)
+                .for_each(on_event);
+            let testimony = shown.testimony([&checked], Speaker::BuiltIn);
+            (checked, testimony, Reply::default())
+        });
         (conversation.last, conversation.told) = (Some(question), told);
+        let is_answered = !built_in.is_silent || testimony.sound_sentences > 0;
         Ok(Answer {
             question: text,
-            outcome: Outcome::of(
-                !built_in.is_silent || spoken.testimony.sound_sentences > 0,
-                &unread,
-            ),
-            text: spoken.checked.text,
-            pieces: spoken.checked.pieces,
-            testimony: spoken.testimony,
+            outcome: Outcome::of(is_answered, &unread),
+            text: checked.text,
+            pieces: checked.pieces,
+            testimony,
             unread,
-            prompt_tokens: spoken.cost.0,
-            prompt_ms: spoken.cost.1,
+            prompt_tokens: cost.prompt_tokens,
+            prompt_ms: cost.prompt_ms,
         })
     }
 
@@ -137,7 +128,7 @@ impl Ghost {
         (text, question): (&Redacted, &Question),
         built_in: &BuiltInAnswer,
         on_event: &mut dyn FnMut(Event),
-    ) -> Result<Option<Spoken>> {
+    ) -> Result<Option<(Checked, Testimony, Reply)>> {
         let mut voice = self.voice(model);
         let evidence = built_in
             .speech
@@ -179,15 +170,8 @@ impl Ghost {
             reply: redact(&reply),
         });
         (conversation.turns, conversation.shown) = (turns, shown);
-        let cost = answer
-            .replies
-            .last()
-            .map(|reply| (reply.prompt_tokens, reply.prompt_ms));
-        Ok(Some(Spoken {
-            checked,
-            testimony,
-            cost: cost.unwrap_or_default(),
-        }))
+        let cost = answer.replies.last().cloned().unwrap_or_default();
+        Ok(Some((checked, testimony, cost)))
     }
 }
 
@@ -206,12 +190,6 @@ fn reminder(built_in: &BuiltInAnswer) -> Redacted {
         "(See {}. Answer in at most five sentences, each ending with its id.)",
         &[&ids],
     )
-}
-
-struct Spoken {
-    checked: Checked,
-    testimony: Testimony,
-    cost: (Option<u64>, Option<u64>),
 }
 
 impl Conversation {

@@ -1,11 +1,14 @@
 //! What can be asked of a ghost. Each job chooses the model, and has a built-in form that also
 //! picks the evidence for a model, and stands when the model fails.
 
+use std::sync::OnceLock;
+
 use serde::Serialize;
 
 use super::{Answer, Autopsy, Conversation, Event, Ghost, Obituary, Resurrection};
 use crate::base::context::Context;
 use crate::base::error::Result;
+use crate::base::sync::once;
 use crate::jobs::seance::report::RepoRecord;
 use crate::outside::model::{self, Model, ModelChoice};
 
@@ -16,16 +19,32 @@ const USUAL_QUESTIONS: [&str; 3] = [
     "Where was I?",
 ];
 
-/// Who speaks for a [`Ghost`].
+/// Who speaks for a [`Ghost`]. The model is looked for once, however often the request is used.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct GhostRequest {
-    pub model: ModelChoice,
+    choice: ModelChoice,
+    chosen: OnceLock<Option<Model>>,
 }
 
 impl GhostRequest {
-    pub fn new(model: ModelChoice) -> Self {
-        Self { model }
+    pub fn new(choice: ModelChoice) -> Self {
+        Self {
+            choice,
+            ..Self::default()
+        }
+    }
+
+    fn model<R>(
+        &self,
+        context: &Context,
+        preview: Preview<'_, R>,
+        built_in: impl FnOnce() -> Result<R>,
+    ) -> Result<Option<&Model>> {
+        let model = once(&self.chosen, || model::choose(context, &self.choice))?;
+        if let (Some(model), Some(preview)) = (model, preview) {
+            preview(&built_in()?, model.name());
+        }
+        Ok(model.as_ref())
     }
 }
 
@@ -70,7 +89,7 @@ impl Ghost {
         preview: Preview<'_, Answer>,
         on_event: &mut dyn FnMut(Event),
     ) -> Result<Answer> {
-        let model = choose(context, request, preview, || {
+        let model = request.model(context, preview, || {
             self.ask_through(
                 context,
                 None,
@@ -79,7 +98,7 @@ impl Ghost {
                 &mut drop,
             )
         })?;
-        self.ask_through(context, model.as_ref(), conversation, question, on_event)
+        self.ask_through(context, model, conversation, question, on_event)
     }
 
     /// Gives the cause of death, what the project wanted to be, and an epitaph.
@@ -93,10 +112,7 @@ impl Ghost {
         if self.record.grave.cause.is_none() {
             return built_in();
         }
-        self.autopsy_through(
-            context,
-            choose(context, request, preview, built_in)?.as_ref(),
-        )
+        self.autopsy_through(context, request.model(context, preview, built_in)?)
     }
 
     /// Suggests three small steps toward a second life.
@@ -106,10 +122,8 @@ impl Ghost {
         request: &GhostRequest,
         preview: Preview<'_, Resurrection>,
     ) -> Result<Resurrection> {
-        let model = choose(context, request, preview, || {
-            self.resurrect_through(context, None)
-        })?;
-        self.resurrect_through(context, model.as_ref())
+        let model = request.model(context, preview, || self.resurrect_through(context, None))?;
+        self.resurrect_through(context, model)
     }
 
     /// Words the obituary. Only [`Self::save_obituary`] writes it to the repository.
@@ -119,10 +133,8 @@ impl Ghost {
         request: &GhostRequest,
         preview: Preview<'_, Obituary>,
     ) -> Result<Obituary> {
-        let model = choose(context, request, preview, || {
-            self.rest_through(context, None)
-        })?;
-        self.rest_through(context, model.as_ref())
+        let model = request.model(context, preview, || self.rest_through(context, None))?;
+        self.rest_through(context, model)
     }
 
     /// Does all of the above, with the questions as one conversation.
@@ -132,8 +144,7 @@ impl Ghost {
         request: &GhostRequest,
         questions: &[String],
     ) -> Result<RecordedSeance> {
-        let model = model::choose(context, &request.model)?;
-        let (model, usual) = (model.as_ref(), USUAL_QUESTIONS.map(str::to_owned));
+        let usual = USUAL_QUESTIONS.map(str::to_owned);
         let mut conversation = Conversation::default();
         let questions = if questions.is_empty() {
             &usual
@@ -142,27 +153,21 @@ impl Ghost {
         };
         let answers = questions.iter().map(|question| {
             context.notices.progress(&format!("asking: {question}"));
-            self.ask_through(context, model, &mut conversation, question, &mut drop)
+            self.ask(
+                context,
+                request,
+                &mut conversation,
+                question,
+                None,
+                &mut drop,
+            )
         });
         Ok(RecordedSeance {
             record: self.record.clone(),
-            autopsy: self.autopsy_through(context, model)?,
+            autopsy: self.autopsy(context, request, None)?,
             conversation: answers.collect::<Result<_>>()?,
-            resurrection: self.resurrect_through(context, model)?,
-            obituary: self.rest_through(context, model)?,
+            resurrection: self.resurrect(context, request, None)?,
+            obituary: self.rest(context, request, None)?,
         })
     }
-}
-
-fn choose<R>(
-    context: &Context,
-    request: &GhostRequest,
-    preview: Preview<'_, R>,
-    built_in: impl FnOnce() -> Result<R>,
-) -> Result<Option<Model>> {
-    let model = model::choose(context, &request.model)?;
-    if let (Some(model), Some(preview)) = (&model, preview) {
-        preview(&built_in()?, model.name());
-    }
-    Ok(model)
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::context::Context;
 use crate::base::error::Result;
-use crate::base::text::count;
+use crate::base::text::{capitalised, count};
 use crate::evidence::verify::citations::Checked;
 use crate::evidence::words::{one_line, shortened};
 use crate::jobs::seance::ghost::speech::{Shown, Speech, quoted};
@@ -116,12 +116,8 @@ impl Ghost {
 
     fn wish(&self) -> (bool, Speech) {
         let dossier = &self.dossier;
-        let guess = |cause: Cause| {
-            Speech::of(
-                format!("The coroner's guess is “{cause}”."),
-                [&dossier.cause],
-            )
-        };
+        let guess =
+            |cause: Cause| Speech::of(format!("The coroner's guess is “{cause}”."), &dossier.cause);
         let unfinished = Speech::from_iter([
             self.operation(),
             self.uncommitted(1),
@@ -150,77 +146,43 @@ impl Ghost {
         let mut plan = Vec::new();
         let mut add = |sentence: String, evidence: &Evidence, commit: Option<String>| {
             plan.push(PlannedStep {
-                speech: Speech::of(sentence, [evidence]),
+                speech: Speech::of(sentence, evidence),
                 commit,
             });
         };
         if let Some(operation) = &dossier.operation {
-            add(
-                format!(
-                    "Continue or abort the unfinished operation: {}.",
-                    operation.text
-                ),
-                operation,
-                None,
-            );
+            let what = &operation.text;
+            let step = format!("Continue or abort the unfinished operation: {what}.");
+            add(step, operation, None);
         }
-        let mut files = record.uncommitted.iter().zip(&dossier.uncommitted);
-        if let Some((file, evidence)) = files
-            .clone()
-            .find(|(file, _)| !file.diff.is_empty())
-            .or_else(|| files.next())
-        {
-            let what = if matches!(file.change, FileStatus::Added | FileStatus::Untracked) {
-                "new file"
-            } else {
-                "work in"
+        let files = record.uncommitted.iter().zip(&dossier.uncommitted);
+        if let Some((file, evidence)) = files.min_by_key(|(file, _)| file.diff.is_empty()) {
+            let (what, path) = match file.change {
+                FileStatus::Added | FileStatus::Untracked => ("new file", &file.path),
+                _ => ("work in", &file.path),
             };
-            let commit = format!("Finish the work left in {}", file.path);
-            add(
-                format!(
-                    "Review the uncommitted {what} `{}`, and commit or drop it.",
-                    file.path
-                ),
-                evidence,
-                Some(commit),
-            );
+            let commit = format!("Finish the work left in {path}");
+            let step = format!("Review the uncommitted {what} `{path}`, and commit or drop it.");
+            add(step, evidence, Some(commit));
         }
-        if let Some((stash, evidence)) = record.stashes.iter().zip(&dossier.stashes).next() {
-            let sentence = format!(
-                "Look into `{}`, {}, and apply or drop it.",
-                stash.name,
-                quoted(&stash.message)
-            );
-            add(
-                sentence,
-                evidence,
-                Some("Take up the stashed work".to_owned()),
-            );
+        if let Some((stash, evidence)) = record.stashes.first().zip(dossier.stashes.first()) {
+            let (name, words) = (&stash.name, quoted(&stash.message));
+            let step = format!("Look into `{name}`, {words}, and apply or drop it.");
+            add(step, evidence, Some("Take up the stashed work".to_owned()));
         }
-        if let Some((branch, evidence)) = record.unmerged.iter().zip(&dossier.unmerged).next() {
-            let sentence = format!(
-                "Merge or delete the branch `{}`, which ends with {}.",
-                branch.name,
-                quoted(&branch.subject)
-            );
-            add(sentence, evidence, Some(format!("Finish {}", branch.name)));
+        if let Some((branch, evidence)) = record.unmerged.first().zip(dossier.unmerged.first()) {
+            let (name, words) = (&branch.name, quoted(&branch.subject));
+            let step = format!("Merge or delete the branch `{name}`, which ends with {words}.");
+            add(step, evidence, Some(format!("Finish {name}")));
         }
-        for todo in dossier
-            .todos
-            .iter()
-            .filter(|todo| !todo.text.is_empty())
-            .take(STEPS)
-        {
-            let verb = if todo.is_box() {
-                "Earn the tick for"
-            } else {
-                "Deal with the note"
+        let todos = dossier.todos.iter().filter(|todo| !todo.text.is_empty());
+        for todo in todos.take(STEPS) {
+            let (words, path) = (quoted(&todo.text), todo.file());
+            let step = match todo.is_box() {
+                true => format!("Earn the tick for {words} in `{path}`."),
+                false => format!("Deal with the note {words} in `{path}`."),
             };
-            add(
-                format!("{verb} {} in `{}`.", quoted(&todo.text), todo.file()),
-                todo,
-                Some(subject_for(todo)),
-            );
+            add(step, todo, Some(subject_for(todo)));
         }
         for (only, evidence) in record.grave.only_here.iter().zip(&dossier.only_here) {
             match only.kind {
@@ -236,42 +198,25 @@ impl Ghost {
                 _ => {}
             }
         }
-        match dossier.latest.first() {
-            Some(last) => add(
-                format!(
-                    "Check that I still build and run after {}.",
-                    quoted(last.first_line())
-                ),
-                last,
-                None,
-            ),
-            None => add(
-                "I was stillborn, so give me a commit.".to_owned(),
-                &dossier.dates,
-                Some("Initial commit".to_owned()),
-            ),
+        if let Some(last) = dossier.latest.first() {
+            let subject = quoted(last.first_line());
+            let step = format!("Check that I still build and run after {subject}.");
+            add(step, last, None);
+        } else {
+            let step = "I was stillborn, so give me a commit.".to_owned();
+            add(step, &dossier.dates, Some("Initial commit".to_owned()));
         }
-        match dossier.readme.first() {
-            Some(top) => add(
-                format!(
-                    "Reread my README ({}), and cut what no longer holds.",
-                    quoted(&shortened(&top.text, 80))
-                ),
-                top,
-                None,
-            ),
-            None => add(
-                "My record has no README: write down what I am for.".to_owned(),
-                &dossier.counts,
-                Some("Add a README".to_owned()),
-            ),
+        if let Some(top) = dossier.readme.first() {
+            let words = quoted(&shortened(&top.text, 80));
+            let step = format!("Reread my README ({words}), and cut what no longer holds.");
+            add(step, top, None);
+        } else {
+            let step = "My record has no README: write down what I am for.".to_owned();
+            add(step, &dossier.counts, Some("Add a README".to_owned()));
         }
         let todos = count(record.counts.todos, "TODO");
-        add(
-            format!("My record counts {todos}: write down my next goal."),
-            &dossier.counts,
-            None,
-        );
+        let step = format!("My record counts {todos}: write down my next goal.");
+        add(step, &dossier.counts, None);
         plan
     }
 }
@@ -286,7 +231,7 @@ fn subject_for(todo: &Evidence) -> String {
         .split(' ')
         .find(|verb| verb.eq_ignore_ascii_case(first))
     {
-        Some(verb) => format!("{}{} {rest}", verb[..1].to_uppercase(), &verb[1..]),
+        Some(verb) => format!("{} {rest}", capitalised(verb)),
         None if todo.is_box() => format!("Start on: {}", todo.text),
         None => format!("Resolve the note in {}", todo.file()),
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::Evidence;
-use crate::evidence::verify::citations::{self, Checked, Checker, Standing};
+use crate::evidence::verify::citations::{self, Checked, Checker};
 use crate::evidence::words::shortened;
 use crate::outside::model::Speaker;
 
@@ -83,62 +83,37 @@ impl Shown {
         said: impl IntoIterator<Item = &'a Checked>,
         speaker: Speaker,
     ) -> Testimony {
-        let mut testimony = Testimony {
-            sentences: 0,
-            sound_sentences: 0,
-            evidence: Vec::new(),
+        let said = Vec::from_iter(said);
+        let mut cited = BTreeSet::new();
+        let citations = said.iter().flat_map(|checked| checked.citations());
+        let once_each = citations.filter(|citation| cited.insert(&citation.id));
+        let receipts = once_each.filter_map(|citation| self.0.get(&citation.id));
+        Testimony {
+            sentences: said.iter().map(|checked| checked.sentences).sum(),
+            sound_sentences: said.iter().map(|checked| checked.sound_sentences).sum(),
+            evidence: receipts.map(|(evidence, _)| evidence.clone()).collect(),
             speaker,
-            secrets_hidden: self
-                .0
-                .values()
-                .map(|(evidence, _)| evidence.secrets_hidden())
-                .sum(),
-        };
-        for checked in said {
-            testimony.sentences += checked.sentences;
-            testimony.sound_sentences += checked.sound_sentences;
-            for citation in checked
-                .citations()
-                .filter(|citation| citation.verdict != Standing::Phantom)
-            {
-                if !testimony
-                    .evidence
-                    .iter()
-                    .any(|evidence| evidence.id == citation.id)
-                {
-                    testimony.evidence.extend(
-                        self.0
-                            .get(&citation.id)
-                            .map(|(evidence, _)| evidence.clone()),
-                    );
-                }
-            }
+            secrets_hidden: self.0.values().map(|(it, _)| it.secrets_hidden()).sum(),
         }
-        testimony
     }
 }
 
 /// What the built-in engine has to say.
 #[derive(Debug, Clone, Default)]
-pub struct Speech(Vec<(String, Vec<Evidence>)>);
+pub struct Speech(Vec<(String, Option<Evidence>)>);
 
 impl Speech {
-    pub fn of<'a>(
-        sentence: impl Into<String>,
-        sources: impl IntoIterator<Item = &'a Evidence>,
-    ) -> Self {
-        let mut speech = Self::default();
-        speech.say(sentence, sources);
-        speech
+    pub fn of(sentence: impl Into<String>, source: &Evidence) -> Self {
+        Self(vec![(sentence.into(), Some(source.clone()))])
     }
 
-    pub fn say<'a>(
-        &mut self,
-        sentence: impl Into<String>,
-        sources: impl IntoIterator<Item = &'a Evidence>,
-    ) {
-        self.0
-            .push((sentence.into(), sources.into_iter().cloned().collect()));
+    pub fn say(&mut self, sentence: impl Into<String>, source: &Evidence) {
+        self.append(Self::of(sentence, source));
+    }
+
+    /// For words that claim nothing about the repository.
+    pub fn remark(&mut self, sentence: String) {
+        self.0.push((sentence, None));
     }
 
     pub fn append(&mut self, mut other: Self) {

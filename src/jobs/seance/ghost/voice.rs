@@ -146,12 +146,6 @@ fn entry(evidence: &Evidence, words: &Redacted) -> Redacted {
         .filter(|line| !line.is_empty())
         .collect();
     let title = evidence.title.replace('\n', " ");
-    Redacted::format(
-        "\n{}",
-        &[&redact(&format!(
-            "[{}] {title}: {}",
-            evidence.id,
-            lines.join("\n  ")
-        ))],
-    )
+    let entry = format!("[{}] {title}: {}", evidence.id, lines.join("\n  "));
+    Redacted::format("\n{}", &[&redact(&entry)])
 }

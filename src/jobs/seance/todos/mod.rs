@@ -2,10 +2,8 @@
 //!
 //! The word alone is not a note: `context.TODO()`, `ADD_TODO` and "see the TODO file" are not.
 
-use std::sync::LazyLock;
-
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::{Regex, regex};
 
 use super::report::{Todo, TodoKind};
 use crate::evidence::comments::is_prose_file;
@@ -19,13 +17,9 @@ const COMMENT_OPENERS: &[&str] = &[
     "//", "#", "/*", "<!--", "--", ";", "%", "\"\"\"", "'''", "(*", "{-", "dnl", "REM",
 ];
 
-#[expect(clippy::expect_used, reason = "the pattern is a constant, and tested")]
-static MARKER: LazyLock<Regex> = LazyLock::new(|| {
-    RegexBuilder::new(r"\b(?i:todo|fixme)\b")
-        .unicode(false)
-        .build()
-        .expect("a valid pattern")
-});
+fn markers() -> &'static Regex {
+    regex!(r"(?-u)\b(?i:todo|fixme)\b")
+}
 
 /// In the order of the file. The text is not yet redacted.
 pub fn in_file(path: &str, text: &str) -> Vec<Todo> {
@@ -36,7 +30,7 @@ pub fn in_file(path: &str, text: &str) -> Vec<Todo> {
     };
     let plans = found.len();
     let (mut line, mut counted, mut line_end) = (1, 0, 0);
-    for marker in MARKER.find_iter(text.as_bytes()) {
+    for marker in markers().find_iter(text.as_bytes()) {
         if marker.start() >= line_end {
             line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..marker.start()]).count();
             counted = text[..marker.start()].rfind('\n').map_or(0, |at| at + 1);
@@ -160,7 +154,7 @@ fn continue_note(note: &mut String, before: &str, following: &str) {
             || more.starts_with(char::is_alphanumeric)
                 && !opens_a_sentence(more)
                 && !note.ends_with(['.', '?', '!']);
-        if !runs_on || line.len() > LONGEST_LINE || MARKER.is_match(more.as_bytes()) {
+        if !runs_on || line.len() > LONGEST_LINE || markers().is_match(more.as_bytes()) {
             return;
         }
         *note = format!("{note} {more}").trim_start().to_owned();

@@ -49,7 +49,7 @@ impl Ghost {
                         commit.day(),
                         quoted(commit.first_line())
                     ),
-                    [&commit],
+                    &commit,
                 );
             }
         }

@@ -2,7 +2,7 @@
 
 use crate::base::context::Context;
 use crate::base::error::Result;
-use crate::base::text::{count, some_of};
+use crate::base::text::{capitalised, count, some_of};
 use crate::evidence::sentences::{self, Form, Kind};
 use crate::evidence::words::{is_cjk, shortened, tokens};
 use crate::jobs::seance::ghost::speech::{Speech, quoted};
@@ -23,7 +23,7 @@ impl Ghost {
         let (grave, dossier) = (&self.record.grave, &self.dossier);
         let mut speech = Speech::default();
         if grave.status == Status::Stillborn {
-            speech.say("I was stillborn: I never had a commit.", [&dossier.dates]);
+            speech.say("I was stillborn: I never had a commit.", &dossier.dates);
             speech.append(self.uncommitted(2));
             return speech;
         }
@@ -36,19 +36,16 @@ impl Ghost {
                     sign.date.day()
                 )
             });
-            speech.say(format!("I am still alive{sign}."), [&dossier.dates]);
+            speech.say(format!("I am still alive{sign}."), &dossier.dates);
             speech.append(self.last_words(1));
             return speech;
         };
         let lived = grave.lived.as_ref().filter(|_| !grave.shallow);
         let lived = lived.map_or(String::new(), |lived| format!(", having lived {lived}"));
-        speech.say(
-            format!("I died on {}{lived}.", died.day()),
-            [&dossier.dates],
-        );
+        speech.say(format!("I died on {}{lived}.", died.day()), &dossier.dates);
         speech.say(
             format!("The coroner's guess at the cause is “{cause}”."),
-            [&dossier.cause],
+            &dossier.cause,
         );
         // What the coroner went by comes first.
         let mut omens: Vec<_> = self.record.omens.iter().zip(&dossier.omens).collect();
@@ -56,11 +53,11 @@ impl Ghost {
         omens.sort_by_key(|(omen, _)| !grave.cause_evidence.contains(&omen.text));
         omens.truncate(3);
         for (omen, evidence) in &omens {
-            speech.say(first_person(&omen.text), [*evidence]);
+            speech.say(first_person(&omen.text), evidence);
         }
         if omens.is_empty() && dossier.successor.is_none() {
             for reason in &grave.cause_evidence {
-                speech.say(first_person(reason), [&dossier.cause]);
+                speech.say(first_person(reason), &dossier.cause);
             }
         }
         if !omens.iter().any(|(omen, _)| {
@@ -76,19 +73,15 @@ impl Ghost {
     }
 
     pub(crate) fn successor(&self) -> Speech {
-        let next = self
-            .record
-            .grave
-            .successor
-            .as_ref()
-            .zip(self.dossier.successor.as_ref());
-        next.map_or_else(Speech::default, |(next, evidence)| {
-            let (day, words) = (next.born.day(), quoted(&next.first_words));
-            Speech::of(
-                format!("On {day} my author began `{}`, with {words}.", next.name),
-                [evidence],
-            )
-        })
+        let (Some(next), Some(evidence)) = (&self.record.grave.successor, &self.dossier.successor)
+        else {
+            return Speech::default();
+        };
+        let (day, name, words) = (next.born.day(), &next.name, quoted(&next.first_words));
+        Speech::of(
+            format!("On {day} my author began `{name}`, with {words}."),
+            evidence,
+        )
     }
 
     pub(crate) fn birth(&self, context: &Context) -> Result<Speech> {
@@ -107,88 +100,50 @@ impl Ghost {
             (Some(lived), _) => format!("I was born on {}, and lived {lived}.", born.day()),
             (None, _) => format!("I was born on {}.", born.day()),
         };
-        let mut speech = Speech::of(sentence, [dates]);
+        let mut speech = Speech::of(sentence, dates);
         speech.append(self.first_words(context)?);
         Ok(speech)
     }
 
     fn first_words(&self, context: &Context) -> Result<Speech> {
-        Ok(self
-            .first_commit(context)?
-            .map_or_else(Speech::default, |first| {
-                let (author, subject) = (
-                    first.author.clone().unwrap_or_default(),
-                    quoted(first.first_line()),
-                );
-                Speech::of(
-                    format!(
-                        "{author} wrote my first commit, {subject}, on {}.",
-                        first.day()
-                    ),
-                    [&first],
-                )
-            }))
+        let Some(first) = self.first_commit(context)? else {
+            return Ok(Speech::default());
+        };
+        let (author, day) = (first.author.clone().unwrap_or_default(), first.day());
+        let subject = quoted(first.first_line());
+        let sentence = format!("{author} wrote my first commit, {subject}, on {day}.");
+        Ok(Speech::of(sentence, &first))
     }
 
     pub(crate) fn size(&self) -> Speech {
-        let counts = self.record.counts;
-        let (commits, authors, files) = (
-            count(counts.commits, "commit"),
-            count(counts.authors, "author"),
-            count(counts.files, "file"),
-        );
-        Speech::of(
-            format!("My record counts {commits} by {authors}, and {files}."),
-            [&self.dossier.counts],
-        )
+        let commits = count(self.record.counts.commits, "commit");
+        let authors = count(self.record.counts.authors, "author");
+        let files = count(self.record.counts.files, "file");
+        let sentence = format!("My record counts {commits} by {authors}, and {files}.");
+        Speech::of(sentence, &self.dossier.counts)
     }
 
     pub(crate) fn authorship(&self, context: &Context) -> Result<Speech> {
         let (evidence, authors) = self.authors(context)?;
-        let shares: Vec<String> = authors
-            .iter()
-            .take(3)
-            .map(|(name, commits)| format!("{name} with {}", count(*commits, "commit")))
-            .collect();
-        let mostly = if authors.len() > shares.len() {
-            "mostly "
-        } else {
-            ""
-        };
-        let mut speech = Speech::default();
-        if !shares.is_empty() {
-            speech.say(
-                format!(
-                    "I was written {mostly}by {}.",
-                    some_of(&shares, shares.len(), 3)
-                ),
-                [&evidence],
-            );
-        }
-        self.add_total(
-            &mut speech,
-            shares.len().max(3),
-            self.record.counts.authors,
-            "author",
+        let mostly = if authors.len() > 3 { "mostly " } else { "" };
+        let share = |name: &str, commits| format!("{name} with {}", count(commits, "commit"));
+        let mut speech = top_three(
+            &format!("I was written {mostly}by"),
+            &authors,
+            share,
+            &evidence,
         );
+        if self.record.counts.authors > 3 {
+            speech.append(self.total(self.record.counts.authors, "author"));
+        }
         speech.append(self.first_words(context)?);
         Ok(speech)
     }
 
     pub(crate) fn made_of(&self, context: &Context) -> Result<Speech> {
         let (evidence, languages) = self.languages(context)?;
-        let shares: Vec<String> = languages
-            .iter()
-            .take(3)
-            .map(|(name, lines)| format!("{name} ({})", count(*lines, "line")))
-            .collect();
-        Ok(match shares.len() {
-            0 => Speech::default(),
-            told => Speech::of(
-                format!("I am written in {}.", some_of(&shares, told, told)),
-                [&evidence],
-            ),
-        })
+        let share = |name: &str, lines| format!("{name} ({})", count(lines, "line"));
+        Ok(top_three("I am written in", &languages, share, &evidence))
     }
 
     pub(crate) fn purpose(&self, context: &Context) -> Result<Speech> {
@@ -200,12 +155,12 @@ impl Ghost {
                     evidence.file(),
                     quoted(&words)
                 ),
-                [&evidence],
+                &evidence,
             );
         } else if self.record.readme.is_none() {
             speech.say(
                 "My record has no README to say what I was meant to be.",
-                [&self.dossier.counts],
+                &self.dossier.counts,
             );
         }
         if speech.sources().all(|evidence| evidence.path.is_none()) {
@@ -213,7 +168,7 @@ impl Ghost {
         }
         let boxes = self.dossier.todos.iter().filter(|todo| todo.is_box());
         for (plan, lead) in boxes.zip(["One plan is still unchecked:", "So is"]) {
-            speech.say(format!("{lead} {}.", quoted(&plan.text)), [plan]);
+            speech.say(format!("{lead} {}.", quoted(&plan.text)), plan);
         }
         Ok(speech)
     }
@@ -270,16 +225,29 @@ impl Ghost {
             let (_, heading) = paragraph.title.split_once(' ').unwrap_or_default();
             speech.say(
                 format!("Under {} my README gives `{command}`.", quoted(heading)),
-                [paragraph],
+                paragraph,
             );
         }
         if let Some(paragraph) = relevant.clone().next().filter(|_| speech.is_empty()) {
             speech.say(
                 format!("My README says {}.", quoted(&paragraph.text)),
-                [paragraph],
+                paragraph,
             );
         }
         speech
+    }
+}
+
+fn top_three(
+    lead: &str,
+    totals: &[(String, usize)],
+    share: fn(&str, usize) -> String,
+    evidence: &Evidence,
+) -> Speech {
+    let shares = Vec::from_iter(totals.iter().take(3).map(|(name, it)| share(name, *it)));
+    match shares.len() {
+        0 => Speech::default(),
+        told => Speech::of(format!("{lead} {}.", some_of(&shares, told, 3)), evidence),
     }
 }
 
@@ -340,11 +308,5 @@ fn first_person(omen: &str) -> String {
     let ours = swaps.iter().fold(format!(" {ours}"), |text, (from, to)| {
         text.replace(from, to)
     });
-    let mut letters = ours.chars().skip(1);
-    let capital: String = letters
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .collect();
-    format!("{capital}{}{quote}.", letters.collect::<String>())
+    format!("{}{quote}.", capitalised(&ours[1..]))
 }

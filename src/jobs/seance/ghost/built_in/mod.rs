@@ -82,7 +82,7 @@ impl Ghost {
             } else {
                 "I do not remember anything about that.".to_owned()
             };
-            answer.speech.say(sentence, []);
+            answer.speech.remark(sentence);
         }
         Ok(answer)
     }
@@ -117,7 +117,7 @@ impl Ghost {
         let or_none = |speech: Speech, things: &str| match speech.is_empty() {
             true => Speech::of(
                 format!("My record counts no {things}."),
-                [&self.dossier.counts],
+                &self.dossier.counts,
             ),
             false => speech,
         };
@@ -139,14 +139,8 @@ impl Ghost {
             Intent::Languages => self.made_of(context)?,
             Intent::Greeting | Intent::More => {
                 let mut speech = self.purpose(context)?.first(1);
-                let questions = SUGGESTIONS.map(quoted);
-                speech.say(
-                    format!(
-                        "Ask me {}, or about anything in my code.",
-                        questions[..3].join(", ")
-                    ),
-                    [],
-                );
+                let questions = SUGGESTIONS.map(quoted)[..3].join(", ");
+                speech.remark(format!("Ask me {questions}, or about anything in my code."));
                 speech
             }
         })

@@ -92,7 +92,7 @@ impl<'a> Telling<'a> {
     }
 
     fn say(&mut self, sentence: String, words: &str) {
-        self.speech.say(sentence, [self.evidence]);
+        self.speech.say(sentence, self.evidence);
         self.words.push(words.to_owned());
     }
 

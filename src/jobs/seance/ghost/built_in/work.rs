@@ -12,17 +12,14 @@ impl Ghost {
         let mut speech = self.operation();
         speech.append(self.last_words(2));
         if record.latest.is_empty() {
-            speech.say("I never had a commit.", [&dossier.dates]);
+            speech.say("I never had a commit.", &dossier.dates);
         }
-        if let Some(branch) = record.branch.as_ref().filter(|&name| {
-            record
-                .default_branch
-                .as_ref()
-                .is_some_and(|default| default != name)
-        }) {
+        if let (Some(branch), Some(default)) = (&record.branch, &record.default_branch)
+            && branch != default
+        {
             speech.say(
                 format!("My record has me on the branch `{branch}`."),
-                [&dossier.counts],
+                &dossier.counts,
             );
         }
         speech.append(self.uncommitted(3));
@@ -31,7 +28,7 @@ impl Ghost {
         if dossier.loose_ends().next().is_none() {
             speech.say(
                 "My record counts no uncommitted files, stashes or unmerged branches.",
-                [&dossier.counts],
+                &dossier.counts,
             );
         }
         speech.append(self.todos(1));
@@ -39,16 +36,13 @@ impl Ghost {
     }
 
     pub(crate) fn operation(&self) -> Speech {
-        let operation = self.dossier.operation.as_ref();
-        operation.map_or_else(Speech::default, |operation| {
+        let tell = |it: &Evidence| {
             Speech::of(
-                format!(
-                    "I was left with an unfinished operation: {}.",
-                    operation.text
-                ),
-                [operation],
+                format!("I was left with an unfinished operation: {}.", it.text),
+                it,
             )
-        })
+        };
+        self.dossier.operation.iter().map(tell).collect()
     }
 
     pub(crate) fn last_words(&self, most: usize) -> Speech {
@@ -59,20 +53,13 @@ impl Ghost {
                 0 => format!("My last commit, on {day}, was {subject}."),
                 _ => format!("Before that came {subject}."),
             };
-            speech.say(sentence, [commit]);
+            speech.say(sentence, commit);
         }
         speech
     }
 
     pub(crate) fn uncommitted(&self, most: usize) -> Speech {
-        let mut speech = Speech::default();
-        for (file, evidence) in self
-            .record
-            .uncommitted
-            .iter()
-            .zip(&self.dossier.uncommitted)
-            .take(most)
-        {
+        let files = self.record.uncommitted.iter().map(|file| {
             let what = match file.change {
                 FileStatus::Modified => "uncommitted changes to",
                 FileStatus::Added | FileStatus::Untracked => "an uncommitted new file,",
@@ -81,102 +68,61 @@ impl Ghost {
             };
             let line = telling_line(&file.diff).filter(|_| file.change != FileStatus::Conflicted);
             let line = line.map_or(String::new(), |line| format!(", with the line `{line}`"));
-            speech.say(format!("I hold {what} `{}`{line}.", file.path), [evidence]);
-        }
-        self.add_total(
-            &mut speech,
-            most,
-            self.record.counts.uncommitted,
-            "uncommitted file",
-        );
-        speech
+            format!("I hold {what} `{}`{line}.", file.path)
+        });
+        let told = files.zip(&self.dossier.uncommitted).take(most);
+        self.list(told, self.record.counts.uncommitted, "uncommitted file")
     }
 
     pub(crate) fn stashes(&self, most: usize) -> Speech {
-        let mut speech = Speech::default();
-        for (stash, evidence) in self
-            .record
-            .stashes
-            .iter()
-            .zip(&self.dossier.stashes)
-            .take(most)
-        {
-            let paths: Vec<String> = stash
-                .files
-                .iter()
-                .take(3)
-                .map(|file| format!("`{}`", file.path))
-                .collect();
-            let among = if stash.file_count > paths.len() {
-                " among other files"
-            } else {
-                ""
-            };
-            let files = if paths.is_empty() {
-                "some".to_owned()
-            } else {
-                some_of(&paths, paths.len(), 3) + among
+        let stashes = self.record.stashes.iter().map(|stash| {
+            let paths = stash.files.iter().take(3);
+            let paths = Vec::from_iter(paths.map(|file| format!("`{}`", file.path)));
+            let files = match paths.len() {
+                0 => "some".to_owned(),
+                all if all == stash.file_count => some_of(&paths, all, all),
+                few => some_of(&paths, few, few) + " among other files",
             };
             let (day, message) = (stash.date.day(), quoted(&stash.message));
-            speech.say(
-                format!("On {day} I stashed work on {files}, as {message}."),
-                [evidence],
-            );
-        }
-        self.add_total(&mut speech, most, self.record.counts.stashes, "stash");
-        speech
+            format!("On {day} I stashed work on {files}, as {message}.")
+        });
+        let told = stashes.zip(&self.dossier.stashes).take(most);
+        self.list(told, self.record.counts.stashes, "stash")
     }
 
     pub(crate) fn branches(&self, most: usize) -> Speech {
-        let mut speech = Speech::default();
-        for (branch, evidence) in self
-            .record
-            .unmerged
-            .iter()
-            .zip(&self.dossier.unmerged)
-            .take(most)
-        {
+        let branches = self.record.unmerged.iter().map(|branch| {
             let (ahead, subject) = (count(branch.ahead, "commit"), quoted(&branch.subject));
-            speech.say(
-                format!(
-                    "My branch `{}` is unmerged and {ahead} ahead, ending with {subject}.",
-                    branch.name
-                ),
-                [evidence],
-            );
-        }
-        self.add_total(
-            &mut speech,
-            most,
-            self.record.counts.unmerged,
-            "unmerged branch",
-        );
-        speech
+            let name = &branch.name;
+            format!("My branch `{name}` is unmerged and {ahead} ahead, ending with {subject}.")
+        });
+        let told = branches.zip(&self.dossier.unmerged).take(most);
+        self.list(told, self.record.counts.unmerged, "unmerged branch")
     }
 
     pub(crate) fn todos(&self, most: usize) -> Speech {
-        let mut speech = Speech::default();
-        for evidence in self
-            .dossier
-            .todos
-            .iter()
-            .filter(|todo| !todo.text.is_empty())
-            .take(most)
-        {
-            speech.say(todo_sentence(evidence), [evidence]);
+        let todos = self.dossier.todos.iter().filter(|it| !it.text.is_empty());
+        let told = todos.map(|todo| (todo_sentence(todo), todo)).take(most);
+        self.list(told, self.record.counts.todos, "TODO")
+    }
+
+    /// A sentence for each thing told, and one for the total if there are more.
+    fn list<'a>(
+        &self,
+        told: impl Iterator<Item = (String, &'a Evidence)>,
+        total: usize,
+        noun: &str,
+    ) -> Speech {
+        let mut speech: Speech = told.map(|(words, it)| Speech::of(words, it)).collect();
+        if total > speech.sources().count() {
+            speech.append(self.total(total, noun));
         }
-        let told = speech.sources().count();
-        self.add_total(&mut speech, told, self.record.counts.todos, "TODO");
         speech
     }
 
-    pub(super) fn add_total(&self, speech: &mut Speech, told: usize, total: usize, noun: &str) {
-        if total > told {
-            speech.say(
-                format!("In all, my record counts {}.", count(total, noun)),
-                [&self.dossier.counts],
-            );
-        }
+    pub(super) fn total(&self, total: usize, noun: &str) -> Speech {
+        let sentence = format!("In all, my record counts {}.", count(total, noun));
+        Speech::of(sentence, &self.dossier.counts)
     }
 
     pub(crate) fn only_here(&self) -> Speech {
@@ -208,16 +154,16 @@ impl Ghost {
                 }
                 _ => format!("Only on this disk I have {}{items}.", only.text),
             };
-            speech.say(sentence, [evidence]);
+            speech.say(sentence, evidence);
         }
         if grave.risk == Risk::None {
             speech.say(
                 "Nothing of mine exists only on this disk: a remote holds everything.",
-                [risk],
+                risk,
             );
         }
         for doubt in &grave.doubts {
-            speech.say(format!("I have a doubt: {doubt}."), [risk]);
+            speech.say(format!("I have a doubt: {doubt}."), risk);
         }
         if !grave
             .only_here
@@ -229,7 +175,7 @@ impl Ghost {
                 .map_or(String::new(), |date| format!(", on {}", date.day()));
             speech.say(
                 format!("My knowledge of my remotes is as old as the last fetch{day}."),
-                [risk],
+                risk,
             );
         }
         speech

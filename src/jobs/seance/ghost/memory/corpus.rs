@@ -10,6 +10,7 @@ use crate::base::context::Context;
 use crate::base::date::Date;
 use crate::base::error::Result;
 use crate::base::redact::redact;
+use crate::base::sync::once;
 use crate::base::text::count;
 use crate::evidence::comments;
 use crate::jobs::seance::ghost::{Ghost, OBITUARY};
@@ -85,15 +86,6 @@ pub fn chunks(text: &str) -> Vec<Chunk> {
         (offset, after_blank) = (end, line.trim().is_empty());
     }
     chunks
-}
-
-/// An interrupted read leaves the cell empty, to be tried again.
-fn once<T>(cell: &OnceLock<T>, read: impl FnOnce() -> Result<T>) -> Result<&T> {
-    if let Some(value) = cell.get() {
-        return Ok(value);
-    }
-    let value = read()?;
-    Ok(cell.get_or_init(|| value))
 }
 
 impl Ghost {

@@ -1,12 +1,15 @@
 //! The record as evidence with ids.
 
+use std::cell::Cell;
+
 use super::evidence::UNCHECKED_BOX;
 use super::{Evidence, EvidenceKind, readme};
 use crate::base::error::Result;
 use crate::base::redact::redact;
 use crate::base::text::{count, some_of};
 use crate::jobs::seance::report::{
-    FileChange, FileStatus, RepoRecord, Risk, Status, Todo, TodoKind, Tombstone,
+    Branch, FileChange, FileStatus, RepoRecord, Risk, Stash, Status, Successor, Todo, TodoKind,
+    Tombstone,
 };
 use crate::outside::git::{Oid, Repo};
 
@@ -29,19 +32,19 @@ pub struct Dossier {
 }
 
 /// Hands out the ids of one kind, in order.
-fn numbering(kind: EvidenceKind) -> impl FnMut(&str, &str) -> Evidence {
-    let mut number = 0;
+fn numbering(kind: EvidenceKind) -> impl Fn(&str, &str) -> Evidence {
+    let number = Cell::new(0);
     move |title, text| {
-        number += 1;
-        Evidence::new(kind, number, title, redact(text.trim_end()))
+        number.set(number.get() + 1);
+        Evidence::new(kind, number.get(), title, redact(text.trim_end()))
     }
 }
 
 impl Dossier {
     pub fn new(repo: &Repo, record: &RepoRecord) -> Result<Self> {
         let grave = &record.grave;
-        let mut fact = numbering(EvidenceKind::Dossier);
-        let mut work = numbering(EvidenceKind::Uncommitted);
+        let fact = numbering(EvidenceKind::Dossier);
+        let work = numbering(EvidenceKind::Uncommitted);
         let latest = record
             .latest
             .iter()
@@ -49,72 +52,57 @@ impl Dossier {
         let latest = (1..)
             .zip(latest)
             .map(|(number, id)| Ok(Evidence::of_commit(number, &repo.commit(id)?)));
+        let of_file = |file: &FileChange| {
+            let title = format!("uncommitted {}", heading(file));
+            let evidence = work(&title, body(file)).at(&file.path, None);
+            Evidence {
+                is_diff: true,
+                date: file.date,
+                ..evidence
+            }
+        };
+        let of_stash = |stash: &Stash| {
+            let (day, size) = (stash.date.day(), count(stash.file_count, "file"));
+            let mut text = stash.message.clone();
+            for file in &stash.files {
+                text.extend(["\n\n", &heading(file), "\n", body(file)]);
+            }
+            let evidence = work(&format!("{}, {day}, {size}", stash.name), &text);
+            Evidence {
+                is_diff: true,
+                ..evidence.in_commit(&stash.commit, stash.date)
+            }
+        };
+        let of_branch = |branch: &Branch| {
+            let (ahead, day) = (count(branch.ahead, "commit"), branch.date.day());
+            let title = format!("unmerged branch {}, {ahead} ahead, {day}", branch.name);
+            work(&title, &branch.subject).in_commit(&branch.commit, branch.date)
+        };
+        let of_successor = |next: &Successor| {
+            let later = count(next.days_after.unsigned_abs() as usize, "day");
+            let title = format!(
+                "successor: {}, begun {}, {later} later",
+                next.name,
+                next.born.day()
+            );
+            let mut evidence = numbering(EvidenceKind::Successor)(&title, &next.first_words);
+            evidence.date = Some(next.born);
+            evidence
+        };
+        let (omens, operation) = (record.omens.iter(), record.operation.as_ref());
         Ok(Self {
             dates: fact("dates", &dates(grave)),
             counts: fact("what the record counts", &counts(record)),
             risk: fact("what exists only on this disk", &risk(grave)),
             cause: fact("the coroner's guess at the cause of death", &cause(grave)),
-            omens: record
-                .omens
-                .iter()
-                .map(|omen| fact("omen", &omen.text))
-                .collect(),
+            omens: omens.map(|omen| fact("omen", &omen.text)).collect(),
             latest: latest.collect::<Result<_>>()?,
-            todos: (1..)
-                .zip(&record.todos)
-                .map(|(number, todo)| of_todo(number, todo))
-                .collect(),
-            readme: record
-                .readme
-                .as_ref()
-                .map(readme::paragraphs)
-                .unwrap_or_default(),
-            operation: record
-                .operation
-                .as_ref()
-                .map(|operation| work("unfinished operation", &operation.text)),
-            uncommitted: (record.uncommitted.iter())
-                .map(|file| Evidence {
-                    is_diff: true,
-                    date: file.date,
-                    ..work(&format!("uncommitted {}", heading(file)), body(file))
-                        .at(&file.path, None)
-                })
-                .collect(),
-            stashes: (record.stashes.iter())
-                .map(|stash| {
-                    let title = format!(
-                        "{}, {}, {}",
-                        stash.name,
-                        stash.date.day(),
-                        count(stash.file_count, "file")
-                    );
-                    let files = stash
-                        .files
-                        .iter()
-                        .map(|file| format!("\n\n{}\n{}", heading(file), body(file)));
-                    Evidence {
-                        is_diff: true,
-                        commit: Some(stash.commit.clone()),
-                        date: Some(stash.date),
-                        ..work(
-                            &title,
-                            &(stash.message.clone() + &files.collect::<String>()),
-                        )
-                    }
-                })
-                .collect(),
-            unmerged: (record.unmerged.iter())
-                .map(|branch| {
-                    let (ahead, day) = (count(branch.ahead, "commit"), branch.date.day());
-                    let title = format!("unmerged branch {}, {ahead} ahead, {day}", branch.name);
-                    Evidence {
-                        commit: Some(branch.commit.clone()),
-                        date: Some(branch.date),
-                        ..work(&title, &branch.subject)
-                    }
-                })
-                .collect(),
+            todos: (1..).zip(&record.todos).map(of_todo).collect(),
+            readme: record.readme.iter().flat_map(readme::paragraphs).collect(),
+            operation: operation.map(|operation| work("unfinished operation", &operation.text)),
+            uncommitted: record.uncommitted.iter().map(of_file).collect(),
+            stashes: record.stashes.iter().map(of_stash).collect(),
+            unmerged: record.unmerged.iter().map(of_branch).collect(),
             only_here: (grave.only_here.iter())
                 .map(|only| {
                     work(
@@ -123,23 +111,7 @@ impl Dossier {
                     )
                 })
                 .collect(),
-            successor: grave.successor.as_ref().map(|next| {
-                let title = format!(
-                    "successor: {}, begun {}, {} later",
-                    next.name,
-                    next.born.day(),
-                    count(next.days_after.unsigned_abs() as usize, "day")
-                );
-                Evidence {
-                    date: Some(next.born),
-                    ..Evidence::new(
-                        EvidenceKind::Successor,
-                        1,
-                        &title,
-                        redact(&next.first_words),
-                    )
-                }
-            }),
+            successor: grave.successor.as_ref().map(of_successor),
         })
     }
 
@@ -200,23 +172,18 @@ fn counts(record: &RepoRecord) -> String {
         count(counts.unmerged, "unmerged branch"),
         count(counts.todos, "TODO"),
     ];
-    let branch = record
-        .branch
-        .as_ref()
-        .map_or("detached HEAD".to_owned(), |name| {
-            format!("on branch {name}")
-        });
-    let readme = if record.readme.is_none() {
-        "\nno README"
-    } else {
-        ""
-    };
-    let successor = if record.grave.successor.is_none() {
-        "\nno known successor"
-    } else {
-        ""
-    };
-    format!("{}\n{branch}{readme}{successor}", counted.join(", "))
+    let branch = record.branch.as_ref();
+    let branch = branch.map_or("detached HEAD".into(), |name| format!("on branch {name}"));
+    let mut lines = vec![counted.join(", "), branch];
+    lines.extend(record.readme.is_none().then(|| "no README".into()));
+    lines.extend(
+        record
+            .grave
+            .successor
+            .is_none()
+            .then(|| "no known successor".into()),
+    );
+    lines.join("\n")
 }
 
 fn risk(grave: &Tombstone) -> String {
@@ -250,7 +217,7 @@ fn cause(grave: &Tombstone) -> String {
     }
 }
 
-fn of_todo(number: usize, todo: &Todo) -> Evidence {
+fn of_todo((number, todo): (usize, &Todo)) -> Evidence {
     let kind = match todo.kind {
         TodoKind::Todo => "TODO",
         TodoKind::Fixme => "FIXME",

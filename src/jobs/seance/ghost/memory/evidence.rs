@@ -9,7 +9,7 @@ use crate::base::redact::{MARKER, Redacted, redact};
 use crate::evidence::bm25::Query;
 use crate::evidence::comments::{self, Block};
 use crate::evidence::sentences::{self, Form, Kind, Sentence};
-use crate::outside::git::Commit;
+use crate::outside::git::{Commit, Signature};
 
 const LONGEST_TEXT: usize = 64 << 10;
 pub(super) const UNCHECKED_BOX: &str = "unchecked box";
@@ -139,24 +139,18 @@ impl Evidence {
     }
 
     pub(super) fn of_commit(number: usize, commit: &Commit) -> Self {
-        let author = &commit.author;
-        let title = format!(
-            "{} {} {}",
-            commit.id.short(),
-            author.date.day(),
-            author.name
-        );
-        Self {
-            commit: Some(commit.id.to_string()),
-            author: Some(redact(&author.name)),
-            date: Some(author.date),
-            ..Self::new(
-                EvidenceKind::Commit,
-                number,
-                &title,
-                redact(commit.message.trim()),
-            )
-        }
+        let Signature { name, date, .. } = &commit.author;
+        let title = format!("{} {} {name}", commit.id.short(), date.day());
+        let message = redact(commit.message.trim());
+        let mut evidence = Self::new(EvidenceKind::Commit, number, &title, message);
+        evidence.author = Some(redact(name));
+        evidence.in_commit(&commit.id.to_string(), *date)
+    }
+
+    #[must_use]
+    pub(super) fn in_commit(mut self, commit: &str, date: Date) -> Self {
+        (self.commit, self.date) = (Some(commit.to_owned()), Some(date));
+        self
     }
 
     #[must_use]

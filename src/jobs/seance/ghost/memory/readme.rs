@@ -1,22 +1,19 @@
 //! A README as paragraphs that read as they would on a page: no badges, tags or link targets.
 
-use std::sync::LazyLock;
+use std::borrow::Cow;
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
-use regex::Regex;
+use regex::regex;
 
 use super::{Evidence, EvidenceKind};
 use crate::base::redact::redact;
 use crate::jobs::seance::report::Readme;
 
-/// What a page would not show. Other words in angle brackets, such as `<file>`, are the author's.
-static HTML: LazyLock<Regex> = LazyLock::new(|| {
-    let tags = "[abip]|br|div|em|h[1-6r]|img|picture|source|span|strong|su[bp]|details|summary";
-    Regex::new(&format!(
-        r"(?is)<!--.*?-->|</?(?:{tags})(?:\s[^>]*|/)?>|&nbsp;"
-    ))
-    .expect("a constant")
-});
+/// Drops what a page would not show. Other words in angle brackets, such as `<file>`, are the author's.
+fn without_html(text: &str) -> Cow<'_, str> {
+    regex!(r"(?is)<!--.*?-->|&nbsp;|</?(?:[abip]|br|div|em|h[1-6r]|img|picture|source|span|strong|su[bp]|details|summary)(?:\s[^>]*|/)?>").replace_all(text, "")
+}
+
 /// How the directives of reStructuredText and AsciiDoc begin. Their prose reads well as Markdown.
 const DIRECTIVES: [&str; 3] = [".. ", ":", "image:"];
 
@@ -41,7 +38,7 @@ pub(super) fn paragraphs(readme: &Readme) -> Vec<Evidence> {
             Event::Code(_) => words.push_str(written),
             Event::InlineHtml(tag) if tag.to_lowercase().starts_with("<br") => words.push(' '),
             Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => {
-                words.push_str(&HTML.replace_all(written, ""));
+                words.push_str(&without_html(written));
             }
             Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::Item) => words.push('\n'),
             Event::Start(Tag::List(_)) => words.push('\n'),

@@ -7,8 +7,6 @@ use crate::evidence::bm25::{Query, Ranking};
 use crate::evidence::words::{is_hash, tokens};
 use crate::jobs::seance::ghost::Ghost;
 
-/// Below this share of the question, a match is a coincidence.
-const LEAST_COVERAGE: f64 = 0.55;
 /// Of each kind, so that a thousand commits cannot crowd out the one file.
 const MOST_OF_A_KIND: usize = 24;
 
@@ -117,17 +115,9 @@ impl Ghost {
             .filter(|word| !ranking.has_seen(word))
             .map(str::to_owned)
             .collect();
-        let hits = ranking
-            .hits()
-            .into_iter()
-            .filter(|hit| hit.coverage >= LEAST_COVERAGE);
-        let mut hits: Vec<_> = hits
-            .map(|hit| (hit.item.0, hit.score * hit.item.1))
-            .collect();
-        hits.sort_by(|one, other| other.1.total_cmp(&one.1));
         let mut found: Vec<(Evidence, f64)> = Vec::new();
         let mut taken = Vec::new();
-        for (place, score) in hits {
+        for ((place, _), score) in ranking.best(|&(_, prior)| prior) {
             let kind = match place {
                 Memory::Dossier(evidence) => evidence.kind,
                 Memory::Commit(_) => EvidenceKind::Commit,
@@ -162,12 +152,9 @@ impl Ghost {
             if is_hash(word) {
                 let mut commits = self.history(context)?.commits.iter();
                 let index = commits.position(|entry| entry.id.to_string().starts_with(word));
-                named.extend(
-                    index
-                        .map(|index| self.commit_at(context, index))
-                        .transpose()?
-                        .flatten(),
-                );
+                if let Some(index) = index {
+                    named.extend(self.commit_at(context, index)?);
+                }
             } else if question.contains(&format!("[{word}"))
                 || !["C89", "C99", "C11", "C17", "C23"].contains(&word)
             {
