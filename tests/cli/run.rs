@@ -63,11 +63,12 @@ impl From<Output> for Ran {
     }
 }
 
+/// Those of this build, unless `SEANCE_TEST_BIN` names another's folder.
 pub fn binaries() -> PathBuf {
-    Path::new(env!("CARGO_BIN_EXE_git-seance"))
+    let built = Path::new(env!("CARGO_BIN_EXE_git-seance"))
         .parent()
-        .unwrap()
-        .to_owned()
+        .unwrap();
+    std::env::var_os("SEANCE_TEST_BIN").map_or(built.to_owned(), PathBuf::from)
 }
 
 impl Sandbox {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{PAGES, completions, own_prefix, page_path};
+use super::{PAGES, own_prefix, page_path};
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 

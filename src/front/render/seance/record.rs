@@ -166,7 +166,7 @@ fn field(screen: &mut Screen, title: &str, value: Line) {
 
 /// Says how many of `total` things were not shown, when the report holds `held` of them.
 fn and_more(screen: &mut Screen, indent: &str, held: usize, total: usize, limits: &Limits) {
-    let shown = held.min(limits);
+    let shown = held.min(limits.items);
     if total > shown {
         let remedy = if held > shown {
             " (git seance record --all)"

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::client::Answer;
+use super::client::Attempt;
 use super::*;
 use crate::testing::{Heard, Sandbox, Script, ScriptedServer};
 
@@ -42,12 +42,12 @@ impl Session {
         Self::new(connect(server, &Sandbox::new()))
     }
 
-    fn ask(&self) -> Answer<Value> {
+    fn ask(&self) -> Attempt<Value> {
         self.model.ask(&self.context, &prompt(), &schema()).unwrap()
     }
 
     /// The answer, and the text that was handed on while it came.
-    fn stream(&self, prompt: &Prompt) -> (Answer<String>, String) {
+    fn stream(&self, prompt: &Prompt) -> (Attempt<String>, String) {
         let mut shown = String::new();
         let answer = self
             .model

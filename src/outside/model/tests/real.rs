@@ -35,7 +35,7 @@ fn real_ollama_answers_under_a_schema_and_streams() {
         assert!(answer.replies[0].prompt_tokens.unwrap() > 20);
 
         let question =
-            Prompt::new("Answer in one short sentence.").user("What is the capital of France?");
+            Prompt::new("Attempt in one short sentence.").user("What is the capital of France?");
         let (answer, shown) = session.stream(&question.reply_tokens(100));
         assert!(shown.contains("Paris"), "{answer:?}");
         assert_eq!(answer.value, Some(shown));
