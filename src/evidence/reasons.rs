@@ -7,10 +7,10 @@ use bstr::{BStr, ByteSlice};
 use serde::{Deserialize, Serialize};
 
 use super::history::tokens::tokens;
-use super::history::{Change, Step, Trail, Version};
-use super::rank::{self, Candidate, Topic};
+use super::history::{self, Change, Step, Trail, Version};
+use super::pick::{self, Candidate};
 use super::record::{Gatherer, LineRecord, Source, Words};
-use super::sentences::Kind;
+use super::topic::Topic;
 use crate::base::context::Context;
 use crate::base::date::Date;
 use crate::base::error::Result;
@@ -38,15 +38,6 @@ pub struct Reason {
     pub text: String,
     #[serde(flatten)]
     pub credit: Credit,
-}
-
-/// Every sentence of the records, judged and in order.
-pub fn ranked(records: &[LineRecord]) -> Vec<Candidate> {
-    rank::rank(
-        records
-            .iter()
-            .map(|record| (&record.topic, &record.passages[..])),
-    )
 }
 
 /// The lines among some that are worth asking about: code, else anything with words, else all.
@@ -80,15 +71,14 @@ pub fn continuation(version: &Version, line: usize) -> Vec<usize> {
 }
 
 impl Gatherer<'_> {
-    /// The built-in engine's best reasons in these records.
-    pub fn reasons(&mut self, records: &[LineRecord], most: usize) -> Result<Vec<Reason>> {
-        let picks = rank::pick(&ranked(records), most);
-        let reason = |pick: &rank::Pick| {
-            let text = pick.text();
-            let credit = self.credit(records, &pick.passage.words, &text)?;
+    /// The candidates' words, each credited to whoever wrote it.
+    pub fn reasons(&mut self, records: &[LineRecord], chosen: &[Candidate]) -> Result<Vec<Reason>> {
+        let reason = |candidate: &Candidate| {
+            let text = candidate.text();
+            let credit = self.credit(records, &candidate.passage.words, &text)?;
             Ok(Reason { text, credit })
         };
-        picks.iter().map(reason).collect()
+        chosen.iter().map(reason).collect()
     }
 
     /// Credits `text`, which is part of `words`, which are part of `records`.
@@ -113,18 +103,23 @@ impl Gatherer<'_> {
                     .take(1)
                     .flat_map(|record| &record.trail.steps);
                 let older = steps.map(|step| (step.commit.id, &step.version));
-                let (commit, path) = super::history::credit(
-                    &mut self.archive,
-                    text,
-                    (words.commit, version),
-                    older,
-                )?;
+                let (commit, path) =
+                    history::credit(&mut self.archive, text, (words.commit, version), older)?;
                 (commit, Some(path.to_str_lossy().into_owned()))
             }
         };
         let commit = self.archive.repo.commit(commit)?;
+        // Part of a comment may outlive the rest.
+        let is_alive = || {
+            records
+                .iter()
+                .any(|record| history::holds(&record.version, text))
+        };
         Ok(Credit {
-            source: words.source,
+            source: match words.source {
+                Source::DeletedComment if is_alive() => Source::Comment,
+                source => source,
+            },
             commit: commit.id,
             subject: redact(&commit.subject()),
             author: commit.author.name,
@@ -180,43 +175,22 @@ pub fn reasons_for_hunk(
             .collect(),
     )?;
     if let Some(record) = records.first_mut() {
-        gatherer.add_merges(record, repo.head()?.unwrap_or(commit))?;
+        gatherer.add_later(record, repo.head()?.unwrap_or(commit))?;
     }
-    let mut reasons = gatherer.reasons(&records, 4)?;
     // An older comment beside the hunk explains the code, and not this change to it.
-    reasons
-        .retain(|reason| reason.credit.commit == commit || reason.credit.source == Source::Merge);
-    reasons.truncate(2);
-    if let Some(pick) = reason_for_commit(&records, commit).filter(|_| reasons.is_empty()) {
-        let text = pick.text();
-        let credit = gatherer.credit(&records, &pick.passage.words, &text)?;
-        reasons.push(Reason { text, credit });
+    let mut ranked = pick::rank(&records);
+    ranked.retain(|candidate| candidate.passage.authorship.is_some());
+    let mut picks = pick::ticks(&ranked);
+    if picks.is_empty() {
+        picks.extend(ranked.into_iter().find(explains_its_commit));
     }
-    Ok(reasons)
+    gatherer.reasons(&records, &picks)
 }
 
 /// A message need not mention a hunk's lines to say why its commit was made.
-fn reason_for_commit(records: &[LineRecord], commit: Oid) -> Option<rank::Pick> {
-    let worth = |candidate: &Candidate| {
-        let (words, said) = (&candidate.passage.words, candidate.said());
-        let (cues, sentence) = (&said.cues, &said.sentence);
-        let opening = sentence.text.split_whitespace().take(2);
-        let names_a_fix = opening
-            .map(str::to_lowercase)
-            .any(|word| word.starts_with("fix"));
-        let explains = cues.cause || cues.symptom || cues.rationale || cues.mends || names_a_fix;
-        let is_own_prose =
-            (words.commit, words.source, sentence.kind) == (commit, Source::Message, Kind::Prose);
-        let says_something = !cues.paperwork && !is_thin(&sentence.text);
-        (is_own_prose && says_something && (explains || !sentence.is_subject))
-            .then_some((!explains, sentence.is_subject))
-    };
-    let worthy = ranked(records)
-        .into_iter()
-        .filter_map(|candidate| Some((worth(&candidate)?, candidate)));
-    let (_, best) = worthy.min_by_key(|(worth, _)| *worth)?;
-    Some(rank::Pick {
-        passage: best.passage,
-        sentences: best.at..=best.at,
-    })
+fn explains_its_commit(candidate: &Candidate) -> bool {
+    let excerpt = candidate.excerpt();
+    candidate.passage.words.source == Source::Message
+        && !is_thin(&excerpt.text)
+        && pick::sounds_like_a_reason(&excerpt.text)
 }

@@ -18,7 +18,8 @@ test("a clicked line gives its reason and its history, and a silent one says so"
   const changes = await page.locator(".timeline b").allTextContents();
   assert.deepEqual(changes, ["restyled", "moved", "changed", "introduced"]);
   await page.locator("#L7").click();
-  await sees(page, ".finding", "Nobody wrote down why.");
+  await sees(page, ".finding", "No sentence here plainly says why.");
+  await sees(page, ".leads", "Written in");
   await page.locator("#L8").click({ modifiers: ["Shift"] });
   await page.reload();
   await sees(page, ".answer .kicker", "Lines 7–8");

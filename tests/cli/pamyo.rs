@@ -38,7 +38,7 @@ fn silence_exits_one_and_is_still_json() {
     let repo = shop(&sandbox);
     repo.run(&["pamyo", "orders/pay.py:2", "--no-model"])
         .exits(1)
-        .prints("The record is silent. Nobody wrote down why.");
+        .prints("No sentence here plainly says why. The closest:");
     let answer = repo
         .run(&[
             "pamyo",

@@ -36,6 +36,11 @@ pub fn credit<'v>(
     }
 }
 
+/// Whether a file has some words, however they are wrapped.
+pub fn holds(version: &Version, words: &str) -> bool {
+    Wording::new(words).is_in(version)
+}
+
 fn follow(archive: &mut Archive, wording: &mut Wording, writer: &mut (Oid, BString)) -> Result<()> {
     'back: while let Some(touch) = archive.last_touch(writer.0, &writer.1)? {
         writer.0 = touch.commit;

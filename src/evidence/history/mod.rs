@@ -23,7 +23,7 @@ use serde::Serialize;
 
 pub use ancestry::reverted_by;
 pub use archive::{Archive, stem_and_extension};
-pub use credit::credit;
+pub use credit::{credit, holds};
 pub use files::{Removal, file_removal, text_removal, trace_file};
 pub use rewrite::Rewrite;
 pub use tracer::trace;

@@ -1,14 +1,18 @@
-//! How large a commit is, and the words that it added to files.
+//! How large a commit is, what its edits hold, and the words that it added to files.
 
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::{Arc, LazyLock};
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
+use regex::Regex;
 
 use super::passage::{Source, Words};
 use crate::base::error::Result;
 use crate::evidence::comments::is_prose_file;
-use crate::evidence::history::tokens::{Token, identifiers, tokens};
-use crate::evidence::history::{Archive, Rewrite, Step};
+use crate::evidence::history::tokens::{identifiers, start_of};
+use crate::evidence::history::{Archive, Change, Rewrite, Step};
+use crate::evidence::words::terms;
 use crate::outside::git::{Commit, FileDiff};
 
 /// A commit that changed more files than this is large, whatever it did to them, and only its
@@ -16,15 +20,40 @@ use crate::outside::git::{Commit, FileDiff};
 const MOST_FILES: usize = 40;
 /// More added lines than this in one document are a manual, not a remark on a change.
 const LONGEST_ADDITION: usize = 150;
+/// How many lines on each side of a line count as the same edit.
+const SAME_EDIT: usize = 6;
 
 #[derive(Default)]
 pub struct Footprint {
-    /// Changed lines of code outside tests; a further file counts as a few lines.
+    pub files: usize,
+    /// Changed lines of code outside tests; a removed line counts for little.
     pub code_lines: usize,
     pub test_lines: usize,
     pub prose_lines: usize,
     pub words: Vec<Arc<Words>>,
-    added_code: String,
+    hunks: Vec<Hunk>,
+}
+
+struct Hunk {
+    path: BString,
+    is_test: bool,
+    old: Range<usize>,
+    new: Range<usize>,
+    removed: String,
+    added: String,
+}
+
+/// The edit that holds one line, and the rest of its commit.
+#[derive(Debug, Default)]
+pub struct Surroundings {
+    /// How many lines the edit added.
+    pub lines: usize,
+    /// How often the commit's new code uses the rarest name on the line.
+    pub repeats: usize,
+    /// The terms of the edit close to the line, removed ones too.
+    pub near: HashSet<String>,
+    /// The terms of the commit's other code.
+    pub elsewhere: HashSet<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -73,7 +102,10 @@ impl Role {
 impl Footprint {
     pub fn of(archive: &mut Archive, commit: &Commit) -> Result<Self> {
         let files = archive.changed_files(commit.parents.first().copied(), commit.id)?;
-        let mut footprint = Self::default();
+        let mut footprint = Self {
+            files: files.len(),
+            ..Self::default()
+        };
         let is_large = files.len() > MOST_FILES;
         let is_read = |file: &&FileDiff| !is_large || Role::of(file.path()) == Role::Changelog;
         let read: Vec<&FileDiff> = files.iter().filter(is_read).take(MOST_FILES).collect();
@@ -90,25 +122,64 @@ impl Footprint {
         Ok(footprint)
     }
 
-    /// The size of the commit as seen from one line: tests count only from a test, and lines
-    /// that do the same thing elsewhere count for little. `work` is what it wrote on the line.
-    pub fn size(&self, step: &Step, work: &[Token]) -> usize {
-        let size = match Role::of(&step.version.path) {
+    /// The size of the commit as seen from one file: tests count only from a test.
+    pub fn size(&self, path: &[u8]) -> usize {
+        match Role::of(path) {
             Role::Code => self.code_lines,
             Role::Test => self.code_lines + self.test_lines,
             Role::Doc | Role::Changelog => self.code_lines + self.prose_lines,
+        }
+    }
+
+    pub fn surroundings(&self, step: &Step) -> Surroundings {
+        const MOST_DISTINCT_NAMES: usize = 1500;
+        let is_removal = step.change == Change::Removed;
+        let holds = |hunk: &&Hunk| {
+            let lines = if is_removal { &hunk.old } else { &hunk.new };
+            hunk.path == step.version.path && lines.contains(&step.line)
         };
-        let is_work =
-            |name: &&str| name.len() > 3 && tokens(name).iter().any(|token| work.contains(token));
-        let names = identifiers(step.version.code(step.line)).filter(is_work);
-        let kin = names
-            .map(|name| self.added_code.matches(name).count())
-            .min();
-        (size as f64 / (kin.unwrap_or(1).clamp(1, 8) as f64).sqrt()).ceil() as usize
+        let own = self.hunks.iter().find(holds);
+        let mut near = HashSet::new();
+        if let Some(hunk) = own {
+            let (lines, gone) = if is_removal {
+                (&hunk.old, &hunk.added)
+            } else {
+                (&hunk.new, &hunk.removed)
+            };
+            let close = lines.start.max(step.line.saturating_sub(SAME_EDIT))
+                ..lines.end.min(step.line + SAME_EDIT + 1);
+            let close = close.map(|line| step.version.line(line));
+            near.extend(
+                close
+                    .chain(gone.lines().take(2 * SAME_EDIT))
+                    .map(start_of)
+                    .flat_map(terms),
+            );
+        }
+        let code = || self.hunks.iter().filter(|hunk| !hunk.is_test);
+        let mut names = HashSet::new();
+        let lines = code().flat_map(|hunk| hunk.added.lines().chain(hunk.removed.lines()));
+        let distinct = lines
+            .take(MOST_DISTINCT_NAMES)
+            .flat_map(identifiers)
+            .filter(|name| names.insert(*name));
+        let elsewhere = distinct
+            .take(MOST_DISTINCT_NAMES)
+            .flat_map(terms)
+            .filter(|term| !near.contains(term))
+            .collect();
+        let uses = |name: &str| code().map(|hunk| hunk.added.matches(name).count()).sum();
+        let on_the_line = identifiers(step.version.code(step.line)).filter(|name| name.len() > 3);
+        Surroundings {
+            lines: own.map_or(self.code_lines, |hunk| hunk.new.len()),
+            repeats: on_the_line.map(uses).min().unwrap_or(1),
+            near,
+            elsewhere,
+        }
     }
 
     fn add(&mut self, commit: &Commit, role: Role, rewrite: &Rewrite) {
-        let new = &rewrite.new;
+        let Rewrite { old, new, edits } = rewrite;
         let mut keep = |source, first: usize, text: &str| {
             self.words.push(Words::new(
                 source,
@@ -117,15 +188,15 @@ impl Footprint {
                 Some((Arc::clone(new), first)),
             ));
         };
+        let source = match role {
+            Role::Code => Source::Comment,
+            Role::Test => Source::Test,
+            Role::Doc => Source::Doc,
+            Role::Changelog => Source::Changelog,
+        };
         if let Role::Doc | Role::Changelog = role {
-            let source = if role == Role::Doc {
-                Source::Doc
-            } else {
-                Source::Changelog
-            };
             let added = rewrite.added_lines().count();
-            for edit in rewrite
-                .edits
+            for edit in edits
                 .iter()
                 .filter(|edit| !edit.new.is_empty() && added <= LONGEST_ADDITION)
             {
@@ -134,41 +205,52 @@ impl Footprint {
             self.prose_lines += added;
             return;
         }
-        if rewrite.added_lines().next().is_none() {
-            // Deleting is quickly explained, and needs no reading for comments.
-            let removed: usize = rewrite.edits.iter().map(|edit| edit.old.len()).sum();
-            *(if role == Role::Test {
-                &mut self.test_lines
-            } else {
-                &mut self.code_lines
-            }) += removed.min(200) / 4;
-            return;
+        // A file that only lost lines needs no reading for comments.
+        if rewrite.added_lines().next().is_some() {
+            let is_added = |line: usize| rewrite.source_of(line).is_err();
+            for block in &new.comments().blocks {
+                if (block.first_line - 1..block.last_line).all(is_added) {
+                    keep(source, block.first_line - 1, &block.text);
+                }
+            }
         }
-        let source = if role == Role::Test {
-            Source::Test
-        } else {
-            Source::Comment
-        };
-        let is_added = |line: usize| rewrite.source_of(line).is_err();
-        for block in &new.comments().blocks {
-            if (block.first_line - 1..block.last_line).all(is_added) {
-                keep(source, block.first_line - 1, &block.text);
+        let is_test = role == Role::Test;
+        for line in rewrite.added_lines().filter(|_| is_test) {
+            if let Some(title) = test_title(new.line(line)) {
+                keep(source, line, title);
             }
         }
         let has_code = |line: &usize| new.code(*line).contains(char::is_alphanumeric);
         let added = rewrite.added_lines().filter(has_code).count();
-        let removed: usize = rewrite.edits.iter().map(|edit| edit.old.len()).sum();
-        let size = added + removed.saturating_sub(added) / 4 + usize::from(added > 0);
-        match role {
-            Role::Test => self.test_lines += size,
-            _ => {
-                self.code_lines += size;
-                self.added_code.extend(
-                    rewrite
-                        .added_lines()
-                        .flat_map(|line| [new.code(line), "\n"]),
-                );
+        let removed: usize = edits.iter().map(|edit| edit.old.len()).sum();
+        let size = added + removed.saturating_sub(added).min(200) / 4 + 1;
+        *(if is_test {
+            &mut self.test_lines
+        } else {
+            &mut self.code_lines
+        }) += size;
+        self.hunks.extend(edits.iter().map(|edit| {
+            Hunk {
+                path: new.path.clone(),
+                is_test,
+                removed: old.lines(edit.old.clone()).to_owned(),
+                added: edit
+                    .new
+                    .clone()
+                    .flat_map(|line| [new.code(line), "\n"])
+                    .collect(),
+                old: edit.old.clone(),
+                new: edit.new.clone(),
             }
-        }
+        }));
     }
+}
+
+/// What a test says that it checks, as in `it("keeps the order")`.
+fn test_title(line: &str) -> Option<&str> {
+    static TITLE: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r#"^[ \t]*(?:it|test|specify|t\.Run|t\.test|TEST_CASE|test_expect_success)[ (]+["'`](.{20,})["'`](?:[ ,)]|$)"#;
+        Regex::new(pattern).expect("the pattern is fixed")
+    });
+    Some(TITLE.captures(start_of(line))?.get(1)?.as_str())
 }

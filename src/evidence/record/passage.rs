@@ -1,15 +1,14 @@
 //! One source of words about a line, and how it is tied to that line.
 
-use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+use super::{Authorship, Placing};
 use crate::base::redact::{Redacted, redact};
 use crate::evidence::history::Version;
-use crate::evidence::rank::Cues;
-use crate::evidence::sentences::{self, Form, Sentence};
-use crate::evidence::words::terms;
+use crate::evidence::sentences::Form;
+use crate::evidence::sentences::excerpts::{self, Excerpt};
 use crate::outside::git::Oid;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -24,7 +23,7 @@ pub enum Source {
     DeletedComment,
     Changelog,
     Doc,
-    /// A comment in a test that came with the change.
+    /// A comment or a title in a test that came with the change.
     Test,
     /// The code around the line, which can be quoted but is never a reason.
     Code,
@@ -57,25 +56,17 @@ impl Source {
 /// Only so much of a message or a comment is read.
 pub const LONGEST_TEXT: usize = 128 << 10;
 
-/// Redacted text, read into sentences once however many lines it bears on.
+/// Redacted text, cut into excerpts once however many lines it bears on.
 pub struct Words {
     pub text: Redacted,
     pub is_cut: bool,
     pub source: Source,
     /// For a message, its commit. For words in a file, a commit at which they stand there: who
-    /// wrote them is found out only if they are quoted.
+    /// wrote them is found out only if they are shown.
     pub commit: Oid,
     /// The file, and the line from zero at which the words start.
     pub file: Option<(Arc<Version>, usize)>,
-    sentences: OnceLock<Vec<Said>>,
-}
-
-pub struct Said {
-    pub sentence: Sentence,
-    pub cues: Cues,
-    /// It is the first sentence of a bullet.
-    pub opens_item: bool,
-    pub terms: HashSet<String>,
+    excerpts: OnceLock<Vec<Excerpt>>,
 }
 
 impl Words {
@@ -92,7 +83,7 @@ impl Words {
             source,
             commit,
             file,
-            sentences: OnceLock::new(),
+            excerpts: OnceLock::new(),
         })
     }
 
@@ -104,66 +95,35 @@ impl Words {
         }
     }
 
-    pub fn sentences(&self) -> &[Said] {
-        self.sentences.get_or_init(|| {
-            let sentences = sentences::split(&self.text, self.form()).into_iter();
-            let is_mark = |before: &str| {
-                (1..=3).contains(&before.rsplit('\n').next().unwrap_or_default().trim().len())
-            };
-            let read = |sentence: Sentence| Said {
-                cues: Cues::of(&sentence.text),
-                opens_item: sentence.is_bullet && is_mark(&self.text[..sentence.span.start]),
-                terms: sentence
-                    .text
-                    .split(' ')
-                    .filter(|word| !word.contains("://"))
-                    .flat_map(terms)
-                    .collect(),
-                sentence,
-            };
-            sentences.map(read).collect()
-        })
+    pub fn excerpts(&self) -> &[Excerpt] {
+        self.excerpts
+            .get_or_init(|| excerpts::cut(&self.text, self.form()))
     }
 }
 
+/// Some words, and what ties them to the line.
 #[derive(Clone)]
 pub struct Passage {
     pub words: Arc<Words>,
-    pub tie: Tie,
+    pub route: Route,
+    /// What the commit that wrote the words did to the line, if it touched it.
+    pub authorship: Option<Authorship>,
+    /// Where they stand, if they are a comment near the line.
+    pub placing: Option<Placing>,
     /// The line had another value when these words were about it.
-    pub earlier_value: Option<Vec<f64>>,
+    pub is_outdated: bool,
 }
 
-#[derive(Clone)]
-pub enum Tie {
-    /// A commit on the line's trail wrote these words, here or in another file.
-    Commit(Bearing),
-    /// A comment near the line, or near a use of what it defines.
-    Comment(Placing),
-}
-
-/// Where a comment stands.
-#[derive(Clone)]
-pub struct Placing {
-    /// How surely its place alone says that it speaks of this line, up to 1.
-    pub closeness: f64,
-    /// The code that it stands closer to; empty if there is none.
-    pub neighbour: String,
-    /// The terms of the code around the line.
-    pub code: Arc<HashSet<String>>,
-    pub is_doc: bool,
-}
-
-/// How much a commit and the thing asked about have to do with each other.
-#[derive(Debug, Clone, Copy)]
-pub struct Bearing {
-    /// How much of the thing the commit wrote, up to 1.
-    pub share: f64,
-    /// How far what the commit says can be about the thing at all, up to 1. A one-word change has
-    /// a small share, but is the whole point of a small commit.
-    pub stake: f64,
-    /// How much of the commit the thing is, up to 1.
-    pub concentration: f64,
-    /// The commit altered the line, rather than wrote it whole.
-    pub altered: bool,
+/// How the line leads to a passage. Its authorship and placing are as seen from the route's end.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Route {
+    Own,
+    /// By the line that it was copied from.
+    Twin,
+    /// By the definition of this name, which the line uses.
+    Definition(String),
+    /// By a use of this name, which the line defines.
+    Use(String),
+    /// By a later commit that speaks of the line, and left it alone.
+    Later,
 }

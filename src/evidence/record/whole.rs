@@ -6,7 +6,7 @@ use super::{Gatherer, LineRecord};
 use crate::base::error::Result;
 use crate::evidence::history::tokens::tokens;
 use crate::evidence::history::{Removal, Step, Trail, Version};
-use crate::evidence::rank::Topic;
+use crate::evidence::topic::Topic;
 use crate::outside::git::Oid;
 
 impl Gatherer<'_> {
@@ -28,7 +28,7 @@ impl Gatherer<'_> {
             let is_licence = words.file.is_some() && is_licence(&words.text);
             !is_licence && !words.file.as_ref().is_some_and(is_below_the_head)
         });
-        self.add_merges(&mut record, commit)?;
+        self.add_later(&mut record, commit)?;
         Ok(record)
     }
 
@@ -55,7 +55,7 @@ impl Gatherer<'_> {
             let is_old = |(file, _): &(Arc<Version>, usize)| Arc::ptr_eq(file, version);
             words.commit == removal.commit.id && !words.file.as_ref().is_some_and(is_old)
         });
-        self.add_merges(&mut record, tip)?;
+        self.add_later(&mut record, tip)?;
         Ok(record)
     }
 

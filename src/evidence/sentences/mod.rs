@@ -4,6 +4,7 @@
 //! ends (`ends`). In doubt two sentences stay joined: half a sentence can mislead, two cannot.
 
 mod ends;
+pub mod excerpts;
 mod kinds;
 mod layout;
 #[cfg(test)]

@@ -5,11 +5,13 @@ use crate::base::text::count;
 use crate::evidence::reasons::Credit;
 use crate::evidence::record::Source;
 use crate::evidence::verify::quotes::WordChange;
-use crate::jobs::pamyo::report::{Answer, NextStep, Quote, Uncommitted, Verdict};
+use crate::jobs::pamyo::report::{Answer, Lead, NextStep, Quote, Uncommitted, Verdict};
 
 pub fn answer(screen: &mut Screen, answer: &Answer) {
     heading(screen, answer);
     findings(screen, answer);
+    leads(screen, answer);
+    gaps(screen, answer);
     screen.gap();
     if !answer.trail.is_empty() {
         screen.item("  ", Line::of(Tone::Dim, answer.trail.join(" · ")));
@@ -17,16 +19,17 @@ pub fn answer(screen: &mut Screen, answer: &Answer) {
     if let Some(next) = &answer.next {
         next_step(screen, next);
     }
+    for ticket in &answer.tickets {
+        screen.verbatim(label("see").and(Tone::Accent, ticket.url.as_ref().unwrap_or(&ticket.id)));
+    }
     footer(screen, answer);
 }
 
 /// A model's answer, below the built-in one that is already on the screen.
 pub fn second_opinion(screen: &mut Screen, answer: &Answer) {
     screen.verbatim("");
-    if answer.built_in.is_empty() {
-        findings(screen, answer);
-    } else {
-        answer.quotes.iter().for_each(|each| quote(screen, each));
+    answer.quotes.iter().for_each(|each| quote(screen, each));
+    if !answer.quotes.iter().any(Quote::is_kept) {
         screen.item(
             "  ",
             "The model gave no quote that holds; the answer above stands.",
@@ -91,23 +94,71 @@ fn heading(screen: &mut Screen, answer: &Answer) {
 }
 
 fn findings(screen: &mut Screen, answer: &Answer) {
-    // Silence is said first, so that what was set aside is not read as the answer.
-    let leads = answer.next.is_some();
-    let summary = |screen: &mut Screen| {
-        if let Some(summary) = &answer.summary {
-            screen.gap();
-            screen.item("  ", Line::of(Tone::Bold, summary));
-            screen.gap();
-        }
-    };
-    if leads {
-        summary(screen);
-    }
     answer.quotes.iter().for_each(|each| quote(screen, each));
-    if !leads {
-        summary(screen);
+    if let Some(summary) = &answer.summary {
+        screen.gap();
+        screen.item("  ", Line::of(Tone::Bold, summary));
+        screen.gap();
     }
     answer.built_in.iter().for_each(|each| quote(screen, each));
+}
+
+fn leads(screen: &mut Screen, answer: &Answer) {
+    /// A longer label pushes only its own words along.
+    const WIDEST_LABEL: usize = 26;
+    let labels = answer.leads.iter().map(|lead| lead.label.chars().count());
+    let width = labels
+        .filter(|&width| width <= WIDEST_LABEL)
+        .max()
+        .unwrap_or(0);
+    screen.gap();
+    for (at, lead) in answer.leads.iter().enumerate() {
+        let words = Line::from(format!("\"{}\"", lead.text));
+        let is_alone = !answer.leads.get(at + 1).is_some_and(|next| next.continues);
+        if lead.continues {
+            screen.item("      ", words);
+        } else if !(is_alone && is_under_a_quote(lead, answer)) {
+            let label =
+                Line::of(Tone::Dim, "  · ").and(Tone::Accent, format!("{:<width$}  ", lead.label));
+            screen.item(
+                label,
+                words.and(Tone::Dim, format!("  {}", whence(lead))).and(
+                    Tone::Warn,
+                    lead.caveat.map_or(String::new(), |it| format!("  ({it})")),
+                ),
+            );
+        }
+    }
+}
+
+/// A quote's credit already shows the subject of its commit.
+fn is_under_a_quote(lead: &Lead, answer: &Answer) -> bool {
+    let mut credits = answer
+        .quotes
+        .iter()
+        .chain(&answer.built_in)
+        .filter_map(|quote| quote.credit.as_ref());
+    credits.any(|credit| {
+        *credit == lead.credit && credit.path.is_none() && credit.subject.as_str() == lead.text
+    })
+}
+
+fn whence(lead: &Lead) -> String {
+    let Credit {
+        author,
+        date,
+        commit,
+        path,
+        ..
+    } = &lead.credit;
+    match (&lead.place, path) {
+        (Some(place), _) => format!("{place}, {}", commit.short()),
+        (None, Some(path)) => format!("{path}, {}", date.day()),
+        (None, None) => format!("{author}, {}", date.day()),
+    }
+}
+
+fn gaps(screen: &mut Screen, answer: &Answer) {
     for gap in &answer.gaps {
         screen.gap();
         screen.item(
@@ -179,12 +230,11 @@ fn word_diff(diff: &[WordChange]) -> Line {
         })
 }
 
+fn label(name: &str) -> Line {
+    Line::of(Tone::Dim, format!("  {name:<5}"))
+}
+
 fn next_step(screen: &mut Screen, next: &NextStep) {
-    let label = |name: &str| Line::of(Tone::Dim, format!("  {name:<9}"));
-    screen.gap();
-    if !next.searched.is_empty() {
-        screen.item(label("searched"), next.searched.join(", "));
-    }
     for witness in &next.ask {
         let did = format!(
             ", who {} it on {}",
@@ -195,9 +245,6 @@ fn next_step(screen: &mut Screen, next: &NextStep) {
             label("ask"),
             Line::from(format!("{} <{}>", witness.name, witness.email)).and(Tone::Dim, did),
         );
-    }
-    for ticket in &next.tickets {
-        screen.verbatim(label("see").and(Tone::Accent, ticket.url.as_ref().unwrap_or(&ticket.id)));
     }
 }
 

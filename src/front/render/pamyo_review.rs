@@ -2,7 +2,7 @@
 
 use super::{Line, Screen, Tone, pamyo};
 use crate::base::text::count;
-use crate::jobs::pamyo::review::{Finding, Review};
+use crate::jobs::pamyo::review::{Finding, FindingKind, Review};
 use crate::outside::git::IndexReport;
 
 const MOST_LINES_SHOWN: usize = 4;
@@ -18,12 +18,12 @@ pub fn review(screen: &mut Screen, review: &Review) {
             format!("{}: {}", gap.cause, gap.remedy),
         );
     }
-    let checked = count(review.lines_checked, "removed or altered line");
-    let explained: usize = review
+    let checked = count(review.lines_checked, "affected line");
+    let (reapplied, traced): (Vec<&Finding>, Vec<&Finding>) = review
         .findings
         .iter()
-        .map(|finding| finding.lines.len())
-        .sum();
+        .partition(|finding| finding.kind == FindingKind::Reapplied);
+    let explained: usize = traced.iter().map(|finding| finding.lines.len()).sum();
     let mut summary = match explained {
         0 if review.lines_checked == 0 => {
             "The change removes or alters no line of code.".to_owned()
@@ -32,6 +32,12 @@ pub fn review(screen: &mut Screen, review: &Review) {
         1 => format!("1 of the {checked} has a recorded reason or warning."),
         _ => format!("{explained} of the {checked} have a recorded reason or warning."),
     };
+    if !reapplied.is_empty() {
+        summary = format!(
+            "The change does again what {} undid. {summary}",
+            count(reapplied.len(), "revert")
+        );
+    }
     if review.secrets_hidden > 0 {
         summary += &format!(" {} hidden.", count(review.secrets_hidden, "secret"));
     }
@@ -40,11 +46,24 @@ pub fn review(screen: &mut Screen, review: &Review) {
 
 fn finding(screen: &mut Screen, finding: &Finding) {
     let place = Line::of(Tone::Accent, format!("{}:{}", finding.path, finding.line));
-    screen.verbatim(place.and(Tone::Warn, if finding.warning { "   warning" } else { "" }));
+    let remark = match finding.kind {
+        FindingKind::Lost if finding.warning => "   warning",
+        FindingKind::Lost => "",
+        FindingKind::Wrapped => "   now runs only under a condition",
+        FindingKind::Bypassed => "   may now be skipped",
+        FindingKind::Reapplied => "   this was done before, and reverted",
+    };
+    screen.verbatim(place.and(Tone::Warn, remark));
     for lost in finding.lines.iter().take(MOST_LINES_SHOWN) {
-        screen.clipped(Line::of(Tone::Bad, format!("  - {}", lost.text)));
-        if let Some(heir) = &lost.becomes {
-            screen.clipped(Line::of(Tone::Dim, format!("  + {heir}")));
+        let stays = matches!(finding.kind, FindingKind::Wrapped | FindingKind::Bypassed);
+        if !stays && !lost.text.is_empty() {
+            screen.clipped(Line::of(Tone::Bad, format!("  - {}", lost.text)));
+        }
+        if let Some(added) = &lost.becomes {
+            screen.clipped(Line::of(Tone::Dim, format!("  + {added}")));
+        }
+        if stays {
+            screen.clipped(format!("    {}", lost.text));
         }
     }
     if let Some(more @ 1..) = finding.lines.len().checked_sub(MOST_LINES_SHOWN) {

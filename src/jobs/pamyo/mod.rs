@@ -1,10 +1,10 @@
-//! Why a line is as it is: in verified quotes, or an honest word that nobody wrote it down.
+//! Why a line is as it is: in verified quotes, or else the closest that the record has.
 
 mod answer;
 mod incoming;
 mod job;
+mod leads;
 mod location;
-mod named;
 mod next_step;
 mod offers;
 mod removal;
@@ -82,6 +82,8 @@ impl<'a> Inquiry<'a> {
             outcome: Outcome::Silent,
             summary: None,
             quotes: Vec::new(),
+            leads: Vec::new(),
+            tickets: Vec::new(),
             built_in: Vec::new(),
             history: trail::history(&subject.histories),
             trail: trail::phrases(&subject.histories, asked > 1),

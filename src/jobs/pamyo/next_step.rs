@@ -1,4 +1,4 @@
-//! After silence: what was searched, whom to ask, and which tickets may know more.
+//! Which tickets may know more; and after silence, what was searched and whom to ask.
 
 use std::collections::HashSet;
 use std::sync::{Arc, LazyLock};
@@ -9,39 +9,48 @@ use super::report::{NextStep, Ticket, Witness};
 use crate::base::error::Result;
 use crate::base::text::count;
 use crate::evidence::history::{Change, Step};
-use crate::evidence::record::{LineRecord, Passage, Source, Tie};
+use crate::evidence::record::{LineRecord, Passage, Route, Source};
 use crate::outside::git::Repo;
 
 const MOST_WITNESSES: usize = 2;
 const MOST_TICKETS: usize = 4;
 
-pub fn next_step(repo: &Repo, records: &[LineRecord], steps: &[&Step]) -> Result<NextStep> {
+pub fn next_step(records: &[LineRecord], steps: &[&Step], tickets: Vec<Ticket>) -> NextStep {
     let mut seen = HashSet::new();
     let passages = records.iter().flat_map(|record| &record.passages);
-    let mut passages: Vec<&Passage> = passages
-        .filter(|passage| seen.insert(Arc::as_ptr(&passage.words)))
-        .collect();
-    let closeness = |passage: &Passage| match passage.tie {
-        Tie::Commit(bearing) if passage.words.source.is_message() => bearing.stake,
-        Tie::Comment(ref placing) if placing.closeness >= 0.8 => placing.closeness,
-        _ => 0.0,
-    };
-    passages.sort_by(|a, b| closeness(b).total_cmp(&closeness(a)));
-
-    let forge = Forge::of(repo)?;
-    let mut tickets = Vec::new();
-    for passage in passages.iter().filter(|passage| closeness(passage) >= 0.5) {
-        for ticket in tickets_in(&passage.words.text, forge.as_ref()) {
-            if tickets.len() < MOST_TICKETS && !tickets.contains(&ticket) {
-                tickets.push(ticket);
-            }
-        }
-    }
-    Ok(NextStep {
-        searched: searched(&passages),
+    let distinct = passages.filter(|passage| seen.insert(Arc::as_ptr(&passage.words)));
+    NextStep {
+        searched: searched(&Vec::from_iter(distinct)),
         ask: witnesses(steps),
         tickets,
-    })
+    }
+}
+
+/// Those of the line's own comments, and then of the commits that most likely decided it.
+pub fn tickets(repo: &Repo, records: &[LineRecord]) -> Result<Vec<Ticket>> {
+    let claim = |passage: &Passage| match (&passage.placing, &passage.authorship) {
+        _ if passage.route != Route::Own => None,
+        (Some(placing), _) => placing.governs().then_some(f64::INFINITY),
+        (None, Some(it)) => (passage.words.source.is_message() && !it.is_cosmetic && !it.is_sweep)
+            .then(|| it.claim()),
+        (None, None) => None,
+    };
+    let passages = records.iter().flat_map(|record| &record.passages);
+    let mut chief: Vec<(f64, &Passage)> = passages
+        .filter_map(|passage| Some((claim(passage)?, passage)))
+        .collect();
+    chief.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let forge = Forge::of(repo)?;
+    let mut tickets = Vec::new();
+    for ticket in chief
+        .iter()
+        .flat_map(|(_, passage)| tickets_in(&passage.words.text, forge.as_ref()))
+    {
+        if tickets.len() < MOST_TICKETS && !tickets.contains(&ticket) {
+            tickets.push(ticket);
+        }
+    }
+    Ok(tickets)
 }
 
 fn searched(passages: &[&Passage]) -> Vec<String> {

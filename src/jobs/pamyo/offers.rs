@@ -7,10 +7,9 @@ use super::Inquiry;
 use super::report::{NearestSentence, Quote, Verdict};
 use crate::base::error::Result;
 use crate::base::redact::redact;
-use crate::evidence::rank::Candidate;
 use crate::evidence::reasons::Reason;
 use crate::evidence::record::{Source, Words};
-use crate::evidence::verify::quotes::{self, Found, Verifier};
+use crate::evidence::verify::quotes::{self, Verifier};
 use crate::evidence::words::one_line;
 
 /// Below this likeness a word diff is noise.
@@ -53,12 +52,10 @@ impl Sources {
 }
 
 impl Inquiry<'_> {
-    /// With `gate`, a real quote is kept only if it is also a reason for the line.
     pub(super) fn judge(
         &mut self,
         offers: &[Offer],
         Sources(sources): &Sources,
-        gate: Option<&[Candidate]>,
     ) -> Result<Vec<Quote>> {
         let ids: Vec<String> = (0..sources.len()).map(Sources::id).collect();
         let texts = sources
@@ -75,11 +72,10 @@ impl Inquiry<'_> {
             // A secret in a quote is hidden as it is in the record, so that the two still match.
             let offered = redact(&offer.text);
             let verdict = verifier.check(&offered, offer.source.as_deref());
-            let mut reason = verdict.reason();
+            let reason = verdict.reason();
             judged.push(match verdict {
                 quotes::Ruling::Kept(found) | quotes::Ruling::SetAside(found, _) => {
                     let words = &sources[found.source];
-                    reason = reason.or_else(|| objection(gate?, words, &found));
                     let credit = self.gatherer.credit(&self.records, words, &found.text)?;
                     Quote {
                         corrected: found.corrected,
@@ -120,18 +116,4 @@ impl Inquiry<'_> {
         }
         Ok(judged)
     }
-}
-
-/// The objection to the best of the sentences that a quote touches.
-fn objection(ranked: &[Candidate], words: &Arc<Words>, found: &Found) -> Option<&'static str> {
-    let best = ranked.iter().find(|candidate| {
-        let span = &candidate.said().sentence.span;
-        Arc::ptr_eq(&candidate.passage.words, words)
-            && found.span.start <= span.start
-            && span.end <= found.span.end
-    });
-    best?
-        .judgement
-        .objection
-        .map(|objection| objection.reason())
 }

@@ -32,6 +32,8 @@ pub struct Answer {
     pub summary: Option<String>,
     /// Best first.
     pub quotes: Vec<Quote>,
+    /// In the order shown.
+    pub leads: Vec<Lead>,
     /// What the built-in engine found, when none of a model's quotes survived.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub built_in: Vec<Quote>,
@@ -41,6 +43,8 @@ pub struct Answer {
     pub trail: Vec<String>,
     /// What could not be read.
     pub gaps: Vec<Unread>,
+    /// What the line's chief commits and comments refer to.
+    pub tickets: Vec<Ticket>,
     /// Given when no reason was found.
     pub next: Option<NextStep>,
     /// `None` when the quotes were the user's own.
@@ -101,6 +105,22 @@ pub enum Verdict {
     Kept,
     Struck,
     SetAside,
+}
+
+/// The record's own words, offered as context and not vouched for as the reason.
+#[derive(Debug, Clone, Serialize)]
+pub struct Lead {
+    pub text: String,
+    /// Where it comes from, such as "Comment above" or "Written in 4be1c07".
+    pub label: String,
+    /// It follows on from the lead before, in the same message or comment.
+    pub continues: bool,
+    /// `PATH:LINE` of a comment that stands there today.
+    pub place: Option<String>,
+    /// A reason to read it with care.
+    pub caveat: Option<&'static str>,
+    #[serde(flatten)]
+    pub credit: Credit,
 }
 
 #[derive(Debug, Clone, Serialize)]

@@ -1,5 +1,5 @@
 //! What a model is shown, and what it replies. Reading the prompt is most of the wait on a CPU,
-//! so it holds only the likeliest sentences.
+//! so it holds only what the engine would put on the screen.
 
 use std::sync::Arc;
 
@@ -8,14 +8,14 @@ use serde::Deserialize;
 use super::offers::{Offer, Sources};
 use super::report::Answer;
 use crate::base::redact::{Redacted, redact};
-use crate::evidence::rank::{Candidate, Objection};
+use crate::evidence::pick::Candidate;
 use crate::evidence::record::Words;
 use crate::evidence::words::one_line;
 use crate::outside::model::{Budget, Prompt, Schema};
 
 pub const REPLY_TOKENS: usize = 400;
 const MOST_QUOTES: usize = 4;
-const EVIDENCE_TOKENS: usize = 400;
+const EVIDENCE_TOKENS: usize = 600;
 /// Of a long history, this many of the oldest and of the newest changes are listed.
 const ENDS: usize = 2;
 
@@ -49,17 +49,16 @@ impl Choice {
     }
 }
 
-/// Sources, each with the sentences of it that are shown.
+/// Sources, each with the excerpts of it that are shown.
 pub struct Shortlist(Vec<(Arc<Words>, Vec<usize>)>);
 
 impl Shortlist {
     /// `room` is what the model's context leaves for the whole prompt.
-    pub fn new(ranked: &[Candidate], room: usize) -> Self {
+    pub fn new(shown: &[Candidate], room: usize) -> Self {
         let mut budget = Budget::new(EVIDENCE_TOKENS.min(room / 2));
         let mut sources: Vec<(Arc<Words>, Vec<usize>)> = Vec::new();
-        for candidate in ranked {
-            let is_prose = candidate.judgement.objection != Some(Objection::SaysNothing);
-            if !is_prose || !budget.take(&candidate.said().sentence.text) {
+        for candidate in shown {
+            if !budget.take(&candidate.excerpt().text) {
                 continue;
             }
             let words = &candidate.passage.words;
@@ -127,7 +126,7 @@ impl Shortlist {
                 ));
                 let shown = sentences
                     .iter()
-                    .map(|&at| redact(&words.sentences()[at].sentence.text));
+                    .map(|&at| redact(&words.excerpts()[at].text));
                 Redacted::join(std::iter::once(heading).chain(shown), "\n")
             });
         let text = Redacted::format(

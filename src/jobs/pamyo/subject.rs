@@ -8,15 +8,16 @@ use regex::Regex;
 
 use super::report::{About, Uncommitted};
 use super::site::{self, Committed, File};
-use super::{Part, Request, named, removal};
+use super::{Part, Request, removal};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::platform;
 use crate::base::text::{count, some_of};
 use crate::evidence::history::tokens::{Token, identifiers, tokens};
 use crate::evidence::history::{self, Change, Step, Version};
-use crate::evidence::rank::Topic;
 use crate::evidence::reasons;
+use crate::evidence::record::named;
 use crate::evidence::record::{Gatherer, LineRecord};
+use crate::evidence::topic::Topic;
 use crate::evidence::words::identifier_parts;
 use crate::outside::git::Oid;
 

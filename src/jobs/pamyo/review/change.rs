@@ -20,18 +20,18 @@ pub enum Scope {
     /// Staged or not.
     Uncommitted,
     Staged,
-    /// `A..B`, `A...B`, or one revision against the working copy.
+    /// `A..B`, `A...B`, `REV^!` for one commit, or one revision against the working copy.
     Revisions(String),
 }
 
-pub struct Change {
+pub struct ChangedFiles {
     /// `None` before the first commit.
     pub base: Option<Oid>,
     pub files: Vec<Rewrite>,
     pub too_large: Vec<String>,
 }
 
-impl Change {
+impl ChangedFiles {
     pub fn read(archive: &Archive, scope: &Scope) -> Result<Self> {
         let repo = archive.repo;
         let sides = sides(repo, scope)?;
@@ -80,6 +80,16 @@ fn sides(repo: &Repo, scope: &Scope) -> Result<Sides> {
         Scope::Staged => return Ok(Sides::Staged(repo.head()?)),
         Scope::Revisions(revisions) => revisions,
     };
+    if let Some(revision) = revisions.strip_suffix("^!") {
+        let commit = repo.commit(repo.resolve(revision)?)?;
+        if commit.cut_off {
+            return Err(Error::usage(format!(
+                "this shallow clone lacks the parent of '{revision}'"
+            ))
+            .hint("'git fetch --deepen=1' gets it"));
+        }
+        return Ok(Sides::Commits(commit.parents.first().copied(), commit.id));
+    }
     let Some((from, to)) = revisions
         .split_once("...")
         .or_else(|| revisions.split_once(".."))

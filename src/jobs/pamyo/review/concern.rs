@@ -5,16 +5,22 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::losses::Loss;
+use super::losses::{Fate, Loss};
 use crate::evidence::history::tokens::Kind;
-use crate::evidence::rank::Candidate;
-use crate::evidence::record::{LineRecord, Placing, Source, Tie};
+use crate::evidence::pick::{self, Candidate};
+use crate::evidence::record::{LineRecord, Passage, Route, Source};
 use crate::evidence::words::terms;
 
-/// A comment as close as this stands on the line, or directly above it.
-const ADJACENT: f64 = 0.8;
-/// A commit this concentrated did little but write the line.
-const FOCUSED: f64 = 0.6;
+/// A commit of no more lines than this did little but write the line.
+const FOCUSED: usize = 20;
+
+/// A comment that marks its code as odd on purpose.
+static WORKAROUND: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?-u:\b)(?:work(?:s|ing)?[- ]?around|hack|kludge|on purpose|intentional|deliberate)",
+    )
+    .expect("the pattern is fixed")
+});
 
 /// An order to leave the code alone.
 static WARNING: LazyLock<Regex> = LazyLock::new(|| {
@@ -27,66 +33,70 @@ static WARNING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is fixed")
 });
 
-pub fn is_warning(candidate: &Candidate) -> bool {
-    let is_about_the_line = match &candidate.passage.tie {
-        Tie::Comment(Placing { closeness, .. }) => *closeness >= ADJACENT,
-        Tie::Commit(bearing) => {
-            candidate.passage.words.source.is_message()
-                && bearing.stake >= 0.5
-                && bearing.concentration >= FOCUSED
-        }
-    };
-    // "Don't remove temp files" as a subject says what the commit does.
-    let sentence = &candidate.said().sentence;
-    is_about_the_line
-        && !sentence.is_subject
-        && candidate.passage.words.source != Source::DeletedComment
-        && WARNING.is_match(&sentence.text.to_lowercase().replace('’', "'"))
+/// What to show for one line, and whether it opens with a warning.
+pub fn concerns(record: &LineRecord, loss: &Loss) -> (bool, Vec<Candidate>) {
+    let (mut worthy, mut rest): (Vec<Candidate>, _) = pick::rank(std::slice::from_ref(record))
+        .into_iter()
+        .partition(is_warning);
+    let has_warning = !worthy.is_empty();
+    // "Do not remove this" gives no reason, and is still what the reader most needs to see.
+    worthy.iter_mut().for_each(|warning| warning.chance = 1.0);
+    rest.retain(|candidate| is_at_stake(candidate, record, loss));
+    worthy.extend(rest);
+    (has_warning, pick::ticks(&worthy))
 }
 
-/// Whether a sentence is a reason for the very part of the line that is being lost.
-pub fn is_at_stake(candidate: &Candidate, record: &LineRecord, loss: &Loss) -> bool {
-    let lost: Vec<_> = loss
-        .lost
-        .iter()
-        .filter(|token| token.kind != Kind::Keyword)
-        .collect();
-    if !candidate.passes() || lost.is_empty() {
+fn is_living_comment_on_it(passage: &Passage) -> bool {
+    (&passage.route, passage.words.source) == (&Route::Own, Source::Comment)
+        && passage
+            .placing
+            .as_ref()
+            .is_some_and(|placing| placing.is_attached())
+}
+
+fn is_warning(candidate: &Candidate) -> bool {
+    let (passage, excerpt) = (&candidate.passage, candidate.excerpt());
+    let text = excerpt.text.to_lowercase().replace('’', "'");
+    if passage.words.source.is_message() {
+        // "Don't remove temp files" as a subject says what the commit does.
+        let wrote_it = passage
+            .authorship
+            .as_ref()
+            .is_some_and(|it| it.share > 0.0 && it.size <= FOCUSED);
+        return wrote_it && !excerpt.is_subject && WARNING.is_match(&text);
+    }
+    let is_doc = passage
+        .placing
+        .as_ref()
+        .is_some_and(|placing| placing.is_doc);
+    is_living_comment_on_it(passage)
+        && (WARNING.is_match(&text) || (!is_doc && WORKAROUND.is_match(&text)))
+}
+
+/// Whether an excerpt is about the very part of the line that is being lost.
+fn is_at_stake(candidate: &Candidate, record: &LineRecord, loss: &Loss) -> bool {
+    let passage = &candidate.passage;
+    let lost = || loss.lost.iter().filter(|token| token.kind != Kind::Keyword);
+    let is_lost_whole = !matches!(loss.fate, Fate::Altered(_));
+    if passage.placing.is_some() {
+        let names_it = lost()
+            .flat_map(|token| terms(&token.text))
+            .any(|term| candidate.excerpt().terms.contains(&term));
+        let changes_the_point =
+            is_lost_whole || names_it || lost().any(|token| token.kind != Kind::Word);
+        return is_living_comment_on_it(passage) && changes_the_point;
+    }
+    let Some(authorship) = passage
+        .authorship
+        .as_ref()
+        .filter(|_| passage.route == Route::Own)
+    else {
         return false;
-    }
-    let said = candidate.said();
-    let names_it = lost.iter().any(|token| {
-        terms(&token.text)
-            .iter()
-            .any(|term| said.terms.contains(term))
-    });
-    let words = &candidate.passage.words;
-    match &candidate.passage.tie {
-        Tie::Comment(Placing {
-            closeness, is_doc, ..
-        }) => {
-            let changes_the_point = loss.heir.is_none()
-                || names_it
-                || lost.iter().any(|token| token.kind != Kind::Word);
-            words.source != Source::DeletedComment
-                && *closeness >= ADJACENT
-                && changes_the_point
-                && (!is_doc || said.cues.rationale)
-        }
-        Tie::Commit(bearing) => {
-            let step = record
-                .trail
-                .steps
-                .iter()
-                .find(|step| step.commit.id == words.commit);
-            let undoes_it = loss.heir.is_none()
-                || step.is_some_and(|step| lost.iter().any(|token| step.born.contains(token)));
-            let only_announces =
-                said.sentence.is_subject && said.cues.reports_an_edit && !said.cues.cause;
-            undoes_it
-                && !only_announces
-                && bearing.concentration >= FOCUSED
-                && (names_it || bearing.share >= 0.5)
-        }
-    }
+    };
+    let step = record
+        .trail
+        .steps
+        .iter()
+        .find(|step| step.commit.id == authorship.commit);
+    is_lost_whole || step.is_some_and(|step| lost().any(|token| step.born.contains(token)))
 }

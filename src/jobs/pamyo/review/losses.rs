@@ -14,10 +14,30 @@ const LARGEST_PAIRED_EDIT: usize = 60;
 pub struct Loss {
     /// From zero, in the old file.
     pub line: usize,
-    /// The line that takes its place, from zero in the new file.
-    pub heir: Option<usize>,
+    pub fate: Fate,
     /// What the line has that its heir lacks.
     pub lost: Vec<Token>,
+}
+
+/// Each number is a line of the new file, from zero.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    Removed,
+    /// This line takes its place.
+    Altered(usize),
+    /// It stays, but runs only under this new condition.
+    Wrapped(usize),
+    /// It stays, but this new exit may come first.
+    Bypassed(usize),
+}
+
+impl Fate {
+    pub fn heir(self) -> Option<usize> {
+        match self {
+            Self::Altered(heir) => Some(heir),
+            _ => None,
+        }
+    }
 }
 
 /// The losses of each file of one change.
@@ -48,6 +68,8 @@ pub fn losses(change: &[Rewrite]) -> Vec<Vec<Loss>> {
         losses.retain(|loss| {
             swapped_words(rewrite, loss).is_none_or(|swap| swaps[&swap] < RENAME_SWEEP)
         });
+        losses.extend(super::detours::detours(rewrite));
+        losses.sort_by_key(|loss| loss.line);
     }
     losses
 }
@@ -91,7 +113,7 @@ fn in_file(rewrite: &Rewrite, added: &mut HashMap<String, usize>) -> Vec<Loss> {
             lost.retain(|token| !kept.contains(token));
             Loss {
                 line,
-                heir: own().next(),
+                fate: own().next().map_or(Fate::Removed, Fate::Altered),
                 lost,
             }
         }));
@@ -100,7 +122,7 @@ fn in_file(rewrite: &Rewrite, added: &mut HashMap<String, usize>) -> Vec<Loss> {
 }
 
 /// Code without what a formatter changes: comments, spacing, quote marks and separators.
-fn essence(version: &Version, lines: std::ops::Range<usize>) -> String {
+pub fn essence(version: &Version, lines: std::ops::Range<usize>) -> String {
     let code = lines.flat_map(|line| version.code(line).chars());
     code.filter(|character| !character.is_whitespace() && !"'\",;\\".contains(*character))
         .collect()
@@ -109,7 +131,7 @@ fn essence(version: &Version, lines: std::ops::Range<usize>) -> String {
 /// The words that left a line and those that came, if nothing else about it changed.
 fn swapped_words(rewrite: &Rewrite, loss: &Loss) -> Option<(Vec<Token>, Vec<Token>)> {
     let before = tokens(rewrite.old.code(loss.line));
-    let mut gained = tokens(rewrite.new.code(loss.heir?));
+    let mut gained = tokens(rewrite.new.code(loss.fate.heir()?));
     gained.retain(|token| !before.contains(token));
     // A tuple's `.0` is a name too, but a chosen number or an operator never is.
     let mut both = loss.lost.iter().chain(&gained);

@@ -1,8 +1,11 @@
-//! `--diff`: the recorded reasons and warnings for the lines that a change removes or alters.
+//! `--diff`: the recorded reasons and warnings for the lines that a change removes, alters or
+//! gets round, and the reverts that it undoes.
 
 mod change;
 mod concern;
+mod detours;
 mod losses;
+mod reverted;
 #[cfg(test)]
 mod tests;
 
@@ -20,16 +23,14 @@ use crate::base::error::Result;
 use crate::base::redact::{MARKER, redact};
 use crate::base::text::count;
 use crate::evidence::history::{Archive, Gap, Rewrite};
-use crate::evidence::rank::{self, Candidate};
-use crate::evidence::reasons::{self, Reason};
-use crate::evidence::record::{Gatherer, LineRecord};
+use crate::evidence::pick::Candidate;
+use crate::evidence::record::Gatherer;
 use crate::outside::git::{Oid, Repo};
-use change::Change;
-use losses::Loss;
+use change::ChangedFiles;
+use losses::{Fate, Loss};
 
 /// Tracing more would keep a hook waiting for minutes.
 const MOST_LINES: usize = 5000;
-const MOST_QUOTES: usize = 2;
 const MANY_FILES: usize = 8;
 
 #[derive(Debug, Serialize)]
@@ -48,6 +49,7 @@ pub struct Review {
 /// Lines of one file that share a reason.
 #[derive(Debug, Serialize)]
 pub struct Finding {
+    pub kind: FindingKind,
     pub path: String,
     /// The first of `lines`.
     pub line: usize,
@@ -57,16 +59,31 @@ pub struct Finding {
     pub quotes: Vec<Quote>,
 }
 
+/// What the change does to the lines of a finding.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FindingKind {
+    /// It removes or alters them.
+    Lost,
+    /// It puts them under a new condition.
+    Wrapped,
+    /// It may leave before they run.
+    Bypassed,
+    /// It does again what a revert undid, and the quote is the revert's.
+    Reapplied,
+}
+
 #[derive(Debug, Serialize)]
 pub struct LostLine {
     pub line: usize,
+    /// Empty if a change that was once reverted only adds lines here.
     pub text: String,
-    /// `None` if the line is removed.
+    /// The line that replaces, wraps or bypasses it; `None` if it is removed.
     pub becomes: Option<String>,
 }
 
 pub fn review(context: &Context, repo: &Repo, scope: &Scope) -> Result<Review> {
-    let change = Change::read(&Archive::new(repo, context.cancel.clone()), scope)?;
+    let change = ChangedFiles::read(&Archive::new(repo, context.cancel.clone()), scope)?;
     let mut gaps = Vec::from_iter(change.too_large.iter().map(|path| Unread {
         cause: format!(
             "'{path}' is larger than {} MB, and was not read",
@@ -113,8 +130,17 @@ pub fn review(context: &Context, repo: &Repo, scope: &Scope) -> Result<Review> {
             ));
             review_file(Gatherer::new(context, repo), base, file, losses)
         });
-    let mut findings = Vec::new();
-    for (found, unread) in reviewed.collect::<Result<Vec<_>>>()? {
+    let (reapplied, reviewed) = rayon::join(
+        || match change.base.filter(|_| !change.files.is_empty()) {
+            Some(base) => {
+                reverted::findings(&mut Gatherer::new(context, repo), base, &change.files)
+            }
+            None => Ok(Vec::new()),
+        },
+        || reviewed.collect::<Result<Vec<_>>>(),
+    );
+    let mut findings = reapplied?;
+    for (found, unread) in reviewed? {
         findings.extend(found);
         for gap in unread {
             if !gaps.contains(&gap) {
@@ -156,14 +182,20 @@ fn review_file(
     };
     let mut findings: Vec<Finding> = Vec::new();
     for (record, loss) in records.iter().zip(losses) {
-        let (warning, picks) = concerns(record, loss);
-        let Some(best) = picks.first().map(rank::Pick::text) else {
+        let (warning, picks) = concern::concerns(record, loss);
+        let Some(best) = picks.first().map(Candidate::text) else {
             continue;
+        };
+        let (kind, new_line) = match loss.fate {
+            Fate::Removed => (FindingKind::Lost, None),
+            Fate::Altered(heir) => (FindingKind::Lost, Some(heir)),
+            Fate::Wrapped(condition) => (FindingKind::Wrapped, Some(condition)),
+            Fate::Bypassed(exit) => (FindingKind::Bypassed, Some(exit)),
         };
         let lost = LostLine {
             line: loss.line + 1,
             text: text(0, loss.line),
-            becomes: loss.heir.map(|heir| text(1, heir)),
+            becomes: new_line.map(|line| text(1, line)),
         };
         let overlaps = |quote: &Quote| quote.text.contains(&best) || best.contains(&quote.text);
         if let Some(known) = findings
@@ -173,37 +205,20 @@ fn review_file(
             known.lines.push(lost);
             continue;
         }
-        let quote = |pick: &rank::Pick| {
-            let text = pick.text();
-            let credit =
-                gatherer.credit(std::slice::from_ref(record), &pick.passage.words, &text)?;
-            Ok(Quote::real(Reason { text, credit }, None))
-        };
+        let reasons = gatherer.reasons(std::slice::from_ref(record), &picks)?;
         findings.push(Finding {
+            kind,
             path: file.old.path.to_string(),
             line: lost.line,
             lines: vec![lost],
             warning,
-            quotes: picks.iter().map(quote).collect::<Result<_>>()?,
+            quotes: reasons
+                .into_iter()
+                .map(|reason| Quote::real(reason, None))
+                .collect(),
         });
     }
     // A line that changes in every release, such as a version number, has no old reason to miss.
     records.retain(|record| record.trail.gap != Some(Gap::TooManySteps));
     Ok((findings, trail::gaps(&records)))
-}
-
-/// What to show for one line, and whether it opens with a warning.
-fn concerns(record: &LineRecord, loss: &Loss) -> (bool, Vec<rank::Pick>) {
-    let ranked = reasons::ranked(std::slice::from_ref(record));
-    let best_score = ranked.first().map_or(0.0, |best| best.judgement.score);
-    let (mut worthy, mut reasons): (Vec<Candidate>, Vec<Candidate>) =
-        ranked.into_iter().partition(concern::is_warning);
-    let has_warning = !worthy.is_empty();
-    for warning in &mut worthy {
-        // "Do not remove this" gives no reason, and is still what the reader most needs to see.
-        (warning.judgement.objection, warning.judgement.score) = (None, best_score);
-    }
-    reasons.retain(|candidate| concern::is_at_stake(candidate, record, loss));
-    worthy.extend(reasons);
-    (has_warning, rank::pick(&worthy, MOST_QUOTES))
 }

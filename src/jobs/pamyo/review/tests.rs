@@ -183,3 +183,94 @@ fn every_shape_of_repository_gives_the_finding_and_is_left_alone() {
         );
     }
 }
+
+#[test]
+fn a_guarded_line_that_is_wrapped_or_bypassed_shows_its_warning() {
+    let comment = "    # Do not remove";
+    for (from, to, kind) in [
+        (
+            "    pause(2)\n",
+            "    if slow:\n        pause(2)\n".to_owned(),
+            FindingKind::Wrapped,
+        ),
+        (
+            comment,
+            format!("    if quick:\n        return None\n{comment}"),
+            FindingKind::Bypassed,
+        ),
+    ] {
+        let review = after_edit(from, &to);
+        let [finding] = &review.findings[..] else {
+            panic!("{review:?}")
+        };
+        assert_eq!(
+            (finding.kind, finding.line, finding.warning),
+            (kind, 8, true)
+        );
+    }
+    let after = after_edit(
+        "    return post",
+        "    if quick:\n        return None\n    return post",
+    );
+    assert_eq!(after.outcome, Outcome::Silent);
+}
+
+#[test]
+fn altering_the_line_under_a_workaround_comment_shows_it() {
+    let repo = shop();
+    let code = "// Workaround for old proxies.\nsend(frame, flush)\n";
+    repo.write("src/io.js", code).commit("Send");
+    let review = reviewed(
+        repo.write("src/io.js", code.replace("flush", "later")),
+        Scope::Uncommitted,
+    );
+    assert_eq!(
+        review.findings[0].quotes[0].text,
+        "Workaround for old proxies."
+    );
+}
+
+#[test]
+fn a_change_that_was_once_reverted_is_told_why_and_another_is_not() {
+    let why = "Batching made the gateway reject whole orders.";
+    for redone in [
+        PAYMENT.replace("    log(", "    batch.collect(order)\n    log("),
+        PAYMENT.replace("    log(order)\n", ""),
+    ] {
+        let repo = shop();
+        let tried = repo.write("src/pay.py", &redone).commit("Go faster");
+        repo.write("src/pay.py", PAYMENT).commit(&format!(
+            "Revert \"Go faster\"\n\nThis reverts commit {tried}.\n\n{why}"
+        ));
+        let other = reviewed(
+            repo.write("src/pay.py", PAYMENT.replace("= 30", "= 60")),
+            Scope::Uncommitted,
+        );
+        assert_eq!(other.outcome, Outcome::Silent);
+        let review = reviewed(repo.write("src/pay.py", &redone), Scope::Uncommitted);
+        let finding = &review.findings[0];
+        assert_eq!(
+            (finding.kind, finding.quotes[0].text.as_str()),
+            (FindingKind::Reapplied, why)
+        );
+    }
+}
+
+#[test]
+fn one_commit_is_named_as_git_names_it() {
+    let repo = shop();
+    repo.write("src/pay.py", PAYMENT.replace("= 7", "= 2"))
+        .commit("Retry less");
+    repo.write(
+        "src/pay.py",
+        PAYMENT
+            .replace("= 7", "= 2")
+            .replace("pause(2)", "pause(1)"),
+    )
+    .commit("Pause less");
+    assert_eq!(lines_found(&repo, Scope::Revisions("HEAD~^!".into())), [2]);
+    assert_eq!(
+        lines_found(&repo, Scope::Revisions("HEAD~4^!".into())),
+        [] as [usize; 0]
+    );
+}

@@ -1,12 +1,14 @@
 //! Whole answers, on real repositories.
 
+mod misses;
 mod picking;
 mod places;
 mod sources;
 
-use super::report::{Answer, Quote};
+use super::report::{Answer, Lead, Quote};
 use super::{Inquiry, Location, Repository, Request};
 use crate::base::error::Result;
+use crate::evidence::reasons::Credit;
 use crate::testing::TestRepo;
 
 const REASON: &str =
@@ -34,6 +36,22 @@ fn ask(repo: &TestRepo, place: &str, question: &str) -> Answer {
 fn kept(answer: &Answer) -> Vec<&str> {
     let kept = answer.quotes.iter().filter(|quote| quote.is_kept());
     kept.map(|quote| quote.text.as_str()).collect()
+}
+
+fn lead<'a>(answer: &'a Answer, words: &str) -> &'a Lead {
+    let found = answer.leads.iter().find(|lead| lead.text.contains(words));
+    found.unwrap_or_else(|| panic!("no lead has '{words}': {answer:#?}"))
+}
+
+/// Who is credited with some words on the screen, ticked or not.
+fn shown<'a>(answer: &'a Answer, words: &str) -> &'a Credit {
+    let quote = answer
+        .quotes
+        .iter()
+        .find(|quote| quote.is_kept() && quote.text.contains(words));
+    quote
+        .and_then(|quote| quote.credit.as_ref())
+        .unwrap_or_else(|| &lead(answer, words).credit)
 }
 
 fn best(answer: &Answer) -> &Quote {

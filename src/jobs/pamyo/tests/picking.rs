@@ -52,26 +52,25 @@ fn a_message_that_only_says_what_changed_is_silence() {
         "Raise the retry count\n\nThis commit changes the maximum number of retries to 7.",
     );
     let answer = ask(&repo, "pay.py:1", "Why 7?");
-    assert_eq!(
-        (answer.outcome, set_aside(&answer)),
-        (Outcome::Silent, vec!["says what, not why"])
-    );
+    assert_eq!(answer.outcome, Outcome::Silent);
+    assert_eq!(answer.leads[0].text, "Raise the retry count");
     assert_eq!(
         answer.summary.unwrap(),
-        "The record is silent. Nobody wrote down why."
+        "No sentence here plainly says why. The closest:"
     );
 }
 
 #[test]
-fn a_reason_for_an_earlier_value_is_superseded() {
+fn a_reason_for_an_earlier_value_is_a_lead_with_a_caveat() {
     let sandbox = Sandbox::new();
     let repo = sandbox.repo("r");
     raise(&repo, &format!("Raise the retry count\n\n{REASON}"));
     repo.write("pay.py", "MAX_RETRIES = 12\n").commit("wip");
     let answer = ask(&repo, "pay.py:1", "Why?");
+    assert_eq!(answer.outcome, Outcome::Silent);
     assert_eq!(
-        (answer.outcome, set_aside(&answer)[0]),
-        (Outcome::Silent, "superseded")
+        lead(&answer, REASON).caveat,
+        Some("the value was another then")
     );
 }
 
@@ -89,12 +88,7 @@ fn a_reason_for_the_mechanism_answers_for_it_and_not_for_the_number() {
     );
     let answer = ask(&repo, "a.py:2", "Why 30?");
     assert_eq!(answer.outcome, Outcome::Silent);
-    assert!(
-        answer
-            .summary
-            .unwrap()
-            .starts_with("The record explains the mechanism")
-    );
+    assert!(lead(&answer, reason).continues);
 }
 
 #[test]
@@ -234,7 +228,7 @@ fn of_two_like_comments_the_line_keeps_its_own() {
 }
 
 #[test]
-fn a_doubtful_sentence_is_shown_and_nobody_is_said_to_have_written_nothing() {
+fn a_doubtful_sentence_is_a_lead_until_the_question_points_at_it() {
     let repo = Sandbox::new().repo("r");
     repo.write("a.py", "import os\n").commit("Start");
     let filler: String = (0..14).map(|at| format!("step_{at} = run()\n")).collect();
@@ -242,12 +236,8 @@ fn a_doubtful_sentence_is_shown_and_nobody_is_said_to_have_written_nothing() {
     repo.write("a.py", format!("import os\nspool.rotate()\n{filler}"))
         .commit(&format!("Rework the steps\n\n{reason}"));
     let answer = ask(&repo, "a.py:2", "");
-    assert_eq!(
-        (answer.outcome, set_aside(&answer)[0]),
-        (Outcome::Silent, "may not be about this line")
-    );
-    assert_eq!(answer.quotes[0].text, reason);
-    assert!(!answer.summary.unwrap().contains("Nobody"));
+    assert_eq!(answer.outcome, Outcome::Silent);
+    assert!(lead(&answer, reason).label.starts_with("Written in "));
     assert_eq!(
         kept(&ask(&repo, "a.py:2", "Why rotate the spool?")),
         [reason]

@@ -2,14 +2,12 @@
 
 use super::*;
 use crate::evidence::history::Change;
-use crate::evidence::reasons::{Credit, reasons_for_hunk};
+use crate::evidence::reasons::reasons_for_hunk;
 use crate::evidence::record::Source;
 use crate::testing::Sandbox;
 
 fn credit(repo: &TestRepo, place: &str) -> Credit {
-    let answer = ask(repo, place, "");
-    assert_eq!(best(&answer).text, REASON);
-    best(&answer).credit.clone().unwrap()
+    shown(&ask(repo, place, ""), REASON).clone()
 }
 
 #[test]

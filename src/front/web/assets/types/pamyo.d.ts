@@ -14,6 +14,8 @@ interface LineAnswer {
   outcome: string;
   summary: string | null;
   quotes: Quote[];
+  leads: Lead[];
+  tickets: Ticket[];
   built_in?: Quote[];
   history: HistoryStep[];
   gaps: { cause: string; remedy: string }[];
@@ -49,7 +51,18 @@ interface HistoryStep extends CommitLine {
 interface NextStep {
   searched: string[];
   ask: Witness[];
-  tickets: { id: string; url: string | null }[];
+  tickets: Ticket[];
+}
+interface Ticket {
+  id: string;
+  url: string | null;
+}
+interface Lead extends Credit {
+  text: string;
+  label: string;
+  continues: boolean;
+  place: string | null;
+  caveat: string | null;
 }
 interface Witness {
   name: string;

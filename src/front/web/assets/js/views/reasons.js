@@ -1,4 +1,4 @@
-// The answer about a line: its quotes, kept or struck, and its history as a timeline.
+// The answer about a line: its quotes, kept or struck, its leads, and its history as a timeline.
 
 import { h } from "../dom.js";
 import { hash, outward } from "../parts/pieces.js";
@@ -15,11 +15,12 @@ export function reasons(answer) {
     summary,
     quotes,
     built_in = [],
+    leads,
+    tickets,
     next,
     history,
     speaker,
   } = answer;
-  const verdict = summary && h(`p.finding.${answer.outcome}`, summary);
   return [
     h("p.kicker", end_line > line ? `Lines ${line}–${end_line}` : `Line ${line}`),
     uncommitted?.state === "edited" &&
@@ -27,13 +28,12 @@ export function reasons(answer) {
         "edited and not committed; this is about what it replaces: ",
         h("code", uncommitted.replaces),
       ]),
-    // Silence is said first, so that what was set aside is not read as the answer.
-    next && verdict,
     quotes.map(quote),
-    !next && verdict,
+    summary && h(`p.finding.${answer.outcome}`, summary),
     built_in.map(quote),
+    leads.length > 0 && h("div.leads", leads.map(lead)),
     answer.gaps.map(({ cause, remedy }) => notice("warning", `${cause}: ${remedy}`)),
-    next && nextStep(next),
+    (next || tickets.length > 0) && nextStep(next, tickets),
     history.length > 0 && [
       h("h3", "Its history"),
       h(
@@ -60,6 +60,18 @@ export function quote({ text, verdict, reason, nearest, ...by }) {
   );
 }
 
+/** @param {Lead} lead */
+function lead({ text, label, continues, place, caveat, author, date, commit }) {
+  return h(
+    continues ? "figure.lead.continues" : "figure.lead",
+    !continues && [
+      h("p.ruling", label, caveat && h("em", ` (${caveat})`)),
+      h("p.credit", `${author}, ${day(date)} · `, hash(commit), place && ` ${place}`),
+    ],
+    h("blockquote", `“${text}”`),
+  );
+}
+
 /** @param {WordChange} change */
 function word({ in: where, text }) {
   return where === "both" ? text : h(where === "record" ? "ins" : "del", text);
@@ -71,8 +83,12 @@ function credit({ author, date, commit, source, path, subject }) {
   return h("p.credit", `${author}, ${day(date)} · `, hash(commit), ` ${place}`);
 }
 
-/** @param {NextStep} next */
-function nextStep({ searched, ask, tickets }) {
+/**
+ * @param {NextStep | null} next
+ * @param {Ticket[]} tickets
+ */
+function nextStep(next, tickets) {
+  const { searched = [], ask = [] } = next ?? {};
   const witness = (/** @type {Witness} */ it) =>
     h("li", "Ask ", h("b", it.name), ` <${it.email}>, who ${it.change} it on ${day(it.date)}.`);
   return h(

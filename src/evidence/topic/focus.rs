@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::amounts::{amounts_in, is_same_amount};
-use super::topic::is_generic;
+use super::is_generic;
 use crate::evidence::history::tokens::{self, Kind, Token, tokens};
 use crate::evidence::words::{is_stop_word, terms};
 

@@ -12,9 +12,6 @@ use regex::{Regex, RegexBuilder};
 const CAUSE: &str = r"because|b/c|since [a-z`']+ [a-z]+|so that|so (?:we|it|i|you|they|the|this|there|as|a|an|let's|just|use|do|don't|make|no|users?|callers?)|, so|in order (?:to|for)|otherwise|or else|, else|lest|due to|owing to|as a result|therefore|thus|hence|(?:that|this|which)(?:'s| is) why|the reason|reasons? (?:is|for|being)|rationale|motivation|caus(?:e|es|ed|ing)|leads? to|led to|leading to|result(?:s|ed|ing)? in|work(?:s|ing)?[- ]?around|avoid(?:s|ed|ing)?|prevent(?:s|ed|ing)?|(?:protects?|guards?|defends?) (?:\w+ )?(?:against|from)|without (?:this|it|that|which)|(?:needed|necessary|required|important|useful|helpful|essential) (?:for|to|by|when|so|on|in|if|as)|(?:this|that|which|it) (?:\w+ )?(?:allows|lets|helps|ensures|means|enables|saves|keeps|gives|guarantees|reduces|improves|speeds|permits|fixes|solves|eliminates|matches|mirrors)|(?:this|that) way|mak(?:es?|ing) (?:\w+ ){1,4}(?:easier|harder|possible|impossible|faster|slower|simpler|safer|clearer|cheaper)|to (?:not|ensure|make sure|be sure|be safe|be able|allow|let|keep|reduce|save|speed|improve|minimi[sz]e|match|mimic|preserve|protect|help|silence|satisfy|appease|guarantee|comply|accommodate|account for|cope|tolerate|stay|give|maintain)|for (?:\w+ )?(?:compatibility|compat|performance|efficiency|safety|security|consistency|simplicity|speed|portability|reasons)|(?:, |^)as (?:it|they|we|this|that|the|there|some|these|those)|as (?:it|they|this|there|we) (?:is|are|was|were|can|may|might|will|would|does|do|has|have|don't|doesn't)|in case|weil|damit|denn|sonst|andernfalls|deshalb|daher|darum|deswegen|wegen|aufgrund|sodass|so dass|um .{1,60} zu \w+|da (?:der|die|das|es|wir|sie|ein\w*|sonst)|verhinder\w+|vermeid\w+|führte? zu";
 const CAUSE_UNSPACED: &str = "때문|므로|위해|위하|위한|려고|려면|도록|[아어여해돼라져서워와가나려겨]서[ ,]|니까|탓에|인해|방지|않으면|그래서|따라서|이유|막기|因为|因為|由于|由於|为了|為了|以免|以便|避免|防止|否则|否則|导致|導致|所以|因此|原因|ため|ので|防ぐ|避け|ないと";
 
-/// What an edit was for, told without a word of cause: "use X to compile on Y", "for accurate Z".
-const PURPOSE: &str = r"\w (?:\S+ ){2,}(?:to (?:\w+ly )?(?:be|fix|support|handle|resolve|compile|build|work|run|make|enable|detect|distinguish|find|get|catch|stop|skip|escape|provide|produce|show|report|check|verify|force|limit|free|release|restore|retain|signal|indicate|tell|align|conform|follow|suppress|eliminate|increase|simplify|cover|deal|solve|address|mitigate|facilitate|achieve)|for (?:an? )?(?:better|proper|correct|accurate|faster|safer?|easier|improved|reduced|more|less|\w+(?:istic|able|ible|istent)))";
-
 /// Something that went wrong, or would.
 const SYMPTOM: &str = r"crash\w*|hangs?|hung|hanging|dead-?lock\w*|races?|racy|leak\w*|(?:over|under)flow\w*|corrupt\w*|segfault\w*|segv|panic(?:s|ked|king)|vulnerab\w+|attack\w*|malicious\w*|exploit\w*|abuse|denial of service|dos|cve-\d+|insecure|unsafe|infinite\w*|forever|never-ending|endless\w*|stuck|thrash\w*|starv\w+|flak\w+|spurious\w*|regress\w+|broke|broken|breaks|breaking|breakage|buggy|bug in|wrong(?:ly)?|incorrect(?:ly)?|erroneous\w*|mistaken\w*|accidental\w*|inadvertent\w*|unexpected\w*|confus\w+|mislead\w+|surpris\w+|slow\w*|faster|speeds? ?up|quadratic|expensive|costly|overhead|wast\w+|needless\w*|unnecessar\w+|redundant|too (?:\w+)|undefined behaviou?r|use[- ]after[- ]free|out[- ]of[- ](?:memory|bounds)|false (?:positive|negative)s?|problem\w*|trouble|complain\w*|chok\w+|loses|lost|losing|(?:would|will|could|can|may|might|to) (?:\w+ )?(?:fail|break|throw|raise|block|lose|panic)|fail(?:ed|ing) (?:on|with|when|because)|fails (?:on|with|when)|(?:does|do|did|would|will|wo|ca|could)(?: not|n't|nnot) (?:\w+ly )?(?:work|support|handle|like|expect|allow|accept|compile|build|understand|provide|exist|cope|guarantee)|not (?:supported|available|portable|safe|thread-safe|reliable|possible)|unavailable|unusable|unreliable|impossible|incompatib\w+|absturz|abstürz\w+|stürzt\w*|hängt|fehlschl\w+|schlägt|schlug|langsam\w*|schneller|zu (?:groß|klein|lang|kurz|viel\w*|wenig\w*|hoch|niedrig)|verloren|kaputt";
 const SYMPTOM_UNSPACED: &str = "실패|느려|느리|너무|끊|멈추|멈춰|멈춤|누수|유실|깨지|깨져|초과|장애|충돌|중복|부족|崩溃|崩潰|失败|失敗|泄漏|泄露|死锁|太[慢大小多少长短快]|丢失|溢出|无法|無法|クラッシュ|遅い|すぎ";
@@ -35,21 +32,8 @@ const MAGNITUDE_UNSPACED: &str =
 /// How a sentence opens when it reports an edit.
 const EDIT: &str = r"^(?:[\w./()-]+: )*(?:(?:also|now|and|then|so|instead|additionally|finally|while at it|while here),? )*(?:(?:this|the) (?:\w+ )?(?:commit|patch|change|pr|series|pull request|cl) (?:also |just |simply )?\w+|(?:(?:this|it|we|i|i've|let's) )?(?:also |now |just )?(?:add|remov|us|fix|updat|renam|mov|refactor|bump|sett?|made|chang|implement|introduc|replac|convert|switch|dropp?|delet|clean|support|enabl|disabl|extract|splitt?|merg|revert|improv|simplif|document|rewrit|rewrot|teach|allow|handl|pass|creat|tweak|adjust|increas|decreas|rais|lower|reduc|upgrad|migrat|port|expos|provid|defin|includ|return|check|call|import|initial|appl|address|tid|reword|reformat|format|correct)(?:e|es|ed|s|ing|y|ies|ied)?\b)|^make |\b(?:is|are|will|can) now\b|\b(?:is set to|defaults to|default is)\b|\b(?:was|were|been) (?:added|removed|renamed|moved|changed|updated)\b|^\w+(?: \w+){0,4} now \w+s\b|(?:hinzugefügt|entfernt|geändert|erhöht|gesetzt|aktualisiert|umbenannt|verschoben)\W*$|(?:추가|수정|변경|삭제|제거|정리|적용|설정|이동|조정|올림|늘림|줄임|올렸다|늘렸다|줄였다|바꿨다|바꿈)(?:함|했다|한다|했습니다|합니다|했음)?\W*$|^(?:添加|新增|修改|删除|更新|调整|重构|将|把|增加)";
 
-/// Causes that are given even in documentation, where "otherwise" and "allows" only describe.
-const RATIONALE: &str = r"because|so that|in order to|to (?:avoid|prevent|protect|match|reduce)|avoids|work[- ]?around|compatib\w+|the reason|rationale|deliberate\w*|intentional\w*|on purpose|arbitrar\w+|weil|damit";
-const RATIONALE_UNSPACED: &str = "때문|위해|因为|为了|ため";
-
-/// An edit that is told by the case that it mends or makes possible.
-const MENDS: &str = r"^(?:[\w./()-]+: )*(?:fix(?:e[sd])?|allows?|handles?|supports?|don't|do not|stop) (?:\S+ ){1,6}(?:with|when|whenever|if|on|under|after|from|while|without) \S+|^(?:[\w./()-]+: )*fix(?:e[sd])? (?:\S+ ){1,2}(?:not |\w+ing )\S+";
-
-/// A subject that names the fault that it repairs, or the promise that it keeps.
-const REPAIRS: &str = r"^(?:\[[^\]]*\] |[\w./()-]+: )*(?:fix(?:e[sd]|ing)?|ensur(?:e[sd]?|ing)|make sure|resolve[sd]?) (?:\S+ ){2,}\S";
-
-/// How a sentence opens when it states a fact, and does not give an order or name a thing.
-const STATES: &str = r"^(?:note:? |nb: )?(?:(?:the|a|an|some|these|those|all|most|many|any|every|no|our|their) (?:\S+ ){1,4}(?:is|are|was|were|has|have|can|may|will|must|\w+[^s ]s) (?:a|an|the|any|no|not|its|their|only|to|\w+ed|\w+s|\d+)\b|(?:we|it|there|they) |(?:\S+ ){1,3}(?:is|are|has|have|can|may|will|must|does|doesn't|don't|only|sends|returns|treats|uses|needs) )|(?:다|니다|음|함)\W*$";
-
-/// Sentences about the tests or documents that came with a change.
-const ASIDE: &str = r"\b(?:tests?|specs?|testcases?|docs|documentation|changelog|while at it|while here|unrelated|drive-by)\b";
+/// An edit that is told by the fault that it repairs, or the promise that it keeps.
+const REPAIRS: &str = r"^(?:[\w./()-]+: )*(?:fix(?:e[sd])?|allows?|handles?|supports?|don't|do not|stop) (?:\S+ ){1,6}(?:with|when|whenever|if|on|under|after|from|while|without) \S+|^(?:[\w./()-]+: )*fix(?:e[sd])? (?:\S+ ){1,2}(?:not |\w+ing )\S+|^(?:\[[^\]]*\] |[\w./()-]+: )*(?:fix(?:e[sd]|ing)?|ensur(?:e[sd]?|ing)|make sure|resolve[sd]?) (?:\S+ ){2,}\S";
 
 /// Subjects of commits that rearrange code, and so argue for the arrangement and not for the code.
 const REARRANGES: &str = r"\b(?:refactor\w*|renam\w+|mov(?:e[sd]?|ing)|extract\w*|factor(?:ed)? out|clean ?-?ups?|clean(?:ed|s)? \w+ up|simplif\w+|convert\w*|reorgani\w+|restructur\w+|split\w*|de-?dup\w*|duplication|unify|consolidat\w+|inline[sd]?|tidy|modernize|migrat\w+|reformat\w*|lint\w*|style|typos?|helpers?)\b|리팩|정리|重构";
@@ -57,28 +41,20 @@ const REARRANGES: &str = r"\b(?:refactor\w*|renam\w+|mov(?:e[sd]?|ing)|extract\w
 /// Sentences about the paperwork of a change.
 const PAPERWORK: &str = r"^(?:[\w./()-]+: )?(?:see(?: also)?\b|refs?\b|cf\b|(?:fix(?:es|ed)?|clos(?:es?|ed)|resolv(?:es?|ed)|part of|related to|addresses)\W+(?:issue |bug )?(?:#|gh-|http|\d|[\w/-]+#)\S*\W*$|follow-?up|back-?port|conflicts:|thanks|reported|spotted|pointed out|suggested by|patch by|cherry|this reverts commit|merge (?:branch|pull|remote|tag|commit)|revert .|copyright|licensed|spdx|todo\b|fixme\b|(?:also )?(?:add|updat|adjust|fix|includ)\w* (?:\w+ ){0,3}(?:tests?|docs?|documentation|changelog)\b|(?:the |a |new )*tests? (?:\w+ )?(?:is |are |was |were )?(?:added|verif|cover|pass|check)|no (?:functional|behaviou?r\w*) change)|warranties|under the license|copyright holders|nolint|noqa|eslint-|pylint:|istanbul ignore|rubocop:";
 
-/// Openings that lean on the sentence before.
-const FOLLOWS_ON: &str = r"^(?:this|that|these|those|it|they|such|so|thus|hence|therefore|however|but|otherwise|instead|as a result|as such|because of th\w+|whereas|which|doing (?:so|this|that)|in (?:that|this) case|if (?:so|not)|das|dies\w*|daher|deshalb|sonst)\b|^(?:그래서|따라서|그러면|이는|这|因此|所以|否则)";
-
-struct Patterns {
-    cause: Regex,
-    purpose: Regex,
-    symptom: Regex,
-    constraint: Regex,
-    argument: Regex,
-    magnitude: Regex,
-    rationale: Regex,
-    mends: Regex,
-    repairs: Regex,
-    states: Regex,
-    aside: Regex,
-    rearranges: Regex,
-    edit: Regex,
-    paperwork: Regex,
-    follows_on: Regex,
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Cue {
+    Cause,
+    Symptom,
+    Constraint,
+    Argument,
+    Magnitude,
+    Repairs,
+    Rearranges,
+    Edit,
+    Paperwork,
 }
 
-static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
+static PATTERNS: LazyLock<[(Cue, &str, Regex); 9]> = LazyLock::new(|| {
     // ASCII classes compile and run many times faster, and the text is lower-cased beforehand.
     let compile = |pattern: &str| {
         let pattern = pattern
@@ -92,82 +68,46 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
             .expect("the patterns are fixed")
     };
     let words = |spaced: &str, unspaced: &str| compile(&format!(r"\b(?:{spaced})\b|{unspaced}"));
-    Patterns {
-        cause: words(CAUSE, CAUSE_UNSPACED),
-        purpose: compile(&format!(r"{PURPOSE}\b")),
-        symptom: words(SYMPTOM, SYMPTOM_UNSPACED),
-        constraint: words(CONSTRAINT, CONSTRAINT_UNSPACED),
-        argument: words(ARGUMENT, "하지만|않|但是|不能"),
-        magnitude: words(MAGNITUDE, MAGNITUDE_UNSPACED),
-        rationale: words(RATIONALE, RATIONALE_UNSPACED),
-        mends: compile(MENDS),
-        repairs: compile(REPAIRS),
-        states: compile(STATES),
-        aside: compile(ASIDE),
-        rearranges: compile(REARRANGES),
-        edit: compile(EDIT),
-        paperwork: compile(PAPERWORK),
-        follows_on: compile(FOLLOWS_ON),
-    }
+    [
+        (Cue::Cause, "cause", words(CAUSE, CAUSE_UNSPACED)),
+        (Cue::Symptom, "symptom", words(SYMPTOM, SYMPTOM_UNSPACED)),
+        (
+            Cue::Constraint,
+            "constraint",
+            words(CONSTRAINT, CONSTRAINT_UNSPACED),
+        ),
+        (
+            Cue::Argument,
+            "argument",
+            words(ARGUMENT, "하지만|않|但是|不能"),
+        ),
+        (
+            Cue::Magnitude,
+            "magnitude",
+            words(MAGNITUDE, MAGNITUDE_UNSPACED),
+        ),
+        (Cue::Repairs, "repairs", compile(REPAIRS)),
+        (Cue::Rearranges, "rearranges", compile(REARRANGES)),
+        (Cue::Edit, "reports_an_edit", compile(EDIT)),
+        (Cue::Paperwork, "paperwork", compile(PAPERWORK)),
+    ]
 });
 
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Cues {
-    pub cause: bool,
-    pub purpose: bool,
-    pub symptom: bool,
-    pub constraint: bool,
-    pub argument: bool,
-    pub magnitude: bool,
-    pub rationale: bool,
-    pub mends: bool,
-    pub repairs: bool,
-    pub states: bool,
-    pub aside: bool,
-    pub rearranges: bool,
-    pub reports_an_edit: bool,
-    pub paperwork: bool,
-    pub follows_on: bool,
+/// The cues in a text, each with its name as a signal.
+pub fn cues(text: &str) -> Vec<(Cue, &'static str)> {
+    let text = text.to_lowercase().replace('’', "'");
+    let text = text.trim_start_matches(|first: char| !first.is_alphanumeric());
+    let found = PATTERNS
+        .iter()
+        .filter(|(.., pattern)| pattern.is_match(text));
+    found.map(|(cue, name, _)| (*cue, *name)).collect()
 }
 
-impl Cues {
-    pub fn of(sentence: &str) -> Self {
-        let text = sentence.to_lowercase().replace('’', "'");
-        let text = text.trim_start_matches(|first: char| !first.is_alphanumeric());
-        let patterns = &*PATTERNS;
-        Self {
-            cause: patterns.cause.is_match(text),
-            purpose: patterns.purpose.is_match(text),
-            symptom: patterns.symptom.is_match(text),
-            constraint: patterns.constraint.is_match(text),
-            argument: patterns.argument.is_match(text),
-            magnitude: patterns.magnitude.is_match(text),
-            rationale: patterns.rationale.is_match(text),
-            mends: patterns.mends.is_match(text),
-            repairs: patterns.repairs.is_match(text),
-            states: patterns.states.is_match(text),
-            aside: patterns.aside.is_match(text),
-            rearranges: patterns.rearranges.is_match(text),
-            reports_an_edit: patterns.edit.is_match(text),
-            paperwork: patterns.paperwork.is_match(text),
-            follows_on: patterns.follows_on.is_match(text),
-        }
-    }
+pub fn has_any(text: &str, wanted: &[Cue]) -> bool {
+    cues(text).iter().any(|(cue, _)| wanted.contains(cue))
+}
 
-    /// How surely the wording gives a reason: 0.6 is likely, and 1 is outright.
-    pub fn strength(&self) -> f64 {
-        let each = [
-            (self.cause, 0.9),
-            (self.symptom, 0.7),
-            (self.constraint, 0.6),
-            (self.argument, 0.2),
-        ];
-        let present = || {
-            each.iter()
-                .filter(|(found, _)| *found)
-                .map(|(_, worth)| *worth)
-        };
-        let best = present().fold(0.0, f64::max);
-        best + (present().sum::<f64>() - best) * 0.35
-    }
+/// Whether the wording alone gives a cause, a trouble or its repair.
+pub fn sounds_like_a_reason(text: &str) -> bool {
+    has_any(text, &[Cue::Cause, Cue::Symptom, Cue::Repairs]) && !has_any(text, &[Cue::Paperwork])
 }
