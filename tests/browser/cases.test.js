@@ -107,7 +107,7 @@ test("a search is watched, cancelled, resumed, killed with its server, and finis
   await describe(page, "HEAD~8", "sh check.sh");
   await press(page, "Begin");
   await started(3);
-  await sees(page, ".controls", /testing \w{7} Step \d.* 8 suspects left/);
+  await sees(page, ".controls", /8 suspects.* testing (the end )?\w{7} Step \d/);
   await press(page, "Cancel");
   await sees(page, "h1", "Interrupted, with 8 suspects left");
   await press(page, "Resume");

@@ -1,7 +1,6 @@
 //! One run of a command, from its arguments to its exit status.
 
 use std::ffi::OsString;
-use std::path::Path;
 use std::process::ExitCode;
 
 use serde::Serialize;
@@ -11,7 +10,7 @@ use crate::base::context::{Cancel, Context};
 use crate::base::env::Env;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::front::render::{Screen, StatusLine, Terminal, to_json};
-use crate::outside::git::{self, Repo};
+use crate::outside::git;
 
 /// The arguments of one of the three commands.
 pub trait Command: clap::Parser {
@@ -69,11 +68,6 @@ impl Invocation {
             terminal,
             flags,
         })
-    }
-
-    /// The repository at a path that the user typed, else the current one. It honours `--fetch`.
-    pub fn repo(&self, path: Option<&Path>) -> Result<Repo> {
-        Repo::requested(&self.context.env, path, self.flags.fetch)
     }
 
     /// Prints a report as JSON under `--json`, else as `draw` draws it, through the pager.

@@ -2,13 +2,13 @@
 
 use super::{Line, Screen, Tone};
 use crate::base::text::count;
+use crate::jobs::time_of_death::Outcome;
 use crate::jobs::time_of_death::case::Level;
-use crate::jobs::time_of_death::driver::Progress;
-use crate::jobs::time_of_death::finding::Verdict;
+use crate::jobs::time_of_death::finding::SearchVerdict;
 use crate::jobs::time_of_death::receipt::{Ending, Execution, Receipt};
-use crate::jobs::time_of_death::report::{CaseList, Mark, MarkState, Report, Runs, State};
-use crate::jobs::time_of_death::search::Change;
-use crate::jobs::time_of_death::{Outcome, Phase};
+use crate::jobs::time_of_death::report::{CaseList, Mark, MarkState, Report, State};
+use crate::jobs::time_of_death::search::{Counts, Effect};
+use crate::jobs::time_of_death::wording::duration;
 use crate::outside::git::Oid;
 
 const INDENT: &str = "  ";
@@ -20,6 +20,7 @@ const OUTPUT_LINES: usize = 10;
 pub fn verdict(screen: &mut Screen, report: &Report) {
     finding(screen, report, MOST_ROWS);
     receipts(screen, report, MOST_ROWS);
+    super::postmortem::cause(screen, &report.postmortem, report.finding.change);
 }
 
 /// A saved case in full.
@@ -73,16 +74,19 @@ fn finding(screen: &mut Screen, report: &Report, most_rows: usize) {
     let heading = |tone, word| Line::of(tone, word).plain(&report.summary);
     match (finding.verdict, finding.culprit) {
         (_, Some(commit)) => culprit(screen, report, commit),
-        (Verdict::Ready, _) => screen.line(heading(Tone::Good, "Ready. ")),
-        (Verdict::NotReady, _) => screen.line(heading(Tone::Bad, "Not ready. ")),
+        (SearchVerdict::Ready, _) => screen.line(heading(Tone::Good, "Ready. ")),
+        (SearchVerdict::NotReady, _) => screen.line(heading(Tone::Bad, "Not ready. ")),
         _ if report.state == State::Running => screen.line(&*report.summary),
         _ => screen.line(heading(Tone::Warn, "Inconclusive. ")),
     }
-    if matches!(finding.verdict, Verdict::Ready | Verdict::NotReady) {
+    if matches!(
+        finding.verdict,
+        SearchVerdict::Ready | SearchVerdict::NotReady
+    ) {
         return ends(screen, report);
     }
     if finding.culprit.is_none() {
-        screen.item(INDENT, effort(report));
+        screen.item(INDENT, &*report.effort);
         suspects(screen, report, most_rows);
     }
     screen.gap();
@@ -96,7 +100,7 @@ fn culprit(screen: &mut Screen, report: &Report, commit: Oid) {
     let finding = &report.finding;
     let summary = report.commits.get(&commit).map(|tested| &tested.summary);
     let title = match finding.change {
-        Some(Change::Fixed) => "Time of the fix: ",
+        Some(Effect::Fixed) => "Time of the fix: ",
         _ => "Time of death: ",
     };
     let date = summary.map(|summary| summary.date.minute());
@@ -110,15 +114,15 @@ fn culprit(screen: &mut Screen, report: &Report, commit: Oid) {
         named(report, commit).and(Tone::Dim, format!("  ({credit})")),
     );
 
-    let mut facts = vec![tally(report.runs(commit))];
+    let mut facts = vec![report.runs(commit).in_words()];
     for &parent in &finding.parents {
         facts.push(format!(
             "its parent {} {}",
             parent.short(),
-            tally(report.runs(parent))
+            report.runs(parent).in_words()
         ));
     }
-    let (facts, effort) = (facts.join(" · "), effort(report));
+    let (facts, effort) = (facts.join(" · "), &*report.effort);
     let whole = Line::from(format!("{facts} · {effort}"));
     if INDENT.len() + whole.width() <= screen.width() {
         screen.item(INDENT, whole);
@@ -127,8 +131,8 @@ fn culprit(screen: &mut Screen, report: &Report, commit: Oid) {
         screen.item(INDENT, effort);
     }
 
-    let changed = |runs: Runs| match finding.change {
-        Some(Change::Fixed) => runs.failures == 0 && runs.passes > 0,
+    let changed = |runs: Counts| match finding.change {
+        Some(Effect::Fixed) => runs.failures == 0 && runs.passes > 0,
         _ => runs.passes == 0 && runs.failures > 0,
     };
     let remark = match finding.parents[..] {
@@ -139,32 +143,17 @@ fn culprit(screen: &mut Screen, report: &Report, commit: Oid) {
         }
         _ => Some("The merge itself made the change: no parent shows it alone."),
     };
-    let fix = (finding.change == Some(Change::Fixed))
+    let fix = (finding.change == Some(Effect::Fixed))
         .then_some("This commit is a fix: the check fails before it, and passes from it on.");
     for remark in fix.into_iter().chain(remark) {
         screen.item(INDENT, remark);
     }
 }
 
-/// `11 checks in 1.2 s · 99% sure`
-pub(super) fn effort(report: &Report) -> String {
-    let time = duration(report.check_time_ms.into());
-    let mut effort = format!("{} in {time}", count(report.checks, "check"));
-    if let Some(confidence) = report.finding.confidence {
-        // Rounded down, and never to certainty.
-        let percent = ((confidence * 1000.0).floor() / 10.0).min(99.9);
-        effort += &format!(" · confidence {percent}%");
-    }
-    if report.finding.flaky {
-        effort += " · the check is flaky";
-    }
-    effort
-}
-
 fn ends(screen: &mut Screen, report: &Report) {
     for (label, end) in [("GOOD", &report.good), ("BAD", &report.bad)] {
         screen.gap();
-        let runs = tally(report.runs(end.commit));
+        let runs = report.runs(end.commit).in_words();
         let line = Line::of(Tone::Bold, label).plain(format!(" {runs} · "));
         screen.item(INDENT, line.join(&named(report, end.commit)));
         let of_end = || {
@@ -225,7 +214,7 @@ fn symbol(state: MarkState) -> (Tone, &'static str) {
 
 /// One row for each stretch of like runs of a commit, or when space is short, for each commit.
 fn receipts(screen: &mut Screen, report: &Report, most_rows: usize) {
-    if report.finding.verdict != Verdict::Confirmed && most_rows != usize::MAX {
+    if report.finding.verdict != SearchVerdict::Confirmed && most_rows != usize::MAX {
         return;
     }
     screen.gap();
@@ -249,24 +238,18 @@ fn receipts(screen: &mut Screen, report: &Report, most_rows: usize) {
         .saturating_sub(most_rows / 2)
         .min(last_start);
     let shown = || tested.iter().skip(start).take(most_rows);
-    let width = shown().map(|mark| tally(report.runs(mark.1)).len()).max();
+    let width = shown()
+        .map(|mark| report.runs(mark.1).in_words().len())
+        .max();
     for &(state, commit) in shown() {
         let (tone, symbol) = symbol(state);
-        let runs = Line::from(tally(report.runs(commit))).fit(width.unwrap_or(0) + 2);
+        let runs = Line::from(report.runs(commit).in_words()).fit(width.unwrap_or(0) + 2);
         let row = Line::from(INDENT).and(tone, symbol).plain(" ").join(&runs);
         screen.clipped(row.join(&named(report, commit)));
     }
     if last_start > 0 {
         let more = format!("and {} further from it", count(last_start, "commit"));
         screen.item(INDENT, Line::of(Tone::Dim, more));
-    }
-}
-
-pub(super) fn outcome(outcome: Outcome) -> (Tone, &'static str) {
-    match outcome {
-        Outcome::Good => (Tone::Good, "good"),
-        Outcome::Bad => (Tone::Bad, "bad"),
-        Outcome::Untestable => (Tone::Warn, "untestable"),
     }
 }
 
@@ -281,7 +264,7 @@ pub(super) fn exit_status(execution: &Execution) -> String {
 
 fn receipt_row(report: &Report, receipt: &Receipt) -> Line {
     let execution = &receipt.execution;
-    let (tone, outcome) = outcome(receipt.outcome);
+    let (tone, outcome) = (symbol(receipt.outcome.into()).0, receipt.outcome.word());
     let status = exit_status(execution);
     let time = duration(execution.duration_ms.into());
     let subject = report
@@ -299,7 +282,7 @@ fn receipt_row(report: &Report, receipt: &Receipt) -> Line {
         .flatten()
         .map(|remark| format!("({remark}) "))
         .collect();
-    Line::of(Tone::Dim, format!("{INDENT}{:<8}", phase(receipt.phase)))
+    Line::of(Tone::Dim, format!("{INDENT}{:<8}", receipt.phase.word()))
         .and(Tone::Warn, receipt.commit.short())
         .and(tone, format!(" {outcome:<10}"))
         .plain(format!(" {status:<9} {time:>7}  {remarks}"))
@@ -323,10 +306,10 @@ pub fn list(screen: &mut Screen, list: &CaseList, with_repository: bool) {
         let (tone, verdict) = match (case.state, case.verdict) {
             (State::Running, _) => (Tone::Accent, "running"),
             (State::Stopped, _) => (Tone::Warn, "stopped"),
-            (_, Verdict::Confirmed) => (Tone::Good, "confirmed"),
-            (_, Verdict::Ready) => (Tone::Good, "ready"),
-            (_, Verdict::Inconclusive) => (Tone::Warn, "inconclusive"),
-            (_, Verdict::NotReady) => (Tone::Bad, "not ready"),
+            (_, SearchVerdict::Confirmed) => (Tone::Good, "confirmed"),
+            (_, SearchVerdict::Ready) => (Tone::Good, "ready"),
+            (_, SearchVerdict::Inconclusive) => (Tone::Warn, "inconclusive"),
+            (_, SearchVerdict::NotReady) => (Tone::Bad, "not ready"),
         };
         let line = Line::of(Tone::Accent, &case.case).plain(format!("  {}  ", case.created.day()));
         let line = line.and(tone, format!("{verdict:<14}"));
@@ -345,63 +328,9 @@ pub fn list(screen: &mut Screen, list: &CaseList, with_repository: bool) {
     }
 }
 
-/// `37 suspects · about 40 s left · testing 5d1c0aa Add an exports map`
-pub fn progress(progress: &Progress) -> String {
-    let mut parts = vec![count(progress.suspects, "suspect")];
-    parts.extend(
-        progress
-            .remaining_ms
-            .map(|ms| format!("about {} left", duration(ms.max(1000)))),
-    );
-    if let Some(first) = progress.testing.first() {
-        let verb = match first.phase {
-            Phase::Ends => "testing the end",
-            Phase::Confirm => "confirming",
-            _ => "testing",
-        };
-        let others = match progress.testing.len() - 1 {
-            0 => first.subject.clone(),
-            others => format!("and {}", count(others, "other")),
-        };
-        parts.push(format!("{verb} {} {others}", first.commit.short()));
-    }
-    parts.join(" · ")
-}
-
 fn named(report: &Report, commit: Oid) -> Line {
     let subject = report.commits.get(&commit).map(|c| &*c.summary.subject);
     Line::of(Tone::Warn, commit.short())
         .plain(" ")
         .plain(subject.unwrap_or_default())
-}
-
-/// `fails 3 of 3`
-pub(super) fn tally(runs: Runs) -> String {
-    match (runs.passes, runs.failures) {
-        (0, 0) if runs.untestable == 0 => "untested".to_owned(),
-        (0, 0) => "untestable".to_owned(),
-        (passes, 0) => format!("passes {passes} of {passes}"),
-        (passes, failures) => format!("fails {failures} of {}", passes + failures),
-    }
-}
-
-pub(super) fn phase(phase: Phase) -> &'static str {
-    match phase {
-        Phase::Ends => "ends",
-        Phase::Search => "search",
-        Phase::Confirm => "confirm",
-        Phase::Narrow => "narrow",
-        Phase::Replay => "replay",
-    }
-}
-
-pub fn duration(milliseconds: u128) -> String {
-    let seconds = milliseconds / 1000;
-    match seconds {
-        0 => format!("{milliseconds} ms"),
-        1..10 => format!("{seconds}.{} s", milliseconds % 1000 / 100),
-        10..120 => format!("{seconds} s"),
-        120..7200 => format!("{} min", (seconds + 30) / 60),
-        _ => format!("{} h {} min", seconds / 3600, seconds % 3600 / 60),
-    }
 }

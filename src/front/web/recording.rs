@@ -10,8 +10,7 @@ use crate::base::date::Date;
 use crate::base::error::{Error, Result};
 use crate::front::render::sharing::Sharing;
 use crate::jobs::seance::ghost::RecordedSeance;
-use crate::jobs::time_of_death::{Case, Report, cause};
-use crate::outside::git::Repo;
+use crate::jobs::time_of_death::{Report, cause::Diff};
 
 const DATA_TAG: &str = r#"<script type="application/json" id="recording">"#;
 
@@ -20,16 +19,15 @@ pub fn seance_page(context: &Context, seance: &RecordedSeance, room: Option<&str
     page(context, json!(seance), room)
 }
 
-/// Without its repository, a case shows only the fatal hunks, and not the culprit's whole diff.
+/// Without the culprit's whole diff, it shows only the fatal hunks.
 pub fn case_page(
     context: &Context,
-    case: &Case,
-    repo: Option<&Repo>,
+    report: &Report,
+    diff: Option<&Diff>,
     room: Option<&str>,
 ) -> Result<String> {
     check_room(room)?;
-    let diff = repo.map(|repo| cause::diff(repo, case)).transpose()?;
-    let reports = json!({ "case": Report::of(case)?, "diff": diff });
+    let reports = json!({ "case": report, "diff": diff });
     Ok(page(context, reports, room))
 }
 

@@ -7,11 +7,11 @@ use bstr::ByteSlice;
 
 use super::case::{Case, Header, Notice};
 use super::diagnosis;
-use super::finding::{Finding, Reason};
+use super::finding::Finding;
 use super::history::History;
 use super::investigation::Investigation;
-use super::receipt::{Excuse, Receipt};
-use super::search::{Change, Phase, Side};
+use super::receipt::{Receipt, WhyUntestable};
+use super::search::{Effect, Phase, Reason, Side};
 use super::workspace::manifests;
 use crate::base::context::Context;
 use crate::base::error::Result;
@@ -83,10 +83,13 @@ pub fn after_a_check(case: &Case, investigation: &Investigation, receipt: &Recei
     let mut notices = Vec::new();
     if receipt.phase == Phase::Ends {
         notices.extend(about_the_ends(case, investigation));
-    } else if let Some(excuse) = receipt.reason.filter(|&excuse| excuse != Excuse::Skipped) {
+    } else if let Some(excuse) = receipt
+        .reason
+        .filter(|&excuse| excuse != WhyUntestable::Skipped)
+    {
         let headline = investigation.judge.headline(&receipt.execution);
         let detail = match excuse {
-            Excuse::TimedOut => String::new(),
+            WhyUntestable::TimedOut => String::new(),
             _ => format!(": {headline}"),
         };
         let what = format!(" {}, so the search goes round it{detail}", excuse.phrase());
@@ -141,10 +144,7 @@ pub fn after_the_search(
     investigation: &Investigation,
     finding: &Finding,
 ) -> Result<Vec<Notice>> {
-    let resume = format!(
-        "'git time-of-death resume {}' goes on from here",
-        case.header.id
-    );
+    let resume = case.resume_hint();
     let mut notices = match finding.reason {
         Some(Reason::BothPass | Reason::BothFail | Reason::UntestableEnd) => {
             diagnosis::of_the_ends(context, repo, case, investigation)?
@@ -180,7 +180,7 @@ pub fn after_the_search(
                 "the check's result changes more than once in this history; this is one such place",
             ));
         }
-        if finding.change == Some(Change::Fixed) {
+        if finding.change == Some(Effect::Fixed) {
             notices.extend(diagnosis::of_what_was_fixed(repo, case)?);
         }
         notices.extend(only_tests_changed(repo, case, finding, parent, culprit)?);
@@ -196,19 +196,19 @@ fn stretch_hints(case: &Case, finding: &Finding) -> Vec<Notice> {
     };
     let hints = [
         (
-            Excuse::DifferentFault,
+            WhyUntestable::DifferentFault,
             "if that other failure is the same fault, --expect REGEX says what counts",
         ),
         (
-            Excuse::Unexpected,
+            WhyUntestable::Unexpected,
             "a looser --expect may tell the suspects apart",
         ),
         (
-            Excuse::TimedOut,
+            WhyUntestable::TimedOut,
             "a longer --timeout may tell the suspects apart",
         ),
         (
-            Excuse::NotStarted,
+            WhyUntestable::NotStarted,
             "--check SCRIPT or --carry PATH brings today's check into every revision",
         ),
     ];
@@ -229,7 +229,7 @@ fn only_tests_changed(
         return Ok(Vec::new());
     }
     let doubt = match finding.change {
-        Some(Change::Fixed) => "hidden the fault",
+        Some(Effect::Fixed) => "hidden the fault",
         _ => "exposed a fault that is older",
     };
     let flags = changed

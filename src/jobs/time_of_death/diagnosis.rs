@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use super::advice;
 use super::case::{Case, End, Notice};
 use super::investigation::Investigation;
-use super::receipt::{Ending, Excuse, Receipt};
-use super::search::{EndsFault, Outcome};
+use super::receipt::{Ending, Receipt, WhyUntestable};
+use super::search::{Outcome, Reason};
 use super::workspace::manifests;
 use crate::base::context::Context;
 use crate::base::error::Result;
@@ -48,14 +48,14 @@ pub fn of_the_ends(
     for end in [&header.good, &header.bad] {
         let last = case.runs_of(end.commit).next_back();
         let is_at_fault = |run: &&Receipt| match fault {
-            Some(EndsFault::Untestable) => run.outcome == Outcome::Untestable,
+            Some(Reason::UntestableEnd) => run.outcome == Outcome::Untestable,
             _ => run.outcome == Outcome::Bad && end == &header.good,
         };
         if let Some(run) = last.filter(is_at_fault) {
             notices.extend(of_a_run(repo, case, end, run)?);
         }
     }
-    if fault != Some(EndsFault::Untestable) && notices.is_empty() {
+    if fault != Some(Reason::UntestableEnd) && notices.is_empty() {
         notices.extend(tests_the_work_tree(context, repo, case));
     }
     if notices.is_empty() {
@@ -85,14 +85,14 @@ pub fn of_what_was_fixed(repo: &Repo, case: &Case) -> Result<Vec<Notice>> {
 fn of_a_run(repo: &Repo, case: &Case, end: &End, run: &Receipt) -> Result<Vec<Notice>> {
     let hint = |text: &str| Ok(vec![Notice::hint(text)]);
     match run.reason {
-        Some(Excuse::Skipped) => {
+        Some(WhyUntestable::Skipped) => {
             return hint("exit status 125 means untestable; name an end where the check can run");
         }
-        Some(Excuse::TimedOut) => return hint("allow each check longer with --timeout"),
-        Some(Excuse::SetupFailed) => {
+        Some(WhyUntestable::TimedOut) => return hint("allow each check longer with --timeout"),
+        Some(WhyUntestable::SetupFailed) => {
             return hint("--setup runs in a fresh clone of each revision; try it in one");
         }
-        Some(Excuse::Unexpected) => return hint("loosen --expect, or leave it out"),
+        Some(WhyUntestable::Unexpected) => return hint("loosen --expect, or leave it out"),
         _ if run.execution.ending == Ending::TimedOut => {
             return hint("allow each check longer with --timeout");
         }
@@ -310,10 +310,10 @@ fn editable_install(
         .find(|file| fs::read_to_string(file).is_ok_and(|text| names_it(&text)))
 }
 
-fn usual_causes(repo: &Repo, case: &Case, fault: Option<EndsFault>) -> Result<Vec<String>> {
+fn usual_causes(repo: &Repo, case: &Case, fault: Option<Reason>) -> Result<Vec<String>> {
     let header = &case.header;
     let mut hints = Vec::new();
-    if fault == Some(EndsFault::BothPass) {
+    if fault == Some(Reason::BothPass) {
         hints.push(
             "the check must exit with a status other than 0 when it sees the fault".to_owned(),
         );
@@ -322,7 +322,7 @@ fn usual_causes(repo: &Repo, case: &Case, fault: Option<EndsFault>) -> Result<Ve
                 .to_owned(),
         );
         hints.push("for a failure that is very rare, raise --repeat".to_owned());
-    } else if fault == Some(EndsFault::BothFail) {
+    } else if fault == Some(Reason::BothFail) {
         hints.push(format!(
             "if the fault is already in '{}', name an older GOOD; if that is another failure, narrow the check to one test",
             header.good.name

@@ -4,24 +4,24 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Instant;
 
-use serde::Serialize;
-
-use super::case::{Notice, OpenCase, Record};
-use super::finding::{Finding, Reason};
+use super::case::{LogEntry, Notice, OpenCase};
+use super::event::{Event, Progress, Testing};
+use super::finding::Finding;
 use super::investigation::{Investigation, Next};
 use super::receipt::{Execution, Job, Receipt};
+use super::remote::{self, Remote};
 use super::request::MOST_JOBS;
-use super::runner::Runner;
-use super::search::{Conclusion, EndsFault, Phase};
-use super::venue::{self, Venue};
+use super::runner::LocalRunner;
+use super::search::{Conclusion, Reason};
 use super::workspace::TimeLimit;
 use super::{advice, diagnosis};
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::outside::git::{Oid, Repo};
+use crate::outside::git::Repo;
 
 /// How far this run may go. None of it is saved, so a later `resume` goes further.
 #[derive(Debug, Clone, Copy, Default)]
+#[non_exhaustive]
 pub struct Limits {
     /// Stop once the ends are known to differ.
     pub ready_only: bool,
@@ -31,39 +31,13 @@ pub struct Limits {
     pub jobs: Option<usize>,
 }
 
-/// Warnings and hints go to the context's notices instead.
-#[derive(Debug, Clone, Serialize)]
-#[serde(tag = "event", rename_all = "snake_case")]
-pub enum Event<'a> {
-    Progress(Progress),
-    /// It has been saved.
-    Receipt(&'a Receipt),
-}
-
-/// Sent whenever jobs start.
-#[derive(Debug, Clone, Serialize)]
-pub struct Progress {
-    pub testing: Vec<Testing>,
-    /// Finished so far.
-    pub checks: usize,
-    pub suspects: usize,
-    pub remaining_ms: Option<u128>,
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Testing {
-    pub commit: Oid,
-    pub subject: String,
-    pub phase: Phase,
-}
-
 /// Searches until there is a finding, which it saves in the case. It starts where the receipts
 /// end, so it also resumes. After an error, every finished check is in the case.
 pub fn investigate(
     context: &Context,
     repo: &Repo,
     case: &mut OpenCase,
-    runner: &dyn Runner,
+    runner: &LocalRunner,
     limits: Limits,
     on_event: &mut dyn FnMut(Event),
 ) -> Result<()> {
@@ -74,13 +48,10 @@ pub fn investigate(
     {
         return Ok(());
     }
-    let resume = format!(
-        "'git time-of-death resume {}' goes on from here",
-        case.header.id
-    );
+    let resume = case.resume_hint();
     let searched = Session::new(context, repo, case, limits).and_then(|mut session| {
-        let conclusion = match Venue::of(session.case)? {
-            Some(venue) => venue::drive(&mut session, venue, on_event)?,
+        let conclusion = match Remote::of(session.case)? {
+            Some(remote) => remote::drive(&mut session, remote, on_event)?,
             None => session.drive(runner, on_event)?,
         };
         session.conclude(&conclusion)
@@ -111,7 +82,7 @@ impl<'a> Session<'a> {
     ) -> Result<Self> {
         case.start_trace(context);
         let mut investigation = case.investigation()?;
-        let done = case.receipts.iter().filter(|r| r.is_of_search()).count();
+        let done = case.search_receipts().count();
         let reruns = investigation.search.reruns();
         let options = &mut investigation.search.options;
         options.ready_only = limits.ready_only;
@@ -119,7 +90,7 @@ impl<'a> Session<'a> {
         options.max_reruns += reruns;
         options.jobs = limits.jobs.unwrap_or(options.jobs).clamp(1, MOST_JOBS);
         if case.finding.is_some() {
-            case.append_unsynced(Record::Resumed)?;
+            case.append_unsynced(LogEntry::Resumed)?;
         }
         Ok(Self {
             context,
@@ -132,7 +103,7 @@ impl<'a> Session<'a> {
 
     fn drive(
         &mut self,
-        runner: &dyn Runner,
+        runner: &LocalRunner,
         on_event: &mut dyn FnMut(Event),
     ) -> Result<Conclusion> {
         let limit = TimeLimit::new(self.investigation.time_limit());
@@ -196,7 +167,7 @@ impl<'a> Session<'a> {
     pub fn record(&mut self, job: &Job, execution: Execution) -> Result<Receipt> {
         let receipt = self.investigation.finish(job, execution);
         self.case
-            .append_unsynced(Record::Receipt(receipt.clone()))?;
+            .append_unsynced(LogEntry::Receipt(receipt.clone()))?;
         self.case.remember(self.repo, job.commit)?;
         for notice in advice::after_a_check(self.case, &self.investigation, &receipt) {
             self.case.tell(self.context, notice)?;
@@ -217,15 +188,13 @@ impl<'a> Session<'a> {
             });
         }
         let suspects = self.investigation.search.suspects_left();
-        Ok(Progress {
+        let time_left = self.investigation.time_left(suspects);
+        Ok(Progress::new(
             testing,
-            checks: self.case.receipts.len(),
+            self.case.receipts.len(),
             suspects,
-            remaining_ms: self
-                .investigation
-                .time_left(suspects)
-                .map(|time| time.as_millis()),
-        })
+            time_left,
+        ))
     }
 
     /// When the ends agree, says why at once: the retries that follow may take minutes.
@@ -233,9 +202,9 @@ impl<'a> Session<'a> {
         let header = &self.case.header;
         let (what, end) = match self.investigation.search.ends_fault() {
             _ if self.diagnosis.is_some() || in_flight.is_empty() => return Ok(()),
-            Some(EndsFault::BothPass) => ("passes", &header.bad),
-            Some(EndsFault::BothFail) => ("fails", &header.good),
-            Some(EndsFault::Untestable) | None => return Ok(()),
+            Some(Reason::BothPass) => ("passes", &header.bad),
+            Some(Reason::BothFail) => ("fails", &header.good),
+            _ => return Ok(()),
         };
         let (context, notices) = (self.context, &self.context.notices);
         notices.warning(&format!("the check {what} at both ends"));
@@ -290,12 +259,12 @@ impl<'a> Session<'a> {
         {
             notice.send(context);
         }
-        self.case.append(Record::Finding(finding))
+        self.case.append(LogEntry::Finding(finding))
     }
 }
 
 /// A job that never reported back would leave the driver waiting for ever.
-fn run_guarded(runner: &dyn Runner, job: &Job, limit: &TimeLimit) -> Result<Execution> {
+fn run_guarded(runner: &LocalRunner, job: &Job, limit: &TimeLimit) -> Result<Execution> {
     let run = std::panic::AssertUnwindSafe(|| runner.run(job, limit));
     std::panic::catch_unwind(run).unwrap_or_else(|_| {
         let message = format!("the run at {} crashed", job.commit.short());

@@ -4,43 +4,26 @@ use serde::{Deserialize, Serialize};
 
 use super::case::{Case, Notice};
 use super::investigation::Investigation;
-use super::search::{Change, Conclusion, Doubt, EndsFault};
+use super::search::{Conclusion, Effect, Reason};
 use crate::outside::git::Oid;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum SearchVerdict {
     Confirmed,
     Inconclusive,
     Ready,
     NotReady,
 }
 
-/// Why the verdict is not ready or inconclusive.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Reason {
-    BothPass,
-    BothFail,
-    UntestableEnd,
-    Untestable,
-    HistoryEnds,
-    NoCulprit,
-    Contradictory,
-    TooFlaky,
-    MaxChecks,
-    /// It is still running, or was stopped.
-    Unfinished,
-}
-
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
-    pub verdict: Verdict,
+    pub verdict: SearchVerdict,
     pub reason: Option<Reason>,
     /// Set only when confirmed.
     pub culprit: Option<Oid>,
     /// `fixed` when the check fails before the culprit and passes from it on.
-    pub change: Option<Change>,
+    pub change: Option<Effect>,
     /// The culprit's parents, the first one first. Under `--first-parent`, only that one.
     pub parents: Vec<Oid>,
     /// The merge that brought the culprit onto its end's first-parent line.
@@ -64,16 +47,16 @@ impl Finding {
         let mut finding = Self::unfinished(investigation, case);
         (finding.reason, finding.suspects) = (None, Vec::new());
         match *conclusion {
-            Conclusion::Ready => finding.verdict = Verdict::Ready,
+            Conclusion::Ready => finding.verdict = SearchVerdict::Ready,
             Conclusion::NotReady(fault) => {
-                (finding.verdict, finding.reason) = (Verdict::NotReady, Some(fault.into()));
+                (finding.verdict, finding.reason) = (SearchVerdict::NotReady, Some(fault));
             }
             Conclusion::Inconclusive {
                 doubt,
                 ref suspects,
                 confidence,
             } => {
-                finding.reason = Some(doubt.into());
+                finding.reason = Some(doubt);
                 (finding.suspects, finding.confidence) = (ids.of_all(suspects), confidence);
             }
             Conclusion::Confirmed {
@@ -83,15 +66,15 @@ impl Finding {
             } => {
                 let graph = search.graph();
                 let landed_in = graph.landing_merge(commit, search.end_containing(commit));
-                finding.verdict = Verdict::Confirmed;
+                finding.verdict = SearchVerdict::Confirmed;
                 finding.culprit = Some(ids.of(commit));
                 finding.parents = ids.of_all(graph.parents(commit));
                 finding.is_merge = finding.parents.len() > 1;
                 finding.landed_in = landed_in.map(|merge| ids.of(merge));
                 (finding.change, finding.confidence) = (Some(change), Some(confidence));
                 let failing = match change {
-                    Change::Broke => finding.culprit,
-                    Change::Fixed => finding.parents.first().copied(),
+                    Effect::Broke => finding.culprit,
+                    Effect::Fixed => finding.parents.first().copied(),
                 };
                 finding.failure = headline(investigation, case, failing).or(finding.failure);
             }
@@ -106,7 +89,7 @@ impl Finding {
             .into_iter()
             .map(|end| headline(investigation, case, Some(end)));
         Self {
-            verdict: Verdict::Inconclusive,
+            verdict: SearchVerdict::Inconclusive,
             reason: Some(Reason::Unfinished),
             culprit: None,
             change: None,
@@ -124,34 +107,12 @@ impl Finding {
     /// Whether more checks could change it.
     pub fn is_resumable(&self) -> bool {
         let ran_out = [Reason::MaxChecks, Reason::TooFlaky, Reason::Unfinished];
-        self.verdict == Verdict::Ready || self.reason.is_some_and(|why| ran_out.contains(&why))
+        self.verdict == SearchVerdict::Ready
+            || self.reason.is_some_and(|why| ran_out.contains(&why))
     }
 }
 
 fn headline(investigation: &Investigation, case: &Case, commit: Option<Oid>) -> Option<String> {
     let failure = case.last_run(commit?, super::Outcome::Bad)?;
     Some(investigation.judge.headline(&failure.execution))
-}
-
-impl From<EndsFault> for Reason {
-    fn from(fault: EndsFault) -> Self {
-        match fault {
-            EndsFault::BothPass => Self::BothPass,
-            EndsFault::BothFail => Self::BothFail,
-            EndsFault::Untestable => Self::UntestableEnd,
-        }
-    }
-}
-
-impl From<Doubt> for Reason {
-    fn from(doubt: Doubt) -> Self {
-        match doubt {
-            Doubt::Untestable => Self::Untestable,
-            Doubt::HistoryEnds => Self::HistoryEnds,
-            Doubt::NoCulprit => Self::NoCulprit,
-            Doubt::Contradictory => Self::Contradictory,
-            Doubt::TooFlaky => Self::TooFlaky,
-            Doubt::MaxChecks => Self::MaxChecks,
-        }
-    }
 }

@@ -1,7 +1,7 @@
 //! Turns the facts of a run into good, bad or untestable, by comparing it with the ends.
 
-use super::likeness::{Baseline, Symptoms};
-use super::receipt::{Ending, Excuse, Execution, Job, Receipt};
+use super::receipt::{Ending, Execution, Job, Receipt, WhyUntestable};
+use super::same_failure::{Baseline, Symptoms};
 use super::search::{Outcome, Phase};
 use crate::outside::git::Oid;
 
@@ -88,21 +88,21 @@ impl Judge {
         headline.map_or(ending, |line| line.chars().take(300).collect())
     }
 
-    fn excuse(&self, job: &Job, execution: &Execution) -> Option<Excuse> {
+    fn excuse(&self, job: &Job, execution: &Execution) -> Option<WhyUntestable> {
         let at_an_end = job.phase == Phase::Ends;
         match (execution.ending, execution.exit_code) {
-            (Ending::NotStarted, _) => Some(Excuse::NotStarted),
-            (Ending::SetupFailed, _) => Some(Excuse::SetupFailed),
+            (Ending::NotStarted, _) => Some(WhyUntestable::NotStarted),
+            (Ending::SetupFailed, _) => Some(WhyUntestable::SetupFailed),
             (Ending::TimedOut, _) => {
                 let is_failing_end = at_an_end && (job.commit == self.bad || self.bad_passes);
-                (!is_failing_end && !self.an_end_hangs).then_some(Excuse::TimedOut)
+                (!is_failing_end && !self.an_end_hangs).then_some(WhyUntestable::TimedOut)
             }
             (Ending::Exited, Some(0)) => None,
-            (Ending::Exited, Some(UNTESTABLE)) => Some(Excuse::Skipped),
+            (Ending::Exited, Some(UNTESTABLE)) => Some(WhyUntestable::Skipped),
             (Ending::Exited, _) => match execution.expected {
-                Some(matched) => (!matched).then_some(Excuse::Unexpected),
+                Some(matched) => (!matched).then_some(WhyUntestable::Unexpected),
                 None if at_an_end || self.is_familiar(&execution.output) => None,
-                None => Some(Excuse::DifferentFault),
+                None => Some(WhyUntestable::DifferentFault),
             },
         }
     }

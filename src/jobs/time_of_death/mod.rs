@@ -1,40 +1,53 @@
 //! `git time-of-death`: the commit, then the hunk, that broke a check.
 //!
-//! [`begin`] turns a request into a saved case. [`investigate`] then asks the pure [`search`] what
-//! to run, has a [`Runner`] run it in a [`workspace`], and appends each receipt to the case, from
-//! which a [`Report`] can be made at any moment.
+//! The jobs are [`search()`] and [`resume`], [`replay()`] and [`autopsy()`], those on saved cases
+//! ([`show`], [`diff`], [`list`], [`forget`]) and [`worker`].
+//!
+//! A search turns its request into a saved case. The `driver` then asks the pure `search` module
+//! what to run, has it run in a `workspace`, and appends each receipt to the case, from which a
+//! [`Report`] can be made at any moment.
 
-pub mod advice;
+mod advice;
 pub mod autopsy;
 pub mod case;
 pub mod cause;
 mod diagnosis;
-pub mod driver;
+mod driver;
+mod event;
 pub mod finding;
-pub mod history;
-pub mod investigation;
-pub mod judge;
-mod likeness;
+mod history;
+mod investigate;
+mod investigation;
+mod judge;
 pub mod postmortem;
 pub mod receipt;
 pub mod recipe;
+mod remote;
 pub mod replay;
 pub mod report;
 mod request;
 mod runner;
+mod same_failure;
+mod saved;
 pub mod search;
 #[cfg(feature = "temporal")]
 mod temporal;
 #[cfg(test)]
 mod tests;
 mod tracing;
-pub mod trial;
-pub mod venue;
-pub mod workspace;
+mod trial;
+pub mod wording;
+mod workspace;
 
-pub use case::{Case, OpenCase, Store};
-pub use driver::{Event, Limits, investigate};
-pub use report::{Report, list};
-pub use request::{Check, MOST_JOBS, Request, begin};
-pub use runner::LocalRunner;
+pub use autopsy::{AutopsyRequest, autopsy};
+use case::{Case, OpenCase};
+pub use driver::Limits;
+pub use event::{Event, Progress};
+pub use investigate::{ResumeRequest, resume, search};
+pub use remote::{WorkerRequest, Workers, worker};
+pub use replay::{Proposal, ReplayRequest, replay};
+pub use report::Report;
+pub use request::{Check, SearchRequest, parse_jobs, parse_time};
+use runner::LocalRunner;
+pub use saved::{CaseRequest, ListRequest, diff, forget, list, show};
 pub use search::{Outcome, Phase};

@@ -56,7 +56,7 @@ pub enum Ending {
 /// Why a run says nothing about its commit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Excuse {
+pub enum WhyUntestable {
     /// It exited with 125.
     Skipped,
     TimedOut,
@@ -67,7 +67,7 @@ pub enum Excuse {
     Unexpected,
 }
 
-impl Excuse {
+impl WhyUntestable {
     pub fn phrase(self) -> &'static str {
         match self {
             Self::Skipped => "exits with 125",
@@ -87,7 +87,7 @@ pub struct Receipt {
     pub outcome: Outcome,
     /// Set when the outcome is untestable.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reason: Option<Excuse>,
+    pub reason: Option<WhyUntestable>,
     /// What was done to the commit's files first, in words. Such a run is no test of the commit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub altered: Option<String>,

@@ -4,22 +4,23 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::case::{Case, CommitSummary, End, Notice, Store};
-use super::finding::{Finding, Reason, Verdict};
+use super::case::{Case, CommitSummary, End, Notice};
+use super::finding::{Finding, SearchVerdict};
 use super::history::History;
 use super::postmortem::Postmortem;
 use super::receipt::Receipt;
 use super::recipe::Recipe;
-use super::search::{Change, Outcome, Side};
-use crate::base::context::Context;
+use super::search::{Counts, Effect, Outcome, Reason, Side};
+use super::wording;
 use crate::base::date::Date;
 use crate::base::error::Result;
 use crate::base::redact::redact;
 use crate::base::text::count;
-use crate::outside::git::{Oid, Repo};
+use crate::outside::git::Oid;
 
 /// All of its text is redacted.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct Report {
     pub case: String,
     pub state: State,
@@ -28,6 +29,9 @@ pub struct Report {
     #[serde(flatten)]
     pub finding: Finding,
     pub resumable: bool,
+    /// Some process is adding to the case.
+    #[serde(skip)]
+    pub in_use: bool,
     pub repository: String,
     pub created: Date,
     pub good: End,
@@ -40,6 +44,10 @@ pub struct Report {
     /// The search's own, without narrowing and replays.
     pub checks: usize,
     pub check_time_ms: u64,
+    /// `16 checks in 1.2 s · confidence 99.2%`, narrowing included.
+    pub effort: String,
+    /// `99.2%`
+    pub confidence_in_words: Option<String>,
     /// Every commit that was tested or that the finding names.
     pub commits: BTreeMap<Oid, Tested>,
     /// The range from oldest to newest, with long runs of untested commits as one mark.
@@ -65,15 +73,9 @@ pub struct Tested {
     #[serde(flatten)]
     pub summary: CommitSummary,
     #[serde(flatten)]
-    pub runs: Runs,
-}
-
-/// The search's runs of one commit.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-pub struct Runs {
-    pub passes: usize,
-    pub failures: usize,
-    pub untestable: usize,
+    pub runs: Counts,
+    /// `fails 3 of 3`
+    pub runs_in_words: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -98,8 +100,18 @@ pub enum MarkState {
     Culprit,
 }
 
+impl From<Outcome> for MarkState {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Good => Self::Good,
+            Outcome::Bad => Self::Bad,
+            Outcome::Untestable => Self::Untestable,
+        }
+    }
+}
+
 impl Report {
-    pub fn of(case: &Case) -> Result<Self> {
+    pub(super) fn of(case: &Case) -> Result<Self> {
         let header = &case.header;
         let history = case.history()?;
         let finding = finding_of(case)?;
@@ -107,13 +119,15 @@ impl Report {
         let commits = case.commits.iter().map(|(&commit, summary)| {
             let runs = runs.get(&commit).copied().unwrap_or_default();
             let summary = summary.clone();
-            (commit, Tested { summary, runs })
+            (
+                commit,
+                Tested {
+                    summary,
+                    runs,
+                    runs_in_words: runs.in_words(),
+                },
+            )
         });
-        let searched = || {
-            case.receipts
-                .iter()
-                .filter(|receipt| receipt.is_of_search())
-        };
         let (recipe, hidden_in_recipe) = redacted(&header.recipe);
         let in_receipts = case.receipts.iter().map(|r| r.execution.secrets_hidden);
         let in_commits = case.commits.values().map(|commit| commit.secrets_hidden);
@@ -131,6 +145,7 @@ impl Report {
             state: state_of(case),
             summary: summary(case, &finding),
             resumable: finding.is_resumable() || postmortem.is_unfinished,
+            in_use: case.in_use,
             repository: header.repository.clone(),
             created: header.created,
             good: header.good.clone(),
@@ -141,10 +156,13 @@ impl Report {
                 .nodes()
                 .filter(|&n| graph.side(n) != Side::Shared)
                 .count(),
-            checks: searched().count(),
-            check_time_ms: searched()
+            checks: case.search_receipts().count(),
+            check_time_ms: case
+                .search_receipts()
                 .map(|r| r.execution.duration_ms)
                 .fold(0, u64::saturating_add),
+            effort: effort(case, &finding)?,
+            confidence_in_words: finding.confidence.map(wording::percent),
             commits: commits.collect(),
             strip: strip(case, &history, &runs, &finding),
             receipts: case.receipts.clone(),
@@ -160,15 +178,33 @@ impl Report {
 
     /// Whether the exit status is 0.
     pub fn is_answered(&self) -> bool {
-        matches!(self.finding.verdict, Verdict::Confirmed | Verdict::Ready)
+        matches!(
+            self.finding.verdict,
+            SearchVerdict::Confirmed | SearchVerdict::Ready
+        )
     }
 
-    pub fn runs(&self, commit: Oid) -> Runs {
+    pub fn runs(&self, commit: Oid) -> Counts {
         self.commits
             .get(&commit)
             .map(|c| c.runs)
             .unwrap_or_default()
     }
+}
+
+fn effort(case: &Case, finding: &Finding) -> Result<String> {
+    let checks = count(case.finding_receipts().count(), "check");
+    let mut effort = format!(
+        "{checks} in {}",
+        wording::duration(case.time_taken()?.as_millis())
+    );
+    effort.extend(
+        finding
+            .confidence
+            .map(|odds| format!(" · confidence {}", wording::percent(odds))),
+    );
+    effort.extend(finding.flaky.then_some(" · the check is flaky"));
+    Ok(effort)
 }
 
 fn finding_of(case: &Case) -> Result<Finding> {
@@ -186,19 +222,13 @@ fn state_of(case: &Case) -> State {
     }
 }
 
-fn runs_by_commit(case: &Case) -> BTreeMap<Oid, Runs> {
-    let mut by_commit = BTreeMap::<Oid, Runs>::new();
-    for receipt in case
-        .receipts
-        .iter()
-        .filter(|receipt| receipt.is_of_search())
-    {
-        let runs = by_commit.entry(receipt.commit).or_default();
-        match receipt.outcome {
-            Outcome::Good => runs.passes += 1,
-            Outcome::Bad => runs.failures += 1,
-            Outcome::Untestable => runs.untestable += 1,
-        }
+fn runs_by_commit(case: &Case) -> BTreeMap<Oid, Counts> {
+    let mut by_commit = BTreeMap::<Oid, Counts>::new();
+    for receipt in case.search_receipts() {
+        by_commit
+            .entry(receipt.commit)
+            .or_default()
+            .record(receipt.outcome);
     }
     by_commit
 }
@@ -223,7 +253,7 @@ fn redacted(recipe: &Recipe) -> (Recipe, usize) {
 fn strip(
     case: &Case,
     history: &History,
-    runs: &BTreeMap<Oid, Runs>,
+    runs: &BTreeMap<Oid, Counts>,
     finding: &Finding,
 ) -> Vec<Mark> {
     let graph = &history.graph;
@@ -246,13 +276,13 @@ fn strip(
             None if graph.side(node) == Side::Shared => continue,
             None => MarkState::Untested,
             Some(_) if finding.culprit == Some(commit) => MarkState::Culprit,
-            Some(Runs {
+            Some(Counts {
                 passes: 0,
                 failures: 0,
                 ..
             }) => MarkState::Untestable,
-            Some(Runs { passes: 0, .. }) => MarkState::Bad,
-            Some(Runs { failures: 0, .. }) => MarkState::Good,
+            Some(Counts { passes: 0, .. }) => MarkState::Bad,
+            Some(Counts { failures: 0, .. }) => MarkState::Good,
             Some(_) => MarkState::Mixed,
         };
         let is_named = state != MarkState::Untested || case.commits.contains_key(&commit);
@@ -278,7 +308,7 @@ fn summary(case: &Case, finding: &Finding) -> String {
     let left = format!("{} left", count(suspects, "suspect"));
     let Some(reason) = finding.reason else {
         return match (finding.culprit, finding.change) {
-            (Some(fix), Some(Change::Fixed)) => format!("Fixed by {}", case.describe(fix)),
+            (Some(fix), Some(Effect::Fixed)) => format!("Fixed by {}", case.describe(fix)),
             (Some(culprit), _) => format!("Broken by {}", case.describe(culprit)),
             (None, _) => "The check tells the two ends apart.".to_owned(),
         };
@@ -322,6 +352,7 @@ fn summary(case: &Case, finding: &Finding) -> String {
 }
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct CaseList {
     /// Newest first.
     pub cases: Vec<CaseSummary>,
@@ -330,10 +361,11 @@ pub struct CaseList {
 }
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct CaseSummary {
     pub case: String,
     pub state: State,
-    pub verdict: Verdict,
+    pub verdict: SearchVerdict,
     pub summary: String,
     pub culprit: Option<Oid>,
     pub repository: String,
@@ -344,23 +376,7 @@ pub struct CaseSummary {
     pub checks: usize,
 }
 
-/// The cases of one repository, or of all.
-pub fn list(context: &Context, repo: Option<&Repo>) -> Result<CaseList> {
-    let store = Store::new(&context.env)?;
-    let (mut cases, mut unreadable) = (Vec::new(), Vec::new());
-    for id in store.ids(repo)? {
-        match store.load(&id).and_then(|case| summarise(&case)) {
-            Ok(summary) => cases.push(summary),
-            Err(error) => {
-                context.notices.warning(&error.message);
-                unreadable.push(id);
-            }
-        }
-    }
-    Ok(CaseList { cases, unreadable })
-}
-
-fn summarise(case: &Case) -> Result<CaseSummary> {
+pub(super) fn summarise(case: &Case) -> Result<CaseSummary> {
     let (header, finding) = (case.header.clone(), finding_of(case)?);
     Ok(CaseSummary {
         case: header.id,
@@ -373,6 +389,6 @@ fn summarise(case: &Case) -> Result<CaseSummary> {
         good: header.good,
         bad: header.bad,
         check: redacted(&header.recipe).0.check_in_words(),
-        checks: case.receipts.iter().filter(|r| r.is_of_search()).count(),
+        checks: case.search_receipts().count(),
     })
 }

@@ -12,12 +12,6 @@ use crate::base::error::Result;
 use crate::base::sync::lock;
 use crate::outside::git::Repo;
 
-/// It is called from as many threads at once as there are jobs.
-pub trait Runner: Sync {
-    /// A check that fails is a result. An error stops the search, which can be resumed.
-    fn run(&self, job: &Job, limit: &TimeLimit) -> Result<Execution>;
-}
-
 /// Runs checks on this machine, making a clone whenever none is free. Dropping it removes them.
 pub struct LocalRunner<'a> {
     context: &'a Context,
@@ -60,10 +54,9 @@ impl<'a> LocalRunner<'a> {
         idle().push(workspace);
         result
     }
-}
 
-impl Runner for LocalRunner<'_> {
-    fn run(&self, job: &Job, limit: &TimeLimit) -> Result<Execution> {
+    /// A check that fails is a result. An error stops the search, which can be resumed.
+    pub fn run(&self, job: &Job, limit: &TimeLimit) -> Result<Execution> {
         self.with_workspace(|workspace| workspace.run(job, limit))
     }
 }

@@ -3,10 +3,10 @@
 use std::time::Instant;
 
 use super::autopsy::{Hypothesis, QuoteVerdict};
-use super::case::{OpenCase, Record};
-use super::finding::Verdict;
+use super::case::{LogEntry, OpenCase};
+use super::finding::SearchVerdict;
 use super::receipt::{Ending, Receipt};
-use super::search::{Outcome, Phase};
+use super::search::Outcome;
 use crate::base::context::Context;
 use crate::outside::model::Reply;
 use crate::outside::trace::{Fact, Span, Trace};
@@ -19,14 +19,14 @@ impl OpenCase {
     }
 }
 
-pub fn observe(trace: &Trace, record: &Record) {
+pub fn observe(trace: &Trace, record: &LogEntry) {
     match record {
-        Record::Receipt(receipt) => trace.add(check(receipt)),
-        Record::Finding(finding) => trace.conclude(match finding.verdict {
-            Verdict::Confirmed => "confirmed",
-            Verdict::Inconclusive => "inconclusive",
-            Verdict::Ready => "ready",
-            Verdict::NotReady => "not_ready",
+        LogEntry::Receipt(receipt) => trace.add(check(receipt)),
+        LogEntry::Finding(finding) => trace.conclude(match finding.verdict {
+            SearchVerdict::Confirmed => "confirmed",
+            SearchVerdict::Inconclusive => "inconclusive",
+            SearchVerdict::Ready => "ready",
+            SearchVerdict::NotReady => "not_ready",
         }),
         _ => {}
     }
@@ -34,13 +34,8 @@ pub fn observe(trace: &Trace, record: &Record) {
 
 fn check(receipt: &Receipt) -> Span {
     let execution = &receipt.execution;
-    let outcome = match receipt.outcome {
-        Outcome::Good => "good",
-        Outcome::Bad => "bad",
-        Outcome::Untestable => "untestable",
-    };
     let mut facts = vec![
-        ("outcome", Fact::Word(outcome)),
+        ("outcome", Fact::Word(receipt.outcome.word())),
         ("clean", Fact::Flag(execution.clean)),
         ("remote", Fact::Flag(execution.worker.is_some())),
         (
@@ -52,13 +47,7 @@ fn check(receipt: &Receipt) -> Span {
     facts.extend(exit_code.map(|code| ("exit_code", Fact::Count(code))));
     Span {
         operation: "check",
-        name: match receipt.phase {
-            Phase::Ends => "ends",
-            Phase::Search => "search",
-            Phase::Confirm => "confirm",
-            Phase::Narrow => "narrow",
-            Phase::Replay => "replay",
-        },
+        name: receipt.phase.word(),
         took: execution.duration(),
         // A check that fails has done its job.
         has_failed: receipt.outcome == Outcome::Untestable,

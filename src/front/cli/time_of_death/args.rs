@@ -9,9 +9,9 @@ use clap::Parser;
 use super::postmortem::{Format, ReplayArgs};
 use super::temporal::{TemporalFlags, WorkerArgs};
 use crate::base::error::{Error, Result};
-use crate::base::settings::Settings;
 use crate::front::cli::{CommonFlags, ModelFlags};
-use crate::jobs::time_of_death::{Check, Limits, MOST_JOBS, Request};
+use crate::jobs::time_of_death::{Check, Limits, SearchRequest, parse_jobs, parse_time};
+use crate::outside::model::ModelChoice;
 
 const USAGE: &str = "git time-of-death GOOD BAD [OPTIONS] -- COMMAND [ARG]...
        git time-of-death GOOD BAD [OPTIONS] --check SCRIPT
@@ -164,7 +164,7 @@ pub struct SearchArgs {
     no_narrow: bool,
 
     #[command(flatten)]
-    pub temporal: TemporalFlags,
+    temporal: TemporalFlags,
 }
 
 #[derive(Debug, Clone, Copy, clap::Args)]
@@ -209,7 +209,7 @@ impl Pace {
 }
 
 impl SearchArgs {
-    pub fn resolve(self, model: &ModelFlags, settings: &Settings) -> Result<(Request, Limits)> {
+    pub fn into_request(self, model: ModelChoice, fetch: bool) -> Result<SearchRequest> {
         let example = "as in 'git time-of-death v1.0 HEAD -- npm test'";
         let Some((good, bad)) = ends(self.good, self.bad) else {
             return Err(Error::usage("a search needs two commits, GOOD and BAD")
@@ -225,27 +225,25 @@ impl SearchArgs {
             }
             None => Check::Command(self.command),
         };
-        let jobs = configured(settings, "timeOfDeath.jobs", parse_jobs)?;
-        let timeout = configured(settings, "timeOfDeath.timeout", parse_time)?;
-        let request = Request {
+        Ok(SearchRequest {
+            fetch,
             setup: self.setup,
             keep: self.keep,
             carry: self.carry,
             copy_dependencies: !self.no_deps,
             expect: self.expect,
-            jobs: self.pace.jobs.or(jobs).unwrap_or(1),
             repeat: self.repeat,
-            timeout: self.timeout.or(timeout),
+            timeout: self.timeout,
             first_parent: self.first_parent,
-            narrow: !self.no_narrow && settings.config_bool("timeOfDeath.narrow")?.unwrap_or(true),
-            model: model.model.clone(),
-            ..Request::new(good, bad, check)
-        };
-        let limits = Limits {
-            ready_only: self.ready,
-            ..self.pace.limits()
-        };
-        Ok((request, limits))
+            narrow: !self.no_narrow,
+            limits: Limits {
+                ready_only: self.ready,
+                ..self.pace.limits()
+            },
+            workers: self.temporal.workers(),
+            model,
+            ..SearchRequest::new(good, bad, check)
+        })
     }
 }
 
@@ -260,46 +258,9 @@ fn ends(first: Option<String>, second: Option<String>) -> Option<(String, String
     (!bad.starts_with('.')).then(|| (or_head(good), or_head(bad)))
 }
 
-fn configured<T>(
-    settings: &Settings,
-    key: &str,
-    parse: fn(&str) -> Result<T, String>,
-) -> Result<Option<T>> {
-    let parse = |text| {
-        parse(text).map_err(|cause| {
-            Error::usage(format!("bad value '{text}' for {key}: {cause}"))
-                .hint(format!("correct or unset {key}"))
-        })
-    };
-    settings.config(key).map(parse).transpose()
-}
-
 fn parse_count(text: &str) -> Result<usize, String> {
     let count = text.parse::<u32>().ok().filter(|&count| count > 0);
     count
         .map(|count| count as usize)
         .ok_or_else(|| "give a whole number, 1 or more".to_owned())
-}
-
-pub fn parse_jobs(text: &str) -> Result<usize, String> {
-    let jobs = parse_count(text).ok().filter(|&jobs| jobs <= MOST_JOBS);
-    jobs.ok_or_else(|| format!("give a number from 1 to {MOST_JOBS}"))
-}
-
-/// A bare number is seconds.
-fn parse_time(text: &str) -> Result<Duration, String> {
-    let digits = text.trim_end_matches(char::is_alphabetic);
-    let unit = match &text[digits.len()..] {
-        "ms" => Some(0.001),
-        "" | "s" => Some(1.0),
-        "m" | "min" => Some(60.0),
-        "h" => Some(3600.0),
-        _ => None,
-    };
-    let seconds = unit
-        .zip(digits.trim().parse::<f64>().ok())
-        .map(|(unit, number)| unit * number);
-    let time = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    time.filter(|time| time.as_millis() > 0)
-        .ok_or_else(|| "write a time such as 90s, 5m or 1.5h".to_owned())
 }

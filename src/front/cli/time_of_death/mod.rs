@@ -1,26 +1,21 @@
-//! `git time-of-death`.
+//! `git time-of-death`: requests from the command line, and events and reports onto the screen.
 
 mod args;
 mod postmortem;
 mod temporal;
 
 use std::ffi::OsString;
-use std::path::Path;
-use std::time::Instant;
 
+use args::Action;
 pub use args::TimeOfDeathArgs;
-use args::{Action, ShowArgs};
 
-use super::{Command, CommonFlags, Invocation, ModelFlags, Status};
+use super::{Command, CommonFlags, Invocation, Status};
 use crate::base::error::Result;
-use crate::front::render::time_of_death as draw;
-use crate::front::render::to_json;
-use crate::jobs::time_of_death::cause::Budget;
-use crate::jobs::time_of_death::venue::Venue;
+use crate::front::render::{Screen, postmortem as draw_later, time_of_death as draw, to_json};
 use crate::jobs::time_of_death::{
-    self, Case, Event, Limits, LocalRunner, OpenCase, Report, Store, workspace,
+    self as jobs, AutopsyRequest, CaseRequest, Event, ListRequest, Report, ResumeRequest,
 };
-use crate::outside::git::Repo;
+use crate::outside::model::ModelChoice;
 
 impl Command for TimeOfDeathArgs {
     const NAME: &'static str = "time-of-death";
@@ -35,15 +30,19 @@ impl Command for TimeOfDeathArgs {
     }
 
     fn run(self, invocation: &Invocation) -> Result<Status> {
-        let context = &invocation.context;
+        let (context, fetch) = (&invocation.context, invocation.flags.fetch);
+        let model = ModelChoice::from_flags(self.model.model, self.model.no_model);
+        let named = |case| CaseRequest {
+            case,
+            repository: None,
+            fetch,
+        };
         match self.action {
             None => {
-                let server = self.search.temporal.server(context)?;
-                let (request, limits) = self.search.resolve(&self.model, &context.settings)?;
-                let repo = invocation.repo(None)?;
-                let mut case = time_of_death::begin(context, &repo, &request)?;
-                Venue::change(context, &mut case, server)?;
-                search(invocation, &repo, case, limits, &self.model)
+                let request = self.search.into_request(model, fetch)?;
+                investigate(invocation, |on_event| {
+                    jobs::search(context, &request, on_event)
+                })
             }
             Some(Action::Resume {
                 case,
@@ -51,121 +50,144 @@ impl Command for TimeOfDeathArgs {
                 temporal,
                 no_temporal,
             }) => {
-                let server = temporal.server(context)?;
-                let (mut case, repo) = open_case(invocation, case.as_deref())?;
-                if server.is_some() || no_temporal {
-                    Venue::change(context, &mut case, server)?;
-                }
-                search(invocation, &repo, case, pace.limits(), &self.model)
+                let request = ResumeRequest {
+                    case: named(case),
+                    limits: pace.limits(),
+                    workers: temporal.workers(),
+                    run_here: no_temporal,
+                    model,
+                };
+                investigate(invocation, |on_event| {
+                    jobs::resume(context, &request, on_event)
+                })
             }
-            Some(Action::List { all }) => list(invocation, all),
-            Some(Action::Show(args)) => show(invocation, &args),
-            Some(Action::Replay(args)) => postmortem::replay(invocation, &args),
-            Some(Action::Autopsy { case }) => {
-                postmortem::autopsy(invocation, case.as_deref(), &self.model)
+            Some(Action::List { all }) => {
+                let cases = jobs::list(
+                    context,
+                    &ListRequest {
+                        repository: None,
+                        all,
+                    },
+                )?;
+                invocation.show(&cases, |screen, cases| draw::list(screen, cases, all))?;
+                Ok(Status::Answered)
             }
-            Some(Action::Forget { case }) => forget(invocation, &case),
-            Some(Action::Worker(args)) => temporal::work(invocation, args),
+            Some(Action::Show(args)) => {
+                postmortem::show(invocation, &named(args.case.clone()), &args)
+            }
+            Some(Action::Replay(args)) => {
+                postmortem::replay(invocation, named(args.case.clone()), args)
+            }
+            Some(Action::Autopsy { case }) => autopsy(
+                invocation,
+                &AutopsyRequest {
+                    case: named(case),
+                    model,
+                },
+            ),
+            Some(Action::Forget { case }) => {
+                invocation.show(&jobs::forget(context, &named(Some(case)))?, |screen, it| {
+                    screen.line(format!("Forgot case {}.", it.forgotten));
+                })?;
+                Ok(Status::Answered)
+            }
+            Some(Action::Worker(args)) => {
+                invocation.catch_interrupts()?;
+                jobs::worker(context, &args.into_request()?).map(|()| Status::Answered)
+            }
         }
     }
 }
 
-fn search(
+fn investigate(
     invocation: &Invocation,
-    repo: &Repo,
-    mut case: OpenCase,
-    limits: Limits,
-    model: &ModelFlags,
+    job: impl FnOnce(&mut dyn FnMut(Event)) -> Result<Report>,
 ) -> Result<Status> {
-    let (context, terminal) = (&invocation.context, &invocation.terminal);
     invocation.catch_interrupts()?;
-    let (began, saved_checks) = (Instant::now(), case.receipts.len());
-    let runner = LocalRunner::for_case(context, repo, &case);
-    time_of_death::investigate(context, repo, &mut case, &runner, limits, &mut |event| {
-        if let Event::Progress(progress) = event {
-            context.notices.progress(&draw::progress(&progress));
+    let (mut sections, mut found) = (Sections::new(invocation), None);
+    let ended = job(&mut |event| {
+        if let Event::Found(report) = event {
+            found = Some(report.clone());
         }
+        sections.show(event);
+    });
+    // The verdict is worth having even if a later step failed or was stopped.
+    if let Some(report) = ended.as_ref().ok().or(found.as_ref()) {
+        sections.finish(report, |screen| draw::footer(screen, report))?;
+    }
+    ended.map(|report| Status::answered_if(report.is_answered()))
+}
+
+fn autopsy(invocation: &Invocation, request: &AutopsyRequest) -> Result<Status> {
+    invocation.catch_interrupts()?;
+    let mut sections = Sections::new(invocation);
+    let autopsy = jobs::autopsy(&invocation.context, request, &mut |event| {
+        sections.show(event)
     })?;
-    if !invocation.flags.json {
+    sections.finish(&autopsy, |screen| {
+        draw_later::secrets(screen, autopsy.secrets_hidden)
+    })?;
+    Ok(Status::Answered)
+}
+
+/// Prints each part of an answer as it comes, or under `--json` the whole at the end.
+struct Sections<'a> {
+    invocation: &'a Invocation,
+    is_first: bool,
+    /// The first failure to print, which is no reason to stop the checks.
+    printed: Result<()>,
+}
+
+impl<'a> Sections<'a> {
+    fn new(invocation: &'a Invocation) -> Self {
+        Self {
+            invocation,
+            is_first: true,
+            printed: Ok(()),
+        }
+    }
+
+    fn show(&mut self, event: Event) {
+        match event {
+            Event::Progress(progress) => {
+                self.invocation.context.notices.progress(&progress.summary)
+            }
+            Event::Found(report) => self.print(|screen| draw::verdict(screen, report)),
+            Event::Replayed(replay) => self.print(|screen| draw_later::replay(screen, replay)),
+            Event::Observed(autopsy) => self.print(|screen| draw_later::observed(screen, autopsy)),
+            Event::Examined(autopsy) => {
+                self.print(|screen| draw_later::hypothesis(screen, autopsy))
+            }
+            _ => {}
+        }
+    }
+
+    fn finish(
+        mut self,
+        report: &impl serde::Serialize,
+        footer: impl FnOnce(&mut Screen),
+    ) -> Result<()> {
+        if self.invocation.flags.json {
+            return self.invocation.terminal.print_document(&to_json(report)?);
+        }
+        self.print(footer);
+        self.printed
+    }
+
+    fn print(&mut self, draw: impl FnOnce(&mut Screen)) {
+        let terminal = &self.invocation.terminal;
         let mut screen = terminal.screen();
-        draw::verdict(&mut screen, &Report::of(&case)?);
-        terminal.print(&screen)?;
+        draw(&mut screen);
+        if self.invocation.flags.json || screen.is_empty() || self.printed.is_err() {
+            return;
+        }
+        let gap = if std::mem::take(&mut self.is_first) {
+            ""
+        } else {
+            "\n"
+        };
+        self.printed = terminal
+            .print_document(gap)
+            .and_then(|()| terminal.print(&screen));
     }
-
-    let new_checks = case.receipts.len() - saved_checks;
-    let budget = Budget {
-        search_took: began.elapsed(),
-        max_checks: limits
-            .max_checks
-            .map(|most| most.saturating_sub(new_checks)),
-    };
-    // The verdict stands, and is worth having, even if a later step fails or is stopped.
-    let later = postmortem::after_the_verdict(invocation, repo, &mut case, runner, budget, model);
-    let report = Report::of(&case)?;
-    postmortem::print(invocation, |screen| draw::footer(screen, &report))?;
-    if invocation.flags.json {
-        terminal.print_document(&to_json(&report)?)?;
-    }
-    later.map(|()| Status::answered_if(report.is_answered()))
-}
-
-fn list(invocation: &Invocation, all: bool) -> Result<Status> {
-    let repo = (!all).then(|| invocation.repo(None)).transpose();
-    let repo = repo.map_err(|error| error.hint("--all lists the cases of every repository"))?;
-    let cases = time_of_death::list(&invocation.context, repo.as_ref())?;
-    invocation.show(&cases, |screen, cases| draw::list(screen, cases, all))?;
-    Ok(Status::Answered)
-}
-
-fn show(invocation: &Invocation, args: &ShowArgs) -> Result<Status> {
-    if let Some(format) = args.format {
-        return postmortem::export(invocation, args, format);
-    }
-    let report = Report::of(&load_case(invocation, args.case.as_deref())?)?;
-    invocation.show(&report, draw::case)?;
-    Ok(Status::answered_if(report.is_answered()))
-}
-
-fn forget(invocation: &Invocation, name: &str) -> Result<Status> {
-    let (store, id) = find_case(invocation, Some(name))?;
-    // A damaged case can be forgotten too.
-    let case = store.load(&id).ok();
-    store.forget(&id)?;
-    case.inspect(|case| Venue::leave(&invocation.context, case));
-    workspace::clear_abandoned(&invocation.context.env);
-    invocation.show(&serde_json::json!({ "forgotten": id }), |screen, _| {
-        screen.line(format!("Forgot case {id}."));
-    })?;
-    Ok(Status::Answered)
-}
-
-fn find_case(invocation: &Invocation, name: Option<&str>) -> Result<(Store, String)> {
-    let store = Store::new(&invocation.context.env)?;
-    let id = store.find(name, || invocation.repo(None))?;
-    Ok((store, id))
-}
-
-fn load_case(invocation: &Invocation, name: Option<&str>) -> Result<Case> {
-    let (store, id) = find_case(invocation, name)?;
-    store.load(&id)
-}
-
-/// A case to add to, with its repository, wherever the user stands.
-fn open_case(invocation: &Invocation, name: Option<&str>) -> Result<(OpenCase, Repo)> {
-    let (store, id) = find_case(invocation, name)?;
-    let case = store.open(&id)?;
-    let header = &case.header;
-    // If the repository has moved, the current one will do as long as it has the commits.
-    let has_the_ends = |repo: &Repo| {
-        [&header.good, &header.bad]
-            .iter()
-            .all(|end| repo.commit(end.commit).is_ok())
-    };
-    let repo = invocation
-        .repo(Some(Path::new(&header.repository)))
-        .or_else(|error| {
-            let current = invocation.repo(None).ok().filter(has_the_ends);
-            current.ok_or_else(|| error.hint("if the repository has moved, run this inside it"))
-        })?;
-    Ok((case, repo))
 }

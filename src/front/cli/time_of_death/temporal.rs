@@ -4,11 +4,8 @@ use std::ffi::OsString;
 
 use clap::builder::NonEmptyStringValueParser;
 
-use super::args::parse_jobs;
-use crate::base::context::Context;
 use crate::base::error::{Error, Result};
-use crate::front::cli::{Invocation, Status};
-use crate::jobs::time_of_death::venue::{self, Server, Shift};
+use crate::jobs::time_of_death::{WorkerRequest, Workers, parse_jobs};
 
 #[derive(Debug, clap::Args)]
 pub struct TemporalFlags {
@@ -45,22 +42,23 @@ pub struct WorkerArgs {
 }
 
 impl TemporalFlags {
-    pub fn server(&self, context: &Context) -> Result<Option<Server>> {
-        let (namespace, queue) = (self.namespace.as_deref(), self.task_queue.as_deref());
-        let server = |address| Server::named(context, address, namespace, queue);
-        self.temporal.as_deref().map(server).transpose()
+    pub fn workers(self) -> Option<Workers> {
+        Some(Workers {
+            namespace: self.namespace,
+            queue: self.task_queue,
+            ..Workers::new(self.temporal?)
+        })
     }
 }
 
-pub fn work(invocation: &Invocation, args: WorkerArgs) -> Result<Status> {
-    let server = args.server.server(&invocation.context)?;
-    let shift = Shift {
-        server: server.ok_or_else(|| Error::usage("a worker needs --temporal HOST:PORT"))?,
-        repository: args.repo,
-        name: args.name,
-        jobs: args.jobs,
-    };
-    invocation.catch_interrupts()?;
-    venue::work(&invocation.context, shift)?;
-    Ok(Status::Answered)
+impl WorkerArgs {
+    pub fn into_request(self) -> Result<WorkerRequest> {
+        let workers = self.server.workers();
+        let workers = workers.ok_or_else(|| Error::usage("a worker needs --temporal HOST:PORT"))?;
+        Ok(WorkerRequest {
+            name: self.name,
+            jobs: self.jobs,
+            ..WorkerRequest::new(workers, self.repo)
+        })
+    }
 }

@@ -3,8 +3,8 @@
 use super::document::Document;
 use super::report;
 use crate::base::text::count;
-use crate::jobs::time_of_death::replay::Verdict;
-use crate::jobs::time_of_death::search::Change;
+use crate::jobs::time_of_death::replay::ReplayVerdict;
+use crate::jobs::time_of_death::search::Effect;
 use crate::jobs::time_of_death::{Outcome, Report};
 
 const MOST_HUNKS: usize = 5;
@@ -15,7 +15,7 @@ pub fn write(page: &mut Document, report: &Report) {
     page.heading(
         1,
         match (&finding.failure, finding.culprit, finding.change) {
-            (Some(failure), Some(culprit), Some(Change::Broke)) => {
+            (Some(failure), Some(culprit), Some(Effect::Broke)) => {
                 format!("Regression in {}: {failure}", culprit.short())
             }
             (Some(failure), Some(fix), _) => format!("Fails until {}: {failure}", fix.short()),
@@ -51,7 +51,7 @@ pub fn write(page: &mut Document, report: &Report) {
     report::boundary(page, report);
     report::cause(page, report, MOST_HUNKS);
     let mut replays = report.postmortem.replays.iter();
-    if let Some(fix) = replays.rfind(|replay| replay.verdict == Verdict::Fixed) {
+    if let Some(fix) = replays.rfind(|replay| replay.verdict == ReplayVerdict::Fixed) {
         report::replay(page, fix);
     }
     let (checks, version) = (

@@ -9,10 +9,10 @@ use super::{Line, Screen, Tone, citations, pamyo};
 use crate::base::text::count;
 use crate::jobs::time_of_death::Outcome;
 use crate::jobs::time_of_death::autopsy::{Autopsy, Claim, QuoteVerdict};
-use crate::jobs::time_of_death::cause::{Cause, Hunk, LineKind, UndoOutcome};
+use crate::jobs::time_of_death::cause::{Hunk, LineKind, UndoOutcome};
 use crate::jobs::time_of_death::postmortem::Postmortem;
-use crate::jobs::time_of_death::replay::{Applied, Replay, Stage, Verdict};
-use crate::jobs::time_of_death::search::Change;
+use crate::jobs::time_of_death::replay::{Applied, Replay, ReplayVerdict, Stage};
+use crate::jobs::time_of_death::search::Effect;
 
 const INDENT: &str = "  ";
 const MOST_HUNKS: usize = 8;
@@ -24,7 +24,7 @@ const NOT_OBSERVED: &str =
 const UNDO_WARNING: &str = "Undoing a change may bring back what it cured.";
 
 /// All that a saved case has.
-pub fn all(screen: &mut Screen, postmortem: &Postmortem, change: Option<Change>) {
+pub fn all(screen: &mut Screen, postmortem: &Postmortem, change: Option<Effect>) {
     cause(screen, postmortem, change);
     for one in &postmortem.replays {
         replay(screen, one);
@@ -35,35 +35,14 @@ pub fn all(screen: &mut Screen, postmortem: &Postmortem, change: Option<Change>)
     }
 }
 
-fn cause_title(change: Option<Change>) -> &'static str {
+fn cause_title(change: Option<Effect>) -> &'static str {
     match change {
-        Some(Change::Fixed) => "Cause of the fix",
+        Some(Effect::Fixed) => "Cause of the fix",
         _ => "Cause of death",
     }
 }
 
-/// `the parent with just that fails 3 of 3 · 9 checks`
-fn cause_facts(cause: &Cause) -> Option<String> {
-    let (runs, failures) = (cause.runs, cause.failures);
-    let those = if cause.fatal_hunks == 1 {
-        "that"
-    } else {
-        "those"
-    };
-    let tally = match failures {
-        0 => format!("passes {runs} of {runs}"),
-        _ => format!("fails {failures} of {runs}"),
-    };
-    let facts = [
-        (runs > 0).then(|| format!("the parent with just {those} {tally}")),
-        (cause.checks > 0).then(|| count(cause.checks, "more check")),
-        cause.flaky.then(|| "the check is flaky".to_owned()),
-    ];
-    let facts = Vec::from_iter(facts.into_iter().flatten());
-    (!facts.is_empty()).then(|| facts.join(" · "))
-}
-
-pub fn cause(screen: &mut Screen, postmortem: &Postmortem, change: Option<Change>) {
+pub fn cause(screen: &mut Screen, postmortem: &Postmortem, change: Option<Effect>) {
     let Some(cause) = &postmortem.cause else {
         return;
     };
@@ -79,7 +58,7 @@ pub fn cause(screen: &mut Screen, postmortem: &Postmortem, change: Option<Change
         let more = format!("and {}", count(cause.fatal_hunks - MOST_HUNKS, "more hunk"));
         screen.item(INDENT, Line::of(Tone::Dim, more));
     }
-    if let Some(facts) = cause_facts(cause) {
+    if let Some(facts) = cause.facts() {
         screen.item(INDENT, Line::of(Tone::Dim, facts));
     }
     if let Some(undo) = &cause.undo {
@@ -194,9 +173,9 @@ fn absence(line: usize) -> &'static str {
 
 pub fn replay(screen: &mut Screen, replay: &Replay) {
     let tone = match replay.verdict {
-        Verdict::Fixed => Tone::Good,
-        Verdict::NotFixed => Tone::Bad,
-        Verdict::Refused => Tone::Warn,
+        ReplayVerdict::Fixed => Tone::Good,
+        ReplayVerdict::NotFixed => Tone::Bad,
+        ReplayVerdict::Refused => Tone::Warn,
     };
     screen.gap();
     screen.line(Line::of(tone, replay.heading()).plain(format!(": {}", replay.proposal)));

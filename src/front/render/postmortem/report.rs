@@ -1,14 +1,15 @@
 //! The full report in Markdown.
 
 use super::document::{Document, Inline};
-use super::{NOT_OBSERVED, SAME_OUTPUT, UNDO_WARNING, cause_facts, cause_title, hunk_label};
+use super::{NOT_OBSERVED, SAME_OUTPUT, UNDO_WARNING, cause_title, hunk_label};
 use crate::base::text::count;
 use crate::front::render::citations;
-use crate::front::render::time_of_death::{duration, effort, exit_status, outcome, phase, tally};
+use crate::front::render::time_of_death::exit_status;
 use crate::jobs::time_of_death::autopsy::{Autopsy, Claim, QuoteVerdict};
 use crate::jobs::time_of_death::cause::{CAVEAT, Hunk, HunkLine};
 use crate::jobs::time_of_death::receipt::Receipt;
 use crate::jobs::time_of_death::replay::{Applied, Replay};
+use crate::jobs::time_of_death::wording::duration;
 use crate::jobs::time_of_death::{Outcome, Report};
 use crate::outside::git::Oid;
 
@@ -46,7 +47,7 @@ pub fn write(page: &mut Document, report: &Report) {
         Some(page.text(format!(
             "Search: {} · {}",
             count(report.commits_in_range, "commit"),
-            effort(report)
+            &*report.effort
         ))),
         (report.secrets_hidden > 0)
             .then(|| page.text(format!("{} hidden", count(report.secrets_hidden, "secret")))),
@@ -84,7 +85,7 @@ fn commit(page: &Document, report: &Report, id: Oid) -> Inline {
         summary.subject,
         summary.author,
         summary.date.minute(),
-        tally(tested.runs)
+        tested.runs.in_words()
     );
     page.code(id.to_string()) + page.text(words)
 }
@@ -147,7 +148,7 @@ pub fn cause(page: &mut Document, report: &Report, most_hunks: usize) {
     let undo = cause.undo.as_ref();
     let facts = [
         (unshown > 0).then(|| page.text(format!("and {}", count(unshown, "more hunk")))),
-        cause_facts(cause).map(|facts| page.text(facts)),
+        cause.facts().map(|facts| page.text(facts)),
         undo.map(|undo| page.text(format!("{} {UNDO_WARNING}", undo.summary))),
     ];
     page.list(facts.into_iter().flatten().collect());
@@ -312,10 +313,10 @@ fn receipts(page: &mut Document, report: &Report) {
             .unwrap_or_default();
         [
             (at + 1).to_string(),
-            phase(receipt.phase).to_owned(),
+            receipt.phase.word().to_owned(),
             receipt.commit.short(),
             receipt.altered.clone().or(subject).unwrap_or_default(),
-            format!("{}{excuse}", outcome(receipt.outcome).1),
+            format!("{}{excuse}", receipt.outcome.word()),
             exit_status(&receipt.execution),
             duration(receipt.execution.duration_ms.into()),
         ]

@@ -18,8 +18,10 @@ use crate::base::error::{Error, Result};
 use crate::front::web::input::{Params, Posted};
 use crate::front::web::job::Job;
 use crate::front::web::refusal::{Refusal, Served};
-use crate::jobs::time_of_death::{self, Case, Check, Limits, OpenCase, Report, Request, Store};
-use crate::outside::git::Repo;
+use crate::jobs::time_of_death::{
+    self as jobs, CaseRequest, Check, Limits, ListRequest, Report, ResumeRequest, SearchRequest,
+};
+use crate::outside::model::ModelChoice;
 
 pub fn routes() -> Router<Arc<Console>> {
     Router::new()
@@ -43,23 +45,27 @@ struct Watched {
 
 impl Console {
     /// Cases are kept for every repository, but shown only for those in the chosen folders.
-    pub(super) fn load_case(&self, context: &Context, id: &str) -> Served<Case> {
-        let case = Store::new(&context.env)?.load(id)?;
-        self.folders.admit(&case.header.repository)?;
-        Ok(case)
+    pub(super) fn report(&self, context: &Context, id: &str) -> Served<Report> {
+        let report = jobs::show(context, &CaseRequest::new(id))?;
+        self.folders.admit(&report.repository)?;
+        Ok(report)
     }
 
-    pub(super) fn open_case(&self, context: &Context, id: &str) -> Served<(OpenCase, Repo)> {
-        let repo = self
-            .folders
-            .repo(&self.load_case(context, id)?.header.repository)?;
-        Ok((Store::new(&context.env)?.open(id)?, repo))
+    /// For a job that also reads the case's repository.
+    pub(super) fn admit_case(&self, context: &Context, id: &str) -> Served<CaseRequest> {
+        let report = self.report(context, id)?;
+        let repo = self.folders.repo(&report.repository)?;
+        Ok(CaseRequest {
+            repository: Some(repo.root().into()),
+            fetch: self.folders.fetch,
+            ..CaseRequest::new(report.case)
+        })
     }
 
     fn watch(&self, context: &Context, id: &str) -> Served<Watched> {
         // Read first: if it says that the search has ended, the report is then the last one.
         let activity = self.searches.activity(id);
-        let report = Report::of(&self.load_case(context, id)?)?;
+        let report = self.report(context, id)?;
         Ok(Watched { report, activity })
     }
 }
@@ -72,7 +78,12 @@ struct Scope {
 async fn list(State(console): Shared, job: Job, Params(it): Params<Scope>) -> Response {
     job.run(move |task| {
         let repo = it.repo.map(|path| console.folders.repo(path)).transpose()?;
-        let mut list = time_of_death::list(&task.context, repo.as_ref())?;
+        let repository = repo.map(|repo| repo.root().into());
+        let request = ListRequest {
+            all: repository.is_none(),
+            repository,
+        };
+        let mut list = jobs::list(&task.context, &request)?;
         list.cases
             .retain(|case| console.folders.admit(&case.repository).is_ok());
         Ok(list)
@@ -107,25 +118,31 @@ struct Plan {
 }
 
 impl Plan {
-    fn into_request(self) -> Result<Request> {
+    fn into_request(self, top: PathBuf, fetch: bool) -> Result<SearchRequest> {
         let check = match (self.command, self.check) {
             (Some(line), None) => Check::Command(split_command(&line)?),
             (None, Some(script)) => Check::Script(script),
             _ => return Err(Error::usage("give either a command or a check script")),
         };
-        Ok(Request {
+        Ok(SearchRequest {
+            repository: Some(top),
+            fetch,
             setup: self.setup,
             expect: self.expect,
             keep: self.keep,
             carry: self.carry,
-            jobs: self.jobs.unwrap_or(1),
+            limits: Limits {
+                ready_only: self.ready,
+                jobs: self.jobs,
+                max_checks: None,
+            },
             repeat: self.repeat.unwrap_or(1),
             timeout: self
                 .timeout_seconds
                 .map(|it| Duration::from_secs(it.get().into())),
             first_parent: self.first_parent,
             narrow: !self.no_narrow,
-            ..Request::new(self.good.trim(), self.bad.trim(), check)
+            ..SearchRequest::new(self.good.trim(), self.bad.trim(), check)
         })
     }
 }
@@ -158,36 +175,38 @@ async fn begin(State(console): Shared, job: Job, Posted(plan): Posted<Plan>) -> 
         for path in plan.check.iter().chain(&plan.carry) {
             console.folders.admit(repo.root().join(path))?;
         }
-        let context = Context {
-            env: task.context.env.within(repo.root()),
-            ..task.context.clone()
-        };
-        let limits = Limits {
-            ready_only: plan.ready,
-            ..Limits::default()
-        };
-        let case = time_of_death::begin(&context, &repo, &plan.into_request()?)?;
-        let id = case.header.id.clone();
-        console.searches.start(&context, repo, case, limits)?;
-        console.watch(&context, &id)
+        let request = plan.into_request(repo.root().into(), console.folders.fetch)?;
+        let id = console
+            .searches
+            .start(&task.context, move |context, on_event| {
+                jobs::search(context, &request, on_event)
+            })?;
+        console.watch(&task.context, &id)
     })
     .await
 }
 
 async fn resume(State(console): Shared, job: Job, Posted(it): Posted<Filed>) -> Response {
     job.run(move |task| {
-        let (case, repo) = console.open_case(&task.context, &it.case)?;
-        console
+        let request = ResumeRequest {
+            case: console.admit_case(&task.context, &it.case)?,
+            // The page has a button of its own for the autopsy.
+            model: ModelChoice::None,
+            ..ResumeRequest::default()
+        };
+        let id = console
             .searches
-            .start(&task.context, repo, case, Limits::default())?;
-        console.watch(&task.context, &it.case)
+            .start(&task.context, move |context, on_event| {
+                jobs::resume(context, &request, on_event)
+            })?;
+        console.watch(&task.context, &id)
     })
     .await
 }
 
 async fn cancel(State(console): Shared, job: Job, Posted(it): Posted<Filed>) -> Response {
     job.run(move |task| {
-        if !console.searches.stop(&it.case) && console.load_case(&task.context, &it.case)?.in_use {
+        if !console.searches.stop(&it.case) && console.report(&task.context, &it.case)?.in_use {
             return Err(Refusal::new(
                 StatusCode::CONFLICT,
                 "this console is not running that case",

@@ -1,5 +1,6 @@
 //! What follows a verdict: the culprit's diff, replaying a fix, the autopsy and the exports.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use axum::Router;
@@ -16,8 +17,9 @@ use crate::front::render::postmortem::export::{self, Format};
 use crate::front::web::input::{Params, Posted};
 use crate::front::web::job::Job;
 use crate::front::web::recording::case_page;
-use crate::jobs::time_of_death::replay::{self, Proposal};
-use crate::jobs::time_of_death::{Case, Report, autopsy, cause};
+use crate::jobs::time_of_death::{
+    self as jobs, AutopsyRequest, CaseRequest, Proposal, ReplayRequest,
+};
 
 pub fn routes() -> Router<Arc<Console>> {
     Router::new()
@@ -29,11 +31,8 @@ pub fn routes() -> Router<Arc<Console>> {
 
 async fn diff(State(console): Shared, job: Job, Params(it): Params<Filed>) -> Response {
     job.run(move |task| {
-        let case = console.load_case(&task.context, &it.case)?;
-        Ok(cause::diff(
-            &console.folders.repo(&case.header.repository)?,
-            &case,
-        )?)
+        let case = console.admit_case(&task.context, &it.case)?;
+        Ok(jobs::diff(&task.context, &case)?)
     })
     .await
 }
@@ -46,22 +45,26 @@ struct Export {
 
 async fn export(State(console): Shared, job: Job, Params(it): Params<Export>) -> Response {
     job.run(move |task| {
-        let case = console.load_case(&task.context, &it.case)?;
-        let text = |format| export::export(&task.context.env, &Report::of(&case)?, format);
+        let report = console.report(&task.context, &it.case)?;
+        let text = |format| export::export(&task.context.env, &report, format);
         let (ending, text) = match it.format.as_str() {
             "md" => (".md", text(Format::Md)?),
             "json" => (".json", text(Format::Json)?),
             "issue" => ("-issue.md", text(Format::Issue)?),
             "html" => {
-                let repo = console.folders.repo(&case.header.repository)?;
-                (".html", case_page(&task.context, &case, Some(&repo), None)?)
+                let diff =
+                    jobs::diff(&task.context, &console.admit_case(&task.context, &it.case)?)?;
+                (
+                    ".html",
+                    case_page(&task.context, &report, Some(&diff), None)?,
+                )
             }
             other => {
                 let unknown = Error::usage(format!("'{other}' is not a format"));
                 return Err(unknown.hint("use md, json, issue or html").into());
             }
         };
-        Ok(json!({ "name": format!("case-{}{ending}", case.header.id), "text": text }))
+        Ok(json!({ "name": format!("case-{}{ending}", report.case), "text": text }))
     })
     .await
 }
@@ -75,51 +78,45 @@ struct Offer {
     patch: Option<String>,
     /// The case's own patch, which undoes the fatal hunks.
     undo: bool,
-    allow: Vec<String>,
+    allow: Vec<PathBuf>,
 }
 
 impl Offer {
-    fn into_request(self, case: &Case) -> Result<replay::Request> {
-        let patch = |name: &str, bytes| Proposal::Patch {
-            name: name.to_owned(),
-            bytes,
-        };
+    fn into_request(self, case: CaseRequest) -> Result<ReplayRequest> {
         let proposal = match (self.rev, self.patch, self.undo) {
             (None, None, false) => Proposal::Uncommitted,
             (Some(revision), None, false) => Proposal::Rev(revision),
-            (None, Some(text), false) => patch("pasted", text.into_bytes()),
-            (None, None, true) => {
-                let none = || Error::usage("this case has no patch that undoes its fatal hunks");
-                patch("undo", cause::undo_patch(case)?.ok_or_else(none)?)
-            }
+            (None, Some(text), false) => Proposal::Patch {
+                name: "pasted".to_owned(),
+                bytes: text.into_bytes(),
+            },
+            (None, None, true) => Proposal::Undo,
             _ => return Err(Error::usage("give only one of rev, patch and undo")),
         };
-        Ok(replay::Request {
+        Ok(ReplayRequest {
+            case,
             proposal,
             allow: self.allow,
-            folder: String::new(),
         })
     }
 }
 
 async fn replay(State(console): Shared, job: Job, Posted(offer): Posted<Offer>) -> Response {
     job.run(move |task| {
-        let (mut case, repo) = console.open_case(&task.context, &offer.case)?;
-        let request = offer.into_request(&case)?;
-        Ok(replay::replay(&task.context, &repo, &mut case, &request)?)
+        let case = console.admit_case(&task.context, &offer.case)?;
+        Ok(jobs::replay(&task.context, &offer.into_request(case)?)?)
     })
     .await
 }
 
 async fn autopsy(State(console): Shared, job: Job, Posted(it): Posted<Filed>) -> Response {
     job.run(move |task| {
-        let (mut case, repo) = console.open_case(&task.context, &it.case)?;
-        Ok(autopsy::autopsy(
-            &task.context,
-            &repo,
-            &mut case,
-            task.model()?.as_ref(),
-        )?)
+        let case = console.admit_case(&task.context, &it.case)?;
+        let request = AutopsyRequest {
+            case,
+            model: task.model.clone(),
+        };
+        Ok(jobs::autopsy(&task.context, &request, &mut |_| ())?)
     })
     .await
 }

@@ -1,9 +1,8 @@
 //! Investigations that run in the background. They outlive a closed tab, but not the server.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread::{self, JoinHandle};
-use std::time::Instant;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -13,10 +12,7 @@ use crate::base::error::{Error, ErrorKind, Result, describe_io};
 use crate::base::redact::{Redacted, redact};
 use crate::base::sync::lock;
 use crate::front::web::refusal::Refusal;
-use crate::jobs::time_of_death::cause::{self, Budget};
-use crate::jobs::time_of_death::driver::Progress;
-use crate::jobs::time_of_death::{self, Event, Limits, LocalRunner, OpenCase, replay};
-use crate::outside::git::Repo;
+use crate::jobs::time_of_death::{Event, Progress, Report};
 
 /// By the case's id.
 #[derive(Default)]
@@ -42,40 +38,53 @@ pub struct Activity {
 struct Watch(Mutex<Activity>);
 
 impl Searches {
+    /// Starts `search` or `resume`, and returns the case's id as soon as the job has opened it.
     pub fn start(
         &self,
         context: &Context,
-        repo: Repo,
-        case: OpenCase,
-        limits: Limits,
-    ) -> Result<()> {
-        let (id, watch) = (case.header.id.clone(), Arc::new(Watch(Mutex::default())));
+        job: impl FnOnce(&Context, &mut dyn FnMut(Event)) -> Result<Report> + Send + 'static,
+    ) -> Result<String> {
+        let watch = Arc::new(Watch(Mutex::default()));
         let context = Context {
             cancel: Cancel::default(),
             notices: watch.clone(),
             ..context.clone()
         };
         let (cancel, shared) = (context.cancel.clone(), watch.clone());
+        let (opened, opening) = mpsc::channel();
         let thread = thread::Builder::new().spawn(move || {
-            let ended = search(&context, &repo, case, limits, &shared);
-            let error = ended.err().filter(|_| !context.cancel.is_cancelled());
-            lock(&shared.0).error = error.map(|error| Refusal::from(error).to_value());
+            let ended = job(&context, &mut |event| {
+                let mut activity = lock(&shared.0);
+                match event {
+                    Event::Opened(id) => drop(opened.send(Ok(id.to_owned()))),
+                    Event::Progress(progress) => {
+                        (activity.progress, activity.doing) = (Some(progress), None)
+                    }
+                    Event::Concluded => activity.progress = None,
+                    _ => {}
+                }
+            });
+            if let Some(error) = ended.err().filter(|_| !context.cancel.is_cancelled()) {
+                // Once the case is open, nobody waits at the other end.
+                opened.send(Err(error.clone())).ok();
+                lock(&shared.0).error = Some(Refusal::from(error).to_value());
+            }
         });
-        let thread = thread.map_err(|cause| {
-            Error::new(
-                ErrorKind::Io,
-                format!("cannot start the search: {}", describe_io(&cause)),
-            )
-        })?;
+        let cannot_start =
+            |cause| Error::new(ErrorKind::Io, format!("cannot start the search: {cause}"));
+        let thread = thread.map_err(|cause| cannot_start(describe_io(&cause)))?;
+        let id = opening
+            .recv()
+            .map_err(|_| cannot_start("it crashed".to_owned()))??;
         lock(&self.0).insert(
-            id,
+            id.clone(),
             Search {
                 cancel,
                 watch,
                 thread,
             },
         );
-        Ok(())
+        Ok(id)
     }
 
     pub fn activity(&self, id: &str) -> Option<Activity> {
@@ -104,31 +113,6 @@ impl Search {
         // A panic has already been printed, and the case holds every finished check.
         self.thread.join().ok();
     }
-}
-
-fn search(
-    context: &Context,
-    repo: &Repo,
-    mut case: OpenCase,
-    limits: Limits,
-    watch: &Watch,
-) -> Result<()> {
-    let began = Instant::now();
-    let runner = LocalRunner::for_case(context, repo, &case);
-    time_of_death::investigate(context, repo, &mut case, &runner, limits, &mut |event| {
-        if let Event::Progress(progress) = event {
-            let mut activity = lock(&watch.0);
-            (activity.progress, activity.doing) = (Some(progress), None);
-        }
-    })?;
-    lock(&watch.0).progress = None;
-    let budget = Budget {
-        search_took: began.elapsed(),
-        ..Budget::default()
-    };
-    cause::narrow(context, repo, &mut case, &runner, budget)?;
-    drop(runner);
-    replay::resume(context, repo, &mut case).map(drop)
 }
 
 /// What is worth keeping is also saved in the case, from which the page reads it.

@@ -16,15 +16,15 @@ pub use difference::Difference;
 pub use exhibits::Exhibit;
 
 use super::case::{Case, OpenCase};
-use super::search::Change;
+use super::search::Effect;
 use super::tracing::AutopsySteps;
 use super::trial::Boundary;
-use super::{Outcome, cause};
+use super::{CaseRequest, Event, Outcome, cause};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::redact::{MARKER, Redacted, redact};
 use crate::outside::git::{Oid, Repo};
-use crate::outside::model::{Model, Prompt, Reply, Speaker};
+use crate::outside::model::{ModelChoice, Prompt, Reply, Speaker, choose};
 use exhibits::Material;
 
 const ATTACHMENT: &str = "autopsy";
@@ -54,6 +54,25 @@ pub struct Autopsy {
     pub secrets_hidden: usize,
 }
 
+/// The default is the current repository's latest case.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct AutopsyRequest {
+    pub case: CaseRequest,
+    /// `Auto` prefers the model that the search was given.
+    pub model: ModelChoice,
+}
+
+/// Shows where the passing and the failing output first differ, and asks a model for a hypothesis.
+pub fn autopsy(
+    context: &Context,
+    request: &AutopsyRequest,
+    on_event: &mut dyn FnMut(Event),
+) -> Result<Autopsy> {
+    let (mut case, repo) = request.case.open(context)?;
+    examine(context, &repo, &mut case, &request.model, on_event)
+}
+
 /// The latest, though one without a hypothesis does not displace one with.
 pub fn saved(case: &Case) -> Result<Option<Autopsy>> {
     let autopsies = case.attachments::<Autopsy>(ATTACHMENT)?.into_iter();
@@ -61,7 +80,7 @@ pub fn saved(case: &Case) -> Result<Option<Autopsy>> {
 }
 
 /// The part that needs no model.
-pub fn observe(case: &Case) -> Result<Autopsy> {
+fn observe(case: &Case) -> Result<Autopsy> {
     let boundary = Boundary::needed(case, "examine")?;
     let (passing, failing) = outputs(case, boundary);
     let first_difference = difference::first(passing, failing);
@@ -81,17 +100,23 @@ pub fn observe(case: &Case) -> Result<Autopsy> {
 }
 
 /// Performs the autopsy and saves it, with the model's raw replies.
-pub fn autopsy(
+pub(super) fn examine(
     context: &Context,
     repo: &Repo,
     case: &mut OpenCase,
-    model: Option<&Model>,
+    choice: &ModelChoice,
+    on_event: &mut dyn FnMut(Event),
 ) -> Result<Autopsy> {
     case.start_trace(context);
     let mut steps = AutopsySteps::begin(&case.trace);
     let mut autopsy = observe(case)?;
     steps.done("compare", &[]);
-    if let Some(model) = model {
+    on_event(Event::Observed(&autopsy));
+    let choice = match (choice, &case.header.model) {
+        (ModelChoice::Auto, Some(name)) => ModelChoice::Named(name.clone()),
+        _ => choice.clone(),
+    };
+    if let Some(model) = choose(context, &choice)? {
         let boundary = Boundary::needed(case, "examine")?;
         let room = model
             .budget(REPLY_TOKENS)
@@ -121,14 +146,15 @@ pub fn autopsy(
         (autopsy.evidence, autopsy.replies) = (evidence, answer.replies);
     }
     case.attach(ATTACHMENT, &autopsy)?;
+    on_event(Event::Examined(&autopsy));
     Ok(autopsy)
 }
 
 /// Of the last passing and the last failing run at the boundary.
 fn outputs(case: &Case, boundary: Boundary) -> (&str, &str) {
     let (passing, failing) = match boundary.change {
-        Change::Broke => (boundary.parent, boundary.culprit),
-        Change::Fixed => (boundary.culprit, boundary.parent),
+        Effect::Broke => (boundary.parent, boundary.culprit),
+        Effect::Fixed => (boundary.culprit, boundary.parent),
     };
     let output = |commit, outcome| {
         case.last_run(commit, outcome)
@@ -168,8 +194,8 @@ fn gather(
 
 fn prompt(boundary: Boundary, evidence: &[Exhibit]) -> Prompt {
     let (before, after) = match boundary.change {
-        Change::Broke => ("passed", "fails"),
-        Change::Fixed => ("failed", "passes"),
+        Effect::Broke => ("passed", "fails"),
+        Effect::Fixed => ("failed", "passes"),
     };
     let question = Redacted::format(
         "{}\n\nThe check {} before this commit, and {} after it. Why?",

@@ -5,7 +5,6 @@ use serde_json::json;
 use super::*;
 use crate::evidence::verify::citations::Standing;
 use crate::jobs::time_of_death::trial::fixture::{command, commit_as, narrow, searched};
-use crate::outside::model::{ModelChoice, choose};
 use crate::testing::{Sandbox, Script, ScriptedServer};
 
 /// `noise` is how many lines the check prints first. It returns the case too.
@@ -30,8 +29,14 @@ fn examined(server: &ScriptedServer, noise: usize) -> (Autopsy, OpenCase) {
     let mut case = searched(&repo, command(&check));
     narrow(&repo, &mut case, None);
     let (context, receipts) = (repo.context(), case.receipts.len());
-    let model = choose(&context, &ModelChoice::Auto).unwrap();
-    let autopsy = autopsy(&context, &repo.open(), &mut case, model.as_ref()).unwrap();
+    let autopsy = examine(
+        &context,
+        &repo.open(),
+        &mut case,
+        &ModelChoice::Auto,
+        &mut |_| (),
+    )
+    .unwrap();
     assert_eq!(case.receipts.len(), receipts);
     (autopsy, case)
 }

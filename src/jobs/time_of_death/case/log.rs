@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Case, CommitSummary, Header, LOCK, LOG, Level, Notice, Record, VERSION, damaged};
+use super::{Case, CommitSummary, Header, LOCK, LOG, Level, LogEntry, Notice, VERSION, damaged};
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::platform;
@@ -67,13 +67,13 @@ impl OpenCase {
     }
 
     /// Adds a record and waits until it is on the disk.
-    pub fn append(&mut self, record: Record) -> Result<()> {
+    pub fn append(&mut self, record: LogEntry) -> Result<()> {
         self.append_unsynced(record)?;
         self.sync()
     }
 
     /// The record survives the death of this process at once, and a power cut after [`Self::sync`].
-    pub fn append_unsynced(&mut self, record: Record) -> Result<()> {
+    pub fn append_unsynced(&mut self, record: LogEntry) -> Result<()> {
         let line = to_line(&record)?;
         if let Err(cause) = self.log.write_all(&line) {
             // If this fails too, the next writer cuts it off.
@@ -98,7 +98,7 @@ impl OpenCase {
     pub fn attach(&mut self, name: &str, data: &impl Serialize) -> Result<()> {
         let data = serde_json::to_value(data).map_err(unwritable)?;
         let name = name.to_owned();
-        self.append(Record::Attachment { name, data })
+        self.append(LogEntry::Attachment { name, data })
     }
 
     /// Saves a commit's subject, author and date, unless they are saved already.
@@ -106,7 +106,7 @@ impl OpenCase {
         if self.commits.contains_key(&commit) {
             return Ok(());
         }
-        self.append_unsynced(Record::Commit(CommitSummary::from(&repo.commit(commit)?)))
+        self.append_unsynced(LogEntry::Commit(CommitSummary::from(&repo.commit(commit)?)))
     }
 
     /// Tells the user something and saves it, unless it has been said before.
@@ -115,7 +115,7 @@ impl OpenCase {
             return Ok(());
         }
         notice.send(context);
-        self.append_unsynced(Record::Notice(notice))
+        self.append_unsynced(LogEntry::Notice(notice))
     }
 
     fn cut_torn_line(&self) -> std::io::Result<()> {

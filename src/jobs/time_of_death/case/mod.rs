@@ -7,6 +7,7 @@ mod tests;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -16,7 +17,7 @@ use super::history::History;
 use super::investigation::Investigation;
 use super::receipt::Receipt;
 use super::recipe::Recipe;
-use super::search::Outcome;
+use super::search::{Outcome, Phase};
 use crate::base::date::Date;
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::redact::redact;
@@ -29,6 +30,8 @@ const LOG: &str = "case.jsonl";
 const HISTORY: &str = "history.txt";
 const SNAPSHOTS: &str = "files";
 const LOCK: &str = "lock";
+/// The attachment that holds the milliseconds of one `search` or `resume`.
+pub const ELAPSED: &str = "elapsed_ms";
 
 /// New fields need a default, so that older cases still load.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,7 +64,7 @@ pub struct End {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Record {
+pub enum LogEntry {
     Receipt(Receipt),
     /// Saved so that a case can be shown after its repository has gone.
     Commit(CommitSummary),
@@ -169,15 +172,15 @@ impl Case {
         }
     }
 
-    fn take_in(&mut self, record: Record) {
+    fn take_in(&mut self, record: LogEntry) {
         match record {
-            Record::Receipt(receipt) => self.receipts.push(receipt),
-            Record::Commit(summary) => drop(self.commits.insert(summary.commit, summary)),
-            Record::Notice(notice) => self.notices.push(notice),
-            Record::Finding(finding) => self.finding = Some(finding),
-            Record::Resumed => self.finding = None,
-            Record::Attachment { name, data } => self.attachments.push((name, data)),
-            Record::Unknown => {}
+            LogEntry::Receipt(receipt) => self.receipts.push(receipt),
+            LogEntry::Commit(summary) => drop(self.commits.insert(summary.commit, summary)),
+            LogEntry::Notice(notice) => self.notices.push(notice),
+            LogEntry::Finding(finding) => self.finding = Some(finding),
+            LogEntry::Resumed => self.finding = None,
+            LogEntry::Attachment { name, data } => self.attachments.push((name, data)),
+            LogEntry::Unknown => {}
         }
     }
 
@@ -214,8 +217,8 @@ impl Case {
 
     /// The search's runs of a commit, oldest first.
     pub fn runs_of(&self, commit: Oid) -> impl DoubleEndedIterator<Item = &Receipt> {
-        let receipts = self.receipts.iter();
-        receipts.filter(move |receipt| receipt.commit == commit && receipt.is_of_search())
+        self.search_receipts()
+            .filter(move |run| run.commit == commit)
     }
 
     pub fn last_run(&self, commit: Oid, outcome: Outcome) -> Option<&Receipt> {
@@ -228,6 +231,37 @@ impl Case {
             Some(summary) => format!("{} {}", commit.short(), summary.subject),
             None => commit.short(),
         }
+    }
+
+    pub fn resume_hint(&self) -> String {
+        format!(
+            "'git time-of-death resume {}' goes on from here",
+            self.header.id
+        )
+    }
+
+    /// The receipts of the search for the commit, without those of narrowing and replays.
+    pub fn search_receipts(&self) -> impl DoubleEndedIterator<Item = &Receipt> + Clone {
+        self.receipts
+            .iter()
+            .filter(|receipt| receipt.is_of_search())
+    }
+
+    /// The receipts of the search and of narrowing.
+    pub fn finding_receipts(&self) -> impl Iterator<Item = &Receipt> {
+        self.receipts
+            .iter()
+            .filter(|run| run.phase != Phase::Replay)
+    }
+
+    /// By the clock, for the search and narrowing. A run that was killed saved only its checks' times.
+    pub fn time_taken(&self) -> Result<Duration> {
+        let clocked = self.attachments::<u64>(ELAPSED)?.into_iter();
+        let in_checks = self.finding_receipts().map(|run| run.execution.duration_ms);
+        let in_checks = in_checks.fold(0, u64::saturating_add) / self.header.jobs.max(1) as u64;
+        Ok(Duration::from_millis(
+            clocked.fold(0, u64::saturating_add).max(in_checks),
+        ))
     }
 
     fn damaged(&self, part: &str) -> Error {

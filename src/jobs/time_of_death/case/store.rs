@@ -102,7 +102,7 @@ impl Store {
     /// Opens a case to add to it.
     pub fn open(&self, id: &str) -> Result<OpenCase> {
         let folder = self.folder_of(id)?;
-        self.clear_stillborn();
+        self.clear_half_made();
         OpenCase::open(&folder, lock(&folder, id)?)
     }
 
@@ -111,12 +111,12 @@ impl Store {
         let lock = lock(&folder, id)?;
         fs::remove_file(folder.join(LOG)).cannot("remove", &folder)?;
         drop(lock);
-        self.clear_stillborn();
+        self.clear_half_made();
         platform::remove_tree(&folder).cannot("remove", &folder)
     }
 
     /// Removes what a run left that was killed before its case had a log, if it can.
-    fn clear_stillborn(&self) {
+    fn clear_half_made(&self) {
         for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
             let folder = entry.path();
             let age = entry

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::jobs::time_of_death::Report;
-use crate::jobs::time_of_death::finding::Verdict;
+use crate::jobs::time_of_death::finding::SearchVerdict;
 use crate::jobs::time_of_death::report::State;
 use crate::testing::{Sandbox, seeded};
 
@@ -30,7 +30,7 @@ fn a_case_of_version_1_is_read_without_its_repository() {
     let report = Report::of(&case).unwrap();
     assert_eq!(
         (report.finding.verdict, case.damaged_lines),
-        (Verdict::Confirmed, 0)
+        (SearchVerdict::Confirmed, 0)
     );
     assert!(
         report.summary.ends_with("Round the total down"),
@@ -89,7 +89,7 @@ fn a_newer_format_is_refused_and_can_still_be_forgotten() {
 fn an_open_case_can_be_read_but_not_opened_or_forgotten() {
     let (_sandbox, store) = store_with(SAMPLE_LOG);
     let mut case = store.open(ID).unwrap();
-    case.append(Record::Resumed).unwrap();
+    case.append(LogEntry::Resumed).unwrap();
     assert_eq!(
         Report::of(&store.load(ID).unwrap()).unwrap().state,
         State::Running

@@ -14,12 +14,12 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-pub use report::{CAVEAT, Cause, Finding, Status, UndoOutcome};
+pub use report::{CAVEAT, Cause, Narrowing, Status, UndoOutcome};
 pub use shown::{Hunk, HunkLine, LineKind};
 
 use super::case::{Case, OpenCase};
-use super::search::Change;
-use super::trial::{Allowance, Bench, Boundary, Sign, Trial};
+use super::search::Effect;
+use super::trial::{Allowance, Behaviour, Boundary, Trial, TrialRunner};
 use super::{LocalRunner, Phase};
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
@@ -44,7 +44,7 @@ pub struct Budget {
 }
 
 /// What narrowing has found so far.
-pub fn saved(case: &Case) -> Result<Option<Finding>> {
+pub fn saved(case: &Case) -> Result<Option<Narrowing>> {
     Ok(case.attachments(ATTACHMENT)?.pop())
 }
 
@@ -66,27 +66,29 @@ pub fn narrow(
     if !is_due(case)? {
         return Ok(());
     }
-    let resume = format!(
-        "'git time-of-death resume {}' goes on from here",
-        case.header.id
-    );
-    let narrowed = Bench::new(context, runner, case, Phase::Narrow, 0)
-        .and_then(|mut bench| narrow_on(context, repo, &mut bench, budget));
+    let resume = case.resume_hint();
+    let narrowed = TrialRunner::new(context, runner, case, Phase::Narrow, 0)
+        .and_then(|mut trials| narrow_on(context, repo, &mut trials, budget));
     narrowed.map_err(|error| error.hint(resume))
 }
 
-fn narrow_on(context: &Context, repo: &Repo, bench: &mut Bench, budget: Budget) -> Result<()> {
+fn narrow_on(
+    context: &Context,
+    repo: &Repo,
+    trials: &mut TrialRunner,
+    budget: Budget,
+) -> Result<()> {
     let Boundary {
         parent,
         culprit,
         change,
-    } = bench.boundary;
+    } = trials.boundary;
     let split = Split::of(repo, parent, culprit)?;
-    bench.allowance = Allowance {
-        until: Instant::now().checked_add(time_allowed(bench.case, budget)),
+    trials.allowance = Allowance {
+        until: Instant::now().checked_add(time_allowed(trials.case, budget)),
         checks: budget.max_checks,
     };
-    let reduction = reduce_by_running(context, repo, bench, &split);
+    let reduction = reduce_by_running(context, repo, trials, &split);
     let (status, trouble) = match &reduction.ending {
         Ending::Minimal => (Status::Minimal, None),
         Ending::Unsettled => (Status::Unsettled, None),
@@ -94,22 +96,22 @@ fn narrow_on(context: &Context, repo: &Repo, bench: &mut Bench, budget: Budget) 
         Ending::Stopped(why) if why.kind == ErrorKind::Limit => (Status::OutOfChecks, None),
         Ending::Stopped(why) => (Status::Interrupted, Some(why.clone())),
     };
-    let mut found = Finding::new(repo, &split, &reduction, status, change)?;
+    let mut found = Narrowing::new(repo, &split, &reduction, status, change)?;
     if let Some(error) = trouble {
-        found.save(bench.case)?;
+        found.save(trials.case)?;
         return Err(error);
     }
-    found.cause.reasons = reasons(context, repo, bench.boundary, &split, &reduction.hunks);
-    if change == Change::Broke && !reduction.hunks.is_empty() {
+    found.cause.reasons = reasons(context, repo, trials.boundary, &split, &reduction.hunks);
+    if change == Effect::Broke && !reduction.hunks.is_empty() {
         // Whoever has waited this long wants to know whether the result is of use.
-        bench.allowance.until = None;
-        bench.scales.flaky = reduction.flaky;
+        trials.allowance.until = None;
+        trials.calibration.flaky = reduction.flaky;
         context.notices.progress("undoing the fatal hunks");
-        match undo::attempt(repo, bench, &split, &reduction.hunks) {
+        match undo::attempt(repo, trials, &split, &reduction.hunks) {
             Ok(undo) => found.cause.undo = Some(undo),
             Err(error) => {
                 found.cause.resumable = true;
-                found.save(bench.case)?;
+                found.save(trials.case)?;
                 return if error.kind == ErrorKind::Limit {
                     Ok(())
                 } else {
@@ -118,11 +120,11 @@ fn narrow_on(context: &Context, repo: &Repo, bench: &mut Bench, budget: Budget) 
             }
         }
     }
-    found.save(bench.case)
+    found.save(trials.case)
 }
 
 fn time_allowed(case: &Case, budget: Budget) -> Duration {
-    let searched = case.receipts.iter().filter(|run| run.is_of_search());
+    let searched = case.search_receipts();
     let in_checks = searched
         .map(|run| run.execution.duration())
         .fold(Duration::ZERO, Duration::saturating_add);
@@ -135,12 +137,12 @@ fn time_allowed(case: &Case, budget: Budget) -> Duration {
 fn reduce_by_running(
     context: &Context,
     repo: &Repo,
-    bench: &mut Bench,
+    trials: &mut TrialRunner,
     split: &Split,
 ) -> Reduction<Error> {
     let Boundary {
         parent, culprit, ..
-    } = bench.boundary;
+    } = trials.boundary;
     let trial = |hunks: &[usize]| {
         let total = count(split.total(), "hunk");
         context.notices.progress(&format!(
@@ -158,23 +160,25 @@ fn reduce_by_running(
         })
     };
     // The search ends in clean trees if it found that it had to, or if nothing is ever left over.
-    let mut receipts = bench.case.receipts.iter();
+    let mut receipts = trials.case.receipts.iter();
     let last_probe = receipts.rfind(|run| run.phase == Phase::Search);
     let always_clean = last_probe.is_none_or(|run| run.execution.clean);
-    let (files, scales) = (split.hunks_by_file(), bench.scales);
-    let mut reduction = reduce::reduce(&files, scales, always_clean, |hunks, clean| {
-        let at = bench.run(&trial(hunks)?, clean)?;
-        let receipt = &bench.case.receipts[at];
+    let (files, calibration) = (split.hunks_by_file(), trials.calibration);
+    let mut reduction = reduce::reduce(&files, calibration, always_clean, |hunks, clean| {
+        let at = trials.run(&trial(hunks)?, clean)?;
+        let receipt = &trials.case.receipts[at];
         Ok(Run {
-            sign: bench.boundary.sign(receipt.outcome),
+            sign: trials.boundary.sign(receipt.outcome),
             clean: receipt.execution.clean,
         })
     });
     // If no trial has failed, the check may be reading the commit's message or tags.
     let is_untried = reduction.tally.runs() == 0 && !reduction.hunks.is_empty();
     if is_untried && matches!(reduction.ending, Ending::Minimal) {
-        match trial(&reduction.hunks).and_then(|whole| bench.settle(&whole, Some(Sign::Lacks))) {
-            Ok(control) if control.sign == Sign::Lacks => reduction.hunks.clear(),
+        match trial(&reduction.hunks)
+            .and_then(|whole| trials.settle(&whole, Some(Behaviour::LikeParent)))
+        {
+            Ok(control) if control.sign == Behaviour::LikeParent => reduction.hunks.clear(),
             Ok(_) => {}
             Err(why) => reduction.ending = Ending::Stopped(why),
         }
@@ -250,11 +254,16 @@ pub fn diff(repo: &Repo, case: &Case) -> Result<Diff> {
     })
 }
 
-/// The patch that made BAD pass, if there is one. It is not redacted, since it must apply.
-pub fn undo_patch(case: &Case) -> Result<Option<Vec<u8>>> {
-    let path = saved(case)?
+/// The patch that made BAD pass. It is not redacted, since it must apply.
+pub fn undo_patch(case: &Case) -> Result<Vec<u8>> {
+    if saved(case)?
         .and_then(|found| found.cause.undo?.patch)
-        .map(|_| undo::patch_path(case));
-    path.map(|path| fs::read(&path).cannot("read", &path))
-        .transpose()
+        .is_none()
+    {
+        return Err(Error::usage(
+            "this case has no patch that undoes its fatal hunks",
+        ));
+    }
+    let path = undo::patch_path(case);
+    fs::read(&path).cannot("read", &path)
 }

@@ -7,7 +7,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::jobs::time_of_death::trial::{Proof, Scales, Sign, Tally};
+use crate::jobs::time_of_death::trial::{Behaviour, Calibration, Proof, Tally};
 
 /// Indices of hunks, ascending.
 pub type Set = Vec<usize>;
@@ -19,7 +19,7 @@ const MOST_PAIRED: usize = 8;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Run {
-    pub sign: Sign,
+    pub sign: Behaviour,
     /// No build output was left from another run.
     pub clean: bool,
 }
@@ -45,15 +45,15 @@ pub struct Reduction<E> {
 /// `always_clean`, only the runs that confirm a result ask for that.
 pub fn reduce<E>(
     files: &[Set],
-    scales: Scales,
+    calibration: Calibration,
     always_clean: bool,
     run: impl FnMut(&[usize], bool) -> Result<Run, E>,
 ) -> Reduction<E> {
     let mut reducer = Reducer {
         whole: union(files),
         runs: BTreeMap::new(),
-        always_clean: always_clean || scales.flaky,
-        scales,
+        always_clean: always_clean || calibration.flaky,
+        calibration,
         run,
     };
     let settled = (0..MOST_ROUNDS).find_map(|_| match reducer.round(files) {
@@ -64,7 +64,7 @@ pub fn reduce<E>(
     let (hunks, ending) = settled.unwrap_or_else(|| (reducer.smallest_so_far(), Ending::Unsettled));
     Reduction {
         tally: reducer.tally(&hunks),
-        flaky: reducer.scales.flaky,
+        flaky: reducer.calibration.flaky,
         hunks,
         ending,
     }
@@ -79,7 +79,7 @@ enum Halt<E> {
 struct Reducer<F> {
     whole: Set,
     runs: BTreeMap<Set, Vec<Run>>,
-    scales: Scales,
+    calibration: Calibration,
     always_clean: bool,
     run: F,
 }
@@ -100,7 +100,7 @@ impl<E, F: FnMut(&[usize], bool) -> Result<Run, E>> Reducer<F> {
     fn needed_among(&mut self, mut pool: Vec<Set>) -> Result<Set, Halt<E>> {
         // `guilty` are those without which it passed. The others may only have mended the build.
         let (mut needed, mut guilty) = (Vec::new(), Vec::new());
-        let mut without_pool = Sign::Lacks;
+        let mut without_pool = Behaviour::LikeParent;
         let mut are_adjacent = false;
         loop {
             let (length, one_shorter) =
@@ -108,14 +108,16 @@ impl<E, F: FnMut(&[usize], bool) -> Result<Run, E>> Reducer<F> {
             are_adjacent = length == pool.len() && !needed.is_empty();
             pool.truncate(length);
             needed.extend(pool.pop());
-            if one_shorter == Sign::Lacks {
+            if one_shorter == Behaviour::LikeParent {
                 guilty.extend(needed.last().cloned());
-                if guilty != needed && self.sign(&union(&guilty), Proof::Quick)? == Sign::Shows {
+                if guilty != needed
+                    && self.sign(&union(&guilty), Proof::Quick)? == Behaviour::LikeCulprit
+                {
                     return Ok(union(&guilty));
                 }
             }
             without_pool = self.sign(&union(&needed), Proof::Quick)?;
-            if without_pool == Sign::Shows || pool.is_empty() {
+            if without_pool == Behaviour::LikeCulprit || pool.is_empty() {
                 return Ok(union(&needed));
             }
             if needed.len() == 2 {
@@ -130,9 +132,9 @@ impl<E, F: FnMut(&[usize], bool) -> Result<Run, E>> Reducer<F> {
         &mut self,
         needed: &[Set],
         pool: &[Set],
-        mut at_low: Sign,
+        mut at_low: Behaviour,
         mut try_last_first: bool,
-    ) -> Result<(usize, Sign), Halt<E>> {
+    ) -> Result<(usize, Behaviour), Halt<E>> {
         let (mut low, mut high) = (0, pool.len());
         while high - low > 1 {
             let cut = if std::mem::take(&mut try_last_first) {
@@ -141,7 +143,7 @@ impl<E, F: FnMut(&[usize], bool) -> Result<Run, E>> Reducer<F> {
                 low + halfway(&pool[low..high])
             };
             match self.sign(&union(needed.iter().chain(&pool[..cut])), Proof::Quick)? {
-                Sign::Shows => high = cut,
+                Behaviour::LikeCulprit => high = cut,
                 other => (low, at_low) = (cut, other),
             }
         }
@@ -162,9 +164,9 @@ impl<E, F: FnMut(&[usize], bool) -> Result<Run, E>> Reducer<F> {
         for &hunk in hunks {
             let rest = without(&[hunk]);
             match self.sign(&rest, Proof::Sure)? {
-                Sign::Shows => return Ok(Some(rest)),
-                Sign::Unknown => entangled.push(hunk),
-                Sign::Lacks => {}
+                Behaviour::LikeCulprit => return Ok(Some(rest)),
+                Behaviour::Unknown => entangled.push(hunk),
+                Behaviour::LikeParent => {}
             }
         }
         let mut smaller = Vec::new();
@@ -177,7 +179,7 @@ impl<E, F: FnMut(&[usize], bool) -> Result<Run, E>> Reducer<F> {
             }
         }
         for rest in smaller {
-            if self.sign(&rest, Proof::Quick)? == Sign::Shows {
+            if self.sign(&rest, Proof::Quick)? == Behaviour::LikeCulprit {
                 return Ok(Some(rest));
             }
         }
@@ -186,22 +188,22 @@ impl<E, F: FnMut(&[usize], bool) -> Result<Run, E>> Reducer<F> {
 
     fn confirm(&mut self, hunks: &[usize]) -> Result<(), Halt<E>> {
         match self.sign(hunks, Proof::Sure)? {
-            Sign::Shows => Ok(()),
-            Sign::Lacks | Sign::Unknown => Err(Halt::Overturned),
+            Behaviour::LikeCulprit => Ok(()),
+            Behaviour::LikeParent | Behaviour::Unknown => Err(Halt::Overturned),
         }
     }
 
-    fn sign(&mut self, hunks: &[usize], proof: Proof) -> Result<Sign, Halt<E>> {
+    fn sign(&mut self, hunks: &[usize], proof: Proof) -> Result<Behaviour, Halt<E>> {
         // The search has confirmed both of these.
         if hunks.is_empty() {
-            return Ok(Sign::Lacks);
+            return Ok(Behaviour::LikeParent);
         } else if hunks == self.whole {
-            return Ok(Sign::Shows);
+            return Ok(Behaviour::LikeCulprit);
         }
         let clean = self.always_clean || proof == Proof::Sure;
         loop {
             let has_clean_run = self.runs_of(hunks).any(|run| run.clean);
-            match self.scales.verdict(self.tally(hunks), proof) {
+            match self.calibration.verdict(self.tally(hunks), proof) {
                 Some(sign) if has_clean_run || !clean => return Ok(sign),
                 _ => {}
             }
@@ -215,11 +217,11 @@ impl<E, F: FnMut(&[usize], bool) -> Result<Run, E>> Reducer<F> {
     /// Blames stale build output if it can, and otherwise the check.
     fn notice_disagreement(&mut self, hunks: &[usize], last: Run) -> Result<(), Halt<E>> {
         let is_stale = |run: &Run| !run.clean && run.sign != last.sign;
-        let turned_flaky = !self.scales.flaky && self.tally(hunks).is_mixed();
+        let turned_flaky = !self.calibration.flaky && self.tally(hunks).is_mixed();
         if last.clean && self.runs_of(hunks).any(is_stale) {
             self.always_clean = true;
         } else if turned_flaky {
-            (self.always_clean, self.scales.flaky) = (true, true);
+            (self.always_clean, self.calibration.flaky) = (true, true);
         } else {
             return Ok(());
         }
@@ -238,7 +240,8 @@ impl<E, F: FnMut(&[usize], bool) -> Result<Run, E>> Reducer<F> {
 
     fn smallest_so_far(&self) -> Set {
         let fails = |hunks: &&Set| {
-            self.scales.verdict(self.tally(hunks), Proof::Quick) == Some(Sign::Shows)
+            self.calibration.verdict(self.tally(hunks), Proof::Quick)
+                == Some(Behaviour::LikeCulprit)
         };
         let smallest = self
             .runs

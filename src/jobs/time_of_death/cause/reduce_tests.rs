@@ -25,8 +25,12 @@ fn random_layout(rng: &mut Rng, mut hunks: usize) -> Vec<Set> {
     layout(&sizes)
 }
 
-fn fails_if(is_failing: bool) -> Sign {
-    if is_failing { Sign::Shows } else { Sign::Lacks }
+fn fails_if(is_failing: bool) -> Behaviour {
+    if is_failing {
+        Behaviour::LikeCulprit
+    } else {
+        Behaviour::LikeParent
+    }
 }
 
 fn holds_all(set: &[usize], wanted: &[usize]) -> bool {
@@ -36,11 +40,11 @@ fn holds_all(set: &[usize], wanted: &[usize]) -> bool {
 /// The result, and the checks that it took.
 fn simulate(
     files: &[Set],
-    scales: Scales,
-    mut check: impl FnMut(&[usize]) -> Sign,
+    calibration: Calibration,
+    mut check: impl FnMut(&[usize]) -> Behaviour,
 ) -> (Reduction<()>, usize) {
     let mut checks = 0;
-    let reduction = reduce(files, scales, false, |set, _| {
+    let reduction = reduce(files, calibration, false, |set, _| {
         checks += 1;
         assert!(checks < 20_000, "it does not end");
         Ok(Run {
@@ -51,8 +55,8 @@ fn simulate(
     (reduction, checks)
 }
 
-fn minimal(files: &[Set], check: impl FnMut(&[usize]) -> Sign) -> (Set, usize) {
-    let (reduction, checks) = simulate(files, Scales::default(), check);
+fn minimal(files: &[Set], check: impl FnMut(&[usize]) -> Behaviour) -> (Set, usize) {
+    let (reduction, checks) = simulate(files, Calibration::default(), check);
     assert!(matches!(reduction.ending, Ending::Minimal));
     (reduction.hunks, checks)
 }
@@ -119,7 +123,7 @@ fn hunks_that_only_build_together_are_not_blamed() {
         let (found, checks) = minimal(&random_layout(&mut rng, 64), |set| {
             let is_torn = group.iter().any(|hunk| set.contains(hunk)) && !holds_all(set, &group);
             if is_torn {
-                Sign::Unknown
+                Behaviour::Unknown
             } else {
                 fails_if(set.contains(&fatal))
             }
@@ -146,16 +150,16 @@ fn whatever_needs_what_the_result_fails_and_has_no_spare_hunk() {
                 .iter()
                 .any(|(user, used)| set.contains(user) && !set.contains(used));
             if is_broken {
-                Sign::Unknown
+                Behaviour::Unknown
             } else {
                 fails_if(holds_all(set, &fatal))
             }
         };
         let (found, _) = minimal(&random_layout(&mut rng, 24), check);
-        assert_eq!(check(&found), Sign::Shows);
+        assert_eq!(check(&found), Behaviour::LikeCulprit);
         for spare in &found {
             let rest: Set = found.iter().copied().filter(|hunk| hunk != spare).collect();
-            assert_ne!(check(&rest), Sign::Shows);
+            assert_ne!(check(&rest), Behaviour::LikeCulprit);
         }
     }
 }
@@ -167,7 +171,7 @@ fn a_commit_of_one_hunk_needs_no_check() {
 
 #[test]
 fn a_commit_that_cannot_be_divided_is_reported_whole_in_linear_time() {
-    let (found, checks) = minimal(&layout(&[40]), |_| Sign::Unknown);
+    let (found, checks) = minimal(&layout(&[40]), |_| Behaviour::Unknown);
     assert_eq!(found.len(), 40);
     assert!(checks <= 130, "{checks}");
 }
@@ -177,7 +181,7 @@ fn when_stopped_at_any_point_it_gives_a_set_that_failed() {
     let mut sizes = Vec::new();
     for allowed in 0..10 {
         let mut left = 0..allowed;
-        let reduction = reduce(&layout(&[8; 8]), Scales::default(), false, |set, _| {
+        let reduction = reduce(&layout(&[8; 8]), Calibration::default(), false, |set, _| {
             let sign = fails_if(set.contains(&5));
             left.next().map(|_| Run { sign, clean: true }).ok_or(())
         });
@@ -191,33 +195,41 @@ fn when_stopped_at_any_point_it_gives_a_set_that_failed() {
 fn stale_build_output_is_caught_by_the_clean_confirmation() {
     for fatal in 0..16 {
         let mut built = None;
-        let reduction = reduce::<()>(&layout(&[4; 4]), Scales::default(), false, |set, clean| {
-            if clean || built.is_none() {
-                built = Some(set.contains(&fatal));
-            }
-            Ok(Run {
-                sign: fails_if(built.unwrap()),
-                clean,
-            })
-        });
+        let reduction = reduce::<()>(
+            &layout(&[4; 4]),
+            Calibration::default(),
+            false,
+            |set, clean| {
+                if clean || built.is_none() {
+                    built = Some(set.contains(&fatal));
+                }
+                Ok(Run {
+                    sign: fails_if(built.unwrap()),
+                    clean,
+                })
+            },
+        );
         assert_eq!((reduction.hunks, reduction.flaky), (vec![fatal], false));
     }
 }
 
 /// A search runs both sides until they plainly differ.
-fn sampled_as_by_a_search(rng: &mut Rng, before: f64, after: f64) -> Scales {
-    let mut scales = Scales {
+fn sampled_as_by_a_search(rng: &mut Rng, before: f64, after: f64) -> Calibration {
+    let mut calibration = Calibration {
         flaky: true,
-        ..Scales::default()
+        ..Calibration::default()
     };
-    while scales.after.runs() < 15 || scales.after.shows < scales.before.shows + 6 {
-        for (tally, rate) in [(&mut scales.before, before), (&mut scales.after, after)] {
+    while calibration.after.runs() < 15 || calibration.after.shows < calibration.before.shows + 6 {
+        for (tally, rate) in [
+            (&mut calibration.before, before),
+            (&mut calibration.after, after),
+        ] {
             let has_failed = rng.f64() < rate;
             tally.shows += usize::from(has_failed);
             tally.lacks += usize::from(!has_failed);
         }
     }
-    scales
+    calibration
 }
 
 /// Of 200 narrowings: how many named exactly the fatal hunk, and how many left it out.
@@ -225,19 +237,19 @@ fn with_flaky_check(before: f64, after: f64, was_noticed: bool) -> (usize, usize
     let mut rng = Rng::with_seed(5);
     let (mut right, mut wrong, mut total) = (0, 0, 0);
     for _ in 0..200 {
-        let scales = if was_noticed {
+        let calibration = if was_noticed {
             sampled_as_by_a_search(&mut rng, before, after)
         } else {
-            let [before, after] =
-                [Sign::Lacks, Sign::Shows].map(|sign| Tally::from_iter([sign; 4]));
-            Scales {
+            let [before, after] = [Behaviour::LikeParent, Behaviour::LikeCulprit]
+                .map(|sign| Tally::from_iter([sign; 4]));
+            Calibration {
                 before,
                 after,
-                ..Scales::default()
+                ..Calibration::default()
             }
         };
         let (files, fatal) = (random_layout(&mut rng, 64), rng.usize(0..64));
-        let (reduction, checks) = simulate(&files, scales, |set| {
+        let (reduction, checks) = simulate(&files, calibration, |set| {
             fails_if(rng.f64() < if set.contains(&fatal) { after } else { before })
         });
         right += usize::from(reduction.hunks == [fatal]);

@@ -8,7 +8,7 @@ use super::split::Split;
 use crate::base::error::{Error, Result};
 use crate::base::text::count;
 use crate::evidence::reasons::Reason;
-use crate::jobs::time_of_death::search::Change;
+use crate::jobs::time_of_death::search::{Counts, Effect};
 use crate::jobs::time_of_death::{OpenCase, Phase};
 use crate::outside::git::{Oid, Repo};
 
@@ -18,7 +18,7 @@ pub const CAVEAT: &str =
     "A confirmed boundary is where this check changed, which is not always the root cause.";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
+pub struct Narrowing {
     pub hunks: Vec<Hunk>,
     pub cause: Cause,
 }
@@ -77,13 +77,36 @@ pub enum UndoOutcome {
     Conflicts,
 }
 
-impl Finding {
+impl Cause {
+    /// `the parent with just that fails 3 of 3 · 9 more checks`
+    pub fn facts(&self) -> Option<String> {
+        let those = if self.fatal_hunks == 1 {
+            "that"
+        } else {
+            "those"
+        };
+        let runs = Counts {
+            passes: self.runs.saturating_sub(self.failures),
+            failures: self.failures,
+            untestable: 0,
+        };
+        let facts = [
+            (self.runs > 0).then(|| format!("the parent with just {those} {}", runs.in_words())),
+            (self.checks > 0).then(|| count(self.checks, "more check")),
+            self.flaky.then(|| "the check is flaky".to_owned()),
+        ];
+        let facts = Vec::from_iter(facts.into_iter().flatten());
+        (!facts.is_empty()).then(|| facts.join(" · "))
+    }
+}
+
+impl Narrowing {
     pub(super) fn new(
         repo: &Repo,
         split: &Split,
         reduction: &Reduction<Error>,
         status: Status,
-        change: Change,
+        change: Effect,
     ) -> Result<Self> {
         let (fatal, tally) = (&reduction.hunks, reduction.tally);
         let kept = &fatal[..fatal.len().min(MOST_HUNKS_SAVED)];
@@ -96,7 +119,7 @@ impl Finding {
                 total_hunks: split.total(),
                 checks: 0,
                 runs: tally.tested(),
-                failures: if change == Change::Broke {
+                failures: if change == Effect::Broke {
                     tally.shows
                 } else {
                     tally.lacks

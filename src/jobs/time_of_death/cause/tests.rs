@@ -3,7 +3,7 @@
 use super::shown::{HunkChange, Withheld};
 use super::*;
 use crate::jobs::time_of_death::Outcome;
-use crate::jobs::time_of_death::case::Record;
+use crate::jobs::time_of_death::case::LogEntry;
 use crate::jobs::time_of_death::trial::fixture::{command, commit_as, narrow, searched};
 use crate::outside::git::Oid;
 use crate::testing::{Sandbox, TestRepo, snapshot};
@@ -25,11 +25,11 @@ fn repo_from(files: &[(&str, &[u8])]) -> TestRepo {
     repo
 }
 
-fn found(repo: &TestRepo, check: &str) -> Finding {
+fn found(repo: &TestRepo, check: &str) -> Narrowing {
     narrow(repo, &mut searched(repo, command(check)), None)
 }
 
-fn places(found: &Finding) -> Vec<String> {
+fn places(found: &Narrowing) -> Vec<String> {
     found.hunks.iter().map(Hunk::place).collect()
 }
 
@@ -262,7 +262,7 @@ fn a_merge_whose_first_parent_fails_already_is_compared_with_the_other() {
     let merge = source.commit(source.resolve("bad").unwrap()).unwrap();
     let mut finding = case.finding.clone().unwrap();
     (finding.culprit, finding.parents) = (Some(merge.id), merge.parents);
-    case.append(Record::Finding(finding)).unwrap();
+    case.append(LogEntry::Finding(finding)).unwrap();
     assert_eq!(places(&narrow(&repo, &mut case, None)), ["b"]);
 }
 

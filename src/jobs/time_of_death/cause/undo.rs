@@ -10,7 +10,7 @@ use super::report::{Undo, UndoOutcome, numbered};
 use super::split::Split;
 use crate::base::error::{IoContext, Result};
 use crate::jobs::time_of_death::Case;
-use crate::jobs::time_of_death::trial::{Bench, Sign, Trial, transplant};
+use crate::jobs::time_of_death::trial::{Behaviour, Trial, TrialRunner, transplant};
 use crate::outside::git::{Alterations, Content, FileChange, Oid, Repo};
 
 const MOST_TRIED_ALONE: usize = 4;
@@ -19,14 +19,19 @@ pub fn patch_path(case: &Case) -> PathBuf {
     case.folder().join("undo.patch")
 }
 
-pub fn attempt(repo: &Repo, bench: &mut Bench, split: &Split, fatal: &[usize]) -> Result<Undo> {
-    let mut plain = undo(repo, bench, split, fatal, fatal)?;
+pub fn attempt(
+    repo: &Repo,
+    trials: &mut TrialRunner,
+    split: &Split,
+    fatal: &[usize],
+) -> Result<Undo> {
+    let mut plain = undo(repo, trials, split, fatal, fatal)?;
     if matches!(
         plain.outcome,
         UndoOutcome::Untestable | UndoOutcome::Conflicts
     ) {
         for hunks in alternatives(split, fatal) {
-            let other = undo(repo, bench, split, &hunks, fatal)?;
+            let other = undo(repo, trials, split, &hunks, fatal)?;
             if other.outcome == UndoOutcome::Passes {
                 let summary = format!("{} {}", plain.summary, other.summary);
                 plain = Undo { summary, ..other };
@@ -57,12 +62,12 @@ fn alternatives(split: &Split, fatal: &[usize]) -> Vec<Set> {
 
 fn undo(
     repo: &Repo,
-    bench: &mut Bench,
+    trials: &mut TrialRunner,
     split: &Split,
     hunks: &[usize],
     fatal: &[usize],
 ) -> Result<Undo> {
-    let (culprit, bad) = (bench.boundary.culprit, bench.case.header.bad.clone());
+    let (culprit, bad) = (trials.boundary.culprit, trials.case.header.bad.clone());
     let what = match hunks.len() {
         _ if hunks != fatal => format!("{} instead", numbered(hunks)),
         1 => "it".to_owned(),
@@ -96,11 +101,11 @@ fn undo(
         alterations,
         words,
     };
-    let settled = bench.settle(&trial, Some(Sign::Lacks))?;
+    let settled = trials.settle(&trial, Some(Behaviour::LikeParent))?;
     Ok(match settled.sign {
-        Sign::Lacks => {
-            let path = patch_path(bench.case);
-            fs::write(&path, bench.patch(&trial)?).cannot("write", &path)?;
+        Behaviour::LikeParent => {
+            let path = patch_path(trials.case);
+            fs::write(&path, trials.patch(&trial)?).cannot("write", &path)?;
             let result = format!("passes {} of {}", settled.tally.lacks, settled.tally.runs());
             report(
                 UndoOutcome::Passes,
@@ -108,15 +113,15 @@ fn undo(
                 Some(path.to_string_lossy().into_owned()),
             )
         }
-        Sign::Shows => {
+        Behaviour::LikeCulprit => {
             let result = "still fails, so another change also breaks the check".to_owned();
             report(UndoOutcome::Fails, result, None)
         }
-        Sign::Unknown => {
+        Behaviour::Unknown => {
             let last = settled
                 .receipts
                 .last()
-                .and_then(|&at| bench.case.receipts[at].reason);
+                .and_then(|&at| trials.case.receipts[at].reason);
             let result = last.map_or("gives no clear result", |excuse| excuse.phrase());
             report(UndoOutcome::Untestable, result.to_owned(), None)
         }

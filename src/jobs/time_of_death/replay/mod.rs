@@ -1,13 +1,13 @@
 //! Fix replay: does a proposal make the broken revision pass, without weakening the check?
 
+mod admission;
 mod check_files;
-mod hearing;
 mod mixed_files;
 mod plain_diff;
 mod proposal;
 mod report;
+mod runs;
 mod saved_patch;
-mod sort;
 #[cfg(test)]
 mod tests;
 
@@ -17,44 +17,49 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-pub use report::{Applied, Replay, Stage, Verdict};
+pub use report::{Applied, Replay, ReplayVerdict, Stage};
 
 use super::case::{Case, OpenCase};
-use super::search::Change;
-use super::trial::{Bench, Boundary};
+use super::saved::{CaseRequest, standing_in};
+use super::search::Effect;
+use super::trial::{Boundary, TrialRunner};
+use super::workspace::tidy;
 use super::{LocalRunner, Phase, cause};
 use crate::base::context::Context;
 use crate::base::error::{Error, IoContext, Result};
+use crate::base::platform;
 use crate::base::redact::redact;
 use crate::base::text::{decode_file, sha256_hex};
 use crate::outside::git::{Oid, Patcher, Repo, Sides};
+use admission::Rules;
 use check_files::CheckFiles;
-use proposal::{Fitted, Fitter, Source};
-use sort::Rules;
+use proposal::{Content, Fitted, Fitter, SAVED_BY_GIT};
 
 const BEGUN: &str = "replay_begun";
 const FINISHED: &str = "replay";
 
-#[derive(Debug, Clone)]
+/// A fix to test.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub enum Proposal {
-    /// As it was saved, in any encoding.
-    Patch {
-        name: String,
-        bytes: Vec<u8>,
-    },
+    #[default]
+    Uncommitted,
+    /// As it was saved.
+    Patch { name: String, bytes: Vec<u8> },
     /// A commit, or `A..B`.
     Rev(String),
-    Uncommitted,
+    /// The case's own patch, which undoes the fatal hunks.
+    Undo,
 }
 
-/// Paths are from the top of the repository.
-#[derive(Debug, Clone)]
-pub struct Request {
+/// The default replays the uncommitted changes on the current repository's latest case.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct ReplayRequest {
+    pub case: CaseRequest,
     pub proposal: Proposal,
-    /// Files and folders to admit whatever they are.
-    pub allow: Vec<String>,
-    /// Where the user stands, which the paths of a plain diff may start from.
-    pub folder: String,
+    /// Files and folders to admit, though they could weaken the check.
+    pub allow: Vec<PathBuf>,
 }
 
 /// A request in a form that can be taken up again.
@@ -62,7 +67,9 @@ pub struct Request {
 struct Plan {
     words: String,
     origin: Origin,
+    /// From the top of the repository.
     allow: Vec<String>,
+    /// Where the user stands, which the paths of a plain diff may start from.
     folder: String,
 }
 
@@ -100,38 +107,63 @@ pub fn is_due(case: &Case) -> Result<bool> {
     Ok(unfinished(case)?.is_some())
 }
 
-/// Replays a proposal and saves the result. If the same one was cut short, its runs are reused.
-pub fn replay(
+/// Tests a fix: the parent must pass, the broken revision fail, and the proposal pass. The result
+/// is saved in the case. If the same replay was cut short, its runs are reused.
+pub fn replay(context: &Context, request: &ReplayRequest) -> Result<Replay> {
+    let (mut case, repo) = request.case.open(context)?;
+    // Linked worktrees share their cases, but each has its own HEAD and uncommitted changes.
+    let named = request.case.named_repo(context).ok();
+    let repo = named
+        .filter(|named| named.storage_key() == repo.storage_key())
+        .unwrap_or(repo);
+    let context = standing_in(context, request.case.repository.as_deref());
+    replay_on(&context, &repo, &mut case, request)
+}
+
+fn replay_on(
     context: &Context,
     repo: &Repo,
     case: &mut OpenCase,
-    request: &Request,
+    request: &ReplayRequest,
 ) -> Result<Replay> {
-    let (words, origin, patch) = match &request.proposal {
-        Proposal::Patch { name, bytes } => (
-            name.clone(),
-            Origin::Patch {
-                sha256: sha256_hex(bytes),
-            },
-            &bytes[..],
-        ),
-        Proposal::Rev(revision) => {
-            let (words, origin) = commits(repo, revision)?;
-            (words, origin, &[][..])
-        }
+    let of_patch = |name: &str, bytes: Vec<u8>| {
+        let sha256 = sha256_hex(&bytes);
+        ((name.to_owned(), Origin::Patch { sha256 }), bytes)
+    };
+    let ((words, origin), patch) = match &request.proposal {
+        Proposal::Patch { name, bytes } => of_patch(name, bytes.clone()),
+        Proposal::Undo => of_patch("undo", cause::undo_patch(case)?),
+        Proposal::Rev(revision) => (commits(repo, revision)?, Vec::new()),
         Proposal::Uncommitted => (
-            "the uncommitted changes".to_owned(),
-            Origin::Uncommitted,
-            &[][..],
+            ("the uncommitted changes".to_owned(), Origin::Uncommitted),
+            Vec::new(),
         ),
+    };
+    let top = platform::real_path(repo.root());
+    let here = platform::real_path(&context.env.absolute(""));
+    // From outside the repository, a relative path can only mean one from its top.
+    let here = if here.starts_with(&top) { &here } else { &top };
+    let from_the_top = |path: &PathBuf| {
+        let whole = tidy(&here.join(path));
+        let inside = whole.strip_prefix(&top).or(whole.strip_prefix(repo.root()));
+        inside
+            .map(|inside| platform::path_to_git(inside).to_string())
+            .map_err(|_| {
+                Error::usage(format!("'{}' is outside the repository", path.display()))
+                    .hint("--allow takes a file or folder that the proposal changes")
+            })
     };
     let plan = Plan {
         words: redact(&words).into_string(),
         origin,
-        allow: request.allow.clone(),
-        folder: request.folder.clone(),
+        allow: request
+            .allow
+            .iter()
+            .map(from_the_top)
+            .collect::<Result<_>>()?,
+        folder: from_the_top(&PathBuf::new())?,
     };
-    carry_out(context, repo, case, plan, patch)
+    carry_out(context, repo, case, plan, &patch)
 }
 
 /// Finishes the replay that was cut short, if there is one.
@@ -154,7 +186,7 @@ fn carry_out(
     patch: &[u8],
 ) -> Result<Replay> {
     let boundary = Boundary::needed(case, "fix")?;
-    if boundary.change == Change::Fixed {
+    if boundary.change == Effect::Fixed {
         let message = format!("case '{}' found a fix, not a fault", case.header.id);
         return Err(Error::usage(message).hint("replay needs a case whose BAD fails the check"));
     }
@@ -176,16 +208,13 @@ fn carry_out(
     };
 
     let first_receipt = begin(case, &plan, patch)?;
-    let resume = format!(
-        "'git time-of-death resume {}' goes on from here",
-        case.header.id
-    );
+    let resume = case.resume_hint();
     let runner = LocalRunner::for_case(context, repo, case);
-    let mut bench = Bench::new(context, &runner, case, Phase::Replay, first_receipt)?;
-    let replay = hearing::hear(context, &mut bench, &rules, &fitted, &plan.words);
+    let mut trials = TrialRunner::new(context, &runner, case, Phase::Replay, first_receipt)?;
+    let replay = runs::run(context, &mut trials, &rules, &fitted, &plan.words);
     let replay = replay.map_err(|error| error.hint(resume))?;
     case.attach(FINISHED, &replay)?;
-    crate::base::platform::remove_tree(&patch_copy(case)).cannot("remove", patch_copy(case))?;
+    platform::remove_tree(&patch_copy(case)).cannot("remove", patch_copy(case))?;
     Ok(with_receipts(replay, case))
 }
 
@@ -233,7 +262,7 @@ fn fit(
     };
     let source = match plan.origin {
         Origin::Patch { .. } => fitter.read_patch(&plan.words, patch)?,
-        Origin::Commits { from, to } => Source::Changes(from, repo.changes_between(from, to)?),
+        Origin::Commits { from, to } => Content::Changes(from, repo.changes_between(from, to)?),
         Origin::Uncommitted => fitter.read_uncommitted(&case.header.recipe)?,
     };
     let (bad, culprit) = (&case.header.bad, boundary.culprit);
@@ -244,11 +273,14 @@ fn fit(
             1 => format!("'{}'", bad.name),
             _ => format!("'{}' or to the culprit {}", bad.name, culprit.short()),
         };
-        Error::usage(format!(
-            "the proposal does not apply to {places}: {}",
-            redact(&rejection.reason)
-        ))
-        .hint(format!(
+        let reason = redact(&rejection.reason);
+        let mut error = Error::usage(format!("the proposal does not apply to {places}: {reason}"));
+        if !patch.is_ascii() {
+            error = error.hint(format!(
+                "if saving it changed its letters outside ASCII: {SAVED_BY_GIT}"
+            ));
+        }
+        error.hint(format!(
             "make the fix on a checkout of {}, and replay that",
             bad.commit.short()
         ))

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use bstr::{BString, ByteSlice};
 
-use super::{plain_diff, saved_patch};
+use super::plain_diff;
+use super::saved_patch::{self, Overlooked};
 use crate::base::context::Context;
 use crate::base::error::{Error, Result};
 use crate::base::platform;
@@ -19,7 +20,10 @@ use crate::outside::git::{
 /// A larger untracked file is data that somebody forgot to ignore.
 const LARGEST_NEW_FILE: u64 = 32 << 20;
 
-pub enum Source {
+pub const SAVED_BY_GIT: &str =
+    "'git diff --output=FILE' saves a patch in the encoding of its files";
+
+pub enum Content {
     Patch(Vec<u8>),
     /// Changes that were made on a commit.
     Changes(Oid, Vec<FileChange>),
@@ -44,8 +48,13 @@ pub struct Fitter<'a> {
 }
 
 impl Fitter<'_> {
-    pub fn read_patch(&self, name: &str, saved: &[u8]) -> Result<Source> {
-        let mut patch = saved_patch::decode(saved);
+    pub fn read_patch(&self, name: &str, saved: &[u8]) -> Result<Content> {
+        let mut patch = saved_patch::restore(saved).ok_or_else(|| {
+            Error::usage(format!(
+                "'{name}' is not text: it is binary, or UTF-16 with no byte-order mark"
+            ))
+            .hint(SAVED_BY_GIT)
+        })?;
         if saved_patch::is_encoded_mail(&patch) {
             patch = self.patcher.unwrap_mail(&patch)?;
         }
@@ -56,11 +65,11 @@ impl Fitter<'_> {
             return Err(Error::usage(format!("'{name}' holds no unified diff"))
                 .hint("make one with 'git diff', 'git format-patch' or 'diff -u'"));
         }
-        Ok(Source::Patch(patch))
+        Ok(Content::Patch(patch))
     }
 
     /// Staged and unstaged changes, and new files that are not ignored.
-    pub fn read_uncommitted(&self, recipe: &Recipe) -> Result<Source> {
+    pub fn read_uncommitted(&self, recipe: &Recipe) -> Result<Content> {
         let alternatives = "name the fix with --patch FILE or --rev REV";
         let head = self
             .repo
@@ -100,21 +109,21 @@ impl Fitter<'_> {
                 Error::usage("there are no uncommitted changes to replay").hint(alternatives)
             );
         }
-        Ok(Source::Changes(head, changes))
+        Ok(Content::Changes(head, changes))
     }
 
     /// On the first of `bases` that takes all of it, or else all that can matter to a fix.
-    pub fn fit(&self, source: &Source, bases: &[Oid]) -> Result<Result<Fitted, Rejection>> {
+    pub fn fit(&self, source: &Content, bases: &[Oid]) -> Result<Result<Fitted, Rejection>> {
         let mut first_rejection = None;
         for leniently in [false, true] {
             for &base in bases {
                 self.context.cancel.check()?;
                 let fitted = match source {
-                    Source::Changes(from, changes) => {
+                    Content::Changes(from, changes) => {
                         self.carry(changes, *from, base, leniently)?
                     }
-                    Source::Patch(patch) if leniently => self.apply_leniently(patch, base)?,
-                    Source::Patch(patch) => self.apply(patch, base, &[])?,
+                    Content::Patch(patch) if leniently => self.apply_leniently(patch, base)?,
+                    Content::Patch(patch) => self.apply(patch, base, &[])?,
                 };
                 match fitted {
                     Ok(fitted) => return Ok(Ok(fitted)),
@@ -185,7 +194,7 @@ impl Fitter<'_> {
     ) -> Result<Result<Fitted, Rejection>> {
         let exists = |path: &[u8]| Ok(self.repo.entry_at(base, path)?.is_some());
         let mut rejections = Vec::new();
-        for (text, ignoring_endings) in saved_patch::readings(patch) {
+        for (text, overlooked) in saved_patch::readings(patch) {
             let text = plain_diff::with_repository_paths(&text, self.folder.as_bytes(), exists)?;
             let without_prefix = saved_patch::lacks_prefixes(&text);
             for loosely in [false, true] {
@@ -194,7 +203,7 @@ impl Fitter<'_> {
                     loosely,
                     skipping,
                 };
-                match self.apply_once(&text, reading, base, ignoring_endings)? {
+                match self.apply_once(&text, reading, base, overlooked)? {
                     Ok(changes) => {
                         return Ok(Ok(Fitted {
                             base,
@@ -217,17 +226,17 @@ impl Fitter<'_> {
         patch: &[u8],
         reading: Reading,
         base: Oid,
-        ignoring_endings: bool,
+        overlooked: Overlooked,
     ) -> Result<Result<Vec<FileChange>, Rejection>> {
         let before = match self.patcher.paths(patch, reading)? {
             Ok(paths) => self.repo.file_states(base, paths)?,
             Err(rejection) => return Ok(Err(rejection)),
         };
         let mut given = before.clone();
-        if ignoring_endings {
+        if overlooked != Overlooked::Nothing {
             for state in given.values_mut().flatten() {
                 if let Some(text) = state.text() {
-                    *state = state.with_bytes(saved_patch::with_unix_endings(text));
+                    *state = state.with_bytes(overlooked.trimmed(text));
                 }
             }
         }
@@ -235,8 +244,8 @@ impl Fitter<'_> {
             .patcher
             .apply(patch, reading, &given)?
             .map(|mut after| {
-                if ignoring_endings {
-                    restore_endings(&before, &mut after);
+                if overlooked != Overlooked::Nothing {
+                    restore_endings(overlooked, &before, &mut after);
                 }
                 FileChange::all(before, after)
             }))
@@ -249,7 +258,7 @@ fn is_incidental(path: &BString) -> bool {
 }
 
 /// Unchanged lines get their own endings back, and new ones those of most of their file.
-fn restore_endings(before: &Alterations, after: &mut Alterations) {
+fn restore_endings(overlooked: Overlooked, before: &Alterations, after: &mut Alterations) {
     for (path, state) in after {
         let old = before
             .get(path)
@@ -259,7 +268,7 @@ fn restore_endings(before: &Alterations, after: &mut Alterations) {
             continue;
         };
         let Some(new) = state.text() else { continue };
-        let unix = saved_patch::with_unix_endings(old);
+        let unix = overlooked.trimmed(old);
         let changed = edits::between(&edits::lines(&unix), &edits::lines(new));
         let is_windows = 2 * old.find_iter("\r\n").count() > old.lines().count();
         let new = if is_windows {

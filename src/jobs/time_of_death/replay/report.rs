@@ -10,7 +10,7 @@ use crate::outside::git::Oid;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Replay {
     pub case: String,
-    pub verdict: Verdict,
+    pub verdict: ReplayVerdict,
     pub summary: String,
     /// What was replayed, in words.
     pub proposal: String,
@@ -35,7 +35,7 @@ pub struct Replay {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum ReplayVerdict {
     Fixed,
     NotFixed,
     /// It passes only with changes that could be weakening the check.
@@ -96,7 +96,7 @@ pub enum Stage {
     Unrestricted,
 }
 
-impl Verdict {
+impl ReplayVerdict {
     pub fn word(self) -> &'static str {
         match self {
             Self::Fixed => "Fixed",
@@ -133,7 +133,7 @@ impl Stage {
 impl Replay {
     /// `Fixed (restricted)`
     pub fn heading(&self) -> String {
-        let is_labelled = self.restricted && self.verdict == Verdict::Fixed;
+        let is_labelled = self.restricted && self.verdict == ReplayVerdict::Fixed;
         let label = if is_labelled { " (restricted)" } else { "" };
         format!("{}{label}", self.verdict.word())
     }

@@ -1,18 +1,24 @@
 //! From what the user asked for to a saved case that no longer depends on their work tree's files.
 
 mod planner;
+mod settings;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use super::case::{End, Header, OpenCase, Store};
+use super::driver::Limits;
 use super::history::History;
+use super::remote::Workers;
 use super::{advice, workspace};
 use crate::base::context::Context;
 use crate::base::date::Date;
 use crate::base::error::{Error, Result};
 use crate::outside::git::{Oid, Repo};
+use crate::outside::model::ModelChoice;
 use planner::Planner;
+use settings::configured;
+pub use settings::{parse_jobs, parse_time};
 
 /// Each job is a clone of its own.
 pub const MOST_JOBS: usize = 64;
@@ -20,33 +26,57 @@ pub const MOST_JOBS: usize = 64;
 const SHOWN_ONE_BY_ONE: usize = 32;
 
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub enum Check {
+    /// A program and its arguments.
     Command(Vec<String>),
+    /// A script as it is today, which is carried into every revision.
     Script(PathBuf),
 }
 
-/// Relative paths start from the context's current folder.
+/// Relative paths start from `repository`, or without one from the context's current folder.
 #[derive(Debug, Clone)]
-pub struct Request {
+#[non_exhaustive]
+pub struct SearchRequest {
+    /// Any folder of the repository. `None` is the current one.
+    pub repository: Option<PathBuf>,
+    /// In a partial clone, download what is missing (never into the repository).
+    pub fetch: bool,
+    /// A revision where the check passes.
     pub good: String,
+    /// A revision where it fails.
     pub bad: String,
     pub check: Check,
+    /// A shell command that installs a revision's dependencies.
     pub setup: Option<String>,
+    /// Caches to keep in the clone from one check to the next.
     pub keep: Vec<PathBuf>,
+    /// Files and folders of today's to put into every revision.
     pub carry: Vec<PathBuf>,
+    /// Copy `node_modules` and its like into the clone.
     pub copy_dependencies: bool,
+    /// A failure counts only if its output matches this regular expression.
     pub expect: Option<String>,
-    pub jobs: usize,
+    /// The least runs of each tested commit.
     pub repeat: usize,
+    /// For each check. `None` is `timeOfDeath.timeout`, else a generous multiple of GOOD's time.
     pub timeout: Option<Duration>,
+    /// Treat each merged branch as one step.
     pub first_parent: bool,
+    /// Go on from the commit to its hunks, unless `timeOfDeath.narrow` is false.
     pub narrow: bool,
-    pub model: Option<String>,
+    pub limits: Limits,
+    /// Run the checks on these workers, and not on this machine.
+    pub workers: Option<Workers>,
+    /// An autopsy follows only if a model is named.
+    pub model: ModelChoice,
 }
 
-impl Request {
+impl SearchRequest {
     pub fn new(good: impl Into<String>, bad: impl Into<String>, check: Check) -> Self {
         Self {
+            repository: None,
+            fetch: false,
             good: good.into(),
             bad: bad.into(),
             check,
@@ -55,23 +85,33 @@ impl Request {
             carry: Vec::new(),
             copy_dependencies: true,
             expect: None,
-            jobs: 1,
             repeat: 1,
             timeout: None,
             first_parent: false,
             narrow: true,
-            model: None,
+            limits: Limits::default(),
+            workers: None,
+            model: ModelChoice::Auto,
         }
     }
 }
 
 /// Opens a new case, with no check run yet.
-pub fn begin(context: &Context, repo: &Repo, request: &Request) -> Result<OpenCase> {
+pub fn begin(context: &Context, repo: &Repo, request: &SearchRequest) -> Result<OpenCase> {
     request
         .expect
         .as_deref()
         .map(workspace::expectation)
         .transpose()?;
+    let settings = &context.settings;
+    let jobs = request
+        .limits
+        .jobs
+        .or(configured(settings, "timeOfDeath.jobs", parse_jobs)?);
+    let timeout = request
+        .timeout
+        .or(configured(settings, "timeOfDeath.timeout", parse_time)?);
+    let narrow = request.narrow && settings.config_bool("timeOfDeath.narrow")?.unwrap_or(true);
     context.notices.progress("reading the history");
     let (range, untracked) = rayon::join(|| read_range(repo, request), || repo.untracked_paths());
     let (good, bad, history) = range?;
@@ -82,7 +122,7 @@ pub fn begin(context: &Context, repo: &Repo, request: &Request) -> Result<OpenCa
             name: name.clone(),
             commit,
         };
-        let timeout_ms = request.timeout.map(|limit| limit.as_millis());
+        let timeout_ms = timeout.map(|limit| limit.as_millis());
         Ok(Header {
             id,
             created: Date::local(context.env.now()),
@@ -93,10 +133,13 @@ pub fn begin(context: &Context, repo: &Repo, request: &Request) -> Result<OpenCa
             first_parent: request.first_parent,
             recipe: planner.plan(request)?,
             repeat: request.repeat.max(1),
-            jobs: request.jobs.clamp(1, MOST_JOBS),
+            jobs: jobs.unwrap_or(1).clamp(1, MOST_JOBS),
             timeout_ms: timeout_ms.map(|limit| u64::try_from(limit).unwrap_or(u64::MAX)),
-            narrow: request.narrow,
-            model: request.model.clone(),
+            narrow,
+            model: match &request.model {
+                ModelChoice::Named(name) => Some(name.clone()),
+                _ => None,
+            },
         })
     })?;
     for notice in advice::before_the_search(repo, &case.header, &history)? {
@@ -113,7 +156,7 @@ pub fn begin(context: &Context, repo: &Repo, request: &Request) -> Result<OpenCa
     Ok(case)
 }
 
-fn read_range(repo: &Repo, request: &Request) -> Result<(Oid, Oid, History)> {
+fn read_range(repo: &Repo, request: &SearchRequest) -> Result<(Oid, Oid, History)> {
     let (good, bad) = rayon::join(
         || repo.resolve(&request.good),
         || repo.resolve(&request.bad),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::BString;
 
-use super::{Check, Request};
+use super::{Check, SearchRequest};
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::platform;
@@ -46,7 +46,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    pub fn plan(mut self, request: &Request) -> Result<Recipe> {
+    pub fn plan(mut self, request: &SearchRequest) -> Result<Recipe> {
         self.recipe.setup.clone_from(&request.setup);
         self.recipe.expect.clone_from(&request.expect);
         if request.copy_dependencies && request.setup.is_none() {

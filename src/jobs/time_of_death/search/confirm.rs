@@ -2,7 +2,7 @@
 
 use super::evidence::Evidence;
 use super::posterior::Leader;
-use super::{Conclusion, Doubt, Node, Search, Side};
+use super::{Conclusion, Node, Reason, Search, Side};
 
 /// A leader this likely is worth confirming, and one this likely may be named.
 const PROMISING: f64 = 0.6;
@@ -90,10 +90,10 @@ impl Search {
             .iter()
             .any(|n| self.graph.cut_off.contains(n))
         {
-            return inconclusive(Doubt::HistoryEnds);
+            return inconclusive(Reason::HistoryEnds);
         }
         let Some(commit) = sole.filter(|_| !judges.is_empty()) else {
-            return inconclusive(Doubt::Untestable);
+            return inconclusive(Reason::Untestable);
         };
         // The model pools runs from many commits. The claim is about these, so they must bear it out.
         let share = |n| evidence.of(n).after(leader.change) as f64 / evidence.of(n).tested() as f64;
@@ -103,7 +103,7 @@ impl Search {
             let wanted = take_turns(evidence, &owed);
             if wanted.is_empty() {
                 return Confirmation::Stop(Conclusion::Inconclusive {
-                    doubt: Doubt::Contradictory,
+                    doubt: Reason::Contradictory,
                     suspects: Vec::new(),
                     confidence: None,
                 });

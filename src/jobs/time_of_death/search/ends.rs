@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::tally::Counts;
-use super::{Conclusion, EndsFault, Node, Search, Side};
+use super::{Conclusion, Node, Reason, Search, Side};
 
 /// A failure that shows three times in ten hides for this many runs once in a hundred.
 const RETRIES: usize = 13;
@@ -19,16 +19,16 @@ pub enum Ends {
 
 impl Search {
     /// What is wrong with the ends so far. More runs may yet clear it.
-    pub fn ends_fault(&self) -> Option<EndsFault> {
+    pub fn ends_fault(&self) -> Option<Reason> {
         let [good, bad] = self.runs_at_the_ends();
         if good.runs() == 0 || bad.runs() == 0 {
             None
         } else if good.is_untestable() || bad.is_untestable() {
-            Some(EndsFault::Untestable)
+            Some(Reason::UntestableEnd)
         } else if (good + bad).failures == 0 {
-            Some(EndsFault::BothPass)
+            Some(Reason::BothPass)
         } else if (good + bad).passes == 0 {
-            Some(EndsFault::BothFail)
+            Some(Reason::BothFail)
         } else {
             None
         }
@@ -55,14 +55,14 @@ impl Search {
             return Ends::Differ;
         };
         let wanted: Vec<Node> = match fault {
-            EndsFault::Untestable => {
+            Reason::BothPass => self.retries(self.graph.bad),
+            Reason::BothFail => self.retries(self.graph.good),
+            _ => {
                 let doubtful = |&end: &Node| {
                     self.tallies.all(end).is_untestable() && runs(end) < TRIES_OF_AN_UNTESTABLE_END
                 };
                 ends.into_iter().filter(doubtful).collect()
             }
-            EndsFault::BothPass => self.retries(self.graph.bad),
-            EndsFault::BothFail => self.retries(self.graph.good),
         };
         if wanted.is_empty() {
             return Ends::Stop(Conclusion::NotReady(fault));

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use fixedbitset::FixedBitSet;
 
-use super::Change;
+use super::Effect;
 use super::graph::{Graph, Node, Side};
 use super::tally::{Counts, Tallies};
 
@@ -20,7 +20,7 @@ pub struct Evidence {
     /// The commits that could be the change.
     pub candidates: FixedBitSet,
     /// Set when the scope was narrowed to one change out of several.
-    pub only: Option<Change>,
+    pub only: Option<Effect>,
     /// The candidates that explain every weighed run, were the check steady.
     pub survivors: FixedBitSet,
     /// Results disagreed, so warm runs were thrown out and no more are made.
@@ -85,12 +85,12 @@ impl Evidence {
             survivors: graph.empty_set(),
             distrusts_warm,
         };
-        evidence.survivors = &evidence.explaining(Change::Broke, tallies)
-            | &evidence.explaining(Change::Fixed, tallies);
+        evidence.survivors = &evidence.explaining(Effect::Broke, tallies)
+            | &evidence.explaining(Effect::Fixed, tallies);
         evidence
     }
 
-    fn explaining(&self, change: Change, tallies: &Tallies) -> FixedBitSet {
+    fn explaining(&self, change: Effect, tallies: &Tallies) -> FixedBitSet {
         let mut left = self.candidates.clone();
         for (_, counts, ancestors) in self.weighed(tallies) {
             if counts.after(change) > 0 {
@@ -107,7 +107,7 @@ impl Evidence {
     /// was forked while an older bug was alive. A path from a passing commit to a failing one must
     /// still cross a real change, so keep to such paths.
     fn narrow_to_one_change(&mut self, graph: &Graph, tallies: &Tallies) {
-        let found = [Change::Broke, Change::Fixed]
+        let found = [Effect::Broke, Effect::Fixed]
             .into_iter()
             .find_map(|change| Some((change, self.first_crossing(change, graph, tallies)?)));
         let Some((change, scope)) = found else {
@@ -125,7 +125,7 @@ impl Evidence {
     /// The paths that lead from unchanged commits to the earliest changed one that has any.
     fn first_crossing(
         &self,
-        change: Change,
+        change: Effect,
         graph: &Graph,
         tallies: &Tallies,
     ) -> Option<FixedBitSet> {

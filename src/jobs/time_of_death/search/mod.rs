@@ -26,6 +26,7 @@ use ends::Ends;
 use evidence::Evidence;
 pub use graph::{Graph, Node, Side};
 use posterior::Posterior;
+pub use tally::Counts;
 use tally::Tallies;
 
 /// How sure the search must be that the failure rate never changed before it says so.
@@ -55,7 +56,7 @@ pub enum Outcome {
 /// What a commit did to the check.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Change {
+pub enum Effect {
     Broke,
     Fixed,
 }
@@ -115,32 +116,28 @@ pub enum Step {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Conclusion {
     Ready,
-    NotReady(EndsFault),
+    NotReady(Reason),
     Confirmed {
         commit: Node,
-        change: Change,
+        change: Effect,
         confidence: f64,
     },
     Inconclusive {
-        doubt: Doubt,
+        doubt: Reason,
         suspects: Vec<Node>,
         /// That the change is among the suspects, or with none, that there is no change.
         confidence: Option<f64>,
     },
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum EndsFault {
-    BothPass,
-    BothFail,
-    Untestable,
-}
-
 /// Why no commit is named.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Doubt {
+#[non_exhaustive]
+pub enum Reason {
+    BothPass,
+    BothFail,
+    UntestableEnd,
     /// The commits that would tell the suspects apart cannot be tested.
     Untestable,
     /// The change is at or beyond the oldest commit there is.
@@ -151,6 +148,8 @@ pub enum Doubt {
     Contradictory,
     TooFlaky,
     MaxChecks,
+    /// It is still running, or was stopped.
+    Unfinished,
 }
 
 #[derive(Debug, Clone)]
@@ -195,7 +194,7 @@ impl Search {
         let step = self.plan(in_flight, room.max(1).saturating_sub(in_flight.len()));
         match step {
             Step::Done(_) if !in_flight.is_empty() => Step::Run(Vec::new()),
-            Step::Run(_) if room == 0 && in_flight.is_empty() => self.give_up(Doubt::MaxChecks),
+            Step::Run(_) if room == 0 && in_flight.is_empty() => self.give_up(Reason::MaxChecks),
             step => step,
         }
     }
@@ -219,13 +218,13 @@ impl Search {
         let (evidence, posterior) = self.weighed();
         if posterior.no_change.probability >= SURE_OF_NO_CHANGE && evidence.is_flaky() {
             return Step::Done(Conclusion::Inconclusive {
-                doubt: Doubt::NoCulprit,
+                doubt: Reason::NoCulprit,
                 suspects: Vec::new(),
                 confidence: Some(posterior.no_change.probability),
             });
         }
         let Some(leader) = posterior.leader() else {
-            return self.give_up(Doubt::Contradictory);
+            return self.give_up(Reason::Contradictory);
         };
         let (owed, phase) = match self.confirmation(evidence, &leader) {
             Confirmation::Stop(conclusion) => return Step::Done(conclusion),
@@ -233,7 +232,7 @@ impl Search {
             Confirmation::TooEarly => (Vec::new(), Phase::Search),
         };
         if self.tallies.reruns >= self.options.max_reruns {
-            return self.give_up(Doubt::TooFlaky);
+            return self.give_up(Reason::TooFlaky);
         }
         if !owed.is_empty() {
             return probes(owed, phase);
@@ -246,7 +245,7 @@ impl Search {
             let last_resort = || leader.commits.iter().copied().find(untried);
             match chooser.best(&pending).or_else(last_resort) {
                 Some(commit) => pending.push(commit),
-                None if pending.is_empty() => return self.give_up(Doubt::Untestable),
+                None if pending.is_empty() => return self.give_up(Reason::Untestable),
                 None => break,
             }
         }
@@ -274,7 +273,7 @@ impl Search {
         }
     }
 
-    fn give_up(&self, doubt: Doubt) -> Step {
+    fn give_up(&self, doubt: Reason) -> Step {
         Step::Done(Conclusion::Inconclusive {
             doubt,
             suspects: self.suspects(),

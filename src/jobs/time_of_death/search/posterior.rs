@@ -6,7 +6,7 @@
 
 use std::sync::LazyLock;
 
-use super::Change;
+use super::Effect;
 use super::evidence::Evidence;
 use super::graph::{Graph, Node, Side};
 use super::tally::{Counts, Tallies};
@@ -84,11 +84,11 @@ pub struct Belief {
 }
 
 impl Belief {
-    pub fn change(self) -> Change {
+    pub fn change(self) -> Effect {
         if self.rate_with >= self.rate_without {
-            Change::Broke
+            Effect::Broke
         } else {
-            Change::Fixed
+            Effect::Fixed
         }
     }
 }
@@ -115,7 +115,7 @@ struct Class {
 pub struct Leader {
     pub commits: Vec<Node>,
     pub probability: f64,
-    pub change: Change,
+    pub change: Effect,
 }
 
 /// One hypothesis's log weight, its two rates, and whether it is the steady one.
@@ -223,8 +223,8 @@ impl Class {
         let (ln_steady, ln_flaky) = (steady.ln(), (1.0 - steady).ln());
         let steady_pair = (Rate::new(0.0), Rate::new(1.0), ln_steady, true);
         let mut terms = Vec::with_capacity(2 * FLAKY_PAIRS.len() + 2);
-        for change in [Change::Broke, Change::Fixed] {
-            let as_given = (change == Change::Broke) == (self.side == Side::Bad);
+        for change in [Effect::Broke, Effect::Fixed] {
+            let as_given = (change == Effect::Broke) == (self.side == Side::Bad);
             let ln_direction = match evidence.only {
                 Some(only) if only == change => 0.0,
                 Some(_) => continue,
@@ -235,8 +235,8 @@ impl Class {
             let flaky = flaky.map(|&(low, high, share)| (low, high, ln_flaky + share, false));
             for (low, high, ln_prior, is_steady) in flaky.chain([steady_pair]) {
                 let (with, without) = match change {
-                    Change::Broke => (high, low),
-                    Change::Fixed => (low, high),
+                    Effect::Broke => (high, low),
+                    Effect::Fixed => (low, high),
                 };
                 let ln_fit = with.ln_likelihood(self.with) + without.ln_likelihood(self.without);
                 if ln_fit.is_finite() {

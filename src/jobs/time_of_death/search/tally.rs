@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Add;
 
 use fixedbitset::FixedBitSet;
+use serde::Serialize;
 
 use super::graph::{Graph, Node};
-use super::{Change, Observation, Outcome, Phase};
+use super::{Effect, Observation, Outcome, Phase};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+/// The runs of one commit.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub struct Counts {
     pub passes: usize,
     pub failures: usize,
@@ -16,6 +18,14 @@ pub struct Counts {
 }
 
 impl Counts {
+    pub fn record(&mut self, outcome: Outcome) {
+        match outcome {
+            Outcome::Good => self.passes += 1,
+            Outcome::Bad => self.failures += 1,
+            Outcome::Untestable => self.untestable += 1,
+        }
+    }
+
     pub fn tested(self) -> usize {
         self.passes + self.failures
     }
@@ -33,14 +43,14 @@ impl Counts {
     }
 
     /// The runs that behaved as they would after this change.
-    pub fn after(self, change: Change) -> usize {
+    pub fn after(self, change: Effect) -> usize {
         match change {
-            Change::Broke => self.failures,
-            Change::Fixed => self.passes,
+            Effect::Broke => self.failures,
+            Effect::Fixed => self.passes,
         }
     }
 
-    pub fn before(self, change: Change) -> usize {
+    pub fn before(self, change: Effect) -> usize {
         self.tested() - self.after(change)
     }
 }
@@ -96,11 +106,7 @@ impl Tallies {
         } else {
             &mut tally.warm
         };
-        match seen.outcome {
-            Outcome::Good => counts.passes += 1,
-            Outcome::Bad => counts.failures += 1,
-            Outcome::Untestable => counts.untestable += 1,
-        }
+        counts.record(seen.outcome);
         tally.confirmations += usize::from(seen.phase == Phase::Confirm);
         tally.last_phase = seen.phase;
         if tally.all().runs() < repeat {

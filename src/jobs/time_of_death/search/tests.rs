@@ -28,7 +28,7 @@ fn runs_of(found: &Finished, commit: Node) -> usize {
 }
 
 #[track_caller]
-fn inconclusive(found: &Finished) -> (Doubt, Vec<Node>) {
+fn inconclusive(found: &Finished) -> (Reason, Vec<Node>) {
     match &found.conclusion {
         Conclusion::Inconclusive {
             doubt, suspects, ..
@@ -37,7 +37,7 @@ fn inconclusive(found: &Finished) -> (Doubt, Vec<Node>) {
     }
 }
 
-fn change(found: &Finished) -> Option<(Node, Change)> {
+fn change(found: &Finished) -> Option<(Node, Effect)> {
     match found.conclusion {
         Conclusion::Confirmed { commit, change, .. } => Some((commit, change)),
         _ => None,
@@ -66,17 +66,17 @@ fn the_ends_come_first_and_the_confirmation_last_and_both_are_clean() {
 #[test]
 fn ends_that_agree_are_retried_and_blame_nobody() {
     let found = steady(&line(20), |_| Outcome::Good);
-    assert_eq!(found.conclusion, Conclusion::NotReady(EndsFault::BothPass));
+    assert_eq!(found.conclusion, Conclusion::NotReady(Reason::BothPass));
     assert_eq!((runs_of(&found, 0), runs_of(&found, 20)), (1, 13));
 
     let found = steady(&line(20), |_| Outcome::Bad);
-    assert_eq!(found.conclusion, Conclusion::NotReady(EndsFault::BothFail));
+    assert_eq!(found.conclusion, Conclusion::NotReady(Reason::BothFail));
     assert_eq!((runs_of(&found, 0), runs_of(&found, 20)), (13, 1));
 
     let found = steady(&line(20), |_| Outcome::Untestable);
     assert_eq!(
         found.conclusion,
-        Conclusion::NotReady(EndsFault::Untestable)
+        Conclusion::NotReady(Reason::UntestableEnd)
     );
     assert_eq!(found.probes.len(), 4);
 }
@@ -114,7 +114,7 @@ fn ready_stops_after_the_ends() {
 #[test]
 fn swapped_ends_find_the_fix() {
     let found = steady(&line(50), |commit| fails_if(commit < 31));
-    assert_eq!(change(&found), Some((31, Change::Fixed)));
+    assert_eq!(change(&found), Some((31, Effect::Fixed)));
 }
 
 /// Node 0 is the fork point, 1 to 10 lead to GOOD, and 11 to 20 to BAD.
@@ -133,9 +133,9 @@ fn forked() -> Graph {
 #[test]
 fn diverged_ends_find_a_break_on_one_side_or_a_fix_on_the_other() {
     let found = steady(&forked(), |commit| fails_if(commit >= 14));
-    assert_eq!(change(&found), Some((14, Change::Broke)));
+    assert_eq!(change(&found), Some((14, Effect::Broke)));
     let found = steady(&forked(), |commit| fails_if(!(6..=10).contains(&commit)));
-    assert_eq!(change(&found), Some((6, Change::Fixed)));
+    assert_eq!(change(&found), Some((6, Effect::Fixed)));
 }
 
 #[test]
@@ -144,7 +144,7 @@ fn an_untestable_fork_point_leaves_a_suspect_on_each_side() {
         0 => Outcome::Untestable,
         _ => fails_if(commit > 10),
     });
-    assert_eq!(inconclusive(&found), (Doubt::Untestable, vec![1, 11]));
+    assert_eq!(inconclusive(&found), (Reason::Untestable, vec![1, 11]));
 }
 
 #[test]
@@ -196,7 +196,7 @@ fn a_culprit_in_an_untestable_stretch_gives_exactly_its_suspects() {
             _ => fails_if(commit > last),
         });
         let suspects = (first..=last + 1).collect();
-        assert_eq!(inconclusive(&found), (Doubt::Untestable, suspects));
+        assert_eq!(inconclusive(&found), (Reason::Untestable, suspects));
     }
 }
 
@@ -222,7 +222,7 @@ fn a_failure_at_a_shallow_cut_off_names_nobody() {
         graph.bad = graph.push(Side::Bad, &[graph.bad]);
     }
     let found = steady(&graph, |commit| fails_if(commit >= 1));
-    assert_eq!(inconclusive(&found), (Doubt::HistoryEnds, vec![1]));
+    assert_eq!(inconclusive(&found), (Reason::HistoryEnds, vec![1]));
     assert_eq!(steady(&graph, |n| fails_if(n >= 3)).culprit(), Some(3));
 }
 
@@ -244,7 +244,7 @@ fn a_check_that_fails_everywhere_at_random_has_no_culprit() {
         runs += 1;
         fails_if(Rng::with_seed(runs).bool())
     });
-    assert_eq!(inconclusive(&found), (Doubt::NoCulprit, Vec::new()));
+    assert_eq!(inconclusive(&found), (Reason::NoCulprit, Vec::new()));
 }
 
 #[test]
@@ -277,7 +277,7 @@ fn max_checks_is_never_passed_and_is_enough_when_it_is_exact() {
             assert_eq!(found.culprit(), Some(8));
         } else {
             let (doubt, suspects) = inconclusive(&found);
-            assert!(doubt == Doubt::MaxChecks && suspects.contains(&8));
+            assert!(doubt == Reason::MaxChecks && suspects.contains(&8));
         }
     }
 }
@@ -338,10 +338,10 @@ proptest! {
         prop_assert!(in_flight.is_empty());
         match conclusion {
             Conclusion::Confirmed { commit, change, .. } => {
-                prop_assert_eq!((change, outcomes[commit]), (Change::Broke, Outcome::Bad));
+                prop_assert_eq!((change, outcomes[commit]), (Effect::Broke, Outcome::Bad));
                 prop_assert!(graph.parents(commit).iter().any(|&p| outcomes[p] == Outcome::Good));
             }
-            Conclusion::Inconclusive { doubt, .. } => prop_assert_eq!(doubt, Doubt::Untestable),
+            Conclusion::Inconclusive { doubt, .. } => prop_assert_eq!(doubt, Reason::Untestable),
             other => prop_assert!(false, "{other:?}"),
         }
     }

@@ -12,12 +12,12 @@ use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
 use tokio::time::{sleep, timeout};
 
-use super::guest::Guest;
-use super::journal::{self, has_ended};
-use super::lifeline::Lifeline;
+use super::event_history::{self, has_ended};
 use super::messages::{Finished, Order, Place, Plan, Situation};
-use super::parcel::Parcel;
+use super::packed_case::PackedCase;
 use super::server::{cancelled, unless_cancelled};
+use super::server_link::ServerLink;
+use super::worker_case::WorkerCase;
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::redact::redact;
@@ -35,16 +35,16 @@ const LONGEST_WAIT_FOR_A_SLOT: u32 = 10;
 
 /// The activities of one worker process, on both of its queues.
 #[derive(Clone)]
-pub struct Activities(Arc<Bench>);
+pub struct Activities(Arc<WorkerState>);
 
-struct Bench {
+struct WorkerState {
     context: &'static Context,
     repo: &'static Repo,
     client: Client,
     name: String,
     slots: Semaphore,
     /// By workflow.
-    guests: Mutex<HashMap<String, Arc<Guest>>>,
+    cases: Mutex<HashMap<String, Arc<WorkerCase>>>,
 }
 
 #[activities]
@@ -55,9 +55,9 @@ impl Activities {
         activity: ActivityContext,
         situation: Situation,
     ) -> Result<Plan, ActivityError> {
-        let guest = self.0.guest(workflow_of(&activity));
-        let guest = unless_cancelled(&self.0.context.cancel, guest).await??;
-        Ok(blocking(move || guest.plan(situation)).await?)
+        let worker_case = self.0.worker_case(workflow_of(&activity));
+        let worker_case = unless_cancelled(&self.0.context.cancel, worker_case).await??;
+        Ok(blocking(move || worker_case.plan(situation)).await?)
     }
 
     #[activity(name = "time-of-death-check-v1")]
@@ -66,14 +66,14 @@ impl Activities {
         activity: ActivityContext,
         order: Order,
     ) -> Result<Finished, ActivityError> {
-        let lifeline = Lifeline {
+        let link = ServerLink {
             activity: &activity,
             client: self.0.client.clone(),
             workflow: workflow_of(&activity),
         };
         tokio::select! {
-            never = lifeline.beat() => match never {},
-            result = self.0.check(&lifeline, order) => result,
+            never = link.beat() => match never {},
+            result = self.0.check(&link, order) => result,
         }
     }
 }
@@ -86,13 +86,13 @@ impl Activities {
         name: String,
         jobs: usize,
     ) -> Self {
-        Self(Arc::new(Bench {
+        Self(Arc::new(WorkerState {
             context,
             repo,
             client,
             name,
             slots: Semaphore::new(jobs),
-            guests: Mutex::default(),
+            cases: Mutex::default(),
         }))
     }
 
@@ -102,10 +102,10 @@ impl Activities {
         loop {
             sleep(TIDY_EVERY).await;
             // They were spared once, as a case's next workflow may want them.
-            let mut guests = self.0.guests.lock().await;
-            let leaving: Vec<_> = ended.drain(..).map(|id| guests.remove(&id)).collect();
-            let staying: Vec<String> = guests.keys().cloned().collect();
-            drop(guests);
+            let mut cases = self.0.cases.lock().await;
+            let leaving: Vec<_> = ended.drain(..).map(|id| cases.remove(&id)).collect();
+            let staying: Vec<String> = cases.keys().cloned().collect();
+            drop(cases);
             tokio::task::spawn_blocking(|| drop(leaving)).await.ok();
             for workflow in staying {
                 if has_ended(&self.0.client, &workflow).await {
@@ -116,35 +116,31 @@ impl Activities {
     }
 
     pub async fn remove_every_clone(&self) {
-        self.0.guests.lock().await.clear();
+        self.0.cases.lock().await.clear();
     }
 }
 
-impl Bench {
-    async fn check(
-        &self,
-        lifeline: &Lifeline<'_>,
-        order: Order,
-    ) -> Result<Finished, ActivityError> {
-        let job = order.errand.job;
+impl WorkerState {
+    async fn check(&self, link: &ServerLink<'_>, order: Order) -> Result<Finished, ActivityError> {
+        let job = order.placed.job;
         let limit = TimeLimit::new(Duration::from_millis(order.time_limit_ms));
-        let attempt = lifeline.activity.info().attempt;
+        let attempt = link.activity.info().attempt;
         let stopping = &self.context.cancel;
         let slot = tokio::select! {
             biased;
             interrupted = cancelled(stopping) => return Err(self.trouble(&interrupted)),
-            () = lifeline.unwanted() => return Err(ActivityError::cancelled()),
-            slot = self.slot(&order.errand.place, attempt) => slot.ok_or_else(pass_on)?,
+            () = link.unwanted() => return Err(ActivityError::cancelled()),
+            slot = self.slot(&order.placed.place, attempt) => slot.ok_or_else(pass_on)?,
         };
         let call_off_when_unwanted = async {
-            lifeline.unwanted().await;
+            link.unwanted().await;
             limit.call_off();
             std::future::pending().await
         };
         let ran = tokio::select! {
             never = call_off_when_unwanted => never,
-            never = lifeline.follow(&limit), if job.phase == Phase::Ends => match never {},
-            ran = self.run(lifeline.workflow, &order, &limit) => ran,
+            never = link.follow(&limit), if job.phase == Phase::Ends => match never {},
+            ran = self.run(link.workflow, &order, &limit) => ran,
         };
         drop(slot);
         let (notices, commit) = (&self.context.notices, job.commit.short());
@@ -158,7 +154,7 @@ impl Bench {
                     job,
                     execution,
                 };
-                lifeline.deliver(finished, stopping).await
+                link.deliver(finished, stopping).await
             }
             Err(error) if error.kind == ErrorKind::Interrupted && !stopping.is_cancelled() => {
                 notices.note(&format!("{commit}: cancelled"));
@@ -183,29 +179,30 @@ impl Bench {
     }
 
     async fn run(&self, workflow: &str, order: &Order, limit: &TimeLimit) -> Result<Execution> {
-        let guest = unless_cancelled(&self.context.cancel, self.guest(workflow)).await??;
-        let (repo, job, limit) = (self.repo, order.errand.job, limit.clone());
-        let (commit, case) = (job.commit.short(), &guest.parcel.header.id);
+        let worker_case =
+            unless_cancelled(&self.context.cancel, self.worker_case(workflow)).await??;
+        let (repo, job, limit) = (self.repo, order.placed.job, limit.clone());
+        let (commit, case) = (job.commit.short(), &worker_case.packed_case.header.id);
         (self.context.notices).note(&format!("{commit}: testing, for case {case}"));
-        blocking(move || guest.run(repo, &job, &limit)).await
+        blocking(move || worker_case.run(repo, &job, &limit)).await
     }
 
-    async fn guest(&self, workflow: &str) -> Result<Arc<Guest>> {
-        if let Some(guest) = self.guests.lock().await.get(workflow) {
-            return Ok(Arc::clone(guest));
+    async fn worker_case(&self, workflow: &str) -> Result<Arc<WorkerCase>> {
+        if let Some(worker_case) = self.cases.lock().await.get(workflow) {
+            return Ok(Arc::clone(worker_case));
         }
-        let parts = journal::parcel(&self.client, workflow).await;
+        let parts = event_history::packed_case(&self.client, workflow).await;
         let parts = parts.map(Option::unwrap_or_default).map_err(|status| {
             let message = format!("cannot read the case: {}", status.message());
             Error::new(ErrorKind::Io, message)
         })?;
-        let mut guests = self.guests.lock().await;
-        let others: Vec<_> = guests.values().cloned().collect();
+        let mut cases = self.cases.lock().await;
+        let others: Vec<_> = cases.values().cloned().collect();
         let (context, repo) = (self.context, self.repo);
-        let unpack = move || Guest::new(context, repo, Parcel::unpack(&parts)?, &others);
-        let guest = Arc::new(blocking(unpack).await?);
-        guests.insert(workflow.to_owned(), Arc::clone(&guest));
-        Ok(guest)
+        let unpack = move || WorkerCase::new(context, repo, PackedCase::unpack(&parts)?, &others);
+        let worker_case = Arc::new(blocking(unpack).await?);
+        cases.insert(workflow.to_owned(), Arc::clone(&worker_case));
+        Ok(worker_case)
     }
 
     /// This worker cannot run the check. The server will offer it again, and the client tells why.

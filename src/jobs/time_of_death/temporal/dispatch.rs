@@ -6,10 +6,10 @@
 #[cfg(test)]
 mod tests;
 
-use super::messages::{Errand, Place};
+use super::messages::{Place, PlacedJob};
 use crate::jobs::time_of_death::investigation::{Investigation, Next};
 use crate::jobs::time_of_death::receipt::{Job, Receipt};
-use crate::jobs::time_of_death::search::{Change, Conclusion, Doubt, Node, Outcome, Phase};
+use crate::jobs::time_of_death::search::{Conclusion, Effect, Node, Outcome, Phase, Reason};
 use crate::outside::git::Oid;
 
 /// A failure that shows three times in ten hides for this many runs once in a thousand.
@@ -17,8 +17,8 @@ const RUNS_TO_GIVE_UP: usize = 20;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Dispatch {
-    /// Start these. With none, wait for an errand in flight.
-    Run(Vec<Errand>),
+    /// Start these. With none, wait for a job in flight.
+    Run(Vec<PlacedJob>),
     Done(Conclusion),
 }
 
@@ -26,13 +26,13 @@ pub struct Dispatcher<'a> {
     pub investigation: &'a Investigation,
     /// Those that the investigation has seen.
     pub receipts: &'a [Receipt],
-    pub in_flight: &'a [Errand],
+    pub in_flight: &'a [PlacedJob],
     pub gone: &'a [String],
 }
 
 impl Dispatcher<'_> {
     pub fn next(&self) -> Dispatch {
-        let in_flight: Vec<Job> = self.in_flight.iter().map(|errand| errand.job).collect();
+        let in_flight: Vec<Job> = self.in_flight.iter().map(|placed| placed.job).collect();
         match self.investigation.next(&in_flight) {
             Next::Run(jobs) => Dispatch::Run(self.place(jobs)),
             Next::Done(conclusion @ Conclusion::Confirmed { commit, change, .. }) => {
@@ -43,11 +43,11 @@ impl Dispatcher<'_> {
         }
     }
 
-    fn place(&self, jobs: Vec<Job>) -> Vec<Errand> {
+    fn place(&self, jobs: Vec<Job>) -> Vec<PlacedJob> {
         let witness = self.witness();
-        let mut errands = self.in_flight.to_vec();
+        let mut placed_jobs = self.in_flight.to_vec();
         for mut job in jobs {
-            let mut confirming = errands.iter().filter(|e| e.job.phase == Phase::Confirm);
+            let mut confirming = placed_jobs.iter().filter(|e| e.job.phase == Phase::Confirm);
             let is_busy = confirming.clone().next().is_some();
             let place = match witness {
                 _ if job.phase != Phase::Confirm => Place::Anywhere,
@@ -55,7 +55,7 @@ impl Dispatcher<'_> {
                 None if is_busy => continue,
                 None => Place::Anywhere,
                 Some(witness) => {
-                    let is_covered = confirming.any(|errand| errand.job.commit == job.commit)
+                    let is_covered = confirming.any(|placed| placed.job.commit == job.commit)
                         || self.has_confirmed(witness, job.commit);
                     if is_busy && is_covered {
                         // Further runs are evidence like any other, and need not queue up.
@@ -66,16 +66,16 @@ impl Dispatcher<'_> {
                     }
                 }
             };
-            errands.push(Errand { job, place });
+            placed_jobs.push(PlacedJob { job, place });
         }
-        errands.split_off(self.in_flight.len())
+        placed_jobs.split_off(self.in_flight.len())
     }
 
     /// Whoever is confirming, else whoever did so last, else whoever has just become free.
     fn witness(&self) -> Option<&str> {
         let mut in_flight = self.in_flight.iter();
-        if let Some(errand) = in_flight.find(|errand| errand.job.phase == Phase::Confirm) {
-            return match &errand.place {
+        if let Some(placed) = in_flight.find(|placed| placed.job.phase == Phase::Confirm) {
+            return match &placed.place {
                 Place::Only(worker) => Some(worker),
                 Place::Anywhere | Place::RatherNot(_) => None,
             };
@@ -90,7 +90,7 @@ impl Dispatcher<'_> {
     }
 
     /// What is still to do if no one worker has told the culprit from each of its parents.
-    fn unwitnessed(&self, node: Node, change: Change) -> Option<Dispatch> {
+    fn unwitnessed(&self, node: Node, change: Effect) -> Option<Dispatch> {
         let Investigation { ids, search, .. } = self.investigation;
         let culprit = ids.of(node);
         let differs = |parent: Oid, worker: Option<&str>| {
@@ -98,13 +98,13 @@ impl Dispatcher<'_> {
             matches!(shares, [Some(parent), Some(culprit)] if parent < culprit)
         };
         // A merged branch may be untestable, or have a fault of its own.
-        let mut cast = ids.of_all(search.graph().parents(node));
-        cast.retain(|&parent| differs(parent, None));
-        let parents = cast.clone();
-        cast.insert(0, culprit);
+        let mut compared = ids.of_all(search.graph().parents(node));
+        compared.retain(|&parent| differs(parent, None));
+        let parents = compared.clone();
+        compared.insert(0, culprit);
 
         let has_seen_it = |worker: &str| {
-            cast.iter().all(|&id| self.has_confirmed(worker, id))
+            compared.iter().all(|&id| self.has_confirmed(worker, id))
                 && parents.iter().all(|&id| differs(id, Some(worker)))
         };
         let workers = self.receipts.iter().map(|r| r.execution.worker.as_deref());
@@ -121,16 +121,16 @@ impl Dispatcher<'_> {
         };
         let max_checks = search.options.max_checks;
         if max_checks.is_some_and(|most| self.receipts.len() >= most) {
-            return give_up(Doubt::MaxChecks);
+            return give_up(Reason::MaxChecks);
         }
         let witness = self.witness();
         let turn = |&commit: &Oid| match witness {
             Some(witness) => self.confirmations(witness, commit),
             None => 0,
         };
-        let next = cast.iter().copied().min_by_key(turn);
+        let next = compared.iter().copied().min_by_key(turn);
         let Some(commit) = next.filter(|commit| turn(commit) < RUNS_TO_GIVE_UP) else {
-            return give_up(Doubt::Contradictory);
+            return give_up(Reason::Contradictory);
         };
         Some(Dispatch::Run(self.place(vec![Job {
             commit,
@@ -157,10 +157,10 @@ impl Dispatcher<'_> {
     }
 
     /// How many of the commit's clean runs behaved as the check does after the change.
-    fn share_changed(&self, commit: Oid, change: Change, worker: Option<&str>) -> Option<f64> {
+    fn share_changed(&self, commit: Oid, change: Effect, worker: Option<&str>) -> Option<f64> {
         let after = match change {
-            Change::Broke => Outcome::Bad,
-            Change::Fixed => Outcome::Good,
+            Effect::Broke => Outcome::Bad,
+            Effect::Fixed => Outcome::Good,
         };
         let (mut tested, mut changed) = (0_u32, 0_u32);
         for run in self.runs(commit, worker) {

@@ -12,14 +12,14 @@ use crate::jobs::time_of_death::search::Options;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Start {
     pub options: Options,
-    /// How many parts the parcel has. All but the first follow as signals.
+    /// How many parts the packed case has. All but the first follow as signals.
     pub parts: usize,
     pub first_part: String,
 }
 
 /// A job, and where it may run.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Errand {
+pub struct PlacedJob {
     pub job: Job,
     pub place: Place,
 }
@@ -38,7 +38,8 @@ pub enum Place {
 pub struct Order {
     /// Unique within a workflow.
     pub number: usize,
-    pub errand: Errand,
+    #[serde(rename = "errand")]
+    pub placed: PlacedJob,
     pub time_limit_ms: u64,
 }
 
@@ -55,10 +56,10 @@ pub struct Finished {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Situation {
     pub options: Options,
-    /// Of this workflow's checks; earlier ones are in the parcel.
+    /// Of this workflow's checks; earlier ones are in the packed case.
     pub receipts: Vec<Receipt>,
     pub unjudged: Vec<Finished>,
-    pub in_flight: Vec<Errand>,
+    pub in_flight: Vec<PlacedJob>,
     /// Workers that did not finish a check which was meant for them alone.
     pub gone: Vec<String>,
 }
@@ -68,7 +69,8 @@ pub struct Plan {
     /// The receipts of the checks that were unjudged.
     pub judged: Vec<Receipt>,
     /// With none, and none in flight, the search is over.
-    pub errands: Vec<Errand>,
+    #[serde(rename = "errands")]
+    pub placed_jobs: Vec<PlacedJob>,
     pub time_limit_ms: u64,
 }
 

@@ -5,51 +5,52 @@
 
 use temporalio_client::Client;
 
-use super::attendance::{Attendance, IDENTITY, News};
 use super::dispatch::{Dispatch, Dispatcher};
-use super::journal::Closing;
+use super::event_history::Closing;
 use super::messages::Finished;
-use super::parcel::Parcel;
+use super::packed_case::PackedCase;
 use super::server::{block_on, unless_cancelled};
+use super::workflow_client::{IDENTITY, News, WorkflowClient};
 use crate::base::error::Result;
 use crate::base::platform;
 use crate::jobs::time_of_death::case::Notice;
-use crate::jobs::time_of_death::driver::{Event, Session};
+use crate::jobs::time_of_death::driver::Session;
+use crate::jobs::time_of_death::event::Event;
 use crate::jobs::time_of_death::receipt::Receipt;
+use crate::jobs::time_of_death::remote::{Remote, TemporalServer, Workflow};
 use crate::jobs::time_of_death::search::Conclusion;
-use crate::jobs::time_of_death::venue::{Server, Venue, Workflow};
 
-/// Searches on the venue's workers.
+/// Searches on the remote's workers.
 pub fn drive(
     session: &mut Session,
-    venue: Venue,
+    remote: Remote,
     on_event: &mut dyn FnMut(Event),
 ) -> Result<Conclusion> {
     let context = session.context;
     platform::watch_for_dismissal();
     block_on(async {
-        let mut scribe = Scribe {
-            client: venue.server.connect(context, IDENTITY).await?,
-            server: &venue.server,
+        let mut saver = ResultSaver {
+            client: remote.server.connect(context, IDENTITY).await?,
+            server: &remote.server,
             session,
             on_event,
         };
-        if let Some(workflow) = &venue.workflow {
+        if let Some(workflow) = &remote.workflow {
             // However it ends, a new one may do better.
-            scribe.attend(workflow, None).await?;
+            saver.run_workflow(workflow, None).await?;
         }
-        scribe.search().await
+        saver.search().await
     })
 }
 
-struct Scribe<'a, 'b> {
+struct ResultSaver<'a, 'b> {
     session: &'a mut Session<'b>,
     on_event: &'a mut dyn FnMut(Event),
-    server: &'a Server,
+    server: &'a TemporalServer,
     client: Client,
 }
 
-impl Scribe<'_, '_> {
+impl ResultSaver<'_, '_> {
     async fn search(&mut self) -> Result<Conclusion> {
         loop {
             let receipts: Vec<Receipt> = self.receipts().cloned().collect();
@@ -62,22 +63,22 @@ impl Scribe<'_, '_> {
             if let Dispatch::Done(conclusion) = dispatcher.next() {
                 return Ok(conclusion);
             }
-            let parcel = Parcel::for_search(self.session.case)?;
+            let packed_case = PackedCase::for_search(self.session.case)?;
             let workflow = Workflow {
                 id: format!(
                     "time-of-death-{}-{:08x}",
-                    parcel.header.id,
+                    packed_case.header.id,
                     fastrand::u32(..)
                 ),
                 receipts_before: receipts.len(),
             };
             // Saved first, so that no workflow runs which the case does not know of.
-            let venue = Venue {
+            let remote = Remote {
                 server: self.server.clone(),
                 workflow: Some(workflow.clone()),
             };
-            Venue::save(Some(&venue), self.session.case)?;
-            let closing = self.attend(&workflow, Some(&parcel)).await?;
+            Remote::save(Some(&remote), self.session.case)?;
+            let closing = self.run_workflow(&workflow, Some(&packed_case)).await?;
             if closing != Closing::Completed || self.receipts().count() == receipts.len() {
                 return Err(closing.into_error());
             }
@@ -85,35 +86,38 @@ impl Scribe<'_, '_> {
     }
 
     fn receipts(&self) -> impl Iterator<Item = &Receipt> {
-        let all = self.session.case.receipts.iter();
-        all.filter(|receipt| receipt.is_of_search())
+        self.session.case.search_receipts()
     }
 
-    /// Starts the workflow with a parcel, or rejoins it without one, and follows it to its end.
-    async fn attend(&mut self, workflow: &Workflow, parcel: Option<&Parcel>) -> Result<Closing> {
+    /// Starts the workflow with a packed case, or rejoins it without one, and follows it to its end.
+    async fn run_workflow(
+        &mut self,
+        workflow: &Workflow,
+        packed_case: Option<&PackedCase>,
+    ) -> Result<Closing> {
         let (context, id) = (self.session.context, &workflow.id);
-        let mut attendance = Attendance::new(context, self.server, &self.client, id);
+        let mut following = WorkflowClient::new(context, self.server, &self.client, id);
         let saved = self.receipts().count();
-        attendance.already_saved = saved.saturating_sub(workflow.receipts_before);
+        following.already_saved = saved.saturating_sub(workflow.receipts_before);
         let options = self.session.investigation.search.options;
-        let attended = async {
-            if let Some(parcel) = parcel {
-                attendance.start(parcel, options).await?;
-                let resume = format!("git time-of-death resume {}", parcel.header.id);
+        let followed = async {
+            if let Some(packed_case) = packed_case {
+                following.start(packed_case, options).await?;
+                let resume = format!("git time-of-death resume {}", packed_case.header.id);
                 let note = format!("started workflow {id}; '{resume}' rejoins it at any time");
                 context.notices.note(&note);
-            } else if attendance.rejoin().await? {
-                attendance.change_options(options).await?;
+            } else if following.rejoin().await? {
+                following.change_options(options).await?;
             } else {
                 let warning = format!("the server has no workflow '{id}'; going on from the case");
                 context.notices.warning(&warning);
                 return Ok(Closing::Stopped);
             }
-            self.follow(&mut attendance).await
+            self.follow(&mut following).await
         };
-        let closing = unless_cancelled(&context.cancel, attended).await.flatten();
+        let closing = unless_cancelled(&context.cancel, followed).await.flatten();
         if closing.is_err() && context.cancel.is_cancelled() {
-            for finished in attendance.leave().await {
+            for finished in following.leave().await {
                 self.record(finished)?;
             }
         }
@@ -121,9 +125,9 @@ impl Scribe<'_, '_> {
         closing
     }
 
-    async fn follow(&mut self, attendance: &mut Attendance<'_>) -> Result<Closing> {
+    async fn follow(&mut self, following: &mut WorkflowClient<'_>) -> Result<Closing> {
         loop {
-            match attendance.next().await? {
+            match following.next().await? {
                 News::Waiting(in_flight) if in_flight.is_empty() => self.session.case.sync()?,
                 News::Waiting(in_flight) => {
                     (self.on_event)(Event::Progress(self.session.progress(&in_flight)?));

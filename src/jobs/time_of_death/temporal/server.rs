@@ -16,7 +16,7 @@ use url::Url;
 use crate::base::context::{Cancel, Context};
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::redact::redact;
-use crate::jobs::time_of_death::venue::Server;
+use crate::jobs::time_of_death::remote::TemporalServer;
 use crate::outside::http::is_loopback;
 
 /// Not `TEMPORAL_API_KEY`: that opens the server of the user's own application.
@@ -25,7 +25,7 @@ const DEFAULT_PORT: u16 = 7233;
 const PATIENCE: Duration = Duration::from_secs(20);
 const CANCEL_POLL: Duration = Duration::from_millis(50);
 
-impl Server {
+impl TemporalServer {
     /// `identity` is what the server's own pages call this process.
     pub(super) async fn connect(&self, context: &Context, identity: &str) -> Result<Client> {
         let options = self.options(context, identity)?;
@@ -235,8 +235,8 @@ mod tests {
     use super::*;
     use crate::testing::Sandbox;
 
-    fn at(address: &str) -> Server {
-        Server {
+    fn at(address: &str) -> TemporalServer {
+        TemporalServer {
             address: address.to_owned(),
             namespace: "default".to_owned(),
             queue: "queue".to_owned(),

@@ -11,26 +11,26 @@ use temporalio_sdk::{Runtime, Worker, WorkerOptions};
 use tokio::time::sleep;
 
 use super::activities::Activities;
-use super::lifeline::HEARTBEAT;
 use super::messages::own_queue;
 use super::server::{API_KEY, block_on, cancelled, first_cause};
+use super::server_link::HEARTBEAT;
 use super::workflow::SearchWorkflow;
 use crate::base::context::Context;
 use crate::base::env::Env;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::redact::redact;
-use crate::jobs::time_of_death::MOST_JOBS;
-use crate::jobs::time_of_death::venue::Shift;
+use crate::jobs::time_of_death::remote::{TemporalServer, WorkerRequest};
+use crate::jobs::time_of_death::request::MOST_JOBS;
 use crate::outside::git::Repo;
 
 /// How long a workflow waits for the worker that had it last, before any other may go on with it.
-const LOYALTY: Duration = Duration::from_secs(2);
+const STICKY_WAIT: Duration = Duration::from_secs(2);
 /// For telling the server which checks were stopped. If it is away, it finds out by itself.
-const FAREWELL: Duration = Duration::from_secs(5);
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
 
 /// Runs until the context is cancelled.
-pub fn work(context: &Context, shift: Shift) -> Result<()> {
-    let name = shift.name.clone().unwrap_or_else(|| {
+pub fn work(context: &Context, server: &TemporalServer, request: &WorkerRequest) -> Result<()> {
+    let name = request.name.clone().unwrap_or_else(|| {
         let host = gethostname::gethostname();
         format!("{}:{}", host.to_string_lossy(), std::process::id())
     });
@@ -41,14 +41,14 @@ pub fn work(context: &Context, shift: Shift) -> Result<()> {
         env: Env::new(vars, context.env.cwd().to_owned())?,
         ..context.clone()
     };
-    let repo = open(&for_checks, &shift.repository)?;
+    let repo = open(&for_checks, &request.repository)?;
+    let jobs = request.jobs.clamp(1, MOST_JOBS);
     // The SDK's tasks may live as long as the process.
     let (for_checks, repo) = (Box::leak(Box::new(for_checks)), Box::leak(Box::new(repo)));
     block_on(async {
-        let client = shift.server.connect(context, &name).await?;
-        let activities =
-            Activities::new(for_checks, repo, client.clone(), name.clone(), shift.jobs);
-        let served = serve(context, &shift, &name, client, &activities).await;
+        let client = server.connect(context, &name).await?;
+        let activities = Activities::new(for_checks, repo, client.clone(), name.clone(), jobs);
+        let served = serve(context, server, jobs, &name, client, &activities).await;
         activities.remove_every_clone().await;
         served
     })
@@ -74,17 +74,17 @@ fn open(context: &Context, repository: &OsStr) -> Result<Repo> {
 
 async fn serve(
     context: &Context,
-    shift: &Shift,
+    server: &TemporalServer,
+    jobs: usize,
     name: &str,
     client: Client,
     activities: &Activities,
 ) -> Result<()> {
-    let server = &shift.server;
     let options = RuntimeOptions::builder().heartbeat_interval(None).build();
     let options = options.map_err(|cause| Error::new(ErrorKind::Io, cause))?;
     let runtime = Runtime::from_current_tokio(options).map_err(cannot_work)?;
 
-    let mut shared = options_for(&server.queue, shift.jobs, activities);
+    let mut shared = options_for(&server.queue, jobs, activities);
     (shared.register_workflow::<SearchWorkflow>()).map_err(cannot_work)?;
     // It takes all that it is sent at once, so that only a dead worker leaves a check waiting.
     let own = options_for(&own_queue(&server.queue, name), MOST_JOBS, activities);
@@ -96,7 +96,7 @@ async fn serve(
         cancelled(&context.cancel).await;
         stop_shared();
         stop_own();
-        sleep(FAREWELL).await;
+        sleep(SHUTDOWN_GRACE).await;
     };
     let (queue, address) = (&server.queue, &server.address);
     let ready = format!("worker '{name}' runs whatever is sent to '{queue}' at {address}");
@@ -123,7 +123,7 @@ fn options_for(queue: &str, checks: usize, activities: &Activities) -> WorkerOpt
         .tuner(tuner.build())
         .deployment_options(WorkerDeploymentOptions::from_build_id(release.to_owned()))
         .activity_task_poller_behavior(PollerBehavior::SimpleMaximum(1))
-        .sticky_queue_schedule_to_start_timeout(LOYALTY)
+        .sticky_queue_schedule_to_start_timeout(STICKY_WAIT)
         // News of a cancellation comes back with a heartbeat.
         .max_heartbeat_throttle_interval(HEARTBEAT)
         .build()

@@ -19,8 +19,8 @@ use temporalio_sdk::{
 };
 
 use super::activities::Activities;
-use super::messages::{Errand, Finished, Order, Place, Situation, Start, own_queue};
-use super::parcel::PART_BYTES;
+use super::messages::{Finished, Order, Place, PlacedJob, Situation, Start, own_queue};
+use super::packed_case::PART_BYTES;
 use crate::jobs::time_of_death::search::{Options, Phase};
 
 /// A worker that is silent for this long has died, and its check goes to another.
@@ -62,7 +62,7 @@ impl SearchWorkflow {
         search(ctx, &start).await
     }
 
-    /// Workers read the parcel from the history, so it is only counted here.
+    /// Workers read the packed case from the history, so it is only counted here.
     #[signal(name = "part")]
     pub fn part(&mut self, _ctx: &mut SyncWorkflowContext<Self>, _part: String) {
         self.parts_signalled += 1;
@@ -95,7 +95,7 @@ async fn search(ctx: &WorkflowContext<SearchWorkflow>, start: &Start) -> Workflo
     let mut orders = 0;
     let mut bytes = start.parts * PART_BYTES;
     loop {
-        situation.in_flight = running.iter().map(|r| r.order.errand.clone()).collect();
+        situation.in_flight = running.iter().map(|r| r.order.placed.clone()).collect();
         let options = LocalActivityOptions::builder()
             .start_to_close_timeout(LONGEST_PLAN)
             .retry_policy(
@@ -111,12 +111,12 @@ async fn search(ctx: &WorkflowContext<SearchWorkflow>, start: &Start) -> Workflo
         situation.receipts.extend(plan.judged);
 
         let is_full = bytes > MOST_BYTES || ctx.history_length() > MOST_EVENTS;
-        for errand in plan.errands.into_iter().filter(|_| !is_full) {
+        for placed in plan.placed_jobs.into_iter().filter(|_| !is_full) {
             orders += 1;
-            let options = check_options(ctx.task_queue(), &errand);
+            let options = check_options(ctx.task_queue(), &placed);
             let order = Order {
                 number: orders,
-                errand,
+                placed,
                 time_limit_ms: plan.time_limit_ms,
             };
             let result = Box::pin(ctx.execute_activity(Activities::check, order.clone(), options));
@@ -133,7 +133,7 @@ async fn search(ctx: &WorkflowContext<SearchWorkflow>, start: &Start) -> Workflo
             return Err(WorkflowTermination::cancelled());
         }
         for (order, ran) in ended {
-            match (ran, order.errand.place) {
+            match (ran, order.placed.place) {
                 (Ok(finished), _) => situation.unjudged.push(finished),
                 (Err(_), Place::Only(worker)) => situation.gone.push(worker),
                 (Err(cause), _) => return Err(cause.into()),
@@ -155,7 +155,7 @@ async fn gather(
     let took = first.map(|finished| finished.execution.duration());
     // As in a local search: checks that began together end together, and choose better together.
     let is_worth_waiting = |running: &[Running]| {
-        let is_confirming = |running: &Running| running.order.errand.job.phase == Phase::Confirm;
+        let is_confirming = |running: &Running| running.order.placed.job.phase == Phase::Confirm;
         !running.is_empty() && !running.iter().any(is_confirming)
     };
     if let Some(took) = took.filter(|_| is_worth_waiting(running)) {
@@ -218,13 +218,13 @@ fn take_signals(
 }
 
 /// Only a worker's failure is retried. A check that fails is an activity that succeeded.
-fn check_options(queue: &str, errand: &Errand) -> ActivityOptions {
+fn check_options(queue: &str, placed: &PlacedJob) -> ActivityOptions {
     let options = ActivityOptions::with_start_to_close_timeout(NO_LIMIT)
         .heartbeat_timeout(SILENCE)
         .cancellation_type(ActivityCancellationType::WaitCancellationCompleted)
         .do_not_eagerly_execute(true)
-        .summary(errand.job.commit.short());
-    match &errand.place {
+        .summary(placed.job.commit.short());
+    match &placed.place {
         Place::Only(worker) => options
             .task_queue(own_queue(queue, worker))
             .schedule_to_start_timeout(SILENCE)

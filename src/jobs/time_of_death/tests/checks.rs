@@ -3,17 +3,17 @@
 use std::time::Duration;
 
 use super::*;
-use crate::jobs::time_of_death::receipt::Excuse;
+use crate::jobs::time_of_death::receipt::WhyUntestable;
 
 /// The usual check, after `fault` has run in commits 3 to 5.
-fn with_fault(fault: &str) -> Request {
+fn with_fault(fault: &str) -> SearchRequest {
     shell(&format!(
         "case $(cat number) in 3|4|5) {fault};; esac; {CHECK}"
     ))
 }
 
-fn excuses(found: &Searched) -> Vec<Excuse> {
-    let mut excuses: Vec<Excuse> = found
+fn excuses(found: &Searched) -> Vec<WhyUntestable> {
+    let mut excuses: Vec<WhyUntestable> = found
         .report
         .receipts
         .iter()
@@ -31,20 +31,20 @@ fn an_unrelated_breakage_is_shown_and_searched_round() {
         &with_fault("echo 'SyntaxError: stray brace'; exit 1"),
     )
     .names(&ids[7]);
-    assert_eq!(excuses(&found), [Excuse::DifferentFault]);
+    assert_eq!(excuses(&found), [WhyUntestable::DifferentFault]);
     assert_eq!(found.heard.matches("SyntaxError: stray brace").count(), 1);
 }
 
 #[test]
 fn expect_decides_which_failures_count() {
     let (repo, ids) = shop(7, |_, _| {});
-    let expecting = |pattern: &str| Request {
+    let expecting = |pattern: &str| SearchRequest {
         expect: Some(pattern.into()),
         ..with_fault("echo 'FAIL: the total is NaN'; exit 1")
     };
     assert_eq!(
         excuses(&search(&repo, &expecting(r"is \d+$")).names(&ids[7])),
-        [Excuse::Unexpected]
+        [WhyUntestable::Unexpected]
     );
     search(&repo, &expecting("unheard of"))
         .stops(Reason::UntestableEnd)
@@ -73,7 +73,7 @@ fn any_other_status_and_a_signal_are_failures() {
 #[test]
 fn a_timeout_is_a_failure_only_if_bad_also_times_out() {
     let (repo, ids) = shop(8, |_, _| {});
-    let timed = |line: &str| Request {
+    let timed = |line: &str| SearchRequest {
         timeout: Some(Duration::from_secs(3)),
         ..shell(line)
     };
@@ -81,7 +81,7 @@ fn a_timeout_is_a_failure_only_if_bad_also_times_out() {
     let hangs_midway = format!(r#"[ "$(cat number)" = 4 ] && sleep 600; {CHECK}"#);
     assert_eq!(
         excuses(&search(&repo, &timed(&hangs_midway)).names(&ids[8])),
-        [Excuse::TimedOut]
+        [WhyUntestable::TimedOut]
     );
 }
 
@@ -110,8 +110,11 @@ fn a_check_script_runs_by_its_shebang_or_extension_however_it_was_saved() {
         ("big-endian", &big_endian),
     ] {
         let script = repo.sandbox.write(name, content);
-        let found =
-            search(&repo, &Request::new("good", "bad", Check::Script(script))).names(&ids[4]);
+        let found = search(
+            &repo,
+            &SearchRequest::new("good", "bad", Check::Script(script)),
+        )
+        .names(&ids[4]);
         assert_eq!(
             found.report.recipe.script.unwrap().sha256,
             crate::base::text::sha256_hex(content)
@@ -127,7 +130,11 @@ fn a_check_script_is_a_snapshot_that_later_edits_do_not_reach() {
         &script,
         format!("echo exit 0 >'{}'; {CHECK}", script.display()),
     );
-    search(&repo, &Request::new("good", "bad", Check::Script(script))).names(&ids[4]);
+    search(
+        &repo,
+        &SearchRequest::new("good", "bad", Check::Script(script)),
+    )
+    .names(&ids[4]);
 }
 
 #[test]
@@ -178,7 +185,7 @@ fn a_culprit_that_only_adds_a_test_suggests_carrying_it() {
         .names(&ids[6])
         .says("changes only tests")
         .says("--carry tests/total.sh");
-    let carrying = Request {
+    let carrying = SearchRequest {
         carry: vec!["tests".into()],
         ..request
     };
@@ -201,7 +208,7 @@ fn installed_dependencies_simply_work_and_setup_is_suggested_when_they_differ() 
         .says("--setup 'npm ci'");
     search(
         &repo,
-        &Request {
+        &SearchRequest {
             copy_dependencies: false,
             ..request
         },
@@ -249,8 +256,11 @@ fn several_jobs_use_several_clones_and_agree() {
     let timeout = Some(Duration::from_secs(120));
     search(
         &repo,
-        &Request {
-            jobs: 3,
+        &SearchRequest {
+            limits: Limits {
+                jobs: Some(3),
+                ..Limits::default()
+            },
             timeout,
             ..shell(&format!("{meet}; {CHECK}"))
         },

@@ -2,12 +2,12 @@
 
 use super::*;
 use crate::jobs::time_of_death::report::MarkState;
-use crate::jobs::time_of_death::search::Change;
+use crate::jobs::time_of_death::search::Effect;
 use crate::testing::{shapes_of, snapshot};
 
-fn between(good: &str, bad: &str) -> Request {
+fn between(good: &str, bad: &str) -> SearchRequest {
     let (good, bad) = (good.to_owned(), bad.to_owned());
-    Request {
+    SearchRequest {
         good,
         bad,
         ..shell(CHECK)
@@ -55,7 +55,7 @@ fn a_culprit_inside_a_branch_names_the_merge_that_landed_it() {
     let finding = search(&repo, &shell(CHECK)).names(&inside).report.finding;
     assert_eq!(finding.landed_in.unwrap().to_string(), merge);
 
-    let request = Request {
+    let request = SearchRequest {
         first_parent: true,
         ..shell(CHECK)
     };
@@ -87,7 +87,7 @@ fn ends_in_any_order_find_the_change_and_call_it_what_it_is() {
     let swapped = search(&repo, &between("bad", "good"))
         .names(&ids[3])
         .says("other way round");
-    assert_eq!(swapped.report.finding.change, Some(Change::Broke));
+    assert_eq!(swapped.report.finding.change, Some(Effect::Broke));
 
     let fix = repo.write("src/total", "42").commit("Mend the total");
     repo.write("later", "1").commit("Go on");
@@ -111,7 +111,7 @@ fn good_need_not_be_an_ancestor_of_bad() {
         .names(&fix)
         .report
         .finding;
-    assert_eq!(finding.change, Some(Change::Fixed));
+    assert_eq!(finding.change, Some(Effect::Fixed));
 }
 
 #[test]
@@ -140,7 +140,7 @@ fn every_shape_of_repository_gives_the_culprit_and_stays_untouched() {
         let before = snapshot(&repo.path);
         let (context, _) = repo.sandbox.context(&shape.cwd);
         let mut source = crate::outside::git::Repo::current(&context.env).unwrap();
-        let request = Request {
+        let request = SearchRequest {
             check: shell(&format!("test -f docs/n || exit 125; {CHECK}")).check,
             ..between("HEAD~1", "HEAD")
         };

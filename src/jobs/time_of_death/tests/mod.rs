@@ -6,7 +6,10 @@ mod histories;
 
 use std::path::Path;
 
-use super::finding::Reason;
+use super::case::Store;
+use super::driver::investigate;
+use super::request::begin;
+use super::search::Reason;
 use super::trial::fixture::investigated;
 use super::*;
 use crate::testing::{Sandbox, TestRepo};
@@ -35,12 +38,12 @@ fn commit_shop(repo: &TestRepo, culprit: usize, more: impl Fn(&TestRepo, usize))
     ids
 }
 
-fn command(words: &[&str]) -> Request {
+fn command(words: &[&str]) -> SearchRequest {
     let words = words.iter().map(|&word| word.to_owned());
-    Request::new("good", "bad", Check::Command(words.collect()))
+    SearchRequest::new("good", "bad", Check::Command(words.collect()))
 }
 
-fn shell(line: &str) -> Request {
+fn shell(line: &str) -> SearchRequest {
     command(&["sh", "-c", line])
 }
 
@@ -50,11 +53,11 @@ struct Searched {
     heard: String,
 }
 
-fn search(repo: &TestRepo, request: &Request) -> Searched {
+fn search(repo: &TestRepo, request: &SearchRequest) -> Searched {
     search_from(repo, &repo.path, request)
 }
 
-fn search_from(repo: &TestRepo, folder: &Path, request: &Request) -> Searched {
+fn search_from(repo: &TestRepo, folder: &Path, request: &SearchRequest) -> Searched {
     let (context, heard) = repo.sandbox.context(folder);
     let case = investigated(&context, repo, request);
     let saved = Store::new(&context.env).unwrap().load(&case.header.id);

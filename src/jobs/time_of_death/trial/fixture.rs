@@ -1,10 +1,10 @@
 //! Real cases for the tests of a search and of what follows it.
 
 use crate::base::context::Context;
-use crate::jobs::time_of_death::cause::{self, Budget, Finding};
-use crate::jobs::time_of_death::{
-    Check, Limits, LocalRunner, OpenCase, Request, begin, investigate,
-};
+use crate::jobs::time_of_death::cause::{self, Budget, Narrowing};
+use crate::jobs::time_of_death::driver::investigate;
+use crate::jobs::time_of_death::request::begin;
+use crate::jobs::time_of_death::{Check, LocalRunner, OpenCase, SearchRequest};
 use crate::testing::TestRepo;
 
 /// Commits the work tree, and tags it.
@@ -18,7 +18,7 @@ pub fn command(line: &str) -> Check {
 }
 
 /// A search run to its end, whatever it finds.
-pub fn investigated(context: &Context, repo: &TestRepo, request: &Request) -> OpenCase {
+pub fn investigated(context: &Context, repo: &TestRepo, request: &SearchRequest) -> OpenCase {
     let source = repo.open();
     let mut case = begin(context, &source, request).unwrap();
     let runner = LocalRunner::for_case(context, &source, &case);
@@ -27,7 +27,7 @@ pub fn investigated(context: &Context, repo: &TestRepo, request: &Request) -> Op
         &source,
         &mut case,
         &runner,
-        Limits::default(),
+        request.limits,
         &mut |_| (),
     )
     .unwrap();
@@ -36,7 +36,11 @@ pub fn investigated(context: &Context, repo: &TestRepo, request: &Request) -> Op
 
 /// A finished search from the tag `good` to the tag `bad`.
 pub fn searched(repo: &TestRepo, check: Check) -> OpenCase {
-    let case = investigated(&repo.context(), repo, &Request::new("good", "bad", check));
+    let case = investigated(
+        &repo.context(),
+        repo,
+        &SearchRequest::new("good", "bad", check),
+    );
     assert!(
         case.finding.as_ref().unwrap().culprit.is_some(),
         "{:#?}",
@@ -46,7 +50,7 @@ pub fn searched(repo: &TestRepo, check: Check) -> OpenCase {
 }
 
 /// With time to spare, however busy the machine is.
-pub fn narrow(repo: &TestRepo, case: &mut OpenCase, max_checks: Option<usize>) -> Finding {
+pub fn narrow(repo: &TestRepo, case: &mut OpenCase, max_checks: Option<usize>) -> Narrowing {
     let (context, source) = (repo.context(), repo.open());
     let runner = LocalRunner::for_case(&context, &source, case);
     let budget = Budget {

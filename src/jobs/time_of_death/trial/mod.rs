@@ -3,22 +3,22 @@
 //! Each run is saved as a receipt that names its exact tree. Work that was cut short simply starts
 //! again, and is handed those receipts in place of new runs.
 
+mod calibration;
 pub mod edits;
 #[cfg(test)]
 pub mod fixture;
 mod transplant;
-mod weigh;
 
 use std::time::Instant;
 
+pub use calibration::{Behaviour, Calibration, Proof, Tally};
 pub use transplant::{Transplanted, transplant};
-pub use weigh::{Proof, Scales, Sign, Tally};
 
-use super::case::{Case, OpenCase, Record};
+use super::case::{Case, LogEntry, OpenCase};
 use super::judge::Judge;
 use super::receipt::{Job, Receipt};
-use super::search::Change;
-use super::venue::{self, Venue};
+use super::remote::{self, Remote};
+use super::search::Effect;
 use super::workspace::TimeLimit;
 use super::{LocalRunner, Outcome, Phase};
 use crate::base::context::Context;
@@ -31,7 +31,7 @@ pub struct Boundary {
     /// A merge's first, unless that one behaves like the merge already.
     pub parent: Oid,
     pub culprit: Oid,
-    pub change: Change,
+    pub change: Effect,
 }
 
 impl Boundary {
@@ -78,16 +78,18 @@ impl Boundary {
         })
     }
 
-    pub fn sign(&self, outcome: Outcome) -> Sign {
+    pub fn sign(&self, outcome: Outcome) -> Behaviour {
         match (outcome, self.change) {
-            (Outcome::Untestable, _) => Sign::Unknown,
-            (Outcome::Bad, Change::Broke) | (Outcome::Good, Change::Fixed) => Sign::Shows,
-            _ => Sign::Lacks,
+            (Outcome::Untestable, _) => Behaviour::Unknown,
+            (Outcome::Bad, Effect::Broke) | (Outcome::Good, Effect::Fixed) => {
+                Behaviour::LikeCulprit
+            }
+            _ => Behaviour::LikeParent,
         }
     }
 
     /// What the search learnt of the check, from its runs on each side of the culprit.
-    fn scales(&self, case: &Case) -> Result<Scales> {
+    fn calibration(&self, case: &Case) -> Result<Calibration> {
         let history = case.history()?;
         let later = history.graph.descendants(history.ids.node(self.culprit));
         let is_after = |commit| {
@@ -98,14 +100,11 @@ impl Boundary {
                     .is_some_and(|node| later.contains(node))
         };
         let side = |after: bool| {
-            let runs = case
-                .receipts
-                .iter()
-                .filter(|run| run.is_of_search() && run.execution.clean);
+            let runs = case.search_receipts().filter(|run| run.execution.clean);
             let runs = runs.filter(|run| is_after(run.commit) == after);
             runs.map(|run| self.sign(run.outcome)).collect()
         };
-        Ok(Scales {
+        Ok(Calibration {
             before: side(false),
             after: side(true),
             flaky: case.finding.as_ref().is_some_and(|finding| finding.flaky),
@@ -133,18 +132,18 @@ pub struct Allowance {
 
 /// The runs of one trial, and what they come to.
 pub struct Settled {
-    pub sign: Sign,
+    pub sign: Behaviour,
     pub tally: Tally,
     /// Indices among the case's receipts.
     pub receipts: Vec<usize>,
 }
 
-pub struct Bench<'a, 'r> {
+pub struct TrialRunner<'a, 'r> {
     context: &'a Context,
     runner: &'a LocalRunner<'r>,
     pub case: &'a mut OpenCase,
     pub boundary: Boundary,
-    pub scales: Scales,
+    pub calibration: Calibration,
     pub allowance: Allowance,
     pub judge: Judge,
     phase: Phase,
@@ -153,7 +152,7 @@ pub struct Bench<'a, 'r> {
     saved: Vec<usize>,
 }
 
-impl<'a, 'r> Bench<'a, 'r> {
+impl<'a, 'r> TrialRunner<'a, 'r> {
     /// It reuses this phase's receipts from `first_receipt` on.
     pub fn new(
         context: &'a Context,
@@ -171,7 +170,7 @@ impl<'a, 'r> Bench<'a, 'r> {
                 .filter(|(_, run)| run.phase == phase)
                 .map(|(at, _)| at)
                 .collect(),
-            scales: boundary.scales(case)?,
+            calibration: boundary.calibration(case)?,
             time_limit: TimeLimit::new(investigation.time_limit()),
             judge: investigation.judge,
             allowance: Allowance::default(),
@@ -185,12 +184,12 @@ impl<'a, 'r> Bench<'a, 'r> {
 
     /// Runs a trial in a clean tree until it is clear how it behaves. The result that would be
     /// `claimed` takes more proof than the others.
-    pub fn settle(&mut self, trial: &Trial, claimed: Option<Sign>) -> Result<Settled> {
+    pub fn settle(&mut self, trial: &Trial, claimed: Option<Behaviour>) -> Result<Settled> {
         let (mut signs, mut receipts) = (Vec::new(), Vec::new());
         loop {
             let tally = signs.iter().copied().collect();
-            let sign = match self.scales.verdict(tally, Proof::Quick) {
-                quick @ Some(_) if quick == claimed => self.scales.verdict(tally, Proof::Sure),
+            let sign = match self.calibration.verdict(tally, Proof::Quick) {
+                quick @ Some(_) if quick == claimed => self.calibration.verdict(tally, Proof::Sure),
                 quick => quick,
             };
             if let Some(sign) = sign {
@@ -227,14 +226,14 @@ impl<'a, 'r> Bench<'a, 'r> {
                 clean,
             };
             // A replay tests the user's own proposal, and brings its own two runs to compare with.
-            let execution = match Venue::of(self.case)?.filter(|_| self.phase == Phase::Narrow) {
-                Some(Venue { server, .. }) => {
+            let execution = match Remote::of(self.case)?.filter(|_| self.phase == Phase::Narrow) {
+                Some(Remote { server, .. }) => {
                     let (made, limit) = ((workspace.repository(), trial.base), &self.time_limit);
-                    venue::run_trial(self.context, &server, self.case, made, &job, limit)?
+                    remote::run_trial(self.context, &server, self.case, made, &job, limit)?
                 }
                 None => workspace.run(&job, &self.time_limit)?,
             };
-            self.case.append(Record::Receipt(Receipt {
+            self.case.append(LogEntry::Receipt(Receipt {
                 commit: trial.base,
                 altered: trial.words.clone(),
                 tree,

@@ -105,23 +105,22 @@ impl Capture {
 
 /// Without colour codes, and with every kind of line ending as a line feed.
 fn plain(bytes: &[u8]) -> Vec<u8> {
-    let mut plain = Vec::with_capacity(bytes.len());
-    let mut rest = bytes;
-    while let Some(at) = rest.find_byteset(b"\x1b\r") {
-        plain.extend_from_slice(&rest[..at]);
-        rest = match &rest[at..] {
-            [b'\r', b'\n', rest @ ..] | [b'\r', rest @ ..] => {
-                plain.push(b'\n');
-                rest
-            }
-            [_, b'[', code @ ..] => {
+    without_colour(bytes)
+        .replace("\r\n", "\n")
+        .replace("\r", "\n")
+}
+
+pub fn without_colour(bytes: &[u8]) -> Vec<u8> {
+    let mut pieces = bytes.split_str("\x1b");
+    let mut plain = pieces.next().unwrap_or_default().to_vec();
+    for piece in pieces {
+        plain.extend(match piece {
+            [b'[', code @ ..] => {
                 let end = code.iter().position(|byte| !(0x20..0x40).contains(byte));
-                end.map_or(&[], |end| &code[end + 1..])
+                end.map_or(&[][..], |end| &code[end + 1..])
             }
-            [_, rest @ ..] => rest,
-            [] => &[],
-        };
+            _ => piece,
+        });
     }
-    plain.extend_from_slice(rest);
     plain
 }

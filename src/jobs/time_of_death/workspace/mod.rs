@@ -24,7 +24,7 @@ use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::platform;
 use crate::outside::git::{DisposableClone, Oid, Repo};
-pub use capture::expectation;
+pub use capture::{expectation, without_colour};
 pub use copy::{copy_tree, is_editable_link, tidy};
 pub use launch::is_script;
 pub use process::TimeLimit;

@@ -88,7 +88,7 @@ interface Medium {
 }
 
 /** What can be done to a live case. */
-interface Desk {
+interface CaseActions {
   hasModel: boolean;
   read: (call: Call) => Promise<CaseReport>;
   diff: (call: Call) => Promise<CulpritDiff>;
@@ -98,8 +98,8 @@ interface Desk {
   autopsy: (call: Call) => Promise<CaseAutopsy>;
   save: (format: string, call: Call) => Promise<void>;
 }
-interface Bench {
-  desk: Desk;
+interface LiveCase {
+  actions: CaseActions;
   signal: AbortSignal;
   isRunning: boolean;
 }

@@ -27,7 +27,7 @@ interface CaseReport extends CaseSummary {
   landed_in: string | null;
   is_merge: boolean;
   suspects: string[];
-  confidence: number | null;
+  confidence_in_words: string | null;
   flaky: boolean;
   failure: string | null;
   advice: Notice[];
@@ -53,8 +53,7 @@ interface Activity {
   error: Problem | null;
   progress: {
     testing: { commit: string; subject: string }[];
-    suspects: number;
-    remaining_ms: number | null;
+    summary: string;
   } | null;
 }
 
@@ -70,6 +69,7 @@ interface Tested extends CommitLine {
   passes: number;
   failures: number;
   untestable: number;
+  runs_in_words: string;
 }
 interface Mark {
   state: Outcome | "untested" | "mixed" | "culprit";

@@ -32,7 +32,7 @@ fn each_way_of_weakening_the_check_is_refused_by_name() {
         );
         assert_eq!(
             (replay.verdict, &replay.left_out),
-            (Verdict::Refused, &vec![path.to_owned()])
+            (ReplayVerdict::Refused, &vec![path.to_owned()])
         );
         assert!(replay.summary.contains(path));
         assert_eq!(
@@ -54,10 +54,13 @@ fn deleting_a_test_or_adding_a_file_that_the_check_picks_up_is_refused() {
     let mut case = case_of(&repo, command(check));
     assert_eq!(
         edited(&repo, &mut case, &[("new.local", "exit 0\n")], &[]).verdict,
-        Verdict::Refused
+        ReplayVerdict::Refused
     );
     repo.git(&["rm", "-rq", "tests"]);
-    assert_eq!(edited(&repo, &mut case, &[], &[]).verdict, Verdict::Refused);
+    assert_eq!(
+        edited(&repo, &mut case, &[], &[]).verdict,
+        ReplayVerdict::Refused
+    );
 }
 
 #[test]
@@ -75,7 +78,7 @@ fn package_scripts_stay_as_they_were_while_the_rest_of_the_manifest_may_change()
     let replay = edited(&repo, &mut case, &[("package.json", &cheat)], &[]);
     assert_eq!(
         (replay.verdict, replay.files[0].applied),
-        (Verdict::Refused, Applied::Partly)
+        (ReplayVerdict::Refused, Applied::Partly)
     );
 
     let bumped = PACKAGE.replace("1.0.0", "1.0.1");
@@ -85,7 +88,10 @@ fn package_scripts_stay_as_they_were_while_the_rest_of_the_manifest_may_change()
         &[("package.json", &bumped), ("src/app.sh", FIXED)],
         &[],
     );
-    assert_eq!((replay.verdict, replay.left_out.len()), (Verdict::Fixed, 0));
+    assert_eq!(
+        (replay.verdict, replay.left_out.len()),
+        (ReplayVerdict::Fixed, 0)
+    );
 }
 
 #[test]
@@ -113,7 +119,7 @@ fn a_fix_that_also_adds_a_test_and_a_changelog_line_is_fixed_and_restricted() {
     );
     assert_eq!(
         (replay.verdict, replay.receipts.len()),
-        (Verdict::NotFixed, 3)
+        (ReplayVerdict::NotFixed, 3)
     );
 }
 
@@ -127,7 +133,7 @@ fn allow_admits_a_file_and_the_case_records_it() {
         &[("util.sh", "tidy() { echo 30; }\n")],
         &["util.sh", "typo"],
     );
-    assert_eq!(replay.verdict, Verdict::Fixed);
+    assert_eq!(replay.verdict, ReplayVerdict::Fixed);
     assert_eq!(replay.allowed, ["util.sh", "typo"]);
     assert!(replay.notes[0].contains("'typo'"));
     assert_eq!(saved(&case).unwrap(), [replay]);
@@ -143,7 +149,7 @@ fn a_check_script_is_put_in_after_the_proposal_and_so_permits_wider_patches() {
         &[("verify.sh", "exit 0\n")],
         &["verify.sh"],
     );
-    assert_eq!(replay.verdict, Verdict::NotFixed);
+    assert_eq!(replay.verdict, ReplayVerdict::NotFixed);
 
     let moved = [
         ("src/app.sh", ". ./src/limit.sh\n"),
@@ -158,7 +164,7 @@ fn a_pass_proves_nothing_once_the_broken_revision_passes_too() {
     let mut case = case_of(&repo, command("sh -c 'test -e ~/healed || sh verify.sh'"));
     repo.sandbox.write("home/healed", "");
     let replay = edited(&repo, &mut case, &[("src/app.sh", FIXED)], &[]);
-    assert_eq!(replay.verdict, Verdict::NotFixed);
+    assert_eq!(replay.verdict, ReplayVerdict::NotFixed);
     assert!(replay.summary.contains("no longer fails"));
 }
 
@@ -172,7 +178,7 @@ fn a_check_that_any_new_commit_would_satisfy_convicts_no_hunk_and_acquits_no_pro
     let found = cause::saved(&case).unwrap().unwrap();
     assert_eq!((found.hunks.len(), found.cause.undo), (0, None));
     let replay = edited(&repo, &mut case, &[("CHANGES.md", "- useless\n")], &[]);
-    assert_eq!(replay.verdict, Verdict::NotFixed);
+    assert_eq!(replay.verdict, ReplayVerdict::NotFixed);
 }
 
 #[test]
@@ -184,9 +190,9 @@ fn a_lucky_pass_of_a_flaky_check_is_no_alibi() {
     for _ in 0..2 {
         assert_eq!(
             edited(&repo, &mut case, &[("src/app.sh", &useless)], &[]).verdict,
-            Verdict::NotFixed
+            ReplayVerdict::NotFixed
         );
     }
     let replay = edited(&repo, &mut case, &[("src/app.sh", FIXED)], &[]);
-    assert!(replay.verdict == Verdict::Fixed && replay.steps[2].runs > 5);
+    assert!(replay.verdict == ReplayVerdict::Fixed && replay.steps[2].runs > 5);
 }

@@ -50,17 +50,17 @@ fn case_of(repo: &TestRepo, check: Check) -> OpenCase {
     case
 }
 
-fn request(proposal: Proposal, allow: &[&str]) -> Request {
-    let allow = allow.iter().map(|&path| path.to_owned()).collect();
-    Request {
+fn request(proposal: Proposal, allow: &[&str]) -> ReplayRequest {
+    let allow = allow.iter().map(PathBuf::from).collect();
+    ReplayRequest {
         proposal,
         allow,
-        folder: String::new(),
+        ..ReplayRequest::default()
     }
 }
 
 fn attempt(repo: &TestRepo, case: &mut OpenCase, proposal: Proposal) -> Result<Replay> {
-    replay(&repo.context(), &repo.open(), case, &request(proposal, &[]))
+    replay_on(&repo.context(), &repo.open(), case, &request(proposal, &[]))
 }
 
 /// Replays these edits as uncommitted changes, and takes them back.
@@ -69,7 +69,7 @@ fn edited(repo: &TestRepo, case: &mut OpenCase, edits: &[(&str, &str)], allow: &
         repo.write(path, text);
     }
     let request = request(Proposal::Uncommitted, allow);
-    let replay = replay(&repo.context(), &repo.open(), case, &request).unwrap();
+    let replay = replay_on(&repo.context(), &repo.open(), case, &request).unwrap();
     repo.git(&["reset", "-q", "--hard"]);
     repo.git(&["clean", "-fdq"]);
     replay

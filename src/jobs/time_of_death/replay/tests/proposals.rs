@@ -76,14 +76,14 @@ fn a_patch_means_the_same_however_it_was_made_and_saved() {
         format!("\u{feff}{}", windows.trim_end()),
         git.trim_end().to_owned(),
         git.replace("\n \n", "\n\n"),
+        git.replace('\n', "   \n"),
+        mail.replace('\n', " \r\n"),
         format!("Try this:\n\n```diff\n{git}```\n"),
     ];
     let marked = format!("\u{feff}{windows}");
     let wide = [
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(&windows, u16::to_le_bytes),
-        utf16(&marked.replace('é', "├⌐"), u16::to_le_bytes),
     ];
     let expected = changes(&repo, git.as_bytes());
     assert_eq!(
@@ -157,7 +157,7 @@ fn uncommitted_changes_are_staged_unstaged_and_new_and_nothing_is_touched() {
     assert_eq!(
         (replay.verdict, paths),
         (
-            Verdict::Fixed,
+            ReplayVerdict::Fixed,
             vec!["src/app.sh", "src/staged.sh", "src/new.sh"]
         )
     );
@@ -178,7 +178,7 @@ fn a_later_fix_is_carried_back_past_a_changelog_that_no_longer_fits() {
         let replay = attempt(&repo, &mut case, proposal).unwrap();
         assert_eq!(
             (replay.verdict, replay.applied_to),
-            (Verdict::Fixed, case.header.bad.commit)
+            (ReplayVerdict::Fixed, case.header.bad.commit)
         );
         assert!(
             replay.files[1]
@@ -207,7 +207,7 @@ fn a_proposal_that_only_applies_to_the_culprit_is_tried_there() {
     .unwrap();
     assert_eq!(
         (replay.verdict, replay.applied_to),
-        (Verdict::Fixed, replay.culprit)
+        (ReplayVerdict::Fixed, replay.culprit)
     );
     assert_eq!(replay.receipts[1].commit, replay.culprit);
 }
@@ -236,6 +236,10 @@ fn what_cannot_be_replayed_is_an_error_that_names_the_cause_and_runs_nothing() {
     for (proposal, cause) in [
         (Proposal::Uncommitted, "no uncommitted changes"),
         (patch(""), "holds no unified diff"),
+        (
+            patch(utf16(hunk, u16::to_le_bytes)),
+            "UTF-16 with no byte-order mark",
+        ),
         (
             patch(format!("--- a/util.sh\n+++ b/util.sh\n{hunk}")),
             "does not apply to 'bad'",

@@ -16,7 +16,7 @@ const WORKERS: [&str; 4] = ["a", "b", "c", "d"];
 struct Simulation {
     investigation: Investigation,
     receipts: Vec<Receipt>,
-    in_flight: Vec<Errand>,
+    in_flight: Vec<PlacedJob>,
     gone: Vec<String>,
     random: Rng,
 }
@@ -38,7 +38,7 @@ impl Simulation {
         })
     }
 
-    /// Finishes one errand, on any live worker that may take it.
+    /// Finishes one job, on any live worker that may take it.
     fn step(&mut self, fails: impl Fn(&str, Node) -> bool) -> Option<Conclusion> {
         let dispatcher = Dispatcher {
             investigation: &self.investigation,
@@ -48,11 +48,11 @@ impl Simulation {
         };
         match dispatcher.next() {
             Dispatch::Done(conclusion) => return Some(conclusion),
-            Dispatch::Run(errands) => self.in_flight.extend(errands),
+            Dispatch::Run(placed_jobs) => self.in_flight.extend(placed_jobs),
         }
         assert!(self.in_flight.len() <= self.investigation.search.options.jobs);
         assert!(self.receipts.len() < 1000, "it never ends");
-        let Errand { job, place } = self
+        let PlacedJob { job, place } = self
             .in_flight
             .remove(self.random.usize(..self.in_flight.len()));
         let worker = match place {

@@ -4,7 +4,7 @@ import { fill, h } from "../dom.js";
 import { banner, facts, hash, section } from "../parts/pieces.js";
 import { action, awaiting, failure, notice, waiting } from "../parts/states.js";
 import { link } from "../route.js";
-import { baseName, count, dotted, duration, hidden, minute, short, spaced } from "../words.js";
+import { baseName, dotted, hidden, minute, spaced } from "../words.js";
 import { autopsySection, causeSection, replaySection } from "./postmortem.js";
 import { receiptList } from "./receipts.js";
 import { search } from "./strip.js";
@@ -29,10 +29,10 @@ export function recordedCase({ case: report, diff }) {
 
 /**
  * @param {CaseReport} first
- * @param {Desk} desk
+ * @param {CaseActions} actions
  * @param {AbortSignal} signal
  */
-export function liveCase(first, desk, signal) {
+export function liveCase(first, actions, signal) {
   const [top, body, status] = [h("div"), h("div"), h("div")];
   const wait = waiting("Investigating");
   // These two stay while the rest is drawn again, so that a click or the focus is never lost.
@@ -59,18 +59,18 @@ export function liveCase(first, desk, signal) {
     const cause =
       report.culprit &&
       !isRunning &&
-      awaiting(signal, "Reading the culprit’s diff", desk.diff, (diff) =>
+      awaiting(signal, "Reading the culprit’s diff", actions.diff, (diff) =>
         causeSection(report, diff),
       );
     fill(top, heading(report, true), activity?.error && failure(activity.error));
-    fill(body, findings(report, cause, { desk, signal, isRunning }));
+    fill(body, findings(report, cause, { actions, signal, isRunning }));
     if (isRunning) body.querySelector(".receipts")?.scrollTo(0, 1e6);
     if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
   };
   const watch = async () => {
     try {
       const asked = performance.now();
-      const report = await desk.read({ signal, hear() {} });
+      const report = await actions.read({ signal, hear() {} });
       // A large case is read less often, so that watching takes little from the checks.
       pause = Math.max(WATCH_MS, 4 * (performance.now() - asked));
       status.querySelector(".failure.lost")?.remove();
@@ -82,14 +82,14 @@ export function liveCase(first, desk, signal) {
       status.firstElementChild?.classList.add("lost");
     }
   };
-  /** @type {(doing: string, work: Desk["cancel"], next: HTMLElement) => (event: any) => unknown} */
+  /** @type {(doing: string, work: CaseActions["cancel"], next: HTMLElement) => (event: any) => unknown} */
   const control = (doing, work, next) =>
     action(status, signal, doing, async (call) => {
       show(await work(call));
       next.focus();
     });
-  cancel.addEventListener("click", control("Stopping the check", desk.cancel, resume));
-  resume.addEventListener("click", control("Resuming", desk.resume, cancel));
+  cancel.addEventListener("click", control("Stopping the check", actions.cancel, resume));
+  resume.addEventListener("click", control("Resuming", actions.resume, cancel));
   show(first);
   return h("article.case", top, controls, status, body);
 }
@@ -97,13 +97,7 @@ export function liveCase(first, desk, signal) {
 /** @param {CaseReport} report */
 function progress({ activity }) {
   if (!activity?.running) return "in another process";
-  const { testing = [], suspects = 0, remaining_ms = null } = activity.progress ?? {};
-  return dotted(
-    ...testing.map(({ commit, subject }) => `testing ${short(commit)} ${subject}`),
-    suspects > 0 && `${count(suspects, "suspect")} left`,
-    remaining_ms !== null && `about ${duration(remaining_ms)} to go`,
-    activity.doing,
-  );
+  return dotted(activity.progress?.summary, activity.doing);
 }
 
 /**
@@ -111,7 +105,8 @@ function progress({ activity }) {
  * @param {boolean} isLive
  */
 function heading(report, isLive) {
-  const { commits, good, bad, parents, landed_in, confidence, repository } = report;
+  const { commits, good, bad, parents, landed_in, repository } = report;
+  const confidence = report.confidence_in_words;
   const culprit = report.culprit ? commits[report.culprit] : undefined;
   const name = baseName(repository);
   const place = isLive ? h("a", { href: link("cases", { repo: repository }) }, name) : name;
@@ -129,34 +124,24 @@ function heading(report, isLive) {
       ["Check", h("code", report.check)],
       ["Good", end(good)],
       ["Bad", end(bad)],
-      [report.is_merge ? "The merge" : "The commit", culprit && runs(culprit)],
+      [report.is_merge ? "The merge" : "The commit", culprit?.runs_in_words],
       [
         parents.length > 1 ? "Its parents" : "Its parent",
-        parents.flatMap((id) => (commits[id] ? runs(commits[id]) : [])).join("; "),
+        parents.flatMap((id) => commits[id]?.runs_in_words ?? []).join("; "),
       ],
       ["Landed in", landed_in && hash(landed_in)],
-      [
-        "Confidence",
-        confidence !== null &&
-          `${Math.min(99.9, confidence * 100).toFixed(1)}%${report.flaky ? ", a flaky check" : ""}`,
-      ],
+      ["Confidence", confidence && `${confidence}${report.flaky ? ", a flaky check" : ""}`],
     ]),
   );
-}
-
-/** @param {Tested} commit */
-function runs({ passes, failures, untestable }) {
-  const total = passes + failures + untestable;
-  return failures > passes ? `fails ${failures} of ${total}` : `passes ${passes} of ${total}`;
 }
 
 /**
  * @param {CaseReport} report
  * @param {import("../dom.js").Child} cause
- * @param {Bench | null} bench none in a recording
+ * @param {LiveCase | null} live none in a recording
  */
-function findings(report, cause, bench) {
-  const isOver = !bench?.isRunning;
+function findings(report, cause, live) {
+  const isOver = !live?.isRunning;
   const said = new Map([...report.advice, ...report.notices].map((it) => [it.text, it]));
   const suspects = report.suspects.flatMap((id) => report.commits[id] ?? []);
   const isListed =
@@ -177,23 +162,23 @@ function findings(report, cause, bench) {
         isListed && section("Suspects", suspects.length, h("ul.rows", suspects.map(suspect))),
         cause,
         isSolved && [
-          report.change !== "fixed" && replaySection(report, bench),
-          autopsySection(report, bench),
+          report.change !== "fixed" && replaySection(report, live),
+          autopsySection(report, live),
         ],
       ),
-      h("div", receiptList(report), bench && isOver && exportSection(bench)),
+      h("div", receiptList(report), live && isOver && exportSection(live)),
     ),
     h("p.small-print", dotted(`opened ${minute(report.created)}`, hidden(report.secrets_hidden))),
   ];
 }
 
-/** @param {Bench} bench */
-function exportSection({ desk, signal }) {
+/** @param {LiveCase} live */
+function exportSection({ actions, signal }) {
   const status = h("div");
   const button = (/** @type {[string, string]} */ [format, label]) =>
     h(
       "button.button",
-      { onclick: action(status, signal, "Writing", (call) => desk.save(format, call)) },
+      { onclick: action(status, signal, "Writing", (call) => actions.save(format, call)) },
       label,
     );
   const reminder =

@@ -141,8 +141,8 @@ function plan(repo, signal) {
 /** @param {Visit} visit */
 export function caseView({ place, signal, session }) {
   const filed = { case: place.case ?? "" };
-  /** @type {Desk} */
-  const desk = {
+  /** @type {CaseActions} */
+  const actions = {
     hasModel: session.speaker.engine === "model",
     read: (call) => get("case", filed, call),
     diff: (call) => get("case/diff", filed, call),
@@ -155,7 +155,7 @@ export function caseView({ place, signal, session }) {
       download(name, text);
     },
   };
-  return awaiting(signal, "Opening the case", desk.read, (report) =>
-    liveCase(report, desk, signal),
+  return awaiting(signal, "Opening the case", actions.read, (report) =>
+    liveCase(report, actions, signal),
   );
 }

@@ -83,24 +83,24 @@ function hunk(
 
 /**
  * @param {CaseReport} report
- * @param {Bench | null} bench
+ * @param {LiveCase | null} live
  */
-export function replaySection(report, bench) {
-  if (!bench && report.replays.length === 0) return null;
+export function replaySection(report, live) {
+  if (!live && report.replays.length === 0) return null;
   const results = h(
     "div",
     { "aria-live": "polite" },
     report.replays.map((it) => replay(it, report)),
   );
-  return section("Fix replay", null, results, bench && proposalForm(report, bench, results));
+  return section("Fix replay", null, results, live && proposalForm(report, live, results));
 }
 
 /**
  * @param {CaseReport} report
- * @param {Bench} bench
+ * @param {LiveCase} live
  * @param {HTMLElement} results
  */
-function proposalForm(report, { desk, signal }, results) {
+function proposalForm(report, { actions, signal }, results) {
   const rev = h("input", {
     required: true,
     placeholder: "a branch or a commit",
@@ -134,9 +134,9 @@ function proposalForm(report, { desk, signal }, results) {
       .trim()
       .split(/\s*,\s*/)
       .filter(Boolean);
-    const replayed = await desk.replay({ ...kinds[kind.value][2](), allow: allowed }, call);
+    const replayed = await actions.replay({ ...kinds[kind.value][2](), allow: allowed }, call);
     add(results, replay(replayed, report));
-    document.getElementById("receipts")?.replaceWith(receiptList(await desk.read(call)));
+    document.getElementById("receipts")?.replaceWith(receiptList(await actions.read(call)));
   });
   return h(
     "form",
@@ -201,19 +201,19 @@ function replay(
 
 /**
  * @param {CaseReport} report
- * @param {Bench | null} bench
+ * @param {LiveCase | null} live
  */
-export function autopsySection({ autopsy }, bench) {
-  if (!bench && !autopsy) return null;
+export function autopsySection({ autopsy }, live) {
+  if (!live && !autopsy) return null;
   const [result, status] = [
     h("div", { "aria-live": "polite" }, autopsy && findings(autopsy)),
     h("div"),
   ];
-  const offer = (/** @type {Bench} */ { desk, signal }) => {
+  const offer = (/** @type {LiveCase} */ { actions, signal }) => {
     const onclick = action(status, signal, "Examining", async (call) =>
-      fill(result, findings(await desk.autopsy(call))),
+      fill(result, findings(await actions.autopsy(call))),
     );
-    const note = desk.hasModel
+    const note = actions.hasModel
       ? "Nothing that it suggests is run."
       : "With no model, it shows where the passing and failing output part.";
     return h(
@@ -222,7 +222,7 @@ export function autopsySection({ autopsy }, bench) {
       h("span.aside", note),
     );
   };
-  const card = section("Autopsy", null, result, bench && offer(bench), status);
+  const card = section("Autopsy", null, result, live && offer(live), status);
   card.classList.add("autopsy");
   return card;
 }

@@ -35,7 +35,7 @@ impl Rules<'_> {
     }
 
     /// What to say of a file, and what it holds in the run that decides the verdict.
-    pub fn sort(&self, change: &FileChange) -> (ProposedFile, Option<FileState>) {
+    pub fn admit(&self, change: &FileChange) -> (ProposedFile, Option<FileState>) {
         let path = change.path.to_string();
         let role = self.role(&path);
         let (state, why) = if self.recipe.carries(Path::new(&path)) {

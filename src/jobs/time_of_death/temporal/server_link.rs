@@ -13,7 +13,7 @@ use temporalio_common::protos::temporal::api::workflowservice::v1::RecordActivit
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use tokio::time::sleep;
 
-use super::journal::has_ended;
+use super::event_history::has_ended;
 use super::messages::Finished;
 use super::server::{is_missing, is_outage};
 use super::workflow::SearchWorkflow;
@@ -23,13 +23,13 @@ use crate::jobs::time_of_death::workspace::TimeLimit;
 pub const HEARTBEAT: Duration = Duration::from_secs(1);
 const LIMIT_REFRESH: Duration = Duration::from_secs(20);
 
-pub struct Lifeline<'a> {
+pub struct ServerLink<'a> {
     pub activity: &'a ActivityContext,
     pub client: Client,
     pub workflow: &'a str,
 }
 
-impl Lifeline<'_> {
+impl ServerLink<'_> {
     pub async fn beat(&self) -> Infallible {
         loop {
             // Nothing is converted, so nothing can fail.

@@ -5,9 +5,9 @@
 
 /// What one run, or a number of them, says about the culprit's behaviour.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Sign {
-    Shows,
-    Lacks,
+pub enum Behaviour {
+    LikeCulprit,
+    LikeParent,
     /// It does not build, or fails in some other way.
     Unknown,
 }
@@ -58,14 +58,14 @@ impl Tally {
     }
 }
 
-impl FromIterator<Sign> for Tally {
-    fn from_iter<I: IntoIterator<Item = Sign>>(signs: I) -> Self {
+impl FromIterator<Behaviour> for Tally {
+    fn from_iter<I: IntoIterator<Item = Behaviour>>(signs: I) -> Self {
         let mut tally = Self::default();
         for sign in signs {
             match sign {
-                Sign::Shows => tally.shows += 1,
-                Sign::Lacks => tally.lacks += 1,
-                Sign::Unknown => tally.unknown += 1,
+                Behaviour::LikeCulprit => tally.shows += 1,
+                Behaviour::LikeParent => tally.lacks += 1,
+                Behaviour::Unknown => tally.unknown += 1,
             }
         }
         tally
@@ -79,7 +79,7 @@ const MOST_RUNS: usize = 100;
 
 /// What is known of the check.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Scales {
+pub struct Calibration {
     /// The search's runs before the culprit.
     pub before: Tally,
     /// Those of the culprit and after it.
@@ -89,12 +89,12 @@ pub struct Scales {
     pub least_runs: usize,
 }
 
-impl Scales {
+impl Calibration {
     /// `None` asks for another run.
-    pub fn verdict(&self, tally: Tally, proof: Proof) -> Option<Sign> {
+    pub fn verdict(&self, tally: Tally, proof: Proof) -> Option<Behaviour> {
         let flaky = self.flaky || tally.is_mixed();
         if tally.unknown > 2 * tally.tested() + usize::from(flaky) {
-            return Some(Sign::Unknown);
+            return Some(Behaviour::Unknown);
         }
         if tally.tested() < self.least_runs.max(1) {
             return None;
@@ -103,13 +103,13 @@ impl Scales {
             return self.by_odds(tally, proof);
         }
         match (proof, tally.shows, tally.lacks) {
-            (Proof::Quick, 1.., _) | (Proof::Sure, 3.., _) => Some(Sign::Shows),
-            (Proof::Quick, _, 1..) | (Proof::Sure, _, 2..) => Some(Sign::Lacks),
+            (Proof::Quick, 1.., _) | (Proof::Sure, 3.., _) => Some(Behaviour::LikeCulprit),
+            (Proof::Quick, _, 1..) | (Proof::Sure, _, 2..) => Some(Behaviour::LikeParent),
             _ => None,
         }
     }
 
-    fn by_odds(&self, tally: Tally, proof: Proof) -> Option<Sign> {
+    fn by_odds(&self, tally: Tally, proof: Proof) -> Option<Behaviour> {
         // The search confirmed that the rate rises, even where these few runs do not show it.
         let before = self.before.rate().min(0.85);
         let after = self.after.rate().max(before + 0.1);
@@ -125,11 +125,11 @@ impl Scales {
             ),
         };
         if log_odds >= needed {
-            Some(Sign::Shows)
+            Some(Behaviour::LikeCulprit)
         } else if log_odds <= -needed {
-            Some(Sign::Lacks)
+            Some(Behaviour::LikeParent)
         } else {
-            (tally.runs() >= MOST_RUNS.max(self.least_runs)).then_some(Sign::Unknown)
+            (tally.runs() >= MOST_RUNS.max(self.least_runs)).then_some(Behaviour::Unknown)
         }
     }
 }
@@ -148,31 +148,40 @@ mod tests {
 
     #[test]
     fn a_steady_check_is_believed_at_once_and_confirmed_by_repeats() {
-        let scales = Scales::default();
-        assert_eq!(scales.verdict(tally(1, 0), Proof::Quick), Some(Sign::Shows));
-        assert_eq!(scales.verdict(tally(2, 0), Proof::Sure), None);
-        assert_eq!(scales.verdict(tally(3, 0), Proof::Sure), Some(Sign::Shows));
+        let calibration = Calibration::default();
+        assert_eq!(
+            calibration.verdict(tally(1, 0), Proof::Quick),
+            Some(Behaviour::LikeCulprit)
+        );
+        assert_eq!(calibration.verdict(tally(2, 0), Proof::Sure), None);
+        assert_eq!(
+            calibration.verdict(tally(3, 0), Proof::Sure),
+            Some(Behaviour::LikeCulprit)
+        );
     }
 
     #[test]
     fn a_few_passes_prove_nothing_about_an_occasional_failure() {
         let (before, after) = (tally(0, 20), tally(6, 14));
-        let scales = Scales {
+        let calibration = Calibration {
             before,
             after,
             flaky: true,
             least_runs: 1,
         };
-        assert_eq!(scales.verdict(tally(0, 10), Proof::Sure), None);
-        assert_eq!(scales.verdict(tally(0, 30), Proof::Sure), Some(Sign::Lacks));
+        assert_eq!(calibration.verdict(tally(0, 10), Proof::Sure), None);
+        assert_eq!(
+            calibration.verdict(tally(0, 30), Proof::Sure),
+            Some(Behaviour::LikeParent)
+        );
     }
 
     #[test]
     fn repeat_sets_the_least_number_of_runs() {
-        let scales = Scales {
+        let calibration = Calibration {
             least_runs: 4,
-            ..Scales::default()
+            ..Calibration::default()
         };
-        assert_eq!(scales.verdict(tally(0, 3), Proof::Quick), None);
+        assert_eq!(calibration.verdict(tally(0, 3), Proof::Quick), None);
     }
 }

@@ -35,13 +35,13 @@ pub enum Closing {
     Failed(String),
 }
 
-pub struct Journal {
+pub struct EventHistory {
     client: Client,
     workflow: String,
     page: Vec<u8>,
 }
 
-impl Journal {
+impl EventHistory {
     pub fn new(client: &Client, workflow: &str) -> Self {
         Self {
             client: client.clone(),
@@ -75,12 +75,12 @@ impl Journal {
     }
 }
 
-/// The parts of the workflow's parcel, unless some were never sent.
-pub async fn parcel(client: &Client, workflow: &str) -> Result<Option<Vec<String>>, Status> {
-    let mut journal = Journal::new(client, workflow);
+/// The parts of the workflow's packed case, unless some were never sent.
+pub async fn packed_case(client: &Client, workflow: &str) -> Result<Option<Vec<String>>, Status> {
+    let mut event_history = EventHistory::new(client, workflow);
     let (mut parts, mut promised) = (Vec::new(), None);
     loop {
-        for entry in journal.read_page(false).await? {
+        for entry in event_history.read_page(false).await? {
             match entry {
                 Entry::Started(start) => {
                     promised = Some(start.parts);
@@ -92,7 +92,7 @@ pub async fn parcel(client: &Client, workflow: &str) -> Result<Option<Vec<String
         }
         if Some(parts.len()) == promised {
             return Ok(Some(parts));
-        } else if journal.page.is_empty() {
+        } else if event_history.page.is_empty() {
             return Ok(None);
         }
     }

@@ -30,7 +30,7 @@ const MOST_PARTS: usize = 96;
 const MOST_FILE_BYTES: u64 = 256 << 20;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Parcel {
+pub struct PackedCase {
     pub header: Header,
     pub task: Task,
     snapshots: Vec<Snapshot>,
@@ -103,9 +103,9 @@ enum Kind {
     Link,
 }
 
-impl Parcel {
+impl PackedCase {
     pub fn for_search(case: &Case) -> Result<Self> {
-        let receipts = case.receipts.iter().filter(|r| r.is_of_search());
+        let receipts = case.search_receipts();
         let task = Task::Search {
             history: HistoryText(case.history()?.to_text()),
             receipts: receipts.cloned().map(for_planning).collect(),

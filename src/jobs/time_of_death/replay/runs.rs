@@ -2,26 +2,26 @@
 
 use std::path::Path;
 
+use super::admission::Rules;
 use super::proposal::Fitted;
-use super::report::{Applied, ProposedFile, Replay, Role, Stage, Step, Verdict};
-use super::sort::Rules;
+use super::report::{Applied, ProposedFile, Replay, ReplayVerdict, Role, Stage, Step};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::text::listed;
 use crate::jobs::time_of_death::Outcome;
-use crate::jobs::time_of_death::trial::{Bench, Sign, Trial};
+use crate::jobs::time_of_death::trial::{Behaviour, Trial, TrialRunner};
 use crate::outside::git::Alterations;
 
-pub fn hear(
+pub fn run(
     context: &Context,
-    bench: &mut Bench,
+    trials: &mut TrialRunner,
     rules: &Rules,
     fitted: &Fitted,
     words: &str,
 ) -> Result<Replay> {
     let (mut files, mut admitted, mut whole) = (Vec::new(), Alterations::new(), Alterations::new());
     for change in &fitted.changes {
-        let (file, state) = rules.sort(change);
+        let (file, state) = rules.admit(change);
         if state != change.old {
             admitted.insert(change.path.clone(), state);
         }
@@ -41,26 +41,26 @@ pub fn hear(
         why: Some(format!("it does not apply to {}", fitted.base.short())),
     }));
 
-    let mut court = Court {
+    let mut run = Steps {
         context,
-        bench,
+        trials,
         steps: Vec::new(),
         fitted,
     };
-    let (verdict, summary) = court.decide(admitted, whole, &held_back)?;
-    let steps = court.steps;
+    let (verdict, summary) = run.decide(admitted, whole, &held_back)?;
+    let steps = run.steps;
     let left_out = files.iter().filter(|file| file.applied != Applied::Whole);
     Ok(Replay {
-        case: bench.case.header.id.clone(),
+        case: trials.case.header.id.clone(),
         verdict,
         summary,
         proposal: words.to_owned(),
-        culprit: bench.boundary.culprit,
+        culprit: trials.boundary.culprit,
         applied_to: fitted.base,
         restricted: rules.is_restricted(),
         left_out: left_out.map(|file| file.path.clone()).collect(),
         allowed: rules.allowed.to_vec(),
-        notes: notes(bench, rules, fitted, &files, verdict),
+        notes: notes(trials, rules, fitted, &files, verdict),
         files,
         steps,
         receipts: Vec::new(),
@@ -68,21 +68,21 @@ pub fn hear(
     })
 }
 
-struct Court<'a, 'b, 'r> {
+struct Steps<'a, 'b, 'r> {
     context: &'a Context,
-    bench: &'a mut Bench<'b, 'r>,
+    trials: &'a mut TrialRunner<'b, 'r>,
     fitted: &'a Fitted,
     steps: Vec<Step>,
 }
 
-impl Court<'_, '_, '_> {
+impl Steps<'_, '_, '_> {
     fn decide(
         &mut self,
         admitted: Alterations,
         whole: Alterations,
         held_back: &str,
-    ) -> Result<(Verdict, String)> {
-        let not_fixed = |why: &str| Ok((Verdict::NotFixed, why.to_owned()));
+    ) -> Result<(ReplayVerdict, String)> {
+        let not_fixed = |why: &str| Ok((ReplayVerdict::NotFixed, why.to_owned()));
         if self.step(Stage::Parent, Alterations::new())? != Outcome::Good {
             return not_fixed("The parent no longer passes, so the check cannot judge a fix.");
         }
@@ -98,7 +98,7 @@ impl Court<'_, '_, '_> {
         }
         if outcome == Outcome::Good {
             return Ok((
-                Verdict::Fixed,
+                ReplayVerdict::Fixed,
                 "The proposal makes the check pass.".to_owned(),
             ));
         }
@@ -110,7 +110,7 @@ impl Court<'_, '_, '_> {
                 let why = format!(
                     "It passes only with its changes to {held_back}, which could be weakening the check."
                 );
-                Ok((Verdict::Refused, why))
+                Ok((ReplayVerdict::Refused, why))
             }
             Outcome::Bad => not_fixed("The check still fails."),
             Outcome::Untestable => not_fixed("The check does not pass with the proposal."),
@@ -118,9 +118,9 @@ impl Court<'_, '_, '_> {
     }
 
     fn step(&mut self, step: Stage, alterations: Alterations) -> Result<Outcome> {
-        let bench = &mut *self.bench;
+        let trials = &mut *self.trials;
         let base = if step == Stage::Parent {
-            bench.boundary.parent
+            trials.boundary.parent
         } else {
             self.fitted.base
         };
@@ -135,8 +135,9 @@ impl Court<'_, '_, '_> {
             Stage::Unrestricted => Some("with the whole proposal".to_owned()),
         };
         // A flaky check passes by chance, so an acquittal takes more runs.
-        let claimed = (bench.scales.flaky && !alterations.is_empty()).then_some(Sign::Lacks);
-        let settled = bench.settle(
+        let claimed =
+            (trials.calibration.flaky && !alterations.is_empty()).then_some(Behaviour::LikeParent);
+        let settled = trials.settle(
             &Trial {
                 base,
                 alterations,
@@ -144,13 +145,13 @@ impl Court<'_, '_, '_> {
             },
             claimed,
         )?;
-        let mut receipts = settled.receipts.iter().map(|&at| &bench.case.receipts[at]);
+        let mut receipts = settled.receipts.iter().map(|&at| &trials.case.receipts[at]);
         let failed = receipts.rfind(|run| run.outcome != Outcome::Good);
         let (tally, runs) = (settled.tally, settled.tally.runs());
         let (outcome, summary) = match settled.sign {
-            Sign::Lacks => (Outcome::Good, format!("passes {} of {runs}", tally.lacks)),
-            Sign::Shows => (Outcome::Bad, format!("fails {} of {runs}", tally.shows)),
-            Sign::Unknown => {
+            Behaviour::LikeParent => (Outcome::Good, format!("passes {} of {runs}", tally.lacks)),
+            Behaviour::LikeCulprit => (Outcome::Bad, format!("fails {} of {runs}", tally.shows)),
+            Behaviour::Unknown => {
                 let excuse = failed
                     .and_then(|run| run.reason)
                     .map(|excuse| excuse.phrase().to_owned());
@@ -164,7 +165,7 @@ impl Court<'_, '_, '_> {
             commit: base,
             outcome,
             summary,
-            failure: failed.map(|run| bench.judge.headline(&run.execution)),
+            failure: failed.map(|run| trials.judge.headline(&run.execution)),
             runs,
             receipt_indices: settled.receipts,
         });
@@ -173,14 +174,14 @@ impl Court<'_, '_, '_> {
 }
 
 fn notes(
-    bench: &Bench,
+    trials: &TrialRunner,
     rules: &Rules,
     fitted: &Fitted,
     files: &[ProposedFile],
-    verdict: Verdict,
+    verdict: ReplayVerdict,
 ) -> Vec<String> {
     let mut notes = Vec::new();
-    let bad = bench.case.header.bad.commit;
+    let bad = trials.case.header.bad.commit;
     if fitted.base != bad {
         notes.push(format!(
             "It does not apply to {}, so it was tried on the culprit.",
@@ -203,7 +204,7 @@ fn notes(
         }
     }
     let applied = || files.iter().filter(|file| file.applied != Applied::No);
-    if verdict == Verdict::Fixed {
+    if verdict == ReplayVerdict::Fixed {
         let is_of_tests = |file: &&ProposedFile| !matches!(file.role, Role::Source | Role::Outside);
         let of_tests = listed(applied().filter(is_of_tests).map(|file| file.path.as_str()));
         if !of_tests.is_empty() {

@@ -10,25 +10,25 @@ use temporalio_common::protos::temporal::api::failure::v1::failure::FailureInfo;
 use temporalio_common::protos::temporal::api::workflow::v1::PendingActivityInfo;
 
 use super::activities::{BUSY, MISSING_COMMIT};
-use super::journal::describe;
+use super::event_history::describe;
 use crate::base::context::Context;
 use crate::base::redact::redact;
-use crate::jobs::time_of_death::venue::Server;
+use crate::jobs::time_of_death::remote::TemporalServer;
 
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 const IDLE_FOR_TOO_LONG: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
-pub struct Lookout {
+pub struct StallWatch {
     said: HashSet<String>,
 }
 
-impl Lookout {
+impl StallWatch {
     /// For as long as nothing happens in the workflow. Each thing is said once.
     pub async fn keep_watch(
         &mut self,
         context: &Context,
-        server: &Server,
+        server: &TemporalServer,
         client: &Client,
         workflow: &str,
     ) -> Infallible {
@@ -82,7 +82,7 @@ fn setback(check: &PendingActivityInfo) -> Option<(String, Option<String>)> {
     Some((message, Some(hint.to_owned())))
 }
 
-fn no_worker(server: &Server) -> (String, Option<String>) {
+fn no_worker(server: &TemporalServer) -> (String, Option<String>) {
     let (address, namespace, queue) = (&server.address, &server.namespace, &server.queue);
     let flags = [
         "--temporal",

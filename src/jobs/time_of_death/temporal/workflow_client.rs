@@ -11,18 +11,18 @@ use temporalio_client::{
 };
 use tokio::time::{sleep, timeout};
 
-use super::journal::{self, Closing, Entry, Journal};
-use super::lookout::Lookout;
+use super::event_history::{self, Closing, Entry, EventHistory};
 use super::messages::{Finished, Start};
-use super::parcel::Parcel;
+use super::packed_case::PackedCase;
 use super::server::{block_on, is_missing, is_outage};
+use super::stall_watch::StallWatch;
 use super::workflow::SearchWorkflow;
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::platform;
 use crate::jobs::time_of_death::receipt::Job;
+use crate::jobs::time_of_death::remote::TemporalServer;
 use crate::jobs::time_of_death::search::Options;
-use crate::jobs::time_of_death::venue::Server;
 
 pub const IDENTITY: &str = "git-time-of-death";
 /// How long cancelled checks get to end, before the workflow is ended without them.
@@ -37,13 +37,13 @@ pub enum News {
     Closed(Closing),
 }
 
-pub struct Attendance<'a> {
+pub struct WorkflowClient<'a> {
     context: &'a Context,
-    server: &'a Server,
+    server: &'a TemporalServer,
     client: Client,
     workflow: String,
-    journal: Journal,
-    lookout: Lookout,
+    event_history: EventHistory,
+    stall_watch: StallWatch,
     unread: VecDeque<Entry>,
     /// By the id of the event that ordered each.
     in_flight: BTreeMap<i64, Job>,
@@ -53,15 +53,20 @@ pub struct Attendance<'a> {
     pub already_saved: usize,
 }
 
-impl<'a> Attendance<'a> {
-    pub fn new(context: &'a Context, server: &'a Server, client: &Client, workflow: &str) -> Self {
+impl<'a> WorkflowClient<'a> {
+    pub fn new(
+        context: &'a Context,
+        server: &'a TemporalServer,
+        client: &Client,
+        workflow: &str,
+    ) -> Self {
         Self {
             context,
             server,
             client: client.clone(),
             workflow: workflow.to_owned(),
-            journal: Journal::new(client, workflow),
-            lookout: Lookout::default(),
+            event_history: EventHistory::new(client, workflow),
+            stall_watch: StallWatch::default(),
             unread: VecDeque::new(),
             in_flight: BTreeMap::new(),
             has_said_waiting: true,
@@ -70,8 +75,8 @@ impl<'a> Attendance<'a> {
         }
     }
 
-    pub async fn start(&mut self, parcel: &Parcel, options: Options) -> Result<()> {
-        let mut parts = parcel.pack()?.into_iter();
+    pub async fn start(&mut self, packed_case: &PackedCase, options: Options) -> Result<()> {
+        let mut parts = packed_case.pack()?.into_iter();
         let start = Start {
             options,
             parts: parts.len(),
@@ -83,7 +88,7 @@ impl<'a> Attendance<'a> {
             WorkflowStartError::Rpc(status) => self.server.refusal(&status),
             other => self.unexpected(&other),
         })?;
-        self.journal = Journal::new(&self.client, &self.workflow);
+        self.event_history = EventHistory::new(&self.client, &self.workflow);
         for part in parts {
             let sent = handle.signal(SearchWorkflow::part, part, WorkflowSignalOptions::default());
             self.unless_ended(sent.await)?;
@@ -91,9 +96,9 @@ impl<'a> Attendance<'a> {
         Ok(())
     }
 
-    /// Whether the server has the workflow. One that never got all of its parcel is ended.
+    /// Whether the server has the workflow. One that never got all of its packed case is ended.
     pub async fn rejoin(&self) -> Result<bool> {
-        match journal::parcel(&self.client, &self.workflow).await {
+        match event_history::packed_case(&self.client, &self.workflow).await {
             Ok(Some(_)) => Ok(true),
             Ok(None) => self.terminate().await.map(|()| false),
             Err(status) if is_missing(&status) => Ok(false),
@@ -116,7 +121,7 @@ impl<'a> Attendance<'a> {
                 None => self.read().await?,
                 Some(Entry::Started(_) | Entry::Part(_)) => {}
                 Some(Entry::Ordered(id, order)) => {
-                    self.in_flight.insert(id, order.errand.job);
+                    self.in_flight.insert(id, order.placed.job);
                 }
                 Some(Entry::Settled(id)) => drop(self.in_flight.remove(&id)),
                 Some(Entry::Finished(..)) if self.already_saved > 0 => self.already_saved -= 1,
@@ -131,10 +136,10 @@ impl<'a> Attendance<'a> {
 
     async fn read(&mut self) -> Result<()> {
         let (context, server) = (self.context, self.server);
-        let watch = (self.lookout).keep_watch(context, server, &self.client, &self.workflow);
+        let watch = (self.stall_watch).keep_watch(context, server, &self.client, &self.workflow);
         let read = tokio::select! {
             never = watch => match never {},
-            read = self.journal.read() => read,
+            read = self.event_history.read() => read,
         };
         match read {
             Ok(entries) => {
@@ -230,10 +235,10 @@ impl Closing {
 }
 
 /// Ends a workflow whose results nobody wants.
-pub fn call_off(context: &Context, server: &Server, workflow: &str) -> Result<()> {
+pub fn call_off(context: &Context, server: &TemporalServer, workflow: &str) -> Result<()> {
     block_on(async {
         let client = server.connect(context, IDENTITY).await?;
-        let attendance = Attendance::new(context, server, &client, workflow);
-        attendance.terminate().await
+        let following = WorkflowClient::new(context, server, &client, workflow);
+        following.terminate().await
     })
 }

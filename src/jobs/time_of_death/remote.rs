@@ -6,26 +6,30 @@ use serde::{Deserialize, Serialize};
 
 use super::case::{Case, OpenCase};
 #[cfg(feature = "temporal")]
-pub use super::temporal::{call_off, drive, run_trial, work};
+use super::temporal::{call_off, work};
+#[cfg(feature = "temporal")]
+pub use super::temporal::{drive, run_trial};
 use crate::base::context::Context;
 use crate::base::error::Result;
 #[cfg(not(feature = "temporal"))]
-pub use unavailable::{call_off, drive, run_trial, work};
+use unavailable::{call_off, work};
+#[cfg(not(feature = "temporal"))]
+pub use unavailable::{drive, run_trial};
 
 const ATTACHMENT: &str = "venue";
 
 /// It holds no secret, as it is saved.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Server {
+pub struct TemporalServer {
     pub address: String,
     pub namespace: String,
     pub queue: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Venue {
+pub struct Remote {
     #[serde(flatten)]
-    pub server: Server,
+    pub server: TemporalServer,
     /// The latest, which may or may not have started.
     pub workflow: Option<Workflow>,
 }
@@ -37,30 +41,82 @@ pub struct Workflow {
     pub receipts_before: usize,
 }
 
-/// What `worker` is asked to do.
-#[cfg_attr(not(feature = "temporal"), expect(dead_code))]
-pub struct Shift {
-    pub server: Server,
+/// The workers that listen to one queue of a Temporal server.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Workers {
+    /// `HOST:PORT`, or `https://HOST:PORT` for TLS.
+    pub address: String,
+    /// `None` is the configured one, else `default`.
+    pub namespace: Option<String>,
+    /// `None` is the configured one, else `git-time-of-death`.
+    pub queue: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+#[cfg_attr(not(feature = "temporal"), allow(dead_code))]
+pub struct WorkerRequest {
+    /// Those to join.
+    pub workers: Workers,
     /// A path or a URL.
     pub repository: OsString,
+    /// What receipts call this worker. `None` is `HOST:PID`.
     pub name: Option<String>,
+    /// How many checks it runs at once.
     pub jobs: usize,
 }
 
-impl Server {
-    /// Fills in what the flags left out, and fails at once if the server could never be used.
-    pub fn named(
-        context: &Context,
-        address: &str,
-        namespace: Option<&str>,
-        queue: Option<&str>,
-    ) -> Result<Self> {
+/// Runs the checks that searches send through a Temporal server, until it is cancelled.
+pub fn worker(context: &Context, request: &WorkerRequest) -> Result<()> {
+    work(
+        context,
+        &TemporalServer::named(context, &request.workers)?,
+        request,
+    )
+}
+
+impl Workers {
+    pub fn new(address: impl Into<String>) -> Self {
+        Self {
+            address: address.into(),
+            namespace: None,
+            queue: None,
+        }
+    }
+}
+
+impl WorkerRequest {
+    pub fn new(workers: Workers, repository: impl Into<OsString>) -> Self {
+        Self {
+            workers,
+            repository: repository.into(),
+            name: None,
+            jobs: 1,
+        }
+    }
+}
+
+impl TemporalServer {
+    pub fn of(context: &Context, workers: Option<&Workers>) -> Result<Option<Self>> {
+        workers
+            .map(|workers| Self::named(context, workers))
+            .transpose()
+    }
+
+    /// Fills in what the request left out, and fails at once if the server could never be used.
+    fn named(context: &Context, workers: &Workers) -> Result<Self> {
         let setting = |variable, key| context.settings.text(variable, key);
-        let namespace = namespace
+        let namespace = workers
+            .namespace
+            .as_deref()
             .or_else(|| setting("SEANCE_TEMPORAL_NAMESPACE", "timeOfDeath.temporalNamespace"));
-        let queue = queue.or_else(|| setting("SEANCE_TEMPORAL_QUEUE", "timeOfDeath.temporalQueue"));
+        let queue = workers
+            .queue
+            .as_deref()
+            .or_else(|| setting("SEANCE_TEMPORAL_QUEUE", "timeOfDeath.temporalQueue"));
         let server = Self {
-            address: address.trim().to_owned(),
+            address: workers.address.trim().to_owned(),
             namespace: namespace.unwrap_or("default").to_owned(),
             queue: queue.unwrap_or("git-time-of-death").to_owned(),
         };
@@ -69,25 +125,29 @@ impl Server {
     }
 }
 
-impl Venue {
+impl Remote {
     /// `None` if the checks run here.
     pub fn of(case: &Case) -> Result<Option<Self>> {
         Ok(case.attachments(ATTACHMENT)?.pop().flatten())
     }
 
-    pub fn save(venue: Option<&Self>, case: &mut OpenCase) -> Result<()> {
-        case.attach(ATTACHMENT, &venue)
+    pub fn save(remote: Option<&Self>, case: &mut OpenCase) -> Result<()> {
+        case.attach(ATTACHMENT, &remote)
     }
 
     /// From now on the checks run on this server's workers, or with none, here.
-    pub fn change(context: &Context, case: &mut OpenCase, server: Option<Server>) -> Result<()> {
+    pub fn change(
+        context: &Context,
+        case: &mut OpenCase,
+        server: Option<TemporalServer>,
+    ) -> Result<()> {
         let old = Self::of(case)?;
         if old.as_ref().map(|old| &old.server) == server.as_ref() {
             return Ok(());
         }
         // A server may have a new address and still hold the workflow.
         let is_same_queue = |old: &Self| {
-            let same = |new: &Server| {
+            let same = |new: &TemporalServer| {
                 new.namespace == old.server.namespace && new.queue == old.server.queue
             };
             server.as_ref().is_some_and(same)
@@ -100,8 +160,8 @@ impl Venue {
             }
             None => None,
         };
-        let venue = server.map(|server| Self { server, workflow });
-        Self::save(venue.as_ref(), case)
+        let remote = server.map(|server| Self { server, workflow });
+        Self::save(remote.as_ref(), case)
     }
 
     /// Stops the workflow of an unfinished case, if its server can be reached.
@@ -125,9 +185,10 @@ impl Venue {
 
 #[cfg(not(feature = "temporal"))]
 mod unavailable {
-    use super::{Case, Context, Result, Server, Shift, Venue};
+    use super::{Case, Context, Remote, Result, TemporalServer, WorkerRequest};
     use crate::base::error::Error;
-    use crate::jobs::time_of_death::driver::{Event, Session};
+    use crate::jobs::time_of_death::driver::Session;
+    use crate::jobs::time_of_death::event::Event;
     use crate::jobs::time_of_death::receipt::{Execution, Job};
     use crate::jobs::time_of_death::search::Conclusion;
     use crate::jobs::time_of_death::workspace::TimeLimit;
@@ -142,19 +203,19 @@ mod unavailable {
         error().hint("'resume --no-temporal' runs the remaining checks here")
     }
 
-    impl Server {
+    impl TemporalServer {
         pub(super) fn validate(&self, _: &Context) -> Result<()> {
             Err(error())
         }
     }
 
-    pub fn drive(_: &mut Session, _: Venue, _: &mut dyn FnMut(Event)) -> Result<Conclusion> {
+    pub fn drive(_: &mut Session, _: Remote, _: &mut dyn FnMut(Event)) -> Result<Conclusion> {
         Err(error_on_resuming())
     }
 
     pub fn run_trial(
         _: &Context,
-        _: &Server,
+        _: &TemporalServer,
         _: &Case,
         _: (&DisposableClone, Oid),
         _: &Job,
@@ -163,11 +224,11 @@ mod unavailable {
         Err(error_on_resuming())
     }
 
-    pub fn call_off(_: &Context, _: &Server, _: &str) -> Result<()> {
+    pub fn call_off(_: &Context, _: &TemporalServer, _: &str) -> Result<()> {
         Err(error())
     }
 
-    pub fn work(_: &Context, _: Shift) -> Result<()> {
+    pub fn work(_: &Context, _: &TemporalServer, _: &WorkerRequest) -> Result<()> {
         Err(error())
     }
 }

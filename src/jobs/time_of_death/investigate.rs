@@ -1,0 +1,137 @@
+//! The jobs `search` and `resume`: find the commit, narrow it to its hunks, try undoing those, and
+//! finish whatever else the case was asked for.
+
+use std::time::{Duration, Instant};
+
+use super::case::{ELAPSED, OpenCase};
+use super::cause::{self, Budget};
+use super::driver::{self, Limits};
+use super::event::Event;
+use super::remote::{Remote, TemporalServer, Workers};
+use super::request::{SearchRequest, begin};
+use super::saved::{CaseRequest, open_repo, standing_in};
+use super::trial::Boundary;
+use super::{LocalRunner, Report, autopsy, replay};
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::outside::git::Repo;
+use crate::outside::model::ModelChoice;
+
+/// After a search this long, the commit is worth hearing of before its hunks are known.
+const WORTH_AN_EARLY_NOTE: Duration = Duration::from_secs(5);
+
+/// A case to go on with. The default is the current repository's latest, where it ran before.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct ResumeRequest {
+    pub case: CaseRequest,
+    pub limits: Limits,
+    /// Run the remaining checks on these workers.
+    pub workers: Option<Workers>,
+    /// Run them on this machine, and no longer on workers.
+    pub run_here: bool,
+    /// For the autopsy. `Auto` asks only a model that the search was given.
+    pub model: ModelChoice,
+}
+
+/// Finds the commit and the hunks that changed a check's result, and saves the case as it goes.
+pub fn search(
+    context: &Context,
+    request: &SearchRequest,
+    on_event: &mut dyn FnMut(Event),
+) -> Result<Report> {
+    let began = Instant::now();
+    let server = TemporalServer::of(context, request.workers.as_ref())?;
+    let repo = open_repo(context, request.repository.as_deref(), request.fetch)?;
+    let context = &standing_in(context, request.repository.as_deref());
+    let mut case = begin(context, &repo, request)?;
+    Remote::change(context, &mut case, server)?;
+    find(context, &repo, &mut case, request.limits, began, on_event)?;
+    finish(context, &repo, &mut case, &request.model, on_event)
+}
+
+/// Goes on with a case that was stopped, reusing every finished check.
+pub fn resume(
+    context: &Context,
+    request: &ResumeRequest,
+    on_event: &mut dyn FnMut(Event),
+) -> Result<Report> {
+    let began = Instant::now();
+    let server = TemporalServer::of(context, request.workers.as_ref())?;
+    let (mut case, repo) = request.case.open(context)?;
+    if server.is_some() || request.run_here {
+        Remote::change(context, &mut case, server)?;
+    }
+    find(context, &repo, &mut case, request.limits, began, on_event)?;
+    finish(context, &repo, &mut case, &request.model, on_event)
+}
+
+/// The search and narrowing, which share their clones.
+fn find(
+    context: &Context,
+    repo: &Repo,
+    case: &mut OpenCase,
+    limits: Limits,
+    began: Instant,
+    on_event: &mut dyn FnMut(Event),
+) -> Result<()> {
+    on_event(Event::Opened(&case.header.id));
+    let saved_checks = case.receipts.len();
+    let runner = LocalRunner::for_case(context, repo, case);
+    driver::investigate(context, repo, case, &runner, limits, on_event)?;
+    on_event(Event::Concluded);
+
+    let new_checks = case.receipts.len() - saved_checks;
+    let budget = Budget {
+        search_took: began.elapsed(),
+        max_checks: limits
+            .max_checks
+            .map(|most| most.saturating_sub(new_checks)),
+    };
+    if budget.search_took > WORTH_AN_EARLY_NOTE && cause::is_due(case)? {
+        let summary = Report::of(case)?.summary;
+        context
+            .notices
+            .note(&format!("{summary}; looking for the hunk"));
+    }
+    // Even after Ctrl-C there is a verdict, and a smallest set of hunks so far.
+    let narrowed = cause::narrow(context, repo, case, &runner, budget);
+    drop(runner);
+    if case.receipts.len() > saved_checks {
+        case.attach(
+            ELAPSED,
+            &u64::try_from(began.elapsed().as_millis()).unwrap_or(u64::MAX),
+        )?;
+    }
+    on_event(Event::Found(&Report::of(case)?));
+    narrowed?;
+    if cause::is_due(case)? {
+        let id = &case.header.id;
+        context.notices.hint(&format!(
+            "'git time-of-death resume {id}' narrows it further"
+        ));
+    }
+    Ok(())
+}
+
+/// A replay that was cut short, then the autopsy, which waits until every check has ended.
+fn finish(
+    context: &Context,
+    repo: &Repo,
+    case: &mut OpenCase,
+    model: &ModelChoice,
+    on_event: &mut dyn FnMut(Event),
+) -> Result<Report> {
+    if let Some(replay) = replay::resume(context, repo, case)? {
+        on_event(Event::Replayed(&replay));
+    }
+    let is_wanted = match model {
+        ModelChoice::Named(_) => true,
+        ModelChoice::Auto => case.header.model.is_some() && autopsy::saved(case)?.is_none(),
+        ModelChoice::None => false,
+    };
+    if is_wanted && Boundary::of(case).is_some() {
+        autopsy::examine(context, repo, case, model, on_event)?;
+    }
+    Report::of(case)
+}
