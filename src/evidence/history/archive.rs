@@ -11,7 +11,7 @@ use crate::base::context::Cancel;
 use crate::base::error::Result;
 use crate::base::redact::is_secret_file;
 use crate::base::text;
-use crate::outside::git::{FileDiff, FileSide, Oid, PathHistory, Repo, Sides, Touch};
+use crate::outside::git::{FileDiff, FileSide, Oid, PathHistory, Repo, Touch};
 
 /// Other files than the one asked about are data or generated code above this size.
 const LARGEST_OTHER_FILE: u64 = 2 << 20;
@@ -90,10 +90,7 @@ impl<'a> Archive<'a> {
         if let Some(known) = self.changes.get(&(parent, commit)) {
             return Ok(Arc::clone(known));
         }
-        let files: Arc<[FileDiff]> = self
-            .repo
-            .changed_files(Sides::Commits(parent, commit))?
-            .into();
+        let files: Arc<[FileDiff]> = self.repo.files_changed_by(parent, commit)?.into();
         self.changes.insert((parent, commit), Arc::clone(&files));
         Ok(files)
     }

@@ -1,8 +1,10 @@
 //! Trees: which files a commit holds.
 
+use std::collections::BTreeMap;
+
 use bstr::{BString, ByteSlice};
 
-use super::{Oid, Repo};
+use super::{FileDiff, FileSide, Oid, Repo, Sides};
 use crate::base::error::{Error, ErrorKind, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -104,6 +106,48 @@ impl Repo {
         Ok(files)
     }
 
+    /// As [`Self::changed_files`] between two commits. Tracing a line asks this of many, and
+    /// starting git takes longer than comparing the trees here.
+    pub fn files_changed_by(&self, parent: Option<Oid>, commit: Oid) -> Result<Vec<FileDiff>> {
+        if !self.git2_can_read() || self.is_partial() {
+            return self.changed_files(Sides::Commits(parent, commit));
+        }
+        let tree = |commit| self.unmapped_commit(commit).map(|it| it.tree);
+        let tops = [parent.map(tree).transpose()?, Some(tree(commit)?)];
+        let (mut folders, mut files) = (vec![(BString::default(), tops)], Vec::new());
+        while let Some((prefix, trees)) = folders.pop() {
+            // A folder's name ends in a slash, so that a file of that name is another entry.
+            let mut entries: BTreeMap<Vec<u8>, [Option<(FileMode, Oid)>; 2]> = BTreeMap::new();
+            for (side, tree) in trees.iter().enumerate() {
+                let Some(tree) = tree else { continue };
+                self.search_tree(*tree, |name, mode, id| {
+                    let slash: &[u8] = if mode == FileMode::Folder { b"/" } else { b"" };
+                    entries.entry([name, slash].concat()).or_default()[side] = Some((mode, id));
+                    None::<()>
+                })?;
+            }
+            for (name, sides) in entries.into_iter().filter(|(_, [old, new])| old != new) {
+                let path = BString::from([&prefix[..], &name].concat());
+                if name.ends_with(b"/") {
+                    folders.push((path, sides.map(|side| side.map(|(_, id)| id))));
+                    continue;
+                }
+                let [old, new] = sides.map(|side| {
+                    let (path, (mode, id)) = (path.clone(), side.unzip());
+                    side.map(|_| FileSide { path, mode, id })
+                });
+                files.push(FileDiff {
+                    old,
+                    new,
+                    binary: false,
+                    hunks: Vec::new(),
+                });
+            }
+        }
+        files.sort_unstable_by(|a, b| a.path().cmp(b.path()));
+        Ok(files)
+    }
+
     pub(super) fn tree_child(&self, tree: Oid, wanted: &[u8]) -> Result<Option<(FileMode, Oid)>> {
         self.search_tree(tree, |name, mode, id| {
             (name == wanted).then_some((mode, id))
@@ -137,5 +181,44 @@ impl Repo {
             )
             .hint("check the repository with 'git fsck'")
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Sandbox;
+
+    #[test]
+    fn comparing_trees_here_agrees_with_git() {
+        let repo = Sandbox::new().repo("r");
+        for path in ["a", "a.b", "kept/x", "dir/deep/x", "dir/y", "run"] {
+            repo.write(path, path);
+        }
+        let first = repo.commit("first");
+        repo.git(&["rm", "-rq", "a", "dir/deep"]);
+        repo.write("a/z", "z")
+            .write("a.b", "")
+            .write("dir/deep", "");
+        repo.git(&["add", "-A"]);
+        repo.git(&["update-index", "--chmod=+x", "run"]);
+        repo.git(&[
+            "update-index",
+            "--add",
+            "--cacheinfo",
+            "160000",
+            &first,
+            "sub",
+        ]);
+        repo.git(&["commit", "-qm", "second"]);
+        let opened = repo.open();
+        let [first, second] = ["HEAD~", "HEAD"].map(|name| opened.resolve(name).unwrap());
+        for (parent, commit) in [(None, first), (Some(first), second), (Some(second), first)] {
+            let by_git = opened.changed_files(Sides::Commits(parent, commit));
+            assert_eq!(
+                opened.files_changed_by(parent, commit).unwrap(),
+                by_git.unwrap()
+            );
+        }
     }
 }
