@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::history::tokens::tokens;
 use super::history::{self, Change, Step, Trail, Version};
 use super::pick::{self, Candidate};
-use super::record::{Gatherer, LineRecord, Source, Words};
+use super::record::{Byline, Gatherer, LineRecord, Source, Words};
 use super::topic::Topic;
 use crate::base::context::Context;
 use crate::base::date::Date;
@@ -22,14 +22,26 @@ use crate::outside::git::{Oid, Repo};
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Credit {
     pub source: Source,
-    pub commit: Oid,
+    /// Words from a forge have a `url` instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<Oid>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
     pub author: String,
     pub date: Date,
-    /// The commit's subject.
+    /// The commit's subject, or the ticket's title.
     pub subject: Redacted,
     /// The file that holds the words, as named in that commit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
+}
+
+impl Credit {
+    /// Where to look the words up: a short commit id, or an address.
+    pub fn reference(&self) -> String {
+        let commit = self.commit.map(|commit| commit.short());
+        commit.or_else(|| self.url.clone()).unwrap_or_default()
+    }
 }
 
 /// Git's own words, redacted. Saved cases keep these, so a field may be added but never renamed.
@@ -88,6 +100,20 @@ impl Gatherer<'_> {
         words: &Arc<Words>,
         text: &str,
     ) -> Result<Credit> {
+        if let Some(Byline { author, date, page }) = &words.byline {
+            return Ok(Credit {
+                source: words.source,
+                commit: page.is_none().then_some(words.commit),
+                url: page.as_ref().map(|page| page.url.clone()),
+                author: author.clone(),
+                date: *date,
+                subject: match page {
+                    Some(page) => page.title.clone(),
+                    None => redact(&self.archive.repo.commit(words.commit)?.subject()),
+                },
+                path: None,
+            });
+        }
         let (commit, path) = match &words.file {
             None => (words.commit, None),
             Some((version, _)) => {
@@ -120,7 +146,8 @@ impl Gatherer<'_> {
                 Source::DeletedComment if is_alive() => Source::Comment,
                 source => source,
             },
-            commit: commit.id,
+            commit: Some(commit.id),
+            url: None,
             subject: redact(&commit.subject()),
             author: commit.author.name,
             date: commit.author.date,

@@ -4,6 +4,7 @@
 mod support;
 
 mod asking;
+mod forge;
 mod ghost;
 mod graveyard;
 #[cfg(unix)]
@@ -11,6 +12,7 @@ mod install;
 #[cfg(unix)]
 mod messy_input;
 mod model;
+mod notes;
 mod pamyo;
 mod postmortem;
 mod real_ollama;

@@ -137,6 +137,10 @@ pub enum Gap {
     TooManySteps,
     /// The trail is whole, but a message or comment on it was too long to read to its end.
     LongText,
+    /// The trail is whole, but a note on it is damaged or of a later version.
+    UnreadNote,
+    /// The trail is whole, but the forge was asked about it and did not answer in full.
+    Forge,
 }
 
 #[derive(Clone, Default)]

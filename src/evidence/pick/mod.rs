@@ -51,6 +51,7 @@ impl Candidate {
     pub fn text(&self) -> String {
         let text = &self.excerpt().text;
         let end = text.char_indices().nth(LONGEST_SHOWN);
+        let end = end.filter(|_| !self.passage.is_vouched_for());
         shortened(text, end.map_or(text.len(), |(at, _)| at))
     }
 
@@ -85,12 +86,24 @@ pub fn measure(records: &[LineRecord]) -> impl Iterator<Item = (Candidate, Signa
                 let candidate = Candidate {
                     passage: passage.clone(),
                     at,
-                    chance: model::chance(&signals),
+                    chance: chance(passage, &signals),
                 };
                 (candidate, signals)
             })
         })
     })
+}
+
+/// The model was fitted on git alone, so what it has never seen is graded here.
+fn chance(passage: &Passage, signals: &Signals) -> f64 {
+    /// Anybody may guess in a discussion.
+    const HEARSAY: f64 = 0.6;
+    match passage.words.source {
+        _ if passage.is_vouched_for() => 1.0,
+        Source::Note if passage.words.is_line_note() => TICK / 2.0,
+        Source::Discussion => HEARSAY * model::chance(signals),
+        _ => model::chance(signals),
+    }
 }
 
 /// Every excerpt of the records once, the likeliest first.
@@ -113,11 +126,14 @@ pub fn ticks(ranked: &[Candidate]) -> Vec<Candidate> {
         let excerpt = next.excerpt();
         let is_quotable =
             excerpt.is_prose && next.text() == excerpt.text && !is_thin(&excerpt.text);
-        if ticks.len() < MOST_TICKS
-            && is_sure
-            && is_quotable
-            && !ticks.iter().any(|tick| next.repeats(tick))
-        {
+        let is_tick = match next.passage.is_vouched_for() {
+            true => !ticks.iter().any(|tick| tick.text() == next.text()),
+            false => {
+                let is_new = !ticks.iter().any(|tick| next.repeats(tick));
+                ticks.len() < MOST_TICKS && is_sure && is_quotable && is_new
+            }
+        };
+        if is_tick {
             ticks.push(next.clone());
         }
     }
@@ -184,7 +200,7 @@ pub fn leads(ranked: &[Candidate], ticks: &[Candidate]) -> Vec<Candidate> {
 /// What a reader would look at first, however unlikely: the comment that governs the line today,
 /// and the subject of the commit that decided it.
 fn first_looks(ranked: &[Candidate]) -> impl Iterator<Item = &Candidate> {
-    let own = || {
+    let own = move || {
         ranked
             .iter()
             .filter(|next| next.passage.route == Route::Own)
@@ -206,5 +222,8 @@ fn first_looks(ranked: &[Candidate]) -> impl Iterator<Item = &Candidate> {
     let subjects = own()
         .filter(|next| next.excerpt().is_subject && next.passage.words.source != Source::Merge);
     let deciding = subjects.rev().max_by(|a, b| claim(a).total_cmp(&claim(b)));
-    deciding.into_iter().chain(comment)
+    // Whoever asked for the forge sees the best of each kind of thing that it had.
+    let forge = [Source::PullRequest, Source::Review, Source::Issue].into_iter();
+    let forge = forge.filter_map(move |kind| own().find(|next| next.passage.words.source == kind));
+    deciding.into_iter().chain(comment).chain(forge)
 }

@@ -8,6 +8,7 @@ mod definitions;
 mod footprint;
 mod later;
 pub mod named;
+mod notes;
 mod passage;
 pub mod placing;
 mod whole;
@@ -18,7 +19,8 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 pub use authorship::Authorship;
-pub use passage::{LONGEST_TEXT, Passage, Route, Source, Words};
+pub use notes::{Explains, NOTES_REF, Note};
+pub use passage::{Byline, LONGEST_TEXT, Page, Passage, Route, Source, Words};
 pub use placing::{Placing, Position};
 
 use super::history::{self, Archive, Gap, Target, Trail, Version};
@@ -94,17 +96,24 @@ impl<'a> Gatherer<'a> {
             trail,
             passages: Vec::new(),
         });
-        self.gather(records.collect())
+        let mut records = self.gather(records.collect())?;
+        self.add_notes(&mut records, Explains::Line)?;
+        Ok(records)
     }
 
     /// Fills in the passages of records whose trails are known.
     pub fn gather(&mut self, mut records: Vec<LineRecord>) -> Result<Vec<LineRecord>> {
         let steps = records.iter().flat_map(|record| &record.trail.steps);
         let commits: HashSet<Oid> = steps.map(|step| step.commit.id).collect();
-        let notes = match self.archive.repo.notes(&Vec::from_iter(commits)) {
+        let mut notes = match self.archive.repo.notes(&Vec::from_iter(commits)) {
             Err(error) if error.kind == ErrorKind::MissingObject => HashMap::new(),
             notes => notes?,
         };
+        // notes.displayRef may bring in our own, which are each about one line.
+        let is_plain = |line: &&str| !line.starts_with("{\"version\":");
+        for note in notes.values_mut() {
+            *note = Vec::from_iter(note.lines().filter(is_plain)).join("\n");
+        }
         for record in &mut records {
             record.topic.learn_past_names(&record.trail.steps);
             self.add_commits(record, &notes)?;

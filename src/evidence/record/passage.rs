@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use super::{Authorship, Placing};
+use crate::base::date::Date;
 use crate::base::redact::{Redacted, redact};
 use crate::evidence::history::Version;
 use crate::evidence::sentences::Form;
@@ -27,13 +28,27 @@ pub enum Source {
     Test,
     /// The code around the line, which can be quoted but is never a reason.
     Code,
+    /// On a forge: a title and description, a comment on code, or any other comment.
+    PullRequest,
+    Issue,
+    Review,
+    Discussion,
 }
 
 impl Source {
+    /// Whether such words are about a change, and stand in no file.
     pub fn is_message(self) -> bool {
+        self.is_forge()
+            || matches!(
+                self,
+                Self::Message | Self::Merge | Self::Revert | Self::Note
+            )
+    }
+
+    pub fn is_forge(self) -> bool {
         matches!(
             self,
-            Self::Message | Self::Merge | Self::Revert | Self::Note
+            Self::PullRequest | Self::Issue | Self::Review | Self::Discussion
         )
     }
 
@@ -49,6 +64,10 @@ impl Source {
             Self::Doc => "documentation",
             Self::Test => "test",
             Self::Code => "code",
+            Self::PullRequest => "pull request",
+            Self::Issue => "issue",
+            Self::Review => "review",
+            Self::Discussion => "discussion",
         }
     }
 }
@@ -66,7 +85,24 @@ pub struct Words {
     pub commit: Oid,
     /// The file, and the line from zero at which the words start.
     pub file: Option<(Arc<Version>, usize)>,
+    /// Who wrote them, if no commit did. `commit` is then the one that they are about.
+    pub byline: Option<Byline>,
     excerpts: OnceLock<Vec<Excerpt>>,
+}
+
+pub struct Byline {
+    pub author: String,
+    pub date: Date,
+    /// `None` for a note.
+    pub page: Option<Page>,
+}
+
+/// Where words stand on a forge.
+pub struct Page {
+    pub url: String,
+    /// Such as `#88`.
+    pub ticket: String,
+    pub title: Redacted,
 }
 
 impl Words {
@@ -77,27 +113,50 @@ impl Words {
         file: Option<(Arc<Version>, usize)>,
     ) -> Arc<Self> {
         Arc::new(Self {
+            file,
+            ..Self::read(source, commit, text)
+        })
+    }
+
+    pub fn signed(source: Source, commit: Oid, text: &str, byline: Byline) -> Arc<Self> {
+        Arc::new(Self {
+            byline: Some(byline),
+            ..Self::read(source, commit, text)
+        })
+    }
+
+    /// Whether somebody wrote them, with `--note`, as the answer for one line.
+    pub fn is_line_note(&self) -> bool {
+        self.source == Source::Note && self.byline.is_some()
+    }
+
+    fn read(source: Source, commit: Oid, text: &str) -> Self {
+        Self {
             // Twice as much is redacted as is kept, since half a secret may not look like one.
             text: redact(&text[..text.floor_char_boundary(2 * LONGEST_TEXT)]).head(LONGEST_TEXT),
             is_cut: text.len() > LONGEST_TEXT,
             source,
             commit,
-            file,
+            file: None,
+            byline: None,
             excerpts: OnceLock::new(),
-        })
+        }
     }
 
     pub fn form(&self) -> Form {
         match self.source {
             Source::Message | Source::Merge | Source::Revert => Form::Message,
+            Source::PullRequest | Source::Issue => Form::Message,
             Source::Code => Form::Code,
             _ => Form::Text,
         }
     }
 
     pub fn excerpts(&self) -> &[Excerpt] {
-        self.excerpts
-            .get_or_init(|| excerpts::cut(&self.text, self.form()))
+        self.excerpts.get_or_init(|| match self.is_line_note() {
+            true => vec![Excerpt::whole(&self.text)],
+            false => excerpts::cut(&self.text, self.form()),
+        })
     }
 }
 
@@ -112,6 +171,13 @@ pub struct Passage {
     pub placing: Option<Placing>,
     /// The line had another value when these words were about it.
     pub is_outdated: bool,
+}
+
+impl Passage {
+    /// Whether it was written as the reason for this very line, as it is today.
+    pub fn is_vouched_for(&self) -> bool {
+        self.words.is_line_note() && self.route == Route::Own && !self.is_outdated
+    }
 }
 
 /// How the line leads to a passage. Its authorship and placing are as seen from the route's end.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Gatherer, LineRecord};
+use super::{Explains, Gatherer, LineRecord, Source};
 use crate::base::error::Result;
 use crate::evidence::history::tokens::tokens;
 use crate::evidence::history::{Removal, Step, Trail, Version};
@@ -22,13 +22,17 @@ impl Gatherer<'_> {
         let mut record = self.record_along(commit, (version, line), trail, question)?;
         record.passages.retain(|passage| {
             let words = &passage.words;
-            let is_below_the_head = |(file, at): &(Arc<Version>, usize)| {
-                file.path == version.path && *at > file.first_code_line()
+            // A comment further down, or in another file, is about the code beside it.
+            let is_elsewhere = |(file, at): &(Arc<Version>, usize)| {
+                let mut names = record.trail.steps.iter().map(|step| &step.version.path);
+                *at > file.first_code_line() || !names.any(|name| *name == file.path)
             };
+            let is_comment = matches!(words.source, Source::Comment | Source::DeletedComment);
             let is_licence = words.file.is_some() && is_licence(&words.text);
-            !is_licence && !words.file.as_ref().is_some_and(is_below_the_head)
+            !is_licence && !(is_comment && words.file.as_ref().is_some_and(is_elsewhere))
         });
         self.add_later(&mut record, commit)?;
+        self.add_notes(std::slice::from_mut(&mut record), Explains::File)?;
         Ok(record)
     }
 
@@ -56,6 +60,7 @@ impl Gatherer<'_> {
             words.commit == removal.commit.id && !words.file.as_ref().is_some_and(is_old)
         });
         self.add_later(&mut record, tip)?;
+        self.add_notes(std::slice::from_mut(&mut record), Explains::Removal)?;
         Ok(record)
     }
 

@@ -92,6 +92,18 @@ fn leans_back(sentence: &str) -> bool {
 }
 
 impl Excerpt {
+    /// A text that is never shown in part.
+    pub fn whole(text: &str) -> Self {
+        Self {
+            text: one_line(text),
+            terms: terms(text).into_iter().collect(),
+            is_subject: false,
+            is_bullet: false,
+            is_prose: true,
+            span: 0..text.len(),
+        }
+    }
+
     pub fn overlaps(&self, other: &Self) -> bool {
         self.span.start < other.span.end && other.span.start < self.span.end
     }

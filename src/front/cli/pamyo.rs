@@ -17,6 +17,7 @@ use crate::outside::model::{ModelChoice, Speaker};
 #[command(override_usage = "git pamyo [OPTIONS] PATH:LINE[-END] [QUESTION]
        git pamyo [OPTIONS] PATH[:NAME] [QUESTION]
        git pamyo [OPTIONS] [PATH] --gone TEXT [QUESTION]
+       git pamyo [OPTIONS] PATH:LINE --note TEXT
        git pamyo [OPTIONS] PATH:LINE --verify QUOTE...
        git pamyo [OPTIONS] --diff [--staged | A..B] [--check]
        git pamyo --index")]
@@ -36,6 +37,18 @@ pub struct PamyoArgs {
     /// Ask why code that held this text was removed, from PATH or from anywhere
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with_all = ["diff", "index"])]
     gone: Option<String>,
+
+    /// Also read the pull requests and issues behind the line, from GitHub, GitLab, Gitea or Forgejo
+    #[arg(long, overrides_with = "no_forge", conflicts_with_all = ["diff", "index", "note"])]
+    forge: bool,
+
+    /// Do not, even if pamyo.forge is set
+    #[arg(long, overrides_with = "forge")]
+    no_forge: bool,
+
+    /// Record this reason, as a git note that follows the line
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with_all = ["diff", "index", "verify", "question"])]
+    note: Option<String>,
 
     /// Check this quote against the line's record; may be repeated
     #[arg(long, value_name = "QUOTE", allow_hyphen_values = true)]
@@ -102,6 +115,11 @@ impl Command for PamyoArgs {
             invocation.show(&signals, |_, _| {})?;
             return Ok(Status::Answered);
         }
+        if let Some(text) = &self.note {
+            let report = pamyo::note(context, &request, text)?;
+            invocation.show(&report, render::pamyo_note::note)?;
+            return Ok(Status::Answered);
+        }
         if self.verify.is_empty() {
             return ask(invocation, &request);
         }
@@ -150,6 +168,7 @@ impl PamyoArgs {
             gone: self.gone.clone(),
             question: question.join(" "),
             rev: self.rev.clone(),
+            forge: (self.forge || self.no_forge).then_some(self.forge),
             model: ModelChoice::from_flags(self.model.model.clone(), self.model.no_model),
             ..Request::new(location)
         })

@@ -6,6 +6,7 @@ pub mod install;
 mod json;
 mod line;
 pub mod pamyo;
+pub mod pamyo_note;
 pub mod pamyo_review;
 pub mod postmortem;
 mod screen;

@@ -22,6 +22,9 @@ pub fn answer(screen: &mut Screen, answer: &Answer) {
     for ticket in &answer.tickets {
         screen.verbatim(label("see").and(Tone::Accent, ticket.url.as_ref().unwrap_or(&ticket.id)));
     }
+    for suggestion in answer.next.iter().flat_map(|next| &next.suggestions) {
+        screen.item(label("try"), Line::of(Tone::Dim, suggestion));
+    }
     footer(screen, answer);
 }
 
@@ -128,6 +131,9 @@ fn leads(screen: &mut Screen, answer: &Answer) {
                 ),
             );
         }
+        if is_alone && (lead.continues || !is_under_a_quote(lead, answer)) {
+            address(screen, "      ", &lead.credit);
+        }
     }
 }
 
@@ -145,14 +151,10 @@ fn is_under_a_quote(lead: &Lead, answer: &Answer) -> bool {
 
 fn whence(lead: &Lead) -> String {
     let Credit {
-        author,
-        date,
-        commit,
-        path,
-        ..
+        author, date, path, ..
     } = &lead.credit;
     match (&lead.place, path) {
-        (Some(place), _) => format!("{place}, {}", commit.short()),
+        (Some(place), _) => format!("{place}, {}", lead.credit.reference()),
         (None, Some(path)) => format!("{path}, {}", date.day()),
         (None, None) => format!("{author}, {}", date.day()),
     }
@@ -192,6 +194,7 @@ pub fn quote(screen: &mut Screen, quote: &Quote) {
             ""
         };
         screen.item("    ", credit(by, &quote.text).and(Tone::Dim, corrected));
+        address(screen, "    ", by);
     }
     if let Some(nearest) = &quote.nearest {
         screen.item("    ", word_diff(&nearest.diff));
@@ -199,10 +202,18 @@ pub fn quote(screen: &mut Screen, quote: &Quote) {
     }
 }
 
+/// On a line of its own, since a wrapped address cannot be clicked.
+fn address(screen: &mut Screen, indent: &str, credit: &Credit) {
+    if let Some(url) = &credit.url {
+        screen.verbatim(Line::from(indent).and(Tone::Dim, url));
+    }
+}
+
 /// Who wrote `text`, when and where.
 pub fn credit(credit: &Credit, text: &str) -> Line {
     let place = match (&credit.path, credit.source) {
         (Some(path), source) => format!("{} in {path}", source.label()),
+        (None, source) if source.is_forge() => format!("\"{}\"", credit.subject),
         (None, Source::Note) => format!("note on {}", credit.subject),
         (None, _) if text.starts_with(credit.subject.as_str()) => "subject".to_owned(),
         (None, _) => credit.subject.to_string(),
@@ -211,7 +222,12 @@ pub fn credit(credit: &Credit, text: &str) -> Line {
         Tone::Dim,
         format!("{}, {}, ", credit.author, credit.date.day()),
     )
-    .and(Tone::Warn, credit.commit.short())
+    .and(
+        Tone::Warn,
+        credit
+            .commit
+            .map_or_else(|| credit.source.label().to_owned(), |id| id.short()),
+    )
     .and(Tone::Dim, format!(" {place}"))
 }
 

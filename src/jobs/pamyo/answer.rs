@@ -57,7 +57,10 @@ impl Inquiry<'_> {
             });
         };
         let sources = Sources::new(self, shortlist.sources());
-        let mut quotes = self.judge(&choice.offers(), &sources)?;
+        // No model overrules a note that was written for the line.
+        let noted = ticks.iter().filter(|tick| tick.passage.is_vouched_for());
+        let mut quotes = self.quotes(&Vec::from_iter(noted.cloned()))?;
+        quotes.extend(self.judge(&choice.offers(), &sources)?);
         let mut seen = std::collections::HashSet::new();
         quotes.retain(|quote| seen.insert(quote.text.clone()));
         quotes.sort_by_key(|quote| !quote.is_kept());
@@ -117,7 +120,7 @@ impl Inquiry<'_> {
         Ok(reasons.map(|reason| Quote::real(reason, None)).collect())
     }
 
-    fn deepen(&mut self) -> Result<()> {
+    pub(super) fn deepen(&mut self) -> Result<()> {
         if !std::mem::replace(&mut self.is_deep, true) {
             for record in self.records.iter_mut().take(MOST_LINES_DEEPENED) {
                 self.gatherer.reach_further(record, &self.blank.question)?;
@@ -140,6 +143,10 @@ impl Inquiry<'_> {
                 &steps,
                 answer.tickets.clone(),
             ));
+        }
+        if let Some(next) = &mut answer.next {
+            let repo = self.gatherer.archive.repo;
+            next.suggestions = next_step::suggestions(repo, &next.tickets, self.has_read_forge)?;
         }
         answer.summary = summary(&answer);
         let credits = answer

@@ -41,6 +41,8 @@ pub struct Request {
     /// `None` for the working copy.
     pub rev: Option<String>,
     pub model: ModelChoice,
+    /// Whether to read pull requests and issues too. `None` leaves it to `pamyo.forge`.
+    pub forge: Option<bool>,
 }
 
 /// What [`why`] has to show before it is done.
@@ -154,6 +156,14 @@ pub(crate) fn inquire<R>(
         let remark = format!("in the submodule {folder}, whose commits these are");
         answer.remarks.push(remark);
         answer.submodule = Some(folder.to_string());
+    }
+    let by_default = || context.settings.config_bool("pamyo.forge");
+    if request
+        .forge
+        .map_or_else(by_default, |forge| Ok(Some(forge)))?
+        == Some(true)
+    {
+        inquiry.read_forge(request.forge.is_some())?;
     }
     reply(&mut inquiry)
 }

@@ -26,7 +26,10 @@ impl Inquiry<'_> {
                 label: label(&candidate.passage, &credit),
                 continues: at > 0 && chosen[at - 1].shares_place(candidate),
                 place: stands_today.map(|(file, line)| format!("{}:{}", file.path, line + 1)),
-                caveat: is_outdated.then_some("the value was another then"),
+                caveat: is_outdated.then_some(match words.is_line_note() {
+                    true => "the line has changed since",
+                    false => "the value was another then",
+                }),
                 credit,
             });
         }
@@ -35,7 +38,7 @@ impl Inquiry<'_> {
 }
 
 fn label(passage: &Passage, credit: &Credit) -> String {
-    let id = credit.commit.short();
+    let id = credit.reference();
     let did = match passage.authorship.as_ref().map(|it| it.change) {
         _ if credit.source == Source::Revert => "Reverted",
         Some(Change::Changed) => "Changed",
@@ -45,6 +48,20 @@ fn label(passage: &Passage, credit: &Credit) -> String {
         Some(Change::Introduced) | None => "Written",
     };
     let is_message = credit.source.is_message();
+    if let Some(page) = passage
+        .words
+        .byline
+        .as_ref()
+        .and_then(|it| it.page.as_ref())
+    {
+        let kind = match credit.source {
+            Source::PullRequest => "Pull request",
+            Source::Issue => "Issue",
+            Source::Review => "Review of",
+            _ => "Discussion of",
+        };
+        return format!("{kind} {}", page.ticket);
+    }
     match (&passage.route, credit.source) {
         (Route::Definition(name), _) if is_message => format!("{} set in {id}", redact(name)),
         (Route::Definition(name), _) => format!("Where {} is defined", redact(name)),

@@ -1,11 +1,13 @@
 //! Why a line is as it is: in verified quotes, or else the closest that the record has.
 
 mod answer;
+mod forge;
 mod incoming;
 mod job;
 mod leads;
 mod location;
 mod next_step;
+mod note;
 mod offers;
 mod removal;
 pub mod report;
@@ -22,6 +24,7 @@ use bstr::ByteSlice;
 pub(crate) use job::inquire;
 pub use job::{Event, Repository, Request, index, review_change, verify, why};
 pub use location::{Location, Part};
+pub use note::{NoteReport, note};
 
 use crate::base::context::Context;
 use crate::base::error::Result;
@@ -47,6 +50,7 @@ pub struct Inquiry<'a> {
     gatherer: Gatherer<'a>,
     records: Vec<LineRecord>,
     is_deep: bool,
+    has_read_forge: bool,
     /// The parts of the answer that do not depend on who chooses the quotes.
     blank: Answer,
 }
@@ -99,6 +103,7 @@ impl<'a> Inquiry<'a> {
             records,
             // Only a living line has names whose definitions explain it.
             is_deep: about != About::Lines,
+            has_read_forge: false,
             blank,
         })
     }

@@ -10,6 +10,7 @@ use crate::base::error::Result;
 use crate::base::text::count;
 use crate::evidence::history::{Change, Step};
 use crate::evidence::record::{LineRecord, Passage, Route, Source};
+use crate::outside::forge::Project;
 use crate::outside::git::Repo;
 
 const MOST_WITNESSES: usize = 2;
@@ -23,7 +24,25 @@ pub fn next_step(records: &[LineRecord], steps: &[&Step], tickets: Vec<Ticket>) 
         searched: searched(&Vec::from_iter(distinct)),
         ask: witnesses(steps),
         tickets,
+        suggestions: Vec::new(),
     }
+}
+
+/// The flags that may yet give a reason, or keep one for the next reader.
+pub fn suggestions(repo: &Repo, tickets: &[Ticket], has_read_forge: bool) -> Result<Vec<String>> {
+    let forge = Project::of(repo)?
+        .filter(|_| !has_read_forge)
+        .map(|project| {
+            let own = tickets
+                .iter()
+                .filter_map(|it| project.ticket_at(it.url.as_ref()?));
+            match Vec::from_iter(own.map(|ticket| ticket.to_string())).join(", ") {
+                named if named.is_empty() => "--forge looks for its pull request".to_owned(),
+                named => format!("--forge reads {named}"),
+            }
+        });
+    let note = "--note TEXT records the reason, once you know it".to_owned();
+    Ok(forge.into_iter().chain([note]).collect())
 }
 
 /// Those of the line's own comments, and then of the commits that most likely decided it.
@@ -40,7 +59,7 @@ pub fn tickets(repo: &Repo, records: &[LineRecord]) -> Result<Vec<Ticket>> {
         .filter_map(|passage| Some((claim(passage)?, passage)))
         .collect();
     chief.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let forge = Forge::of(repo)?;
+    let forge = Project::of(repo)?;
     let mut tickets = Vec::new();
     for ticket in chief
         .iter()
@@ -54,7 +73,7 @@ pub fn tickets(repo: &Repo, records: &[LineRecord]) -> Result<Vec<Ticket>> {
 }
 
 fn searched(passages: &[&Passage]) -> Vec<String> {
-    let kinds: [(&[Source], &str); 7] = [
+    let kinds: [(&[Source], &str); 10] = [
         (&[Source::Message, Source::Revert], "commit message"),
         (&[Source::Merge], "merge"),
         (&[Source::Note], "note"),
@@ -62,6 +81,9 @@ fn searched(passages: &[&Passage]) -> Vec<String> {
         (&[Source::DeletedComment], "deleted comment"),
         (&[Source::Changelog], "changelog addition"),
         (&[Source::Doc], "documentation addition"),
+        (&[Source::PullRequest], "pull request"),
+        (&[Source::Issue], "issue"),
+        (&[Source::Review, Source::Discussion], "forge comment"),
     ];
     let counted = kinds.into_iter().filter_map(|(sources, noun)| {
         let found = passages
@@ -94,7 +116,7 @@ fn witnesses(steps: &[&Step]) -> Vec<Witness> {
     people.take(MOST_WITNESSES).map(witness).collect()
 }
 
-fn tickets_in(text: &str, forge: Option<&Forge>) -> Vec<Ticket> {
+pub fn tickets_in(text: &str, forge: Option<&Project>) -> Vec<Ticket> {
     static TICKET: LazyLock<Regex> = LazyLock::new(|| {
         let address = r"(https?://[^ \n)>\]]*(?:issues?|pull|merge_requests|bugs?|browse|tickets?)[^ \n)>\]]*[0-9])";
         let number = r"(?:^|[ \n(\[])(?:([0-9A-Za-z_.-]+/[0-9A-Za-z_.-]+)?([#!])|GH-|gh-)([0-9]{1,7})(?-u:\b)";
@@ -122,70 +144,12 @@ fn tickets_in(text: &str, forge: Option<&Forge>) -> Vec<Ticket> {
     TICKET.captures_iter(text).filter_map(ticket).collect()
 }
 
-/// The web site behind a remote.
-struct Forge {
-    site: String,
-    project: String,
-}
-
-impl Forge {
-    /// In a fork, ticket numbers are the upstream's.
-    fn of(repo: &Repo) -> Result<Option<Self>> {
-        let config = repo.config()?;
-        let others = config
-            .keys()
-            .filter(|key| key.starts_with("remote.") && key.ends_with(".url"));
-        let mut keys = ["remote.upstream.url", "remote.origin.url"]
-            .into_iter()
-            .chain(others);
-        Ok(keys.find_map(|key| Self::at(config.config(key)?)))
-    }
-
-    /// Leaves out any user name or password.
-    fn at(address: &str) -> Option<Self> {
-        let address = match address.split_once(':') {
-            Some((host, path))
-                if !path.starts_with("//") && host.contains('.') && !host.contains('/') =>
-            {
-                format!("ssh://{host}/{path}")
-            }
-            _ => address.to_owned(),
-        };
-        let url = url::Url::parse(&address).ok()?;
-        let host = url.host_str()?;
-        let site = match (url.scheme(), url.port()) {
-            (scheme @ ("http" | "https"), Some(port)) => format!("{scheme}://{host}:{port}"),
-            ("http", None) => format!("http://{host}"),
-            _ => format!("https://{host}"),
-        };
-        let project = url.path().trim_matches('/');
-        Some(Self {
-            site,
-            project: project.strip_suffix(".git").unwrap_or(project).to_owned(),
-        })
-    }
-
-    /// GitHub and Gitea lead from an issue's address to the pull request of that number.
-    fn link(&self, project: Option<&str>, is_merge_request: bool, number: &str) -> String {
-        let kind = match (is_merge_request, self.site.contains("gitlab")) {
-            (true, _) => "-/merge_requests",
-            (false, true) => "-/issues",
-            (false, false) => "issues",
-        };
-        format!(
-            "{}/{}/{kind}/{number}",
-            self.site,
-            project.unwrap_or(&self.project)
-        )
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn links(remote: &str, text: &str) -> Vec<String> {
-        let tickets = tickets_in(text, Forge::at(remote).as_ref()).into_iter();
+        let tickets = tickets_in(text, Project::at(remote).as_ref()).into_iter();
         tickets
             .map(|ticket| ticket.url.unwrap_or(ticket.id))
             .collect()

@@ -158,6 +158,8 @@ pub struct NextStep {
     /// Such as "3 commit messages".
     pub searched: Vec<String>,
     pub ask: Vec<Witness>,
+    /// Such as "--forge reads #88".
+    pub suggestions: Vec<String>,
     pub tickets: Vec<Ticket>,
 }
 

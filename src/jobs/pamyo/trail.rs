@@ -230,6 +230,8 @@ pub fn gaps(records: &[LineRecord]) -> Vec<Unread> {
         Gap::MissingObjects,
         Gap::TooManySteps,
         Gap::LongText,
+        Gap::UnreadNote,
+        Gap::Forge,
     ]
     .into_iter();
     let met = all.filter(|&gap| records.iter().any(|record| record.trail.gap == Some(gap)));
@@ -249,6 +251,14 @@ pub fn gaps(records: &[LineRecord]) -> Vec<Unread> {
                     LONGEST_TEXT >> 10
                 ),
                 "'git show' prints the commits of the history in full",
+            ),
+            Gap::UnreadNote => (
+                "a note on one of its commits is damaged, or from a later git-seance".to_owned(),
+                "'git log --notes=pamyo' shows it",
+            ),
+            Gap::Forge => (
+                "the forge could not be read in full".to_owned(),
+                "the warning says why; a token may help, or trying later",
             ),
             Gap::TooManySteps => (
                 format!("only the newest {MOST_STEPS} changes to the line were read"),

@@ -17,6 +17,7 @@ mod line_diff;
 mod mailmap;
 #[cfg(feature = "temporal")]
 mod mirror;
+mod notes;
 mod objects;
 mod oid;
 mod patch;

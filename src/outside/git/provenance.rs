@@ -49,9 +49,17 @@ impl Repo {
         if commits.is_empty() || has_notes == Some(false) {
             return Ok(HashMap::new());
         }
+        self.list_notes(commits, &[])
+    }
+
+    pub(super) fn list_notes(
+        &self,
+        commits: &[Oid],
+        options: &[&str],
+    ) -> Result<HashMap<Oid, String>> {
         let listed: String = commits.iter().map(|id| format!("{id}\n")).collect();
         let git = self.git(["log", "--no-walk", "--stdin", "-z", "--format=%H %N"])?;
-        let output = git.input(listed).run()?;
+        let output = git.args(options).input(listed).run()?;
         let notes = output.split_str("\0").filter_map(|entry| {
             let (id, note) = entry.split_once_str(" ")?;
             let note = text::decode(note).trim().to_owned();

@@ -157,7 +157,7 @@ pub fn cause(page: &mut Document, report: &Report, most_hunks: usize) {
         page.paragraph(format!(
             "The reason that {} recorded in {}:",
             credit.author,
-            credit.commit.short()
+            credit.reference()
         ));
         page.quotation(&reason.text);
     }

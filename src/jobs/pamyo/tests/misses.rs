@@ -162,7 +162,10 @@ fn the_history_of_a_twin_is_shown() {
     repo.write("net.py", send("send", guard) + &send("stream", guard))
         .commit("Add streaming");
     assert_eq!(
-        shown(&ask(&repo, "net.py:8", ""), IDLE).commit.to_string(),
+        shown(&ask(&repo, "net.py:8", ""), IDLE)
+            .commit
+            .unwrap()
+            .to_string(),
         first
     );
 }
@@ -177,6 +180,7 @@ fn a_later_test_that_explains_the_line_is_shown() {
     assert_eq!(
         shown(&ask(&repo, "pay.py:1", ""), REASON)
             .commit
+            .unwrap()
             .to_string(),
         test
     );
@@ -206,7 +210,7 @@ fn a_comment_that_was_rewrapped_or_has_moved_away_is_not_called_deleted() {
         let answer = ask(&repo, "net.py:34", question);
         let credit = shown(&answer, IDLE);
         assert_eq!(
-            (credit.source, credit.commit.to_string()),
+            (credit.source, credit.commit.unwrap().to_string()),
             (Source::Comment, written.clone())
         );
     }

@@ -22,7 +22,13 @@ fn a_sweep_that_argues_for_itself_does_not_hide_the_reason() {
     let answer = ask(&repo, "pay.py:1", "");
     assert_eq!(kept(&answer), [REASON]);
     assert_eq!(
-        best(&answer).credit.as_ref().unwrap().commit.to_string(),
+        best(&answer)
+            .credit
+            .as_ref()
+            .unwrap()
+            .commit
+            .unwrap()
+            .to_string(),
         raised
     );
     assert!(

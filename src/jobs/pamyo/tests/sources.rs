@@ -81,7 +81,7 @@ fn a_comment_is_credited_to_who_worded_it_and_not_to_who_rewrapped_or_moved_it()
         .commit("Move");
     let credit = credit(&repo, "limits.py:3");
     assert_eq!(
-        (credit.commit.to_string(), credit.path.as_deref()),
+        (credit.commit.unwrap().to_string(), credit.path.as_deref()),
         (worded, Some("pay.py"))
     );
 }
@@ -97,7 +97,7 @@ fn a_deleted_comment_is_credited_to_its_writer_even_if_it_came_after_the_line() 
     repo.write("pay.py", "MAX_RETRIES = 7\n").commit("Tidy");
     let credit = credit(&repo, "pay.py:1");
     assert_eq!(
-        (credit.source, credit.commit.to_string()),
+        (credit.source, credit.commit.unwrap().to_string()),
         (Source::DeletedComment, written)
     );
 }
@@ -112,7 +112,10 @@ fn the_definition_of_a_constant_in_another_file_is_read() {
         "for attempt in range(pay.MAX_RETRIES):\n    charge()\n",
     )
     .commit("Loop");
-    assert_eq!(credit(&repo, "use.py:1").commit.to_string(), raised);
+    assert_eq!(
+        credit(&repo, "use.py:1").commit.unwrap().to_string(),
+        raised
+    );
 }
 
 #[test]

@@ -26,7 +26,8 @@ interface LineAnswer {
 
 interface Credit {
   source: string;
-  commit: string;
+  commit?: string;
+  url?: string;
   author: string;
   date: string;
   subject: string;

@@ -52,7 +52,7 @@ export function quote({ text, verdict, reason, nearest, ...by }) {
     `figure.quote.${verdict}`,
     h("p.ruling", label, reason && `: ${reason}`),
     h("blockquote", verdict === "struck" ? h("s", `“${text}”`) : `“${text}”`),
-    by.commit && credit(/** @type {Credit} */ (by)),
+    by.source && credit(/** @type {Credit} */ (by)),
     nearest && [
       h("p.word-diff", h("b", "The record says: "), nearest.diff.map(word)),
       credit(nearest),
@@ -61,12 +61,12 @@ export function quote({ text, verdict, reason, nearest, ...by }) {
 }
 
 /** @param {Lead} lead */
-function lead({ text, label, continues, place, caveat, author, date, commit }) {
+function lead({ text, label, continues, place, caveat, author, date, commit, url }) {
   return h(
     continues ? "figure.lead.continues" : "figure.lead",
     !continues && [
       h("p.ruling", label, caveat && h("em", ` (${caveat})`)),
-      h("p.credit", `${author}, ${day(date)} · `, hash(commit), place && ` ${place}`),
+      h("p.credit", `${author}, ${day(date)} · `, reference(commit, url), place && ` ${place}`),
     ],
     h("blockquote", `“${text}”`),
   );
@@ -78,9 +78,18 @@ function word({ in: where, text }) {
 }
 
 /** @param {Credit} credit */
-function credit({ author, date, commit, source, path, subject }) {
+function credit({ author, date, commit, url, source, path, subject }) {
   const place = path ? `${spaced(source)} in ${path}` : subject;
-  return h("p.credit", `${author}, ${day(date)} · `, hash(commit), ` ${place}`);
+  return h("p.credit", `${author}, ${day(date)} · `, reference(commit, url), ` ${place}`);
+}
+
+/**
+ * Words from a forge have an address in place of a commit.
+ * @param {string | undefined} commit
+ * @param {string | undefined} url
+ */
+function reference(commit, url) {
+  return commit ? hash(commit) : outward(url ?? null, "on the forge");
 }
 
 /**
