@@ -17,6 +17,8 @@ HTTP_PORT = $gitea_port
 ROOT_URL = $SEANCE_TEST_GITEA/
 DISABLE_SSH = true
 OFFLINE_MODE = true
+[api]
+MAX_RESPONSE_ITEMS = 3
 [database]
 DB_TYPE = sqlite3
 [security]

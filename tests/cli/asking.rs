@@ -36,13 +36,15 @@ fn a_name_is_asked_about_where_it_is_defined() {
 #[test]
 fn a_file_is_explained_by_the_commit_that_made_it_and_never_by_its_licence() {
     let reason = "Phones lose their connection in tunnels, so the app needs a client that resumes.";
-    let licence = "# Copyright 2020. You may not use this file, because the License forbids it.\n";
+    let licence = "# Talks to the relay.\n# Copyright 2020. You may not use this file, because the License forbids it.\n";
     let repo = Sandbox::new().repo("r");
     repo.write("old.py", format!("{licence}{}", client(90)))
         .commit(&format!("Add a resuming client\n\n{reason}"));
     repo.git(&["mv", "old.py", "net.py"]);
     repo.commit("Rename");
-    let ran = ask(&repo, &["net.py"]).prints(reason);
+    let ran = ask(&repo, &["net.py"])
+        .prints(reason)
+        .prints("Talks to the relay");
     assert!(!ran.stdout.contains("Copyright"));
     let answer = ran.json();
     assert_eq!(answer["about"], "file");

@@ -1,5 +1,6 @@
 //! Where a whole file came from, and which commit took a file or some text away.
 
+use std::cmp::Reverse;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -186,9 +187,9 @@ fn removal_in(
             is_own_code: is_named || (!is_aside && version.is_code(*line)),
         }
     };
-    let defines = |(version, line): &(Arc<Version>, usize)| version.indent(*line) == 0;
-    let chief = losses.into_iter().rev();
-    let chief = chief.max_by_key(|loss| (worth(loss), defines(loss)));
+    let chief = losses
+        .into_iter()
+        .min_by_key(|loss| (Reverse(worth(loss)), prominence(&loss.0, loss.1, text)));
     Ok(chief.map(|loss| {
         let (worth, (version, line)) = (worth(&loss), loss);
         let removal = Removal {
@@ -202,16 +203,24 @@ fn removal_in(
     }))
 }
 
-/// Of the removed lines that held `text`: code before a comment, a definition before a use.
+/// The most prominent of the removed lines that held `text`.
 fn chief_loss(rewrite: &Rewrite, text: &str) -> Option<(Arc<Version>, usize)> {
     let old = &rewrite.old;
     let is_removed = |line: &usize| rewrite.edits.iter().any(|edit| edit.old.contains(line));
-    let line = old.lines_holding(text).min_by_key(|line| {
-        let defines = tokens::definition(old.code(*line)).is_some_and(|(name, _)| name == text);
-        let is_code = old.is_code(*line);
-        let is_whole_name = tokens::identifiers(old.code(*line)).any(|name| name == text);
-        let depth = old.indent(*line);
-        (!is_removed(line), !is_code, !is_whole_name, !defines, depth)
-    })?;
+    let holders = old.lines_holding(text);
+    let line = holders.min_by_key(|line| (!is_removed(line), prominence(old, *line, text)))?;
     Some((Arc::clone(old), line))
+}
+
+/// Sorts code before a comment, a whole name before a part of one, and a definition before a use.
+fn prominence(version: &Version, line: usize, text: &str) -> impl Ord + use<> {
+    let code = version.code(line);
+    let is_whole_name = tokens::identifiers(code).any(|name| name == text);
+    let defines = tokens::definition(code).is_some_and(|(name, _)| name == text);
+    (
+        !version.is_code(line),
+        !is_whole_name,
+        !defines,
+        version.indent(line),
+    )
 }

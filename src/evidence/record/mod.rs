@@ -22,6 +22,7 @@ pub use authorship::Authorship;
 pub use notes::{Explains, NOTES_REF, Note};
 pub use passage::{Byline, LONGEST_TEXT, Page, Passage, Route, Source, Words};
 pub use placing::{Placing, Position};
+pub use whole::file_topic;
 
 use super::history::{self, Archive, Gap, Target, Trail, Version};
 use super::topic::Topic;

@@ -86,7 +86,10 @@ fn form(version: &Version, line: usize, name: &str) -> Option<Form> {
     if is_among(DECLARERS, words().last()) && !is_use && !before.contains(['"', '\'', '(']) {
         return Some(Form::Body);
     }
-    if definition(code).is_some_and(|(defined, _)| defined == name) {
+    // Go puts the type between the name and its value.
+    let is_typed_value = matches!(before.trim(), "" | "const" | "var")
+        && matches!(after.split_whitespace().nth(1), Some("="));
+    if is_typed_value || definition(code).is_some_and(|(defined, _)| defined == name) {
         return Some(Form::Value);
     }
     let is_call = is_among(CALLERS, words().next())
@@ -164,6 +167,7 @@ mod tests {
                 "wait",
                 2,
             ),
+            ("a.go", "f(Size)\nconst Size int = 5\n", "Size", 1),
             ("a.rb", "x.idle?\ndef self.idle?\n", "idle?", 1),
             (
                 "a.rs",

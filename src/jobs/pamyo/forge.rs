@@ -74,8 +74,9 @@ impl Inquiry<'_> {
             failure.hints.iter().for_each(|hint| notices.hint(hint));
         }
         if !is_whole || forge.failure().is_some() {
-            let records = self.records.iter_mut();
-            records.for_each(|record| drop(record.trail.gap.get_or_insert(Gap::Forge)));
+            for record in &mut self.records {
+                record.trail.gap.get_or_insert(Gap::Forge);
+            }
         }
         Ok(())
     }

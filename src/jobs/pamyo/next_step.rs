@@ -99,7 +99,7 @@ fn searched(passages: &[&Passage]) -> Vec<String> {
 fn witnesses(steps: &[&Step]) -> Vec<Witness> {
     let chose = |step: &&&Step| {
         let is_robot = step.commit.author.name.ends_with("[bot]");
-        step.change <= Change::Changed && !step.commit.cut_off && !is_robot
+        step.change <= Change::Removed && !step.commit.cut_off && !is_robot
     };
     let mut seen = HashSet::new();
     let people = steps

@@ -12,7 +12,8 @@ use super::trail::shown_lines;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::redact::redact;
 use crate::evidence::history::{self, Archive, Removal, Step, Target};
-use crate::evidence::record::Gatherer;
+use crate::evidence::record::{Gatherer, file_topic};
+use crate::evidence::topic::Topic;
 use crate::outside::git::Oid;
 
 /// The removal of `text` from a file or folder, or with an empty path from anywhere.
@@ -52,9 +53,10 @@ pub fn of_text(
     }];
     let mut past = history::trace(archive, removal.parent, version, &target, &HashSet::new())?;
     let past = past.pop().unwrap_or_default().steps;
+    let topic = Topic::new(version, *line, question);
     Ok(Subject {
         remarks,
-        ..subject(gatherer, tip, &removal, past, question)?
+        ..subject(gatherer, tip, &removal, past, topic)?
     })
 }
 
@@ -65,7 +67,10 @@ pub fn of_file(
     question: &str,
 ) -> Result<Subject> {
     let past = history::trace_file(&mut gatherer.archive, removal.parent, &removal.version)?;
-    let id = removal.commit.id.short();
+    let (id, topic) = (
+        removal.commit.id.short(),
+        file_topic(&removal.version, question),
+    );
     Ok(Subject {
         about: About::RemovedFile,
         lines: 0..removal.version.line_count(),
@@ -73,7 +78,7 @@ pub fn of_file(
             Some(path) => format!("renamed to {path} in {id}"),
             None => format!("deleted in {id}"),
         }],
-        ..subject(gatherer, tip, &removal, past.steps, question)?
+        ..subject(gatherer, tip, &removal, past.steps, topic)?
     })
 }
 
@@ -83,7 +88,7 @@ fn subject(
     tip: Oid,
     removal: &Removal,
     mut past: Vec<Step>,
-    question: &str,
+    topic: Topic,
 ) -> Result<Subject> {
     let Removal { version, line, .. } = removal;
     past.insert(0, Step::removal(removal.commit.clone(), version, *line));
@@ -94,7 +99,7 @@ fn subject(
         lines: *line..line + 1,
         uncommitted: None,
         remarks: Vec::new(),
-        records: vec![gatherer.removal_record(tip, removal, question)?],
+        records: vec![gatherer.removal_record(tip, removal, topic)?],
         histories: vec![(*line, past)],
     })
 }

@@ -79,8 +79,8 @@ fn a_private_pull_request_its_review_and_its_issue_are_read_however_it_was_merge
             "pulls",
             json!({ "title": "Retry more", "body": body, "head": "topic", "base": "main" }),
         );
-        // More reviews than one page holds, with the telling one last.
-        for number in 0..51 {
+        // More reviews than the 3 that a page of this Gitea holds, with the telling one last.
+        for number in 0..4 {
             post(
                 "pulls/2/reviews",
                 json!({ "event": "COMMENT", "body": format!("Look {number}") }),

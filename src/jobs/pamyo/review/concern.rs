@@ -76,6 +76,9 @@ fn is_warning(candidate: &Candidate) -> bool {
 /// Whether an excerpt is about the very part of the line that is being lost.
 fn is_at_stake(candidate: &Candidate, record: &LineRecord, loss: &Loss) -> bool {
     let passage = &candidate.passage;
+    if passage.is_vouched_for() {
+        return true;
+    }
     let lost = || loss.lost.iter().filter(|token| token.kind != Kind::Keyword);
     let is_lost_whole = !matches!(loss.fate, Fate::Altered(_));
     if passage.placing.is_some() {

@@ -17,6 +17,7 @@ interface LineAnswer {
   leads: Lead[];
   tickets: Ticket[];
   built_in?: Quote[];
+  remarks: string[];
   history: HistoryStep[];
   gaps: { cause: string; remedy: string }[];
   next: NextStep | null;

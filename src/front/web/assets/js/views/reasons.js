@@ -28,6 +28,7 @@ export function reasons(answer) {
         "edited and not committed; this is about what it replaces: ",
         h("code", uncommitted.replaces),
       ]),
+    answer.remarks.map((it) => notice("note", it)),
     quotes.map(quote),
     summary && h(`p.finding.${answer.outcome}`, summary),
     built_in.map(quote),
