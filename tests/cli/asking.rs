@@ -82,6 +82,8 @@ fn what_is_gone_is_explained_by_the_commit_that_removed_it() {
     ask(&repo, &["--gone", "PONG"])
         .exits(2)
         .complains("no commit removed 'PONG'");
+    ask(&repo, &["nte.py", "--gone", "PING"]).complains("no such file");
+    ask(&repo, &["--gone", "import", "--rev", &before]).complains("still committed, at net.py:1");
 }
 
 #[test]

@@ -259,6 +259,26 @@ fn nothing_outside_the_chosen_folders_is_read_until_its_folder_is_chosen() {
 }
 
 #[test]
+fn the_built_in_answer_is_sent_while_the_model_is_still_reading() {
+    let model = ScriptedServer::start(|_| Script::Hang(String::new()));
+    let sandbox = model.as_ollama(&Sandbox::new());
+    let reason = "The gateway drops up to six calls in a row, so fewer retries lose orders.";
+    let repo = project(&sandbox, "yard/app");
+    repo.write("pay.py", "RETRIES = 7\n")
+        .commit(&format!("Retry\n\n{reason}"));
+    let console = Console::over_yard(&sandbox);
+    let client = console.send(
+        "POST /api/why",
+        &[("Accept", "application/x-ndjson")],
+        r#"{"repo":"app","path":"pay.py","line":1}"#,
+    );
+    let mut events = BufReader::new(client).lines().map(Result::unwrap);
+    let early = events.find(|line| line.contains(r#""event":"built_in""#));
+    assert!(early.unwrap().contains(reason));
+    model.wait_for_chat();
+}
+
+#[test]
 fn a_client_that_leaves_stops_its_model_request_whether_or_not_it_streams() {
     for accept in ["application/json", "application/x-ndjson"] {
         let model = ScriptedServer::start(|_| Script::Hang(String::new()));

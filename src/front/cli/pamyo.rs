@@ -147,11 +147,11 @@ impl PamyoArgs {
         let words = first.to_string_lossy();
         let is_path = || {
             let looks_so = words.contains(['/', '.']) && !words.contains([' ', '?']);
-            looks_so || env.absolute(&first).exists()
+            looks_so || (!first.is_empty() && env.absolute(&first).exists())
         };
         let location = match &self.gone {
             None => Location::typed(&first, env)?,
-            Some(_) if is_path() => Location::new(&first, Part::Whole),
+            Some(_) if is_path() => Location::new(Location::typed(&first, env)?.path, Part::Whole),
             Some(_) => {
                 question.insert(0, words.to_string());
                 Location::default()

@@ -146,8 +146,8 @@ pub(crate) fn inquire<R>(
     }
     let reading = Reading::begin(context, repo, request.repository.fetch)?;
     let mut inquiry = Inquiry::open(context, &reading.repo, &request)?;
-    // No index makes a model quicker, nor a search for text.
-    if request.gone.is_none() {
+    // That index would help neither a search for text nor a submodule.
+    if request.gone.is_none() && submodule.as_os_str().is_empty() {
         reading.hint_if_slow(context);
     }
     if !submodule.as_os_str().is_empty() {

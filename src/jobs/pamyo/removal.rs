@@ -7,11 +7,12 @@ use std::sync::Arc;
 use bstr::{BString, ByteSlice};
 
 use super::report::About;
+use super::site;
 use super::subject::Subject;
 use super::trail::shown_lines;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::redact::redact;
-use crate::evidence::history::{self, Archive, Removal, Step, Target};
+use crate::base::redact::{is_secret_file, redact};
+use crate::evidence::history::{self, Archive, Removal, Step, Target, Version};
 use crate::evidence::record::{Gatherer, file_topic};
 use crate::evidence::topic::Topic;
 use crate::outside::git::Oid;
@@ -122,13 +123,20 @@ fn search(archive: &mut Archive, tip: Oid, path: &BString, text: &str) -> Result
 
 fn never_removed(archive: &mut Archive, tip: Oid, path: &BString, text: &str) -> Result<Error> {
     let (shown, repo) = (redact(text), archive.repo);
+    if repo.entry_at(tip, path)?.is_none() && archive.last_touch(tip, path)?.is_none() {
+        return Ok(site::no_such_file(repo, Some(tip), path.as_bstr()));
+    }
     let message = match path.is_empty() {
         true => format!("no commit removed '{shown}'"),
         false => format!("no commit removed '{shown}' from '{path}'"),
     };
-    let today = archive.version_at(tip, path.as_bstr())?;
-    let hint = match today.and_then(|today| today.lines_holding(text).next()) {
-        Some(line) => format!("it is still committed, at {path}:{}", line + 1),
+    let mut files = Vec::from_iter(repo.files_at(tip)?.into_iter().map(|file| file.path));
+    files.retain(|file| file.starts_with(path) && !is_secret_file(file));
+    let holder = repo.files_holding(tip, text, &files)?.into_iter().next();
+    let today = holder.map(|file| archive.version_at(tip, file.as_bstr()));
+    let place = |file: Arc<Version>| Some((file.lines_holding(text).next()?, file.path.clone()));
+    let hint = match today.transpose()?.flatten().and_then(place) {
+        Some((line, path)) => format!("it is still committed, at {path}:{}", line + 1),
         None if repo.is_shallow() => {
             "this clone is shallow; 'git fetch --unshallow' gets the rest".to_owned()
         }

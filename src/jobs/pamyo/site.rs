@@ -220,6 +220,7 @@ fn stored(repo: &Repo, commit: Oid, path: &BStr) -> Result<Option<Arc<Version>>>
         FileMode::Submodule => "a submodule",
         FileMode::Folder => "a folder",
     };
+    let path = if path.is_empty() { ".".into() } else { path };
     Err(Error::usage(format!("'{path}' is {kind}, and has no lines")).hint("name a text file"))
 }
 
