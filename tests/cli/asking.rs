@@ -57,11 +57,14 @@ fn a_file_is_explained_by_the_commit_that_made_it_and_never_by_its_licence() {
 fn what_is_gone_is_explained_by_the_commit_that_removed_it() {
     let repo = explained(&Sandbox::new(), "r");
     repo.write("README.md", "Set PING_SECONDS.\n")
+        .write("docs/net.html", "<p>Set PING_SECONDS.</p>\n")
         .commit("Document");
     let before = repo.git(&["rev-parse", "HEAD"]);
     repo.git(&["rm", "-q", "net.py"]);
     let remover = repo.commit(&format!("Stop pinging\n\n{WHY_GONE}"));
-    repo.write("README.md", "").commit("Tidy the manual");
+    repo.write("README.md", "")
+        .write("docs/net.html", "")
+        .commit("Tidy the manual");
     for args in [
         &["net.py"][..],
         &["net.py:3", "why was this removed?"],

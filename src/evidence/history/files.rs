@@ -181,7 +181,8 @@ fn removal_in(
     // Whoever names one file asks about it, whatever kind it is and wherever the text went.
     let worth = |(version, line): &(Arc<Version>, usize)| {
         let (name, is_named) = (version.path.to_str_lossy(), version.path == within);
-        let is_aside = is_prose_file(&name) || is_test(&name) || is_borrowed(&name);
+        let is_doc = name.split('/').any(|part| matches!(part, "doc" | "docs"));
+        let is_aside = is_doc || is_prose_file(&name) || is_test(&name) || is_borrowed(&name);
         Worth {
             is_no_move: is_named || lost > gained,
             is_own_code: is_named || (!is_aside && version.is_code(*line)),
