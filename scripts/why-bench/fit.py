@@ -25,7 +25,7 @@ COLUMNS = {"bias": 1.0, "bare": 0.3, "message": 0.3, "governs": 0.4, "claim": 0.
 LOOSENESS = 0.15  # the inverse of the penalty on large weights
 FOLDS = 5
 BARS = (0.45, 0.5, 0.55, 0.6, 0.65, 0.7)
-ALONGSIDE = 0.35  # as TICK_ALONGSIDE in the picker
+ALONGSIDE = 0.3  # as TICK_ALONGSIDE in the picker
 
 
 def measured(clones: Path, q: Json) -> Json:

@@ -23,10 +23,10 @@ use super::words::shortened;
 /// The least chance that earns a tick.
 const TICK: f64 = 0.55;
 /// The same for more of a message or comment that has a tick: a reason often takes two paragraphs.
-const TICK_ALONGSIDE: f64 = 0.35;
+const TICK_ALONGSIDE: f64 = 0.3;
 const MOST_TICKS: usize = 2;
 /// Less likely words are shown only if they are the first that a reader would look at.
-const WORTH_A_LOOK: f64 = 0.008;
+const WORTH_A_LOOK: f64 = 0.015;
 const WORTH_A_LOOK_BELOW_A_TICK: f64 = 0.04;
 /// How many characters of the record a reader takes in, and from how many places.
 const SCREEN: usize = 1200;

@@ -166,6 +166,12 @@ fn of_commit(topic: &Topic, commit: &Authorship) -> Signals {
         ("sweep", flag(commit.is_sweep)),
         ("share", commit.share),
         ("focus_share", commit.focus_share),
+        (
+            "left_the_focus_alone",
+            flag(
+                !topic.focus.is_empty() && commit.focus_share == 0.0 && !commit.took_what_is_missed,
+            ),
+        ),
         ("likeness", commit.likeness),
         ("took_what_is_missed", flag(commit.took_what_is_missed)),
         ("newer_commits", log(commit.newer)),

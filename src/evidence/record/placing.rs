@@ -5,7 +5,8 @@
 
 use crate::evidence::comments::Block;
 use crate::evidence::history::Version;
-use crate::evidence::history::tokens::{definition, identifiers};
+use crate::evidence::history::tokens::{definition, identifiers, start_of};
+use crate::evidence::words::terms;
 
 /// How many lines each side are read, besides the comments of the enclosing blocks.
 const REACH: usize = 12;
@@ -112,6 +113,7 @@ fn place(
     } else if !block.trails_code
         && version.indent(owner) <= version.indent(start)
         && !(owner..start).any(is_blank)
+        && !names_only(block, version.code(owner), version.code(line))
         && openers
             .iter()
             .all(|&opener| opener < owner || version.indent(opener) >= version.indent(owner))
@@ -136,6 +138,14 @@ fn place(
         is_doc: is_documentation(version, block),
         likeness: 1.0,
     }
+}
+
+/// Whether a comment names what the code under it defines, which a later line has no part in.
+fn names_only(block: &Block, owner: &str, later: &str) -> bool {
+    definition(owner).is_some_and(|(name, _)| {
+        let (own, said) = (terms(name), terms(start_of(&block.text)));
+        !own.is_empty() && said.contains(&own[0]) && !later.contains(name)
+    })
 }
 
 /// Whether a comment describes an interface. In Go and C such a comment has no style of its own,
