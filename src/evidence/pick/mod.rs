@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub use cues::sounds_like_a_reason;
 pub use signals::Signals;
 
-use super::record::{LineRecord, Passage, Route, Source};
+use super::record::{LineRecord, Passage, Position, Route, Source};
 use super::sentences::excerpts::Excerpt;
 use super::sentences::is_thin;
 use super::topic::is_generic;
@@ -126,11 +126,17 @@ pub fn ticks(ranked: &[Candidate]) -> Vec<Candidate> {
         let excerpt = next.excerpt();
         let is_quotable =
             excerpt.is_prose && next.text() == excerpt.text && !is_thin(&excerpt.text);
+        // However well it reads, a comment that stands at other code is not vouched for.
+        let is_ours = next
+            .passage
+            .placing
+            .as_ref()
+            .is_none_or(|it| it.position != Position::Nearby);
         let is_tick = match next.passage.is_vouched_for() {
             true => !ticks.iter().any(|tick| tick.text() == next.text()),
             false => {
                 let is_new = !ticks.iter().any(|tick| next.repeats(tick));
-                ticks.len() < MOST_TICKS && is_sure && is_quotable && is_new
+                ticks.len() < MOST_TICKS && is_sure && is_ours && is_quotable && is_new
             }
         };
         if is_tick {

@@ -61,10 +61,11 @@ pub fn tickets(repo: &Repo, records: &[LineRecord]) -> Result<Vec<Ticket>> {
     chief.sort_by(|a, b| b.0.total_cmp(&a.0));
     let forge = Project::of(repo)?;
     let mut tickets = Vec::new();
-    for ticket in chief
-        .iter()
-        .flat_map(|(_, passage)| tickets_in(&passage.words.text, forge.as_ref()))
-    {
+    for ticket in chief.iter().flat_map(|(_, passage)| {
+        tickets_in(&passage.words.text, forge.as_ref())
+            .into_iter()
+            .take(MOST_TICKETS / 2)
+    }) {
         if tickets.len() < MOST_TICKETS && !tickets.contains(&ticket) {
             tickets.push(ticket);
         }

@@ -222,7 +222,7 @@ fn the_reason_for_an_option_is_not_ticked_for_the_order_that_it_reverses() {
         "tls.js",
         "connect({\n  protocols: ['plain', 'muxed'],\n})\n",
     )]);
-    repo.write("tls.js", format!("connect({{\n  protocols: eager ? ['muxed', 'plain'] : ['plain', 'muxed'],\n}})\n{}", filler(12)))
+    repo.write("tls.js", format!("connect({{\n  protocols: eager ? ['muxed', 'plain'] : ['plain', 'muxed'],\n}})\n{}", filler(60)))
         .commit("Add an eager option\n\nSome balancers take the first that is offered, so muxed was never chosen.");
     let answer = ask(&repo, "tls.js:2", "why plain before muxed?");
     assert!(kept(&answer).is_empty(), "{answer:#?}");
