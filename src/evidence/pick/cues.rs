@@ -93,6 +93,11 @@ static PATTERNS: LazyLock<[(Cue, &str, Regex); 9]> = LazyLock::new(|| {
     ]
 });
 
+/// Compiles the patterns on another thread, while the caller waits for git.
+pub fn prepare() {
+    rayon::spawn(|| drop(cues("")));
+}
+
 /// The cues in a text, each with its name as a signal.
 pub fn cues(text: &str) -> Vec<(Cue, &'static str)> {
     let text = text.to_lowercase().replace('’', "'");

@@ -11,7 +11,7 @@ mod tests;
 
 use std::sync::Arc;
 
-pub use cues::sounds_like_a_reason;
+pub use cues::{prepare, sounds_like_a_reason};
 pub use signals::Signals;
 
 use super::record::{LineRecord, Passage, Position, Route, Source};

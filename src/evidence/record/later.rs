@@ -12,7 +12,7 @@ use crate::outside::git::{Commit, Oid};
 /// After how many of a line's commits the history is read.
 const MOST_CHIEF: usize = 2;
 /// How many of the commits that followed one are read, and how many of those are kept.
-const MOST_READ: usize = 1000;
+const MOST_READ: usize = 200;
 const MOST_KEPT: usize = 2;
 
 impl Gatherer<'_> {

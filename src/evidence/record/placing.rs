@@ -97,6 +97,18 @@ fn place(
     let opened = (first.saturating_sub(REACH)..first)
         .rfind(says_something)
         .map(|before| statement_start(version, before))
+        // A wrapped signature ends in a line of its own, as deep as the one that opens it.
+        .map(|opener| {
+            let is_head = |at: &usize| {
+                version.is_code(*at)
+                    && version.indent(*at) < version.indent(first)
+                    && !version.code(*at).trim_start().starts_with(')')
+            };
+            let is_wrapped = block.is_doc && !is_head(&opener);
+            (opener.saturating_sub(4 * REACH)..opener)
+                .rfind(|at| is_wrapped && is_head(at))
+                .unwrap_or(opener)
+        })
         .filter(|&opener| !block.trails_code && version.indent(first) > version.indent(opener));
     let position = if (first..=last).contains(&line)
         || block.trails_code && statement_start(version, first) == start
@@ -224,6 +236,12 @@ mod tests {
             positions(text),
             expected.map(|(text, position)| (text.to_owned(), position))
         );
+    }
+
+    #[test]
+    fn a_docstring_under_a_wrapped_signature_is_inside_it() {
+        let text = "def HERE(\n    a,\n    b,\n):\n    \"\"\"Doc.\"\"\"\n    a()\n";
+        assert_eq!(positions(text), [("Doc.".to_owned(), Position::Inside)]);
     }
 
     #[test]

@@ -30,6 +30,7 @@ use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::redact::redact;
 use crate::evidence::history::Archive;
+use crate::evidence::pick;
 use crate::evidence::record::{Gatherer, LineRecord};
 use crate::outside::git::Repo;
 use report::{About, Answer, Outcome};
@@ -62,6 +63,7 @@ impl<'a> Inquiry<'a> {
             Some(_) => "searching the history for the text".to_owned(),
             None => format!("reading the history of {}", request.location.path.display()),
         });
+        pick::prepare();
         let mut gatherer = Gatherer::new(context, repo);
         let subject = subject::find(&mut gatherer, request)?;
         let (question, about, lines) = (&request.question, subject.about, subject.lines);
