@@ -6,7 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use crate::run::{Ran, binaries};
 use crate::support::{Sandbox, TestRepo};
 
-const REASON: &str = "Kept high because the café gateway drops calls.";
+const REASON: &str =
+    "Kept high because the café gateway drops up to six calls in a row, and orders would be lost.";
 /// 결제, as macOS stores it.
 const DECOMPOSED: &str = "\u{1100}\u{1167}\u{11af}\u{110c}\u{1166}.py";
 /// Passes while the file named after it says 3, in any encoding.

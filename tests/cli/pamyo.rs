@@ -111,8 +111,8 @@ fn a_blobless_clone_is_incomplete_until_it_may_fetch() {
 fn what_survives_decides_and_not_the_models_flag() {
     let quotes = json!([
         { "source": "S1", "text": "Seven is the documented limit." },
-        { "source": "S1", "text": "Raise the retry count" },
-        { "source": "S2", "text": "three retries lost orders" },
+        { "source": "S1", "text": "MAX_RETRIES = 7" },
+        { "source": "S1", "text": "three retries lost orders" },
     ]);
     let server = ScriptedServer::saying(json!({ "silent": true, "quotes": quotes }));
     let repo = shop(&server.as_ollama(&Sandbox::new()));
@@ -124,9 +124,20 @@ fn what_survives_decides_and_not_the_models_flag() {
     let verdicts: Vec<_> = quotes.iter().map(|quote| &quote["verdict"]).collect();
     assert_eq!(verdicts, ["kept", "struck", "set_aside"]);
     assert_eq!(
-        (&quotes[0]["text"], &quotes[0]["corrected"]),
+        (&quotes[0]["text"], &quotes[2]["corrected"]),
         (&json!(REASON), &json!(true))
     );
+}
+
+#[test]
+fn a_model_may_tick_what_the_engine_only_shows() {
+    let quotes = json!([{ "source": "S1", "text": "Raise the retry count" }]);
+    let server = ScriptedServer::saying(json!({ "silent": false, "quotes": quotes }));
+    let repo = shop(&server.as_ollama(&Sandbox::new()));
+    let ran = repo.run(&["pamyo", "orders/pay.py:1", "--json"]);
+    let answer = ran.exits(0).json();
+    assert_eq!(answer["quotes"][0]["text"], "Raise the retry count");
+    assert_eq!(answer["leads"][0]["text"], REASON);
 }
 
 #[test]

@@ -114,7 +114,7 @@ fn a_reason_for_the_mechanism_answers_for_it_and_not_for_the_number() {
 }
 
 #[test]
-fn a_large_commit_speaks_only_for_the_lines_that_it_names() {
+fn a_large_commit_is_shown_and_not_ticked_for_a_line_that_it_does_not_name() {
     let filler: String = (0..300)
         .map(|step| format!("step_{step} = run({step})\n"))
         .collect();
@@ -128,7 +128,7 @@ fn a_large_commit_speaks_only_for_the_lines_that_it_names() {
     repo.commit(&format!(
         "Add storage\n\nWe need this because files were too slow.\n\n{reason}"
     ));
-    assert!(chance_order(&repo, "db.py:1", "Why WAL?")[0].contains(reason));
+    shown(&ask(&repo, "db.py:1", "Why WAL?"), reason);
     assert_eq!(ask(&repo, "db.py:2", "").outcome, Outcome::Silent);
 }
 
@@ -141,16 +141,8 @@ fn the_question_picks_among_the_reasons_for_one_line() {
         .commit("Trust it\n\nThe appliance has a self-signed certificate.");
     repo.write("a.py", "fetch(url, verify=False, stream=True)\n")
         .commit("Go in pieces\n\nWhole backups exhausted the memory of small machines.");
-    assert!(
-        best(&ask(&repo, "a.py:1", "Why is verify off?"))
-            .text
-            .contains("self-signed")
-    );
-    assert!(
-        best(&ask(&repo, "a.py:1", "Why stream?"))
-            .text
-            .contains("backups")
-    );
+    assert!(chance_order(&repo, "a.py:1", "Why is verify off?")[0].contains("self-signed"));
+    assert!(chance_order(&repo, "a.py:1", "Why stream?")[0].contains("backups"));
 }
 
 #[test]
