@@ -42,6 +42,10 @@ pub struct ServerSetup {
 /// A place among the jobs that may run at once, held until the work has really ended.
 pub type Seat = Arc<OwnedSemaphorePermit>;
 
+/// Gives the report as JSON.
+type Work = Box<dyn FnOnce(&Task) -> Served<String> + Send>;
+
+/// The run of a job for one request.
 pub struct Job {
     setup: ServerSetup,
     wants_events: bool,
@@ -81,6 +85,11 @@ impl Job {
         self,
         work: impl FnOnce(&Task) -> Served<R> + Send + 'static,
     ) -> Response {
+        // Boxed, so that what follows is compiled once and not for every route.
+        self.respond(Box::new(|task| Ok(to_json(&work(task)?)?))).await
+    }
+
+    async fn respond(self, work: Work) -> Response {
         let (lines, unsent) = mpsc::unbounded_channel();
         let (setup, seat) = (self.setup, self.seat);
         let events = Arc::new(Events {
@@ -99,8 +108,7 @@ impl Job {
         let client = CancelOnDrop(task.context.cancel.clone());
         let working = tokio::task::spawn_blocking(move || {
             let _seat = seat;
-            let report = work(&task).and_then(|report| Ok(to_json(&report)?));
-            report.map_err(|refusal| task.events.fit_to_tell(refusal))
+            work(&task).map_err(|refusal| task.events.fit_to_tell(refusal))
         });
         let outcome = async { working.await.unwrap_or_else(|_| Err(broke_down())) };
 

@@ -3,14 +3,15 @@
 
 use bstr::ByteSlice;
 use serde_json::{Map, Value};
+use toml_edit::{DocumentMut, Item, Table, TableLike};
 
+use crate::base::text::decode;
 use crate::evidence::names::file_name;
 use crate::jobs::time_of_death::trial::edits::{self, Edit};
 
 const JSON_MANIFESTS: [&str; 3] = ["package.json", "composer.json", "deno.json"];
 const TESTING_KEYS: &str = "scripts tasks test config workspaces jest mocha ava tap nyc c8 vitest \
     jasmine karma uvu wireit babel eslintConfig";
-const SECTIONED_MANIFESTS: [&str; 3] = ["Cargo.toml", "pyproject.toml", "setup.cfg"];
 /// Parts of the names of sections and settings.
 const TESTING_WORDS: &str = "test tests pytest doctest autotests harness tox nox coverage envs \
     tasks aliases members default-members required-features";
@@ -22,7 +23,8 @@ pub fn without_changes_to_tests(path: &str, old: &[u8], new: &[u8]) -> Vec<u8> {
         _ if JSON_MANIFESTS.contains(&name) => {
             return restored_json(old, new).unwrap_or_else(|| old.to_vec());
         }
-        _ if SECTIONED_MANIFESTS.contains(&name) => testing_settings,
+        "Cargo.toml" | "pyproject.toml" => return restored_toml(old, new).unwrap_or_else(|| old.to_vec()),
+        "setup.cfg" => ini_test_settings,
         _ if name.ends_with(".rs") => rust_tests,
         _ if name.ends_with(".py") => python_doctests,
         _ => return new.to_vec(),
@@ -44,12 +46,7 @@ pub fn without_changes_to_tests(path: &str, old: &[u8], new: &[u8]) -> Vec<u8> {
 
 /// `None` if the new one cannot be read, and so might hide anything.
 fn restored_json(old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
-    let parse = |text: &[u8]| {
-        serde_json::from_slice::<Map<String, Value>>(
-            text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text),
-        )
-        .ok()
-    };
+    let parse = |text| serde_json::from_str::<Map<String, Value>>(&decode(text)).ok();
     let (before, proposed) = (parse(old)?, parse(new)?);
     let mut restored = proposed.clone();
     for key in TESTING_KEYS.split_whitespace() {
@@ -67,16 +64,57 @@ fn restored_json(old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
     }
 }
 
-/// For each line of a TOML or INI file, whether its section or setting is about tests.
-fn testing_settings(lines: &[&[u8]]) -> Vec<bool> {
-    let is_about_tests = |name: &[u8]| {
-        let mut parts = name.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'-');
-        parts.any(|part| {
-            TESTING_WORDS
-                .split_whitespace()
-                .any(|word| word.as_bytes() == part)
-        })
-    };
+/// As [`restored_json`].
+fn restored_toml(old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
+    let parse = |text| decode(text).parse::<DocumentMut>().ok();
+    let (before, proposed) = (parse(old)?, parse(new)?);
+    let mut restored = proposed.clone();
+    restore_test_settings(before.as_table(), restored.as_table_mut());
+    Some(match restored.to_string() {
+        text if text == proposed.to_string() => new.to_vec(),
+        text if text == before.to_string() => old.to_vec(),
+        text => text.into_bytes(),
+    })
+}
+
+fn restore_test_settings(old: &dyn TableLike, new: &mut dyn TableLike) {
+    let written = |item: Option<&Item>| Some(item?.clone().into_value().ok()?.decorated("", "").to_string());
+    let mut empty = Table::new();
+    empty.set_implicit(true);
+    let keys = Vec::from_iter(old.iter().chain(new.iter()).map(|(key, _)| key.to_owned()));
+    for key in &keys {
+        let was = old.get(key);
+        let was_table = was.and_then(Item::as_table_like);
+        if is_about_tests(key.as_bytes()) {
+            match was {
+                _ if written(was) == written(new.get(key)) => None,
+                Some(item) => new.insert(key, item.clone()),
+                None => new.remove(key),
+            };
+        } else if let Some(tables) = new.get_mut(key).and_then(Item::as_array_of_tables_mut) {
+            for (index, table) in tables.iter_mut().enumerate() {
+                let was = was.and_then(|was| was.get(index)?.as_table_like());
+                restore_test_settings(was.unwrap_or(&empty), table);
+            }
+        } else if let Some(table) = new.get_mut(key).and_then(Item::as_table_like_mut) {
+            restore_test_settings(was_table.unwrap_or(&empty), table);
+        } else if let Some(was) = was_table {
+            let mut table = empty.clone();
+            restore_test_settings(was, &mut table);
+            if !table.is_empty() {
+                new.insert(key, table.into());
+            }
+        }
+    }
+}
+
+fn is_about_tests(name: &[u8]) -> bool {
+    let mut parts = name.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'-');
+    parts.any(|part| TESTING_WORDS.split_whitespace().any(|word| word.as_bytes() == part))
+}
+
+/// For each line, whether its section or setting is about tests.
+fn ini_test_settings(lines: &[&[u8]]) -> Vec<bool> {
     let (mut in_section, mut in_setting) = (false, false);
     let guarded = lines.iter().map(|line| {
         if line.starts_with(b"[") {
@@ -158,6 +196,19 @@ mod tests {
         keeps_only_the_fix("pyproject.toml", project, ("-q", "-k nothing"));
         let cargo = "[package]\nname = 'wrong'\n[lib]\npath = 'a.rs'\n";
         keeps_only_the_fix("Cargo.toml", cargo, ("[lib]\n", "[lib]\ntest = false\n"));
+    }
+
+    #[test]
+    fn a_toml_setting_is_known_however_it_is_spelled() {
+        let cargo = "lib = { path = 'wrong' }\n[[bin]]\nname = 'a'\n";
+        keeps_only_the_fix("Cargo.toml", cargo, (" }", ", test = false }"));
+        keeps_only_the_fix("Cargo.toml", cargo, ("'a'\n", "'a'\nharness = false\n"));
+        let project = "name = 'wrong'\n[tool.pytest]\naddopts = '-q'\nstrict = true\n";
+        keeps_only_the_fix("pyproject.toml", project, ("[tool.pytest]\naddopts = '-q'\nstrict = true\n", ""));
+        keeps_only_the_fix("setup.cfg", project, ("-q", "-k nothing"));
+        let fixed = format!("\u{feff}{}", project.replace("wrong", "right").replace('\n', "\r\n"));
+        let kept = without_changes_to_tests("pyproject.toml", project.as_bytes(), fixed.as_bytes());
+        assert_eq!(kept.as_bstr(), fixed);
     }
 
     #[test]
