@@ -7,10 +7,11 @@ use regex::Regex;
 
 const LAYERS: [&str; 5] = ["base", "outside", "evidence", "jobs", "front"];
 /// Each of these crates is named only under the paths beside it.
-const CONFINED: [(&str, &[&str]); 6] = [
+const CONFINED: [(&str, &[&str]); 7] = [
     ("git2", &["outside/git"]),
     ("ureq", &["outside"]),
     ("chardetng", &["base/text"]),
+    ("encoding_rs", &["base/text"]),
     ("axum", &["front/web"]),
     ("clap", &["front"]),
     ("tokio", &["front/web", "jobs/time_of_death"]),
@@ -106,10 +107,6 @@ fn imports_point_down_and_no_job_knows_another() {
 #[test]
 fn imports_form_no_circle() {
     let mut left = imports();
-    // The record reads a topic and its cues, which live with the ranking that reads the record.
-    left.entry("evidence/record".to_owned())
-        .or_default()
-        .remove("evidence/rank");
     // What imports nothing that is left can be in no circle.
     while let Some(part) = (left.iter())
         .find(|(_, targets)| !targets.iter().any(|target| left.contains_key(target)))

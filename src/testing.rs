@@ -9,9 +9,9 @@ use std::sync::{Arc, Mutex};
 use proptest::test_runner::{Config, RngSeed};
 pub use support::*;
 
-use crate::base::context::{Cancel, Context, Notices};
+use crate::base::context::{Context, Notices};
 use crate::base::env::Env;
-use crate::outside::git::{self, Repo};
+use crate::outside::git::Repo;
 
 /// For `#![proptest_config(seeded(200))]`: the same cases on every run.
 pub fn seeded(cases: u32) -> Config {
@@ -45,8 +45,6 @@ impl Notices for Heard {
     fn note(&self, message: &str) {
         self.0.lock().unwrap().push(message.to_owned());
     }
-
-    fn progress(&self, _: &str) {}
 }
 
 impl Sandbox {
@@ -55,14 +53,9 @@ impl Sandbox {
     }
 
     pub fn context(&self, cwd: &Path) -> (Context, Arc<Heard>) {
-        let (env, heard) = (self.env(cwd), Arc::new(Heard::default()));
-        let context = Context {
-            settings: git::read_settings(&env).unwrap(),
-            env,
-            notices: heard.clone(),
-            cancel: Cancel::default(),
-            use_cache: true,
-        };
+        let mut context = Context::new(self.vars(), cwd).unwrap();
+        let heard = Arc::new(Heard::default());
+        context.notices = heard.clone();
         (context, heard)
     }
 

@@ -8,11 +8,14 @@ use crate::base::env::Env;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::settings::Settings;
 
+/// What every job is given. It is cheap to clone, and may be shared between threads.
 #[derive(Clone)]
 pub struct Context {
-    pub env: Env,
-    pub settings: Settings,
+    pub(crate) env: Env,
+    pub(crate) settings: Settings,
+    /// Who hears the warnings and the progress. At first, nobody.
     pub notices: Arc<dyn Notices>,
+    /// Stops a job, from any thread.
     pub cancel: Cancel,
     /// False under `--no-cache`: neither read nor write anything in the cache.
     pub use_cache: bool,
@@ -21,19 +24,23 @@ pub struct Context {
 /// Messages that are not results. The terminal puts them on stderr; the console sends them
 /// to the page. The receiver neutralises control characters.
 pub trait Notices: Send + Sync {
-    fn warning(&self, message: &str);
-    fn hint(&self, message: &str);
+    fn warning(&self, _message: &str) {}
+    /// What to do about the last warning, or a way to do better.
+    fn hint(&self, _message: &str) {}
     /// A plain remark, such as "copied node_modules into the clone".
-    fn note(&self, message: &str);
+    fn note(&self, _message: &str) {}
     /// What is happening now. It replaces the last such message.
-    fn progress(&self, message: &str);
+    fn progress(&self, _message: &str) {}
 }
+
+impl Notices for () {}
 
 /// Set by Ctrl-C or a closed tab; long work polls it.
 #[derive(Debug, Clone, Default)]
 pub struct Cancel(Arc<AtomicBool>);
 
 impl Cancel {
+    /// The job then ends with [`ErrorKind::Interrupted`]. A search keeps its finished checks.
     pub fn cancel(&self) {
         self.0.store(true, Ordering::SeqCst);
     }
@@ -47,7 +54,7 @@ impl Cancel {
         self.0.load(Ordering::SeqCst)
     }
 
-    pub fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         if self.is_cancelled() {
             return Err(Error::new(ErrorKind::Interrupted, "interrupted"));
         }

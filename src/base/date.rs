@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Ordered by the moment; serialised as RFC 3339.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Moment", type = "string"))]
 pub struct Date {
     seconds: i64,
     offset_minutes: i32,
@@ -16,7 +17,7 @@ pub struct Date {
 
 impl Date {
     /// Real histories hold absurd dates, so values are clamped to what RFC 3339 can write.
-    pub fn new(seconds: i64, offset_minutes: i32) -> Self {
+    pub(crate) fn new(seconds: i64, offset_minutes: i32) -> Self {
         const YEAR_1: i64 = -62_135_510_400;
         const YEAR_9999: i64 = 253_370_764_800;
         let is_real = (-1439..=1439).contains(&offset_minutes);
@@ -27,7 +28,7 @@ impl Date {
     }
 
     /// Reads git's raw form, `1700000000 -0700`.
-    pub fn from_raw(text: &str) -> Option<Self> {
+    pub(crate) fn from_raw(text: &str) -> Option<Self> {
         let mut fields = text.split_whitespace();
         let seconds = fields.next()?.parse().ok()?;
         let offset = fields.next().and_then(|zone| zone.parse::<i32>().ok());
@@ -36,7 +37,7 @@ impl Date {
     }
 
     /// A moment with no recorded offset, such as a file's, on this machine's clock.
-    pub fn local(moment: Timestamp) -> Self {
+    pub(crate) fn local(moment: Timestamp) -> Self {
         let offset = TimeZone::system().to_offset(moment);
         Self::new(moment.as_second(), offset.seconds() / 60)
     }
@@ -46,7 +47,7 @@ impl Date {
         self.seconds
     }
 
-    pub fn zoned(self) -> ZonedDateTime {
+    pub(crate) fn zoned(self) -> ZonedDateTime {
         let offset = Offset::from_seconds(self.offset_minutes * 60).unwrap_or(Offset::UTC);
         let moment = Timestamp::from_second(self.seconds).unwrap_or(Timestamp::UNIX_EPOCH);
         moment.to_zoned_datetime(TimeZone::fixed(offset))

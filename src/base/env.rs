@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::base::error::{Error, IoContext, Result};
+use crate::base::error::{Error, Result};
 use crate::base::platform;
 
 #[derive(Debug, Clone)]
@@ -18,11 +18,6 @@ pub struct Env {
 }
 
 impl Env {
-    pub fn from_process() -> Result<Self> {
-        let cwd = std::env::current_dir().cannot("read the current folder", ".")?;
-        Self::new(std::env::vars_os(), cwd)
-    }
-
     pub fn new(vars: impl IntoIterator<Item = (OsString, OsString)>, cwd: PathBuf) -> Result<Self> {
         let vars = vars
             .into_iter()

@@ -8,6 +8,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What callers may branch on. The wording lives with the code that fails.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ErrorKind {
     /// An argument, setting or file that the user gave makes no sense.
     Usage,
@@ -31,6 +32,7 @@ pub enum ErrorKind {
 
 /// Worded as git words its errors: lower case, no full stop, the subject in single quotes.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
@@ -46,7 +48,7 @@ impl Display for Error {
 impl std::error::Error for Error {}
 
 impl Error {
-    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self {
             kind,
             message: message.into(),
@@ -54,24 +56,24 @@ impl Error {
         }
     }
 
-    pub fn usage(message: impl Into<String>) -> Self {
+    pub(crate) fn usage(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Usage, message)
     }
 
     /// `action` completes "cannot …", as in `Error::io("read", path, &cause)`.
-    pub fn io(action: impl Display, path: &Path, cause: &io::Error) -> Self {
+    pub(crate) fn io(action: impl Display, path: &Path, cause: &io::Error) -> Self {
         Self::system(format!("{action} '{}'", path.display()), cause)
     }
 
     /// The same where there is no path, as in `Error::system("start a thread", &cause)`.
-    pub fn system(action: impl Display, cause: &io::Error) -> Self {
+    pub(crate) fn system(action: impl Display, cause: &io::Error) -> Self {
         let message = format!("cannot {action}: {}", describe_io(cause));
         Self::new(ErrorKind::Io, message)
     }
 
     /// Adds a next step.
     #[must_use]
-    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+    pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hints.push(hint.into());
         self
     }

@@ -4,6 +4,8 @@ use serde::Serialize;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "AnswerOutcome"))]
 pub enum Outcome {
     Answered,
     /// Nothing was found, and everything was read.
@@ -14,7 +16,7 @@ pub enum Outcome {
 
 impl Outcome {
     /// Silence is claimed only when the whole record was read.
-    pub fn of<T>(is_answered: bool, unread: &[T]) -> Self {
+    pub(crate) fn of<T>(is_answered: bool, unread: &[T]) -> Self {
         match (is_answered, unread) {
             (true, _) => Self::Answered,
             (false, []) => Self::Silent,

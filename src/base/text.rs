@@ -15,10 +15,14 @@ const LINES_TO_GUESS_FROM: usize = 200;
 pub fn decode_file(bytes: &[u8]) -> Option<Cow<'_, str>> {
     let has_nul = |bytes: &[u8]| bytes[..bytes.len().min(BINARY_PROBE)].contains(&0);
     // UTF-16 is full of NULs until it is decoded.
-    let may_be_text = !has_nul(bytes) || Encoding::for_bom(bytes).is_some();
+    let may_be_text = !has_nul(bytes) || has_byte_order_mark(bytes);
     may_be_text
         .then(|| decode(bytes))
         .filter(|text| !has_nul(text.as_bytes()))
+}
+
+pub fn has_byte_order_mark(bytes: &[u8]) -> bool {
+    Encoding::for_bom(bytes).is_some()
 }
 
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {

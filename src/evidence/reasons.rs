@@ -20,6 +20,8 @@ use crate::outside::git::{Oid, Repo};
 
 /// Who wrote some words, when and where.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Credit {
     pub source: Source,
     /// Words from a forge have a `url` instead.
@@ -38,7 +40,7 @@ pub struct Credit {
 
 impl Credit {
     /// Where to look the words up: a short commit id, or an address.
-    pub fn reference(&self) -> String {
+    pub(crate) fn reference(&self) -> String {
         let commit = self.commit.map(|commit| commit.short());
         commit.or_else(|| self.url.clone()).unwrap_or_default()
     }
@@ -46,6 +48,8 @@ impl Credit {
 
 /// Git's own words, redacted. Saved cases keep these, so a field may be added but never renamed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Reason {
     pub text: String,
     #[serde(flatten)]

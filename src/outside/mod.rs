@@ -1,5 +1,6 @@
 //! The only doors to other programs and servers.
 
+mod context;
 pub mod forge;
 pub mod git;
 pub mod http;

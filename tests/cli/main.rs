@@ -14,6 +14,7 @@ mod messy_input;
 mod model;
 mod notes;
 mod pamyo;
+mod parity;
 mod postmortem;
 mod real_ollama;
 mod review;

@@ -92,6 +92,23 @@ fn a_reason_and_a_todo_are_found_however_the_file_is_saved_or_named() {
 }
 
 #[test]
+fn a_file_in_gb18030_is_read_and_one_that_mixes_encodings_is_named() {
+    let reason = "网关会连续丢弃六次请求，所以必须重试七次。";
+    let code = format!("import os\n# {reason}\nRETRIES = 7\n");
+    let repo = Sandbox::new().repo("shop");
+    repo.write("whole.py", encoding_rs::GB18030.encode(&code).0)
+        .write("mixed.py", [code.as_bytes(), b"# caf\xe9\n"].concat())
+        .commit("Start");
+    let whole = repo.run(&["pamyo", "whole.py:3"]).prints(reason);
+    assert!(!whole.stderr.contains("encoding"), "{whole:?}");
+    let cause = "another encoding";
+    repo.run(&["pamyo", "mixed.py:3"])
+        .prints(reason)
+        .complains(cause);
+    repo.run(&["seance", "record"]).prints(cause);
+}
+
+#[test]
 fn the_fatal_hunk_shows_only_what_changed_however_the_file_is_saved_or_named() {
     let repo = shop(&FILES);
     for name in ["utf16.py", "latin1.py", "[ab]*.py", "-notes.py", DECOMPOSED] {
@@ -126,8 +143,7 @@ fn a_patch_that_an_editor_saved_again_still_fixes() {
     let repo = shop(&FILES);
     for (name, save) in [
         ("crlf.py", crlf as Saver),
-        ("latin1.py", plain),
-        ("latin1.py", utf_16),
+        ("latin1.py", latin_1),
         ("utf16.py", trimmed),
         ("utf16.py", crlf),
         ("주문.py", with_bom),

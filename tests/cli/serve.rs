@@ -10,13 +10,13 @@ use serde_json::{Value, json};
 use crate::run::binaries;
 use crate::support::{Sandbox, Script, ScriptedServer, TestRepo, snapshot};
 
-struct Console {
+pub struct Console {
     process: Child,
     host: String,
     token: String,
 }
 
-struct Reply {
+pub struct Reply {
     status: u16,
     head: String,
     body: String,
@@ -45,7 +45,7 @@ impl Console {
         }
     }
 
-    fn over_yard(sandbox: &Sandbox) -> Self {
+    pub fn over_yard(sandbox: &Sandbox) -> Self {
         Self::start(sandbox, &["yard", "--no-open"])
     }
 
@@ -87,11 +87,11 @@ impl Console {
         }
     }
 
-    fn get(&self, route: &str) -> Reply {
+    pub fn get(&self, route: &str) -> Reply {
         self.call(&format!("GET /api/{route}"), &[], "")
     }
 
-    fn post(&self, route: &str, body: &Value) -> Reply {
+    pub fn post(&self, route: &str, body: &Value) -> Reply {
         self.call(&format!("POST /api/{route}"), &[], &body.to_string())
     }
 }
@@ -105,51 +105,18 @@ impl Drop for Console {
 
 impl Reply {
     #[track_caller]
-    fn json(&self) -> Value {
+    pub fn json(&self) -> Value {
         assert_eq!(self.status, 200, "{}", self.body);
         serde_json::from_str(&self.body).unwrap()
     }
 }
 
-fn project(sandbox: &Sandbox, name: &str) -> TestRepo {
+pub fn project(sandbox: &Sandbox, name: &str) -> TestRepo {
     let repo = sandbox.repo(name);
     repo.write("app.py", "RETRIES = 3\n").commit("Begin");
     repo.write("app.py", "RETRIES = 7\n")
         .commit("Retry more\n\nRaise RETRIES to 7 because the gateway drops six calls in a row.");
     repo
-}
-
-#[test]
-fn the_api_gives_the_objects_that_json_prints_and_changes_nothing() {
-    let sandbox = Sandbox::new();
-    let repo = project(&sandbox, "yard/app");
-    let before = snapshot(&repo.path);
-    let console = Console::over_yard(&sandbox);
-    let printed = |args: &[&str]| repo.run(&[args, &["--json"]].concat()).exits(0).json();
-    let yard = sandbox.path("yard");
-    assert_eq!(
-        console.get("graveyard").json(),
-        printed(&["seance", "graveyard", yard.to_str().unwrap()])
-    );
-    assert_eq!(
-        console.get("record?repo=app").json(),
-        printed(&["seance", "record"])
-    );
-    let asked = json!({"repo": "app", "question": "Where was I?"});
-    assert_eq!(
-        console.post("ask", &asked).json(),
-        printed(&["seance", "ask", "Where was I?"])
-    );
-    let line = json!({"repo": "app", "path": "app.py", "line": 1});
-    assert_eq!(
-        console.post("why", &line).json(),
-        printed(&["pamyo", "app.py:1"])
-    );
-    assert_eq!(
-        console.get("cases?repo=app").json(),
-        printed(&["time-of-death", "list"])
-    );
-    assert!(before == snapshot(&repo.path));
 }
 
 #[test]

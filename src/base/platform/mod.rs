@@ -1,17 +1,17 @@
 //! Everything that differs between Linux, macOS and Windows.
 
 mod browser;
-#[cfg(feature = "temporal")]
-mod dismissal;
 mod folders;
+#[cfg(feature = "temporal")]
+mod hang_up;
 mod paths;
 mod process;
 mod shell;
 
 pub use browser::*;
-#[cfg(feature = "temporal")]
-pub use dismissal::*;
 pub use folders::*;
+#[cfg(feature = "temporal")]
+pub use hang_up::*;
 pub use paths::*;
 pub use process::*;
 pub use shell::*;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::{MARKER, margin, secret_spans};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(type = "string"))]
 pub struct Redacted {
     text: String,
     hidden: usize,
@@ -57,12 +58,12 @@ impl Redacted {
         self.text
     }
 
-    pub fn push(&mut self, part: impl Part) {
+    pub(crate) fn push(&mut self, part: impl Part) {
         part.append_to(self);
     }
 
     /// Puts one part in place of each `{}`. Other braces are plain text.
-    pub fn format(template: &'static str, parts: &[&dyn Part]) -> Self {
+    pub(crate) fn format(template: &'static str, parts: &[&dyn Part]) -> Self {
         debug_assert_eq!(template.matches("{}").count(), parts.len(), "{template}");
         let mut whole = Self::default();
         let mut parts = parts.iter();
@@ -75,7 +76,10 @@ impl Redacted {
         whole
     }
 
-    pub fn join(parts: impl IntoIterator<Item = impl Part>, separator: &'static str) -> Self {
+    pub(crate) fn join(
+        parts: impl IntoIterator<Item = impl Part>,
+        separator: &'static str,
+    ) -> Self {
         let mut whole = Self::default();
         for (index, part) in parts.into_iter().enumerate() {
             if index > 0 {
@@ -88,7 +92,7 @@ impl Redacted {
 
     /// The bytes in `range`, narrowed to whole characters that exist.
     #[must_use]
-    pub fn slice(&self, range: Range<usize>) -> Self {
+    pub(crate) fn slice(&self, range: Range<usize>) -> Self {
         let end = self.text.floor_char_boundary(range.end);
         let start = self.text.ceil_char_boundary(range.start.min(end));
         let text = &self.text[start..end];
@@ -99,7 +103,7 @@ impl Redacted {
     }
 
     #[must_use]
-    pub fn head(&self, max_bytes: usize) -> Self {
+    pub(crate) fn head(&self, max_bytes: usize) -> Self {
         self.slice(0..max_bytes)
     }
 }

@@ -38,6 +38,8 @@ pub const MOST_STEPS: usize = 200;
 /// What a commit did to the thing asked about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Change {
     Introduced,
     /// Also a line that was put back.
@@ -48,7 +50,7 @@ pub enum Change {
 }
 
 impl Change {
-    pub fn label(self) -> &'static str {
+    pub(crate) fn label(self) -> &'static str {
         match self {
             Self::Introduced => "introduced",
             Self::Changed => "changed",

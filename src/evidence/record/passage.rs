@@ -14,6 +14,8 @@ use crate::outside::git::Oid;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Source {
     Message,
     /// The message of the merge that landed a commit.
@@ -37,7 +39,7 @@ pub enum Source {
 
 impl Source {
     /// Whether such words are about a change, and stand in no file.
-    pub fn is_message(self) -> bool {
+    pub(crate) fn is_message(self) -> bool {
         self.is_forge()
             || matches!(
                 self,
@@ -45,14 +47,14 @@ impl Source {
             )
     }
 
-    pub fn is_forge(self) -> bool {
+    pub(crate) fn is_forge(self) -> bool {
         matches!(
             self,
             Self::PullRequest | Self::Issue | Self::Review | Self::Discussion
         )
     }
 
-    pub fn label(self) -> &'static str {
+    pub(crate) fn label(self) -> &'static str {
         match self {
             Self::Message => "message",
             Self::Merge => "merge",

@@ -18,6 +18,7 @@ pub use kinds::looks_like_code;
 pub use thin::is_thin;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Form {
     /// A commit message, whose first line is its subject.
     Message,

@@ -6,11 +6,9 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use super::CommonFlags;
-use crate::base::context::{Cancel, Context};
-use crate::base::env::Env;
+use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::front::render::{Screen, StatusLine, Terminal, to_json};
-use crate::outside::git;
 
 /// The arguments of one of the three commands.
 pub trait Command: clap::Parser {
@@ -53,16 +51,9 @@ pub struct Invocation {
 
 impl Invocation {
     fn new(name: &str, flags: CommonFlags) -> Result<Self> {
-        let env = Env::from_process()?;
-        let settings = git::read_settings(&env)?;
-        let terminal = Terminal::new(name, flags.colour, &env, &settings);
-        let context = Context {
-            env,
-            settings,
-            notices: terminal.status_line(),
-            cancel: Cancel::default(),
-            use_cache: !flags.no_cache,
-        };
+        let mut context = Context::from_process()?;
+        let terminal = Terminal::new(name, flags.colour, &context.env, &context.settings);
+        (context.notices, context.use_cache) = (terminal.status_line(), !flags.no_cache);
         Ok(Self {
             context,
             terminal,

@@ -86,7 +86,8 @@ impl Job {
         work: impl FnOnce(&Task) -> Served<R> + Send + 'static,
     ) -> Response {
         // Boxed, so that what follows is compiled once and not for every route.
-        self.respond(Box::new(|task| Ok(to_json(&work(task)?)?))).await
+        self.respond(Box::new(|task| Ok(to_json(&work(task)?)?)))
+            .await
     }
 
     async fn respond(self, work: Work) -> Response {

@@ -11,6 +11,8 @@ mod guard;
 mod input;
 mod job;
 mod linker;
+#[cfg(test)]
+mod page_types;
 mod recent;
 mod recording;
 mod refusal;

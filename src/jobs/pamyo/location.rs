@@ -46,7 +46,7 @@ impl Location {
 
     /// Reads a location as it is typed in a shell. Where it can be read in several ways, the one
     /// that names a file in the current folder wins.
-    pub fn typed(text: &OsStr, env: &Env) -> Result<Self> {
+    pub(crate) fn typed(text: &OsStr, env: &Env) -> Result<Self> {
         let text = platform::path_to_git(text.as_ref());
         let likely = readings(text.trim_end());
         let whole = Self::new(platform::path_from_git(&text), Part::Whole);

@@ -66,6 +66,12 @@ impl<'a> Inquiry<'a> {
         pick::prepare();
         let mut gatherer = Gatherer::new(context, repo);
         let subject = subject::find(&mut gatherer, request)?;
+        if subject.seen.text.contains(char::REPLACEMENT_CHARACTER) {
+            let path = &subject.seen.path;
+            let problem = format!("'{path}' has characters that show as �");
+            let cause = "a file that mixes UTF-8 with another encoding loses the other's";
+            context.notices.warning(&format!("{problem}: {cause}"));
+        }
         let (question, about, lines) = (&request.question, subject.about, subject.lines);
         let asked = if about.is_file() { 0 } else { lines.len() };
         let code = trail::shown_lines(&subject.seen, lines.start, asked.min(MOST_LINES_SHOWN));

@@ -11,11 +11,13 @@ use crate::outside::git::Oid;
 use crate::outside::model::{Reply, Speaker};
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "LineAnswer"))]
 pub struct Answer {
     pub about: About,
     pub path: String,
     /// The folder of the submodule that the path lies in. Commits and other paths are then its own.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub submodule: Option<String>,
     pub line: usize,
     pub end_line: usize,
@@ -35,7 +37,7 @@ pub struct Answer {
     /// In the order shown.
     pub leads: Vec<Lead>,
     /// What the built-in engine found, when none of a model's quotes survived.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub built_in: Vec<Quote>,
     /// Newest first.
     pub history: Vec<HistoryStep>,
@@ -49,7 +51,7 @@ pub struct Answer {
     pub next: Option<NextStep>,
     /// `None` when the quotes were the user's own.
     pub speaker: Option<Speaker>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exchange: Option<Exchange>,
     pub secrets_hidden: usize,
 }
@@ -57,6 +59,7 @@ pub struct Answer {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum About {
     Lines,
     File,
@@ -66,13 +69,15 @@ pub enum About {
 }
 
 impl About {
-    pub fn is_file(self) -> bool {
+    pub(crate) fn is_file(self) -> bool {
         matches!(self, Self::File | Self::RemovedFile)
     }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Uncommitted {
     /// The answer is about the committed line that this one replaces.
     Edited {
@@ -82,6 +87,8 @@ pub enum Uncommitted {
 }
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Quote {
     /// Git's own text, unless the quote was struck.
     pub text: String,
@@ -90,17 +97,20 @@ pub struct Quote {
     pub reason: Option<&'static str>,
     /// Absent for a struck quote, which nobody wrote.
     #[serde(flatten)]
+    #[cfg_attr(test, ts(skip))]
     pub credit: Option<Credit>,
     /// It was offered as coming from some other source.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub corrected: bool,
     /// For a struck quote, the real sentence that is most like it.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub nearest: Option<NearestSentence>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Verdict {
     Kept,
     Struck,
@@ -109,6 +119,8 @@ pub enum Verdict {
 
 /// The record's own words, offered as context and not vouched for as the reason.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Lead {
     pub text: String,
     /// Where it comes from, such as "Comment above" or "Written in 4be1c07".
@@ -124,6 +136,8 @@ pub struct Lead {
 }
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct NearestSentence {
     pub text: String,
     pub diff: Vec<WordChange>,
@@ -132,6 +146,8 @@ pub struct NearestSentence {
 }
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct HistoryStep {
     pub commit: Oid,
     /// Where the line stood after the commit.
@@ -148,12 +164,16 @@ pub struct HistoryStep {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Unread {
     pub cause: String,
     pub remedy: String,
 }
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct NextStep {
     /// Such as "3 commit messages".
     pub searched: Vec<String>,
@@ -164,6 +184,8 @@ pub struct NextStep {
 }
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Witness {
     pub name: String,
     pub email: String,
@@ -173,6 +195,8 @@ pub struct Witness {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Ticket {
     /// As the record writes it, such as `#123`.
     pub id: String,
@@ -182,6 +206,8 @@ pub struct Ticket {
 
 /// What a model was asked, and exactly what it replied.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Exchange {
     /// An estimate that leans high; each reply has the server's own count.
     pub prompt_tokens: usize,

@@ -16,7 +16,7 @@ pub mod phrases;
 mod record;
 pub mod report;
 mod risk;
-pub mod search;
+pub(crate) mod search;
 mod secrets;
 pub mod sources;
 mod successor;

@@ -13,6 +13,8 @@ pub use crate::outside::git::{FileStatus, Operation};
 
 /// Every repository under some folders.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Graveyard {
     pub roots: Vec<String>,
     pub dead_after_days: u32,
@@ -25,6 +27,8 @@ pub struct Graveyard {
 
 /// One repository at a glance. The living have one too.
 #[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Tombstone {
     #[serde(serialize_with = "lossy_path")]
     pub path: PathBuf,
@@ -65,6 +69,8 @@ pub struct Tombstone {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "GraveStatus"))]
 pub enum Status {
     Alive,
     Dead,
@@ -76,6 +82,8 @@ pub enum Status {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Owner {
     You,
     /// A clone of somebody else's project.
@@ -86,6 +94,8 @@ pub enum Owner {
 }
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct SignOfLife {
     pub kind: SignKind,
     pub date: Date,
@@ -95,6 +105,8 @@ pub struct SignOfLife {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum SignKind {
     Commit,
     Stash,
@@ -105,6 +117,8 @@ pub enum SignKind {
 
 /// The project that the same author began soonest after this one fell silent.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Successor {
     pub name: String,
     #[serde(serialize_with = "lossy_path")]
@@ -117,10 +131,8 @@ pub struct Successor {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[expect(
-    clippy::enum_variant_names,
-    reason = "`at_risk` is its name in the JSON"
-)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Risk {
     None,
     AtRisk,
@@ -130,6 +142,8 @@ pub enum Risk {
 
 /// One kind of thing that would be lost with this disk.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct OnlyHere {
     pub kind: OnlyHereKind,
     /// "3 unpushed commits", "no remote".
@@ -144,6 +158,8 @@ pub struct OnlyHere {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum OnlyHereKind {
     NoRemote,
     RemoteGone,
@@ -160,6 +176,8 @@ pub enum OnlyHereKind {
 /// Written in JSON as its phrase, such as "abandoned mid-thought".
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "&'static str", try_from = "String")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CauseOfDeath", type = "string"))]
 pub enum Cause {
     Stillborn,
     AbandonedMidThought,
@@ -174,7 +192,7 @@ pub enum Cause {
 }
 
 impl Cause {
-    pub const ALL: [Self; 10] = [
+    pub(crate) const ALL: [Self; 10] = [
         Self::Stillborn,
         Self::AbandonedMidThought,
         Self::FinishedThenForgotten,
@@ -228,6 +246,8 @@ impl TryFrom<String> for Cause {
 
 /// One rule-found sign of how a project ended.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Omen {
     pub kind: OmenKind,
     /// A phrase that holds its own evidence: `its last words were "wip"`.
@@ -238,6 +258,8 @@ pub struct Omen {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum OmenKind {
     UnfinishedWords,
     UnfinishedOperation,
@@ -259,6 +281,8 @@ pub enum OmenKind {
 
 /// Everything about one repository: a death record, or for the living a briefing.
 #[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "GraveRecord"))]
 pub struct RepoRecord {
     #[serde(flatten)]
     pub grave: Tombstone,
@@ -289,13 +313,15 @@ pub struct RepoRecord {
     pub unread: Vec<String>,
     pub secrets_hidden: usize,
     #[serde(skip)]
-    pub readme: Option<Readme>,
+    pub(crate) readme: Option<Readme>,
     /// Changes whenever a branch, a stash or the content of an uncommitted file does.
     #[serde(skip)]
-    pub fingerprint: String,
+    pub(crate) fingerprint: String,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Counts {
     pub commits: usize,
     pub authors: usize,
@@ -308,6 +334,8 @@ pub struct Counts {
 }
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct CommitLine {
     pub commit: String,
     pub date: Date,
@@ -317,6 +345,8 @@ pub struct CommitLine {
 
 /// A file that differs from the last commit, on disk or in a stash.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct FileChange {
     pub path: String,
     pub change: FileStatus,
@@ -331,6 +361,8 @@ pub struct FileChange {
 }
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Stash {
     /// `stash@{0}`
     pub name: String,
@@ -343,6 +375,8 @@ pub struct Stash {
 
 /// A branch whose work never reached the default branch.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Branch {
     pub name: String,
     pub commit: String,
@@ -353,6 +387,8 @@ pub struct Branch {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Todo {
     pub path: String,
     pub line: usize,
@@ -363,6 +399,8 @@ pub struct Todo {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum TodoKind {
     Todo,
     Fixme,
@@ -371,6 +409,8 @@ pub enum TodoKind {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Beat {
     pub start: Date,
     pub commits: usize,

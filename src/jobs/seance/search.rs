@@ -26,6 +26,7 @@ const COMMIT_WEIGHT: f64 = 0.85;
 const LONGEST_LINE: usize = 200;
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct Search {
     /// What was searched for, once the rest of the question was taken away.
     pub words: String,
@@ -40,6 +41,7 @@ pub struct Search {
 }
 
 #[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
 pub struct SearchHit {
     pub name: String,
     /// The repository's folder.
@@ -55,6 +57,7 @@ pub struct SearchHit {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum HitKind {
     #[default]
     Commit,

@@ -64,7 +64,7 @@ pub fn find(ending: &Death, births: &[Birth]) -> Option<Successor> {
 }
 
 impl Successor {
-    pub fn omen(&self) -> Omen {
+    pub(crate) fn omen(&self) -> Omen {
         let how_soon = match usize::try_from(self.days_after) {
             Ok(0) | Err(_) => "within a day of".to_owned(),
             Ok(days) => format!("{} after", count(days, "day")),

@@ -37,6 +37,7 @@ pub enum Event<'a> {
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Progress {
     pub testing: Vec<Testing>,
     /// Finished so far.
@@ -49,6 +50,7 @@ pub struct Progress {
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Testing {
     pub commit: Oid,
     pub subject: String,

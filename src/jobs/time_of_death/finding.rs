@@ -9,6 +9,8 @@ use crate::outside::git::Oid;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum SearchVerdict {
     Confirmed,
     Inconclusive,
@@ -17,6 +19,8 @@ pub enum SearchVerdict {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Finding {
     pub verdict: SearchVerdict,
     pub reason: Option<Reason>,
@@ -42,7 +46,7 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn new(conclusion: &Conclusion, investigation: &Investigation, case: &Case) -> Self {
+    pub(crate) fn new(conclusion: &Conclusion, investigation: &Investigation, case: &Case) -> Self {
         let Investigation { ids, search, .. } = investigation;
         let mut finding = Self::unfinished(investigation, case);
         (finding.reason, finding.suspects) = (None, Vec::new());
@@ -83,7 +87,7 @@ impl Finding {
     }
 
     /// Where things stand in a search that has not ended.
-    pub fn unfinished(investigation: &Investigation, case: &Case) -> Self {
+    pub(crate) fn unfinished(investigation: &Investigation, case: &Case) -> Self {
         let ends = [case.header.bad.commit, case.header.good.commit];
         let mut failures = ends
             .into_iter()
@@ -105,7 +109,7 @@ impl Finding {
     }
 
     /// Whether more checks could change it.
-    pub fn is_resumable(&self) -> bool {
+    pub(crate) fn is_resumable(&self) -> bool {
         let ran_out = [Reason::MaxChecks, Reason::TooFlaky, Reason::Unfinished];
         self.verdict == SearchVerdict::Ready
             || self.reason.is_some_and(|why| ran_out.contains(&why))

@@ -8,12 +8,12 @@
 //! [`Report`] can be made at any moment.
 
 mod advice;
-pub mod autopsy;
+pub(crate) mod autopsy;
 pub mod case;
 pub mod cause;
 mod diagnosis;
 mod driver;
-mod event;
+pub mod event;
 pub mod finding;
 mod history;
 mod investigate;
@@ -23,13 +23,13 @@ pub mod postmortem;
 pub mod receipt;
 pub mod recipe;
 mod remote;
-pub mod replay;
+pub(crate) mod replay;
 pub mod report;
 mod request;
 mod runner;
 mod same_failure;
-mod saved;
-pub mod search;
+pub mod saved;
+pub(crate) mod search;
 #[cfg(feature = "temporal")]
 mod temporal;
 #[cfg(test)]

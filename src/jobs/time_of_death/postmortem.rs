@@ -9,6 +9,8 @@ use super::replay::{self, Replay};
 use crate::base::error::Result;
 
 #[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Postmortem {
     /// The fatal ones.
     pub hunks: Vec<Hunk>,
@@ -22,7 +24,7 @@ pub struct Postmortem {
 }
 
 impl Postmortem {
-    pub fn of(case: &Case) -> Result<Self> {
+    pub(crate) fn of(case: &Case) -> Result<Self> {
         let (hunks, cause) = cause::saved(case)?
             .map(|found| (found.hunks, found.cause))
             .unzip();
@@ -36,7 +38,7 @@ impl Postmortem {
     }
 
     /// Beyond those in the receipts.
-    pub fn secrets_hidden(&self) -> usize {
+    pub(crate) fn secrets_hidden(&self) -> usize {
         let in_hunks = self.hunks.iter().map(|hunk| hunk.secrets_hidden);
         in_hunks.fold(0, usize::saturating_add)
     }

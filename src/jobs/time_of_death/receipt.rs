@@ -17,6 +17,8 @@ pub struct Job {
 
 /// The facts of a run, before they are judged.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Execution {
     pub ending: Ending,
     /// `None` if it never started, or a signal ended it.
@@ -42,6 +44,8 @@ pub struct Execution {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Ending {
     /// By itself, or by a signal that was not ours.
     #[default]
@@ -56,6 +60,8 @@ pub enum Ending {
 /// Why a run says nothing about its commit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum WhyUntestable {
     /// It exited with 125.
     Skipped,
@@ -68,7 +74,7 @@ pub enum WhyUntestable {
 }
 
 impl WhyUntestable {
-    pub fn phrase(self) -> &'static str {
+    pub(crate) fn phrase(self) -> &'static str {
         match self {
             Self::Skipped => "exits with 125",
             Self::TimedOut => "times out",
@@ -81,6 +87,8 @@ impl WhyUntestable {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Receipt {
     pub commit: Oid,
     pub phase: Phase,
@@ -103,18 +111,18 @@ pub struct Receipt {
 
 impl Receipt {
     /// Whether it belongs to the search for the commit, rather than to narrowing or a replay.
-    pub fn is_of_search(&self) -> bool {
+    pub(crate) fn is_of_search(&self) -> bool {
         matches!(self.phase, Phase::Ends | Phase::Search | Phase::Confirm)
     }
 }
 
 impl Execution {
-    pub fn duration(&self) -> Duration {
+    pub(crate) fn duration(&self) -> Duration {
         Duration::from_millis(self.duration_ms)
     }
 
     /// The last lines that hold anything.
-    pub fn last_lines(&self, count: usize) -> Vec<&str> {
+    pub(crate) fn last_lines(&self, count: usize) -> Vec<&str> {
         let lines = self.output.lines().rev().map(str::trim_end);
         let mut lines: Vec<&str> = lines.filter(|l| !l.is_empty()).take(count).collect();
         lines.reverse();

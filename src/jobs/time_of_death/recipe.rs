@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 /// Every path is relative to the top of the repository, with forward slashes.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Recipe {
     /// Empty when there is a script.
     pub command: Vec<String>,
@@ -25,6 +27,8 @@ pub struct Recipe {
 
 /// The snapshot made by `--check`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Script {
     /// As the user named it.
     pub name: String,
@@ -35,27 +39,29 @@ pub struct Script {
 
 /// A file or folder that replaces each revision's own.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Carried {
     pub path: String,
     pub sha256: String,
 }
 
 impl Script {
-    pub fn snapshot(&self, snapshots: &Path) -> PathBuf {
+    pub(crate) fn snapshot(&self, snapshots: &Path) -> PathBuf {
         let name = Path::new(&self.name).file_name().unwrap_or_default();
         snapshots.join("check").join(name)
     }
 }
 
 impl Carried {
-    pub fn snapshot(&self, snapshots: &Path) -> PathBuf {
+    pub(crate) fn snapshot(&self, snapshots: &Path) -> PathBuf {
         snapshots.join("carry").join(&self.path)
     }
 }
 
 impl Recipe {
     /// The check as the user would type it. It is not redacted.
-    pub fn check_in_words(&self) -> String {
+    pub(crate) fn check_in_words(&self) -> String {
         match &self.script {
             Some(script) => script.name.clone(),
             None => shell_words::join(&self.command),
@@ -63,7 +69,7 @@ impl Recipe {
     }
 
     /// Whether today's version of this path is put into every revision.
-    pub fn carries(&self, path: &Path) -> bool {
+    pub(crate) fn carries(&self, path: &Path) -> bool {
         let script = self.script.iter().filter_map(|s| s.path.as_ref());
         let mut carried = self.carried.iter().map(|c| &c.path).chain(script);
         carried.any(|carried| path.starts_with(carried))

@@ -21,6 +21,7 @@ use crate::outside::git::Oid;
 /// All of its text is redacted.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CaseReport"))]
 pub struct Report {
     pub case: String,
     pub state: State,
@@ -61,6 +62,8 @@ pub struct Report {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum State {
     Running,
     /// Interrupted or killed before there was a finding.
@@ -69,6 +72,8 @@ pub enum State {
 }
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Tested {
     #[serde(flatten)]
     pub summary: CommitSummary,
@@ -79,6 +84,8 @@ pub struct Tested {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Mark {
     pub state: MarkState,
     /// `None` for a run of untested commits whose subjects were not saved.
@@ -90,6 +97,8 @@ pub struct Mark {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum MarkState {
     Untested,
     Good,
@@ -177,14 +186,14 @@ impl Report {
     }
 
     /// Whether the exit status is 0.
-    pub fn is_answered(&self) -> bool {
+    pub(crate) fn is_answered(&self) -> bool {
         matches!(
             self.finding.verdict,
             SearchVerdict::Confirmed | SearchVerdict::Ready
         )
     }
 
-    pub fn runs(&self, commit: Oid) -> Counts {
+    pub(crate) fn runs(&self, commit: Oid) -> Counts {
         self.commits
             .get(&commit)
             .map(|c| c.runs)
@@ -353,6 +362,7 @@ fn summary(case: &Case, finding: &Finding) -> String {
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct CaseList {
     /// Newest first.
     pub cases: Vec<CaseSummary>,
@@ -362,6 +372,7 @@ pub struct CaseList {
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct CaseSummary {
     pub case: String,
     pub state: State,

@@ -4,7 +4,7 @@ use super::search::{Counts, Outcome, Phase};
 
 impl Counts {
     /// `fails 1 of 4`: one failure is news, however many runs passed.
-    pub fn in_words(self) -> String {
+    pub(crate) fn in_words(self) -> String {
         match (self.passes, self.failures) {
             (0, 0) if self.untestable == 0 => "untested".to_owned(),
             (0, 0) => "untestable".to_owned(),
@@ -15,7 +15,7 @@ impl Counts {
 }
 
 impl Outcome {
-    pub fn word(self) -> &'static str {
+    pub(crate) fn word(self) -> &'static str {
         match self {
             Self::Good => "good",
             Self::Bad => "bad",
@@ -25,7 +25,7 @@ impl Outcome {
 }
 
 impl Phase {
-    pub fn word(self) -> &'static str {
+    pub(crate) fn word(self) -> &'static str {
         match self {
             Self::Ends => "ends",
             Self::Search => "search",

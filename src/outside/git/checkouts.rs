@@ -61,6 +61,8 @@ pub struct Worktree {
 }
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Operation {
     /// The git command that was running: rebase, merge, cherry-pick, revert, am or bisect.
     pub kind: &'static str,

@@ -23,6 +23,7 @@ const FORMAT: u32 = 1;
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct IndexReport {
     pub path: PathBuf,
     pub commits: usize,

@@ -9,13 +9,14 @@ use crate::base::error::{Error, ErrorKind};
 
 /// Displayed and serialised in full.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(type = "string"))]
 pub struct Oid {
     bytes: [u8; 32],
     len: u8,
 }
 
 impl Oid {
-    pub fn from_bytes(raw: &[u8]) -> Option<Self> {
+    pub(crate) fn from_bytes(raw: &[u8]) -> Option<Self> {
         if !matches!(raw.len(), 20 | 32) {
             return None;
         }
@@ -25,7 +26,7 @@ impl Oid {
         Some(Self { bytes, len })
     }
 
-    pub fn from_hex(hex: &[u8]) -> Option<Self> {
+    pub(crate) fn from_hex(hex: &[u8]) -> Option<Self> {
         if !matches!(hex.len(), 40 | 64) {
             return None;
         }
@@ -50,7 +51,7 @@ impl Oid {
     }
 
     /// git's placeholder for "no object".
-    pub fn is_zero(&self) -> bool {
+    pub(crate) fn is_zero(&self) -> bool {
         self.bytes == [0; 32]
     }
 
@@ -67,6 +68,8 @@ impl Oid {
     }
 }
 
+/// For this module's readers, and not promised.
+#[doc(hidden)]
 impl From<git2::Oid> for Oid {
     fn from(id: git2::Oid) -> Self {
         let mut bytes = [0; 32];

@@ -20,6 +20,8 @@ const LARGEST_COMPARED: u64 = 16 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum FileStatus {
     Modified,
     Added,

@@ -20,6 +20,7 @@ const RECOMMENDED: [&str; 6] = [
 ];
 
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Listed {
     pub name: String,
     /// Where it runs, if the server forwards it.

@@ -18,6 +18,7 @@ const DEFAULT_CONTEXT: usize = 6144;
 const SMALLEST_CONTEXT: usize = 512;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ModelChoice {
     #[default]
     Auto,
@@ -26,7 +27,7 @@ pub enum ModelChoice {
 }
 
 impl ModelChoice {
-    pub fn from_flags(model: Option<String>, no_model: bool) -> Self {
+    pub(crate) fn from_flags(model: Option<String>, no_model: bool) -> Self {
         match model {
             _ if no_model => Self::None,
             Some(name) if !name.trim().is_empty() => Self::Named(name),
@@ -38,6 +39,8 @@ impl ModelChoice {
 /// Who gave an answer, for its report.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "engine", rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Speaker {
     #[default]
     BuiltIn,

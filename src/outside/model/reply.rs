@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 /// One attempt. Saved cases keep these, so a field may be added but never renamed.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Reply {
     /// Untrusted, and incomplete when there is a `problem`.
     pub text: String,

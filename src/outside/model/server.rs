@@ -14,6 +14,7 @@ const OLLAMA_PORT: u16 = 11434;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Api {
     Ollama,
     OpenAi,

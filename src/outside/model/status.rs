@@ -12,6 +12,7 @@ use crate::base::context::Context;
 use crate::base::error::Result;
 
 #[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ModelStatus"))]
 pub struct Status {
     /// The address, unless its setting is malformed.
     pub server: Option<String>,

@@ -26,12 +26,16 @@ const LONGEST_RANGE: u32 = 20;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Piece {
     Text { text: String },
     Citation(Citation),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Citation {
     pub id: String,
     pub verdict: Standing,
@@ -41,6 +45,8 @@ pub struct Citation {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Standing {
     Real,
     /// The evidence exists, but does not support the claim.
@@ -51,6 +57,8 @@ pub enum Standing {
 
 /// A whole text, checked.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Checked {
     /// With each citation written as `[C3]`.
     pub text: String,

@@ -192,11 +192,7 @@ impl<'a> CitedText<'a> {
 
     fn has_quote(&self, (quote, is_code): &(String, bool)) -> bool {
         let is_fair = |text: &str| {
-            let verifier = Verifier::new(&[Document {
-                id: "",
-                text,
-                form: Form::Text,
-            }]);
+            let verifier = Verifier::new(&[Document::new("", text, Form::Text)]);
             !matches!(verifier.check(quote, None), Ruling::Struck { .. })
         };
         let is_a_line = || {

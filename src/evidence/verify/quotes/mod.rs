@@ -18,14 +18,25 @@ use crate::evidence::words::one_line;
 use folded::Folded;
 pub use nearest::{Nearest, WordChange};
 
+/// A text that a quote may have come from.
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub struct Document<'a> {
+    /// Any name, by which a quote can be credited to it.
     pub id: &'a str,
     pub text: &'a str,
     pub form: Form,
 }
 
+impl<'a> Document<'a> {
+    pub fn new(id: &'a str, text: &'a str, form: Form) -> Self {
+        Self { id, text, form }
+    }
+}
+
+/// What became of a quote.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub enum Ruling {
     Kept(Found),
     /// Real words that cannot be a reason.
@@ -38,6 +49,7 @@ pub enum Ruling {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Found {
     /// An index into the sources.
     pub source: usize,
@@ -50,6 +62,7 @@ pub struct Found {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Aside {
     Code,
     Thin,
@@ -57,6 +70,7 @@ pub enum Aside {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Fault {
     /// Changed, translated or invented.
     NotInRecord,
@@ -90,6 +104,7 @@ impl Ruling {
     }
 }
 
+/// Checks any number of quotes against some documents. It reads no file and asks no model.
 pub struct Verifier<'a> {
     /// Each source is read when a quote first needs it.
     sources: Vec<(Document<'a>, OnceLock<Prepared<'a>>)>,

@@ -13,6 +13,7 @@ use crate::evidence::words::{is_unspaced, one_line, terms};
 const MOST_WORDS: usize = 400;
 
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Nearest {
     /// An index into the sources.
     pub source: usize,
@@ -26,6 +27,8 @@ pub struct Nearest {
 /// A run of words, with the space that follows it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "in", content = "text", rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum WordChange {
     #[serde(rename = "both")]
     Same(String),

@@ -27,6 +27,8 @@ use crate::jobs::demo;
 use crate::jobs::seance::{find, ghost};
 use crate::outside::model::{self, Speaker};
 use folders::Folders;
+#[cfg(test)]
+pub use searches::Activity;
 use searches::Searches;
 
 /// Room for a patch to replay.

@@ -26,12 +26,14 @@ struct Search {
 
 /// What a saved case cannot tell about a search that this server started.
 #[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Activity {
     pub running: bool,
     pub progress: Option<Progress>,
     /// The latest step in words, such as copying dependencies or narrowing.
     pub doing: Option<Redacted>,
     /// Why it ended early, unless it was cancelled.
+    #[cfg_attr(test, ts(type = "Problem | null"))]
     pub error: Option<Value>,
 }
 

@@ -16,6 +16,7 @@ use crate::outside::git::{FileDiff, FileSide, Oid, Repo, Sides};
 /// A larger file is data or generated code.
 pub const LARGEST_FILE: u64 = 2 << 20;
 
+#[non_exhaustive]
 pub enum Scope {
     /// Staged or not.
     Uncommitted,

@@ -34,6 +34,7 @@ const MOST_LINES: usize = 5000;
 const MANY_FILES: usize = 8;
 
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct Review {
     /// `answered` if there is a finding.
     pub outcome: Outcome,
@@ -48,6 +49,7 @@ pub struct Review {
 
 /// Lines of one file that share a reason.
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct Finding {
     pub kind: FindingKind,
     pub path: String,
@@ -62,6 +64,7 @@ pub struct Finding {
 /// What the change does to the lines of a finding.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum FindingKind {
     /// It removes or alters them.
     Lost,
@@ -74,6 +77,7 @@ pub enum FindingKind {
 }
 
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct LostLine {
     pub line: usize,
     /// Empty if a change that was once reverted only adds lines here.

@@ -22,6 +22,8 @@ the coroner only if your memories do. wanted_to_be: one sentence, with its id. l
 sentence, with its id. epitaph: under twelve words, for your tombstone.";
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Autopsy {
     pub name: String,
     pub status: Status,

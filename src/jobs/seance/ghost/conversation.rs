@@ -41,6 +41,8 @@ struct Turn {
 /// An answer as it comes.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Speech"))]
 pub enum Event {
     /// The model failed. Whatever it said does not count, and the built-in answer follows.
     Restart,
@@ -49,6 +51,8 @@ pub enum Event {
 }
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "GhostAnswer"))]
 pub struct Answer {
     pub question: Redacted,
     pub outcome: Outcome,

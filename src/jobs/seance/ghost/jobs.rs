@@ -54,6 +54,7 @@ pub type Preview<'a, R> = Option<&'a mut dyn FnMut(&R, &str)>;
 
 /// All that `git seance export` puts on its page.
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct RecordedSeance {
     pub record: RepoRecord,
     pub autopsy: Autopsy,

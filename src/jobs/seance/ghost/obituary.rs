@@ -20,6 +20,8 @@ const REQUEST: &str = "Write your own obituary in two short paragraphs of plain 
 who made you, how you ended, and what you leave behind. End each sentence with its id.";
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Obituary {
     pub name: String,
     /// "2023-01-04 to 2023-05-03".

@@ -19,6 +19,8 @@ reason: why, in one sentence with its id. steps: three small things to do first,
 about the memory whose id you give. commit_message: the subject of the first commit of your second life.";
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Resurrection {
     pub name: String,
     pub status: Status,

@@ -13,6 +13,8 @@ pub(super) const LONGEST_QUOTE: usize = 320;
 
 /// What stands behind a piece of the ghost's prose.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Testimony {
     pub sentences: usize,
     pub sound_sentences: usize,

@@ -28,6 +28,8 @@ struct OfferedClaim {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Hypothesis {
     pub summary: Claim,
     pub hypotheses: Vec<Claim>,
@@ -36,6 +38,8 @@ pub struct Hypothesis {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Claim {
     #[serde(flatten)]
     pub checked: Checked,
@@ -45,6 +49,8 @@ pub struct Claim {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ClaimQuote"))]
 pub struct Quote {
     /// The evidence's own words if it is kept, else the model's.
     pub text: String,
@@ -57,13 +63,15 @@ pub struct Quote {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum QuoteVerdict {
     Kept,
     Struck,
 }
 
 impl Hypothesis {
-    pub fn claims(&self) -> impl Iterator<Item = &Claim> {
+    pub(crate) fn claims(&self) -> impl Iterator<Item = &Claim> {
         [&self.summary].into_iter().chain(&self.hypotheses)
     }
 }

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 const LONGEST_LINE: usize = 500;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Difference {
     /// From 1.
     pub line: usize,

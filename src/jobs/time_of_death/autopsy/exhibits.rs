@@ -14,6 +14,8 @@ const LEADING_LINES: usize = 2;
 
 /// Exactly as the model saw it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Exhibit {
     /// H for a hunk, M for the message, F for the failing output, P for the passing one.
     pub id: String,
@@ -22,7 +24,7 @@ pub struct Exhibit {
 }
 
 impl Exhibit {
-    pub fn form(&self) -> Form {
+    pub(crate) fn form(&self) -> Form {
         if self.id.starts_with('M') {
             Form::Message
         } else {
@@ -30,7 +32,7 @@ impl Exhibit {
         }
     }
 
-    pub fn labelled(&self) -> Redacted {
+    pub(crate) fn labelled(&self) -> Redacted {
         redact(&format!("[{}] {}:\n{}", self.id, self.title, self.text))
     }
 }

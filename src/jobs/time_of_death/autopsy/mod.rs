@@ -3,7 +3,7 @@
 //! It runs no check, and nothing that a model suggests is ever run.
 
 mod chronology;
-mod claims;
+pub mod claims;
 mod difference;
 mod exhibits;
 #[cfg(test)]
@@ -40,6 +40,8 @@ const INSTRUCTIONS: &str = "You explain why a commit changed the result of a che
 
 /// Saved cases keep it, so a field may be added but never renamed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CaseAutopsy"))]
 pub struct Autopsy {
     pub case: String,
     pub culprit: Oid,

@@ -106,7 +106,7 @@ impl OpenCase {
         if self.commits.contains_key(&commit) {
             return Ok(());
         }
-        self.append_unsynced(LogEntry::Commit(CommitSummary::from(&repo.commit(commit)?)))
+        self.append_unsynced(LogEntry::Commit(CommitSummary::of(&repo.commit(commit)?)))
     }
 
     /// Tells the user something and saves it, unless it has been said before.
@@ -134,7 +134,7 @@ impl OpenCase {
 
 impl Notice {
     /// Tells the user without saving it.
-    pub fn send(&self, context: &Context) {
+    pub(crate) fn send(&self, context: &Context) {
         match self.level {
             Level::Note => context.notices.note(&self.text),
             Level::Warning => context.notices.warning(&self.text),

@@ -56,6 +56,8 @@ pub struct Header {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct End {
     /// As the user typed it.
     pub name: String,
@@ -84,6 +86,8 @@ pub enum LogEntry {
 
 /// Redacted.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct CommitSummary {
     pub commit: Oid,
     pub subject: String,
@@ -93,8 +97,8 @@ pub struct CommitSummary {
     pub secrets_hidden: usize,
 }
 
-impl From<&Commit> for CommitSummary {
-    fn from(commit: &Commit) -> Self {
+impl CommitSummary {
+    fn of(commit: &Commit) -> Self {
         let (subject, author) = (redact(&commit.subject()), redact(&commit.author.name));
         Self {
             commit: commit.id,
@@ -108,6 +112,8 @@ impl From<&Commit> for CommitSummary {
 
 /// Something that the user was told along the way. Redacted.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Notice {
     pub level: Level,
     pub text: String,
@@ -115,6 +121,8 @@ pub struct Notice {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Level {
     Note,
     Warning,
@@ -122,15 +130,15 @@ pub enum Level {
 }
 
 impl Notice {
-    pub fn note(text: impl AsRef<str>) -> Self {
+    pub(crate) fn note(text: impl AsRef<str>) -> Self {
         Self::new(Level::Note, text.as_ref())
     }
 
-    pub fn warning(text: impl AsRef<str>) -> Self {
+    pub(crate) fn warning(text: impl AsRef<str>) -> Self {
         Self::new(Level::Warning, text.as_ref())
     }
 
-    pub fn hint(text: impl AsRef<str>) -> Self {
+    pub(crate) fn hint(text: impl AsRef<str>) -> Self {
         Self::new(Level::Hint, text.as_ref())
     }
 

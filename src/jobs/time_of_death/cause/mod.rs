@@ -2,8 +2,8 @@
 //! the parent with some of them.
 
 mod reduce;
-mod report;
-mod shown;
+pub mod report;
+pub mod shown;
 mod split;
 #[cfg(test)]
 mod tests;
@@ -229,6 +229,8 @@ fn reasons(
 
 /// The culprit against its first parent.
 #[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CulpritDiff"))]
 pub struct Diff {
     pub hunks: Vec<Hunk>,
     pub hunks_omitted: usize,

@@ -24,6 +24,8 @@ pub struct Narrowing {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Cause {
     pub status: Status,
     pub summary: String,
@@ -45,6 +47,8 @@ pub struct Cause {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "NarrowingStatus"))]
 pub enum Status {
     /// No hunk can be taken away.
     Minimal,
@@ -56,6 +60,8 @@ pub enum Status {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Undo {
     pub outcome: UndoOutcome,
     pub summary: String,
@@ -69,6 +75,8 @@ pub struct Undo {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum UndoOutcome {
     Passes,
     Fails,
@@ -79,7 +87,7 @@ pub enum UndoOutcome {
 
 impl Cause {
     /// `the parent with just that fails 3 of 3 · 9 more checks`
-    pub fn facts(&self) -> Option<String> {
+    pub(crate) fn facts(&self) -> Option<String> {
         let those = if self.fatal_hunks == 1 {
             "that"
         } else {

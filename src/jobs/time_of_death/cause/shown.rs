@@ -19,6 +19,8 @@ const LARGEST_FILE: u64 = 8 << 20;
 
 /// Saved cases keep these, so a field may be added but never renamed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Hunk {
     /// Among the culprit's hunks, from 1.
     pub number: usize,
@@ -39,6 +41,8 @@ pub struct Hunk {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum HunkChange {
     Lines,
     Added,
@@ -51,6 +55,8 @@ pub enum HunkChange {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Withheld {
     Binary,
     Secret,
@@ -58,6 +64,8 @@ pub enum Withheld {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct HunkLine {
     pub kind: LineKind,
     pub text: String,
@@ -67,6 +75,8 @@ pub struct HunkLine {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum LineKind {
     Context,
     Added,
@@ -75,7 +85,7 @@ pub enum LineKind {
 
 impl HunkLine {
     /// As in a diff.
-    pub fn marked(&self) -> String {
+    pub(crate) fn marked(&self) -> String {
         let mark = match self.kind {
             LineKind::Context => ' ',
             LineKind::Added => '+',
@@ -87,7 +97,7 @@ impl HunkLine {
 
 impl Hunk {
     /// `package.json:9`, or the path alone.
-    pub fn place(&self) -> String {
+    pub(crate) fn place(&self) -> String {
         match self.line {
             Some(line) => format!("{}:{line}", self.path),
             None => self.path.clone(),
@@ -95,7 +105,7 @@ impl Hunk {
     }
 
     /// What its lines do not say, such as "added, binary".
-    pub fn remark(&self) -> Option<String> {
+    pub(crate) fn remark(&self) -> Option<String> {
         let change = match self.change {
             HunkChange::Lines => None,
             HunkChange::Added => Some("added".to_owned()),

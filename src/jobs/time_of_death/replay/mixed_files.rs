@@ -23,7 +23,9 @@ pub fn without_changes_to_tests(path: &str, old: &[u8], new: &[u8]) -> Vec<u8> {
         _ if JSON_MANIFESTS.contains(&name) => {
             return restored_json(old, new).unwrap_or_else(|| old.to_vec());
         }
-        "Cargo.toml" | "pyproject.toml" => return restored_toml(old, new).unwrap_or_else(|| old.to_vec()),
+        "Cargo.toml" | "pyproject.toml" => {
+            return restored_toml(old, new).unwrap_or_else(|| old.to_vec());
+        }
         "setup.cfg" => ini_test_settings,
         _ if name.ends_with(".rs") => rust_tests,
         _ if name.ends_with(".py") => python_doctests,
@@ -78,7 +80,16 @@ fn restored_toml(old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
 }
 
 fn restore_test_settings(old: &dyn TableLike, new: &mut dyn TableLike) {
-    let written = |item: Option<&Item>| Some(item?.clone().into_value().ok()?.decorated("", "").to_string());
+    let written = |item: Option<&Item>| {
+        Some(
+            item?
+                .clone()
+                .into_value()
+                .ok()?
+                .decorated("", "")
+                .to_string(),
+        )
+    };
     let mut empty = Table::new();
     empty.set_implicit(true);
     let keys = Vec::from_iter(old.iter().chain(new.iter()).map(|(key, _)| key.to_owned()));
@@ -110,7 +121,11 @@ fn restore_test_settings(old: &dyn TableLike, new: &mut dyn TableLike) {
 
 fn is_about_tests(name: &[u8]) -> bool {
     let mut parts = name.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'-');
-    parts.any(|part| TESTING_WORDS.split_whitespace().any(|word| word.as_bytes() == part))
+    parts.any(|part| {
+        TESTING_WORDS
+            .split_whitespace()
+            .any(|word| word.as_bytes() == part)
+    })
 }
 
 /// For each line, whether its section or setting is about tests.
@@ -204,9 +219,16 @@ mod tests {
         keeps_only_the_fix("Cargo.toml", cargo, (" }", ", test = false }"));
         keeps_only_the_fix("Cargo.toml", cargo, ("'a'\n", "'a'\nharness = false\n"));
         let project = "name = 'wrong'\n[tool.pytest]\naddopts = '-q'\nstrict = true\n";
-        keeps_only_the_fix("pyproject.toml", project, ("[tool.pytest]\naddopts = '-q'\nstrict = true\n", ""));
+        keeps_only_the_fix(
+            "pyproject.toml",
+            project,
+            ("[tool.pytest]\naddopts = '-q'\nstrict = true\n", ""),
+        );
         keeps_only_the_fix("setup.cfg", project, ("-q", "-k nothing"));
-        let fixed = format!("\u{feff}{}", project.replace("wrong", "right").replace('\n', "\r\n"));
+        let fixed = format!(
+            "\u{feff}{}",
+            project.replace("wrong", "right").replace('\n', "\r\n")
+        );
         let kept = without_changes_to_tests("pyproject.toml", project.as_bytes(), fixed.as_bytes());
         assert_eq!(kept.as_bstr(), fixed);
     }

@@ -5,7 +5,7 @@ mod check_files;
 mod mixed_files;
 mod plain_diff;
 mod proposal;
-mod report;
+pub mod report;
 mod runs;
 mod saved_patch;
 #[cfg(test)]

@@ -8,6 +8,8 @@ use crate::outside::git::Oid;
 
 /// All of its text is redacted.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Replay {
     pub case: String,
     pub verdict: ReplayVerdict,
@@ -35,6 +37,8 @@ pub struct Replay {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum ReplayVerdict {
     Fixed,
     NotFixed,
@@ -43,6 +47,8 @@ pub enum ReplayVerdict {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ProposedFile {
     pub path: String,
     pub role: Role,
@@ -53,6 +59,8 @@ pub struct ProposedFile {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Role {
     /// The culprit changed it.
     Source,
@@ -66,6 +74,8 @@ pub enum Role {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Applied {
     Whole,
     Partly,
@@ -73,6 +83,8 @@ pub enum Applied {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ReplayStep"))]
 pub struct Step {
     pub step: Stage,
     pub commit: Oid,
@@ -88,6 +100,8 @@ pub struct Step {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Stage {
     Parent,
     Broken,
@@ -97,7 +111,7 @@ pub enum Stage {
 }
 
 impl ReplayVerdict {
-    pub fn word(self) -> &'static str {
+    pub(crate) fn word(self) -> &'static str {
         match self {
             Self::Fixed => "Fixed",
             Self::NotFixed => "Not fixed",
@@ -120,7 +134,7 @@ impl Role {
 }
 
 impl Stage {
-    pub fn phrase(self) -> &'static str {
+    pub(crate) fn phrase(self) -> &'static str {
         match self {
             Self::Parent => "the parent",
             Self::Broken => "the broken revision",
@@ -132,7 +146,7 @@ impl Stage {
 
 impl Replay {
     /// `Fixed (restricted)`
-    pub fn heading(&self) -> String {
+    pub(crate) fn heading(&self) -> String {
         let is_labelled = self.restricted && self.verdict == ReplayVerdict::Fixed;
         let label = if is_labelled { " (restricted)" } else { "" };
         format!("{}{label}", self.verdict.word())

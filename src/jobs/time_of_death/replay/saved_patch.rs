@@ -2,14 +2,14 @@
 
 use bstr::ByteSlice;
 
-use crate::base::text::decode_file;
+use crate::base::text::{decode_file, has_byte_order_mark};
 use crate::jobs::time_of_death::workspace::without_colour;
 
 /// Undoes a byte-order mark, colours, bare CRs and a lost final newline; `None` if it is no text.
 /// Without a mark its bytes stay, since they must match files that need not be UTF-8.
 pub fn restore(saved: &[u8]) -> Option<Vec<u8>> {
     let text = decode_file(saved)?;
-    let is_marked = encoding_rs::Encoding::for_bom(saved).is_some();
+    let is_marked = has_byte_order_mark(saved);
     let mut patch = if is_marked { text.as_bytes() } else { saved }.to_vec();
     if patch
         .lines()

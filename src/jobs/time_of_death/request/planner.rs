@@ -9,7 +9,7 @@ use super::{Check, SearchRequest};
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::platform;
-use crate::base::text::{decode_file, sha256_hex};
+use crate::base::text::{decode_file, has_byte_order_mark, sha256_hex};
 use crate::jobs::time_of_death::recipe::{Carried, Recipe, Script};
 use crate::jobs::time_of_death::workspace::{copy_tree, is_script, manifests, tidy};
 use crate::outside::git::Repo;
@@ -277,7 +277,7 @@ impl<'a> Planner<'a> {
         let to = script.snapshot(self.snapshots);
         copy_tree(&from, &to)?;
         // Few interpreters take UTF-16, a byte-order mark or CRLF, as Windows editors save them.
-        let has_mark = encoding_rs::Encoding::for_bom(&content).is_some();
+        let has_mark = has_byte_order_mark(&content);
         let needs_mending = has_mark || str::from_utf8(&content).is_ok_and(|t| t.contains("\r\n"));
         let text = decode_file(&content).filter(|_| needs_mending);
         if let Some(text) = text.filter(|_| !["bat", "cmd", "ps1"].contains(&&*extension)) {

@@ -36,6 +36,8 @@ const WORTH_KEEPING_WARM: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Phase {
     #[default]
     Ends,
@@ -47,6 +49,8 @@ pub enum Phase {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Outcome {
     Good,
     Bad,
@@ -56,6 +60,8 @@ pub enum Outcome {
 /// What a commit did to the check.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Effect {
     Broke,
     Fixed,
@@ -134,6 +140,7 @@ pub enum Conclusion {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "WhyInconclusive"))]
 pub enum Reason {
     BothPass,
     BothFail,

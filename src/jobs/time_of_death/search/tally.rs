@@ -11,6 +11,8 @@ use super::{Effect, Observation, Outcome, Phase};
 
 /// The runs of one commit.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "RunCounts"))]
 pub struct Counts {
     pub passes: usize,
     pub failures: usize,
@@ -18,7 +20,7 @@ pub struct Counts {
 }
 
 impl Counts {
-    pub fn record(&mut self, outcome: Outcome) {
+    pub(crate) fn record(&mut self, outcome: Outcome) {
         match outcome {
             Outcome::Good => self.passes += 1,
             Outcome::Bad => self.failures += 1,
@@ -26,31 +28,31 @@ impl Counts {
         }
     }
 
-    pub fn tested(self) -> usize {
+    pub(crate) fn tested(self) -> usize {
         self.passes + self.failures
     }
 
-    pub fn runs(self) -> usize {
+    pub(crate) fn runs(self) -> usize {
         self.tested() + self.untestable
     }
 
-    pub fn is_mixed(self) -> bool {
+    pub(crate) fn is_mixed(self) -> bool {
         self.passes > 0 && self.failures > 0
     }
 
-    pub fn is_untestable(self) -> bool {
+    pub(crate) fn is_untestable(self) -> bool {
         self.untestable > 0 && self.tested() == 0
     }
 
     /// The runs that behaved as they would after this change.
-    pub fn after(self, change: Effect) -> usize {
+    pub(crate) fn after(self, change: Effect) -> usize {
         match change {
             Effect::Broke => self.failures,
             Effect::Fixed => self.passes,
         }
     }
 
-    pub fn before(self, change: Effect) -> usize {
+    pub(crate) fn before(self, change: Effect) -> usize {
         self.tested() - self.after(change)
     }
 }

@@ -27,7 +27,7 @@ pub fn drive(
     on_event: &mut dyn FnMut(Event),
 ) -> Result<Conclusion> {
     let context = session.context;
-    platform::watch_for_dismissal();
+    platform::watch_for_hang_up();
     block_on(async {
         let mut saver = ResultSaver {
             client: remote.server.connect(context, IDENTITY).await?,

@@ -38,7 +38,7 @@ pub fn run_trial(
     // A client that resumes comes to the same trial, and finds it running or done.
     let (id, number) = (&case.header.id, case.receipts.len() + 1);
     let workflow = format!("time-of-death-{id}-check-{number}-{}", job.commit.short());
-    platform::watch_for_dismissal();
+    platform::watch_for_hang_up();
     block_on(async {
         let client = server.connect(context, IDENTITY).await?;
         let mut following = WorkflowClient::new(context, server, &client, &workflow);

@@ -168,7 +168,7 @@ impl<'a> WorkflowClient<'a> {
     /// first are returned. A hang-up or SIGTERM leaves it running.
     pub async fn leave(&mut self) -> Vec<Finished> {
         let (notices, mut results) = (&self.context.notices, Vec::new());
-        if platform::was_dismissed() {
+        if platform::was_hung_up() {
             notices.note("the work goes on without this process");
             return results;
         }

@@ -36,14 +36,19 @@ interface Session {
   suggestions: string[];
   folders?: string[];
   room?: { hosts: string[]; megabytes: number };
-  model?: {
-    server: string | null;
-    configured: string | null;
-    evidence_goes_to: string | null;
-    problem: string | null;
-    hints: string[];
-  } | null;
+  model?: ModelStatus | null;
 }
+
+interface SourceFile {
+  path: string;
+  lines: string[];
+  secrets_hidden: number;
+}
+
+/** The activity comes only from the console that is running the case. */
+type WatchedCase = CaseReport & { activity?: Activity | null };
+type Citable = Exhibit & { is_diff?: boolean };
+type Cited = Pick<Checked, "pieces">;
 
 interface Samples {
   graveyard: string;
@@ -104,13 +109,6 @@ interface LiveCase {
   isRunning: boolean;
 }
 
-interface RecordedSeance {
-  record: GraveRecord;
-  autopsy: Autopsy;
-  conversation: GhostAnswer[];
-  resurrection: Resurrection;
-  obituary: Obituary;
-}
 interface RecordedCase {
   case: CaseReport;
   diff: CulpritDiff | null;

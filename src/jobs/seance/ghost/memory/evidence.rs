@@ -15,6 +15,8 @@ const LONGEST_TEXT: usize = 64 << 10;
 pub(super) const UNCHECKED_BOX: &str = "unchecked box";
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Evidence {
     pub id: String,
     pub kind: EvidenceKind,
@@ -88,6 +90,8 @@ impl CodeAndComments {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum EvidenceKind {
     Commit,
     Todo,
@@ -101,7 +105,7 @@ pub enum EvidenceKind {
 }
 
 impl EvidenceKind {
-    pub fn letter(self) -> char {
+    pub(crate) fn letter(self) -> char {
         match self {
             Self::Commit => 'C',
             Self::Todo => 'T',
@@ -161,7 +165,7 @@ impl Evidence {
     }
 
     /// Of a commit, its subject.
-    pub fn first_line(&self) -> &str {
+    pub(crate) fn first_line(&self) -> &str {
         self.text.lines().next().unwrap_or_default()
     }
 

@@ -60,7 +60,7 @@ function prose(text) {
 
 /**
  * @param {Cited} cited
- * @param {Evidence[]} evidence
+ * @param {Citable[]} evidence
  */
 export function speech({ pieces }, evidence) {
   const words = h("span");
@@ -69,7 +69,7 @@ export function speech({ pieces }, evidence) {
 }
 
 /**
- * @param {Evidence[]} evidence
+ * @param {Citable[]} evidence
  * @returns {Opener}
  */
 export function opener(evidence) {
@@ -80,7 +80,7 @@ export function opener(evidence) {
 }
 
 /**
- * @param {Evidence} evidence
+ * @param {Citable} evidence
  * @param {Citation} citation
  */
 export function exhibit({ text, is_diff }, { verdict, reason }) {
@@ -109,7 +109,7 @@ export function doubts(passages) {
   );
 }
 
-/** @param {Testimony} testimony */
+/** @param {Pick<Autopsy, "sentences" | "sound_sentences" | "secrets_hidden" | "speaker">} testimony */
 export function tally({ sentences, sound_sentences, secrets_hidden, speaker }) {
   const sound = `${sound_sentences} of ${count(sentences, "sentence")} with sound evidence`;
   return h("p.tally", dotted(sentences > 0 && sound, hidden(secrets_hidden), spokenBy(speaker)));

@@ -41,7 +41,7 @@ export function liveCase(first, actions, signal) {
   const controls = h("div.controls", cancel, resume, wait.element);
   let [drawn, timer, pause] = ["", 0, WATCH_MS];
 
-  const show = (/** @type {CaseReport} */ report) => {
+  const show = (/** @type {WatchedCase} */ report) => {
     const { activity, ...saved } = report;
     const isRunning = Boolean(activity?.running) || report.state === "running";
     wait.element.hidden = cancel.hidden = !isRunning;
@@ -94,7 +94,7 @@ export function liveCase(first, actions, signal) {
   return h("article.case", top, controls, status, body);
 }
 
-/** @param {CaseReport} report */
+/** @param {WatchedCase} report */
 function progress({ activity }) {
   if (!activity?.running) return "in another process";
   return dotted(activity.progress?.summary, activity.doing);

@@ -86,8 +86,8 @@ function credit({ author, date, commit, url, source, path, subject }) {
 
 /**
  * Words from a forge have an address in place of a commit.
- * @param {string | undefined} commit
- * @param {string | undefined} url
+ * @param {string | null | undefined} commit
+ * @param {string | null | undefined} url
  */
 function reference(commit, url) {
   return commit ? hash(commit) : outward(url ?? null, "on the forge");

@@ -17,7 +17,7 @@ const STATES = {
 };
 
 /**
- * @param {CaseReport} report
+ * @param {WatchedCase} report
  * @param {boolean} canReplay
  */
 export function search(report, canReplay) {
