@@ -95,6 +95,7 @@ pub mod time_of_death {
             Claim, Difference, Exhibit, Hypothesis, QuoteVerdict,
         };
         pub use crate::jobs::time_of_death::case::{CommitSummary, End, Level, Notice};
+        pub use crate::jobs::time_of_death::cause::packages::Package;
         pub use crate::jobs::time_of_death::cause::report::Undo;
         pub use crate::jobs::time_of_death::cause::shown::{HunkChange, Withheld};
         pub use crate::jobs::time_of_death::cause::{
@@ -107,8 +108,11 @@ pub mod time_of_death {
         pub use crate::jobs::time_of_death::recipe::{Carried, Recipe, Script};
         pub use crate::jobs::time_of_death::replay::report::{ProposedFile, Role, Step};
         pub use crate::jobs::time_of_death::replay::{Applied, ReplayVerdict, Stage};
-        pub use crate::jobs::time_of_death::report::{CaseSummary, Mark, MarkState, State, Tested};
+        pub use crate::jobs::time_of_death::report::{
+            CaseSummary, Mark, MarkState, Range, State, Tested,
+        };
         pub use crate::jobs::time_of_death::search::{Counts, Effect, Reason};
+        pub use crate::jobs::time_of_death::submodule::Inside;
         pub use crate::jobs::time_of_death::{Outcome, Phase, Progress};
     }
 }

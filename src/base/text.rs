@@ -9,6 +9,8 @@ use sha2::{Digest, Sha256};
 
 /// git looks this far for a NUL before it calls a file binary.
 const BINARY_PROBE: usize = 8000;
+/// How a file that git-crypt has encrypted starts in the history.
+pub const GIT_CRYPT_HEADER: &[u8] = b"\0GITCRYPT\0";
 const LINES_TO_GUESS_FROM: usize = 200;
 
 /// A file's text, or `None` for a binary file. Line endings stay.

@@ -12,9 +12,16 @@ mod system {
     use std::os::unix::process::{CommandExt, ExitStatusExt};
     use std::process::{Child, Stdio};
 
-    use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+    use std::time::{Duration, Instant};
+
+    use bstr::ByteSlice;
+    use rustix::process::{
+        Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid,
+    };
 
     use super::*;
+
+    const MARK_VARIABLE: &str = "GIT_TIME_OF_DEATH_MARK";
 
     pub struct ProcessTree {
         child: Child,
@@ -32,6 +39,19 @@ mod system {
         /// How the first process ended, if it has.
         pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
             self.child.try_wait()
+        }
+
+        /// The system stops a group in the background that reads from the terminal.
+        pub fn is_waiting_for_the_terminal(&self) -> bool {
+            let options = WaitIdOptions::STOPPED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+            let status = waitid(WaitId::Pid(Pid::from_child(&self.child)), options);
+            let signal = status
+                .ok()
+                .flatten()
+                .and_then(|status| status.stopping_signal());
+            [Signal::TTIN, Signal::TTOU]
+                .iter()
+                .any(|known| Some(known.as_raw()) == signal)
         }
 
         /// Gives the processes a chance to clean up. Dropping the tree then kills them.
@@ -73,33 +93,112 @@ mod system {
         found
     }
 
-    /// A shell that outlives a `kill -9` of this process, and then ends the tree it was told of.
-    pub struct Watchdog(Child);
+    /// Ends whatever a command leaves behind, even if this process is killed with `kill -9`.
+    ///
+    /// A daemon leaves its process group and its parent. But it inherits a random number, its mark,
+    /// in its environment and in a limit that nothing uses, and Linux shows both under `/proc`. The
+    /// limit survives a cleared environment; the variable is there from the first instant.
+    pub struct Watchdog {
+        /// It outlives this process, and acts when its input ends.
+        shell: Child,
+        /// A further digit tells the marks of commands whose daemons may stay from the others.
+        mark: u64,
+        last_started: Option<(i32, Instant)>,
+    }
 
     impl Watchdog {
         pub fn start() -> io::Result<Self> {
-            const SCRIPT: &str =
-                r#"g=; while read -r l; do g=$l; done; [ -z "$g" ] || kill -s KILL -- "-$g""#;
+            const SCRIPT: &str = r#"g=; while read -r l; do g=$l; done; [ -z "$g" ] || kill -s KILL -- "-$g"
+                for f in $(grep -ls "$0" /proc/[0-9]*/environ /proc/[0-9]*/limits); do
+                    f=${f#/proc/}; kill -s KILL "${f%/*}"
+                done"#;
+            let mark =
+                10_u64.pow(17) + getrandom::u64().map_err(io::Error::other)? % 10_u64.pow(17);
             let mut shell = Command::new("/bin/sh");
-            shell.args(["-c", SCRIPT]).env_clear().current_dir("/");
+            shell
+                .args(["-c", SCRIPT, &mark.to_string()])
+                .env_clear()
+                .current_dir("/");
             shell.stdin(Stdio::piped()).stdout(Stdio::null());
-            let shell = shell.stderr(Stdio::null()).process_group(0);
-            shell.spawn().map(Self)
+            let shell = shell.stderr(Stdio::null()).process_group(0).spawn()?;
+            Ok(Self {
+                shell,
+                mark,
+                last_started: None,
+            })
         }
 
-        pub fn watch(&mut self, tree: Option<&ProcessTree>) {
-            let group = tree.map(|tree| tree.child.id().to_string());
-            if let Some(input) = &mut self.0.stdin {
+        /// With `daemons_may_stay`, they last until the watchdog is dropped.
+        pub fn spawn(
+            &mut self,
+            mut command: Command,
+            daemons_may_stay: bool,
+        ) -> io::Result<ProcessTree> {
+            let mark = self.mark * 10 + u64::from(daemons_may_stay);
+            command.env(MARK_VARIABLE, mark.to_string());
+            let tree = ProcessTree::spawn(command)?;
+            let pid = Pid::from_child(&tree.child);
+            #[cfg(target_os = "linux")]
+            {
+                use rustix::process::{Resource, Rlimit, getrlimit, prlimit};
+                let limit = Rlimit {
+                    current: Some(mark),
+                    ..getrlimit(Resource::Rttime)
+                };
+                // It may have ended already, or belong to another user.
+                prlimit(Some(pid), Resource::Rttime, limit).ok();
+            }
+            self.last_started = Some((pid.as_raw_nonzero().get(), Instant::now()));
+            self.tell(&tree.child.id().to_string());
+            Ok(tree)
+        }
+
+        /// Ends the tree that it spawned last, and its daemons.
+        pub fn end(&mut self, tree: ProcessTree) {
+            drop(tree);
+            self.tell("");
+            // In so short a time the ids will hardly have wrapped round, which spares most of the look.
+            let recent = self
+                .last_started
+                .filter(|(_, at)| at.elapsed() < Duration::from_secs(1));
+            kill_marked(self.mark * 10, recent.map_or(0, |(pid, _)| pid));
+        }
+
+        fn tell(&mut self, group: &str) {
+            if let Some(input) = &mut self.shell.stdin {
                 // It is only a second line of defence, so the check goes on without it.
-                let line = format!("{}\n", group.unwrap_or_default());
-                input.write_all(line.as_bytes()).ok();
+                input.write_all(format!("{group}\n").as_bytes()).ok();
             }
         }
     }
 
     impl Drop for Watchdog {
         fn drop(&mut self) {
-            self.0.kill().and_then(|()| self.0.wait()).ok();
+            kill_marked(self.mark, 0);
+            self.shell.kill().and_then(|()| self.shell.wait()).ok();
+        }
+    }
+
+    /// Kills the processes whose mark starts with these digits, and any that they start meanwhile.
+    fn kill_marked(mark: u64, least_pid: i32) {
+        let (mark, mut killed) = (mark.to_string(), Vec::new());
+        let is_marked = |pid: i32| {
+            let holds = |file| {
+                fs::read(format!("/proc/{pid}/{file}")).is_ok_and(|bytes| bytes.contains_str(&mark))
+            };
+            pid >= least_pid && (holds("limits") || holds("environ"))
+        };
+        loop {
+            let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
+            let pids = processes.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+            let found = Vec::from_iter(pids.filter(|pid| !killed.contains(pid) && is_marked(*pid)));
+            if found.is_empty() {
+                return;
+            }
+            for pid in found.iter().copied().filter_map(Pid::from_raw) {
+                kill_process(pid, Signal::KILL).ok();
+            }
+            killed.extend(found);
         }
     }
 
@@ -125,6 +224,10 @@ mod system {
             self.0.try_wait()
         }
 
+        pub fn is_waiting_for_the_terminal(&self) -> bool {
+            false
+        }
+
         /// Windows has no polite way to ask.
         pub fn ask_to_stop(&mut self) {
             self.0.start_kill().ok();
@@ -145,7 +248,12 @@ mod system {
             Ok(Self)
         }
 
-        pub fn watch(&mut self, _: Option<&ProcessTree>) {}
+        pub fn spawn(&mut self, command: Command, _: bool) -> io::Result<ProcessTree> {
+            ProcessTree::spawn(command)
+        }
+
+        /// A job object holds daemons too.
+        pub fn end(&mut self, _: ProcessTree) {}
     }
 
     pub fn signal_of(_: ExitStatus) -> Option<i32> {

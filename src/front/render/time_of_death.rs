@@ -7,7 +7,7 @@ use crate::jobs::time_of_death::case::Level;
 use crate::jobs::time_of_death::finding::SearchVerdict;
 use crate::jobs::time_of_death::receipt::{Ending, Execution, Receipt};
 use crate::jobs::time_of_death::report::{CaseList, Mark, MarkState, Report, State};
-use crate::jobs::time_of_death::search::{Counts, Effect};
+use crate::jobs::time_of_death::search::Effect;
 use crate::jobs::time_of_death::wording::duration;
 use crate::outside::git::Oid;
 
@@ -87,6 +87,12 @@ fn finding(screen: &mut Screen, report: &Report, most_rows: usize) {
     }
     if finding.culprit.is_none() {
         screen.item(INDENT, &*report.effort);
+        if let Some(range) = report.range {
+            screen.item(
+                INDENT,
+                Line::from("Every suspect is in ").and(Tone::Warn, range.to_string()),
+            );
+        }
         suspects(screen, report, most_rows);
     }
     screen.gap();
@@ -131,21 +137,7 @@ fn culprit(screen: &mut Screen, report: &Report, commit: Oid) {
         screen.item(INDENT, effort);
     }
 
-    let changed = |runs: Counts| match finding.change {
-        Some(Effect::Fixed) => runs.failures == 0 && runs.passes > 0,
-        _ => runs.passes == 0 && runs.failures > 0,
-    };
-    let remark = match finding.parents[..] {
-        _ if !finding.is_merge => None,
-        [_] => Some("It is a merge; without --first-parent the search goes into its branch."),
-        ref parents if parents.iter().any(|&parent| changed(report.runs(parent))) => {
-            Some("It is a merge, and takes this behaviour from a parent that already had it.")
-        }
-        _ => Some("The merge itself made the change: no parent shows it alone."),
-    };
-    let fix = (finding.change == Some(Effect::Fixed))
-        .then_some("This commit is a fix: the check fails before it, and passes from it on.");
-    for remark in fix.into_iter().chain(remark) {
+    for &remark in &report.remarks {
         screen.item(INDENT, remark);
     }
 }
@@ -276,6 +268,7 @@ fn receipt_row(report: &Report, receipt: &Receipt) -> Line {
         receipt.altered.as_deref(),
         execution.worker.as_deref(),
         (!execution.clean).then_some("warm"),
+        (receipt.is_of_search() && !report.finding.admits(receipt)).then_some("thrown out"),
     ];
     let remarks: String = remarks
         .into_iter()

@@ -251,7 +251,11 @@ fn check_size(path: &BStr, size: u64) -> Result<()> {
 
 fn decode(path: &BStr, bytes: &[u8]) -> Result<Arc<Version>> {
     let text = text::decode_file(bytes).ok_or_else(|| {
-        Error::usage(format!("'{path}' is a binary file, and has no lines"))
+        let problem = match bytes.starts_with(text::GIT_CRYPT_HEADER) {
+            true => "is encrypted by git-crypt, so its history cannot be read",
+            false => "is a binary file, and has no lines",
+        };
+        Error::usage(format!("'{path}' {problem}"))
             .hint(format!("'git log -- {path}' lists its commits"))
     })?;
     Ok(Arc::new(Version::new(path.to_owned(), text.into_owned())))

@@ -5,18 +5,20 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::case::{Case, Header, Notice};
+use super::case::{Case, End, Header, Notice};
 use super::diagnosis;
 use super::finding::Finding;
 use super::history::History;
 use super::investigation::Investigation;
-use super::receipt::{Receipt, WhyUntestable};
+use super::judge::Judge;
+use super::receipt::{Ending, Receipt, WhyUntestable};
 use super::search::{Effect, Phase, Reason, Side};
 use super::workspace::manifests;
 use crate::base::context::Context;
 use crate::base::error::Result;
+use crate::base::platform;
 use crate::base::text::listed;
-use crate::evidence::names::{file_name, is_test};
+use crate::evidence::names::is_test;
 use crate::outside::git::{Oid, Repo, Sides};
 
 /// Beyond this many kinds of other fault, the receipts can tell the rest.
@@ -62,31 +64,75 @@ pub fn before_the_search(repo: &Repo, header: &Header, history: &History) -> Res
 
 /// Suggests `--setup` if the two ends want different dependencies.
 pub fn setup_hint(repo: &Repo, header: &Header) -> Result<Option<Notice>> {
-    let changed = changed_paths(repo, header.good.commit, header.bad.commit)?;
-    let manifests = changed
-        .iter()
-        .filter(|p| manifests::is_manifest(Path::new(p)));
-    let names: Vec<&str> = manifests.map(String::as_str).collect();
-    let mut installers = names
-        .iter()
-        .filter_map(|name| manifests::installer_for(file_name(name)));
-    Ok(installers.next().filter(|_| header.recipe.setup.is_none()).map(|installer| {
-        Notice::hint(format!(
-            "the ends differ in {}; --setup '{installer}' installs each revision's own dependencies",
-            listed(names.into_iter())
-        ))
+    let mut changed = changed_paths(repo, header.good.commit, header.bad.commit)?;
+    changed
+        .retain(|path| manifests::is_manifest(Path::new(path)) && repo.root().join(path).exists());
+    if changed.is_empty() || header.recipe.setup.is_some() {
+        return Ok(None);
+    }
+    let names = listed(changed.iter().map(String::as_str));
+    Ok(installer(repo, header)?.map(|installer| {
+        Notice::hint(format!("the ends differ in {names}; --setup '{installer}' installs each revision's own dependencies"))
     }))
+}
+
+/// A command that installs from a file which both ends have in the check's folder.
+pub fn installer(repo: &Repo, header: &Header) -> Result<Option<&'static str>> {
+    for (name, installer) in manifests::INSTALLERS {
+        let path = platform::path_to_git(&Path::new(&header.recipe.folder).join(name));
+        let is_at = |end: &End| {
+            repo.entry_at(end.commit, &path)
+                .map(|entry| entry.is_some())
+        };
+        if is_at(&header.good)? && is_at(&header.bad)? {
+            return Ok(Some(installer));
+        }
+    }
+    Ok(None)
+}
+
+/// Each different way in which `--setup` fails, with the end of what it printed.
+pub fn of_a_failed_setup(case: &Case, judge: &Judge, receipt: &Receipt) -> Vec<Notice> {
+    const SHOWN_LINES: usize = 5;
+    let execution = &receipt.execution;
+    if execution.ending != Ending::SetupFailed {
+        return Vec::new();
+    }
+    let (start, headline) = (
+        "--setup fails at ",
+        format!(": {}", judge.headline(execution)),
+    );
+    let earlier = Vec::from_iter(
+        case.notices
+            .iter()
+            .filter(|notice| notice.text.starts_with(start)),
+    );
+    if earlier.len() >= MOST_FAULTS_SHOWN
+        || earlier
+            .iter()
+            .any(|notice| notice.text.ends_with(&headline))
+    {
+        return Vec::new();
+    }
+    let warning = Notice::warning(format!("{start}{}{headline}", receipt.commit.short()));
+    let lines = execution
+        .last_lines(SHOWN_LINES)
+        .into_iter()
+        .filter(|line| !headline.ends_with(line));
+    [warning]
+        .into_iter()
+        .chain(lines.map(|line| Notice::note(format!("  | {line:.300}"))))
+        .collect()
 }
 
 /// What a fresh receipt calls for. A notice that was given before is not given again.
 pub fn after_a_check(case: &Case, investigation: &Investigation, receipt: &Receipt) -> Vec<Notice> {
-    let mut notices = Vec::new();
+    let mut notices = of_a_failed_setup(case, &investigation.judge, receipt);
+    let is_news =
+        |why: &WhyUntestable| !matches!(why, WhyUntestable::Skipped | WhyUntestable::SetupFailed);
     if receipt.phase == Phase::Ends {
         notices.extend(about_the_ends(case, investigation));
-    } else if let Some(excuse) = receipt
-        .reason
-        .filter(|&excuse| excuse != WhyUntestable::Skipped)
-    {
+    } else if let Some(excuse) = receipt.reason.filter(is_news) {
         let headline = investigation.judge.headline(&receipt.execution);
         let detail = match excuse {
             WhyUntestable::TimedOut => String::new(),
@@ -158,6 +204,9 @@ pub fn after_the_search(
         Some(Reason::HistoryEnds) => vec![Notice::hint("name two ends that share some history")],
         Some(Reason::NoCulprit) => vec![Notice::hint(
             "try an older GOOD, or single out one failure with --expect REGEX",
+        )],
+        Some(Reason::NotReproduced) => vec![Notice::hint(
+            "for a result that is real but rare, loop inside the check until it shows",
         )],
         Some(Reason::Contradictory) if case.header.first_parent => {
             vec![Notice::hint("search again without --first-parent")]
@@ -232,20 +281,21 @@ fn only_tests_changed(
         Some(Effect::Fixed) => "hidden the fault",
         _ => "exposed a fault that is older",
     };
-    let flags = changed
+    let warning = format!(
+        "{} changes only tests, so it may only have {doubt}",
+        culprit.short()
+    );
+    let todays = changed
         .iter()
-        .take(3)
-        .map(|path| format!("--carry {}", shell_words::quote(path)));
-    Ok(vec![
-        Notice::warning(format!(
-            "{} changes only tests, so it may only have {doubt}",
-            culprit.short()
-        )),
-        Notice::hint(format!(
-            "search again with {} to run today's tests in every revision",
-            flags.collect::<Vec<_>>().join(" ")
-        )),
-    ])
+        .filter(|path| repo.root().join(path).exists())
+        .take(3);
+    let flags = Vec::from_iter(todays.map(|path| format!("--carry {}", shell_words::quote(path))));
+    let hint = format!(
+        "search again with {} to run today's tests in every revision",
+        flags.join(" ")
+    );
+    let hint = (!flags.is_empty()).then(|| Notice::hint(hint));
+    Ok([Notice::warning(warning)].into_iter().chain(hint).collect())
 }
 
 fn changed_paths(repo: &Repo, from: Oid, to: Oid) -> Result<Vec<String>> {

@@ -8,7 +8,6 @@ use super::case::{Case, End, Notice};
 use super::investigation::Investigation;
 use super::receipt::{Ending, Receipt, WhyUntestable};
 use super::search::{Outcome, Reason};
-use super::workspace::manifests;
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::platform;
@@ -113,37 +112,21 @@ fn of_a_run(repo: &Repo, case: &Case, end: &End, run: &Receipt) -> Result<Vec<No
         );
         return Ok(vec![Notice::warning(warning), Notice::hint(hint)]);
     }
-    let setup = || {
-        let names = [
-            "package-lock.json",
-            "yarn.lock",
-            "pnpm-lock.yaml",
-            "package.json",
-            "uv.lock",
-            "requirements.txt",
-            "pyproject.toml",
-            "Gemfile",
-        ];
-        let folder = repo.root().join(&case.header.recipe.folder);
-        let name = names.into_iter().find(|name| folder.join(name).is_file());
-        format!(
-            "--setup '{}'",
-            name.and_then(manifests::installer_for).unwrap_or("COMMAND")
-        )
-    };
+    let setup = format!(
+        "--setup '{}'",
+        advice::installer(repo, &case.header)?.unwrap_or("COMMAND")
+    );
     let (warning, hint) = if run.execution.exit_code == Some(127) || says(&["command not found"]) {
         let hint = match installed_program(repo, case) {
             Some(path) => format!("the project has it, so name it as '{path}'"),
-            None => format!(
-                "check its spelling and PATH; if the project installs it, pass {}",
-                setup()
-            ),
+            None => {
+                format!("check its spelling and PATH; if the project installs it, pass {setup}")
+            }
         };
         ("the check's command was not found", hint)
     } else if says(&MISSING_MODULE) {
         let hint = format!(
-            "{} installs each revision's own dependencies; --carry PATH brings in a file of today's",
-            setup()
+            "{setup} installs each revision's own dependencies; --carry PATH brings in a file of today's"
         );
         ("a dependency of the check is missing in the clone", hint)
     } else if says(&["no such file", "missing script", "no rule to make"]) {

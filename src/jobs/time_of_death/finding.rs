@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::case::{Case, Notice};
 use super::investigation::Investigation;
+use super::receipt::Receipt;
 use super::search::{Conclusion, Effect, Reason};
 use crate::outside::git::Oid;
 
@@ -39,6 +40,9 @@ pub struct Finding {
     pub confidence: Option<f64>,
     /// Some commit both passed and failed.
     pub flaky: bool,
+    /// Runs beside old build output were thrown out, and count for nothing.
+    #[serde(default)]
+    pub warm_runs_discarded: bool,
     /// The line that best says how the check fails.
     pub failure: Option<String>,
     /// What to know or try next. Unlike the case's notices, it lapses when the search goes on.
@@ -103,9 +107,15 @@ impl Finding {
             suspects: investigation.suspects(),
             confidence: None,
             flaky: investigation.search.is_flaky(),
+            warm_runs_discarded: investigation.search.distrusts_warm_runs(),
             failure: failures.find_map(|failure| failure),
             advice: Vec::new(),
         }
+    }
+
+    /// Whether a run is evidence about its commit.
+    pub(crate) fn admits(&self, run: &Receipt) -> bool {
+        run.is_of_search() && (run.execution.clean || !self.warm_runs_discarded)
     }
 
     /// Whether more checks could change it.

@@ -1,8 +1,9 @@
 //! The search's graph, with the commit that each node stands for.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
+use super::imports;
 use super::search::{Graph, Node, Side};
 use crate::base::error::Result;
 use crate::outside::git::{Oid, Repo};
@@ -65,6 +66,7 @@ impl Builder {
 
 impl History {
     /// Every commit that one end has and the other lacks, and the commits that they fork from.
+    /// Imported histories are left out.
     pub fn read(repo: &Repo, good: Oid, bad: Oid, first_parent: bool) -> Result<Self> {
         let mut builder = Builder::default();
         for (excluded, tip, side) in [(good, bad, Side::Bad), (bad, good, Side::Good)] {
@@ -76,20 +78,62 @@ impl History {
         }
         builder.graph.good = builder.add(good, Side::Shared, &[]);
         builder.graph.bad = builder.add(bad, Side::Shared, &[]);
-        let Builder { mut graph, ids, .. } = builder;
+        let Builder { graph, ids, .. } = builder;
+        let whole = Self {
+            graph,
+            ids: Ids::new(ids),
+        };
+        let imports = imports::find(repo, &whole);
+        let Self { mut graph, ids } = if imports.is_empty() {
+            whole
+        } else {
+            whole.without(&imports)
+        };
 
         let unrelated = graph.nodes().all(|node| graph.side(node) != Side::Shared);
         let dead_ends = |side| -> Vec<Node> {
             let roots = graph.nodes().filter(|&n| graph.parents(n).is_empty());
             roots
-                .filter(|&n| graph.side(n) == side && (unrelated || repo.is_cut_off(ids[n])))
+                .filter(|&n| graph.side(n) == side && (unrelated || repo.is_cut_off(ids.of(n))))
                 .collect()
         };
         // No run could tell a dead end on one side from a dead end on the other.
         let on_bad_side = Some(dead_ends(Side::Bad)).filter(|found| !found.is_empty());
         graph.cut_off = on_bad_side.unwrap_or_else(|| dead_ends(Side::Good));
-        let ids = Ids::new(ids);
         Ok(Self { graph, ids })
+    }
+
+    /// Without these edges from a merge to a parent, and the commits that only they lead to.
+    fn without(&self, edges: &HashSet<(Node, Node)>) -> Self {
+        let Self { graph, ids } = self;
+        let parents = |node| {
+            graph
+                .parents(node)
+                .iter()
+                .copied()
+                .filter(move |&parent| !edges.contains(&(node, parent)))
+        };
+        let mut kept = graph.empty_set();
+        kept.extend([graph.good, graph.bad]);
+        for node in graph.nodes().rev() {
+            if kept.contains(node) {
+                kept.extend(parents(node));
+            }
+        }
+        let mut builder = Builder::default();
+        for node in kept.ones() {
+            builder.add(
+                ids.of(node),
+                graph.side(node),
+                &ids.of_all(&Vec::from_iter(parents(node))),
+            );
+        }
+        let [good, bad] = [graph.good, graph.bad].map(|end| builder.nodes[&ids.of(end)]);
+        (builder.graph.good, builder.graph.bad) = (good, bad);
+        Self {
+            graph: builder.graph,
+            ids: Ids::new(builder.ids),
+        }
     }
 
     /// The form that a case stores; see docs/formats.md.

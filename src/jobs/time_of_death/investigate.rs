@@ -11,7 +11,7 @@ use super::remote::{Remote, TemporalServer, Workers};
 use super::request::{SearchRequest, begin};
 use super::saved::{CaseRequest, open_repo, standing_in};
 use super::trial::Boundary;
-use super::{LocalRunner, Report, autopsy, replay};
+use super::{LocalRunner, Report, autopsy, replay, submodule};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::outside::git::Repo;
@@ -59,6 +59,7 @@ pub fn resume(
     let began = Instant::now();
     let server = TemporalServer::of(context, request.workers.as_ref())?;
     let (mut case, repo) = request.case.open(context)?;
+    case.verify_snapshots()?;
     if server.is_some() || request.run_here {
         Remote::change(context, &mut case, server)?;
     }
@@ -76,35 +77,13 @@ fn find(
     on_event: &mut dyn FnMut(Event),
 ) -> Result<()> {
     on_event(Event::Opened(&case.header.id));
-    let saved_checks = case.receipts.len();
     let runner = LocalRunner::for_case(context, repo, case);
-    driver::investigate(context, repo, case, &runner, limits, on_event)?;
-    on_event(Event::Concluded);
-
-    let new_checks = case.receipts.len() - saved_checks;
-    let budget = Budget {
-        search_took: began.elapsed(),
-        max_checks: limits
-            .max_checks
-            .map(|most| most.saturating_sub(new_checks)),
-    };
-    if budget.search_took > WORTH_AN_EARLY_NOTE && cause::is_due(case)? {
-        let summary = Report::of(case)?.summary;
-        context
-            .notices
-            .note(&format!("{summary}; looking for the hunk"));
+    let ended = pursue(context, repo, case, runner, limits, began, on_event);
+    // Even after Ctrl-C in narrowing there is a verdict, and a smallest set of hunks so far.
+    if case.finding.is_some() {
+        on_event(Event::Found(&Report::of(case)?));
     }
-    // Even after Ctrl-C there is a verdict, and a smallest set of hunks so far.
-    let narrowed = cause::narrow(context, repo, case, &runner, budget);
-    drop(runner);
-    if case.receipts.len() > saved_checks {
-        case.attach(
-            ELAPSED,
-            &u64::try_from(began.elapsed().as_millis()).unwrap_or(u64::MAX),
-        )?;
-    }
-    on_event(Event::Found(&Report::of(case)?));
-    narrowed?;
+    ended?;
     if cause::is_due(case)? {
         let id = &case.header.id;
         context.notices.hint(&format!(
@@ -112,6 +91,62 @@ fn find(
         ));
     }
     Ok(())
+}
+
+/// The commit, then its hunks, then the same inside a submodule that they bump.
+fn pursue(
+    context: &Context,
+    repo: &Repo,
+    case: &mut OpenCase,
+    runner: LocalRunner,
+    limits: Limits,
+    began: Instant,
+    on_event: &mut dyn FnMut(Event),
+) -> Result<()> {
+    let saved_checks = case.receipts.len();
+    let checks_left = |case: &OpenCase| {
+        limits
+            .max_checks
+            .map(|most| most.saturating_sub(case.receipts.len() - saved_checks))
+    };
+    driver::investigate(context, repo, case, &runner, limits, on_event)?;
+    on_event(Event::Concluded);
+
+    let budget = Budget {
+        search_took: began.elapsed(),
+        max_checks: checks_left(case),
+    };
+    if budget.search_took > WORTH_AN_EARLY_NOTE && cause::is_due(case)? {
+        let summary = Report::of(case)?.summary;
+        context
+            .notices
+            .note(&format!("{summary}; looking for the hunk"));
+    }
+    let ended = cause::narrow(context, repo, case, &runner, budget).and_then(|()| {
+        let Some(mut inner) = submodule::open(context, repo, case, &runner)? else {
+            return Ok(());
+        };
+        let limits = Limits {
+            max_checks: checks_left(case),
+            ..limits
+        };
+        pursue(
+            context,
+            &inner.repo,
+            &mut inner.case,
+            inner.runner,
+            limits,
+            Instant::now(),
+            on_event,
+        )
+    });
+    if case.receipts.len() > saved_checks {
+        case.attach(
+            ELAPSED,
+            &u64::try_from(began.elapsed().as_millis()).unwrap_or(u64::MAX),
+        )?;
+    }
+    ended
 }
 
 /// A replay that was cut short, then the autopsy, which waits until every check has ended.

@@ -1,13 +1,14 @@
 //! The pure half of a search, in terms of commits: which jobs to start, and what their results
 //! mean. Whoever drives it decides only where the jobs run.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::case::Header;
 use super::history::{History, Ids};
 use super::judge::Judge;
-use super::receipt::{Execution, Job, Receipt};
-use super::search::{Conclusion, Observation, Options, Outcome, Phase, Search, Step};
+use super::receipt::{Ending, Execution, Job, Receipt};
+use super::search::{Conclusion, Node, Observation, Options, Outcome, Phase, Search, Step};
 use crate::outside::git::Oid;
 
 /// Until an end has run, nothing says how long a check should take.
@@ -29,6 +30,7 @@ pub struct Investigation {
     pub judge: Judge,
     timeout: Option<Duration>,
     slowest_end: Option<Duration>,
+    failed_setups: BTreeSet<Node>,
     checks: u32,
     time_in_checks: Duration,
 }
@@ -47,6 +49,7 @@ impl Investigation {
             judge: Judge::new(header.bad.commit),
             timeout: header.timeout_ms.map(Duration::from_millis),
             slowest_end: None,
+            failed_setups: BTreeSet::new(),
             checks: 0,
             time_in_checks: Duration::ZERO,
         };
@@ -65,6 +68,7 @@ impl Investigation {
                     commit: self.ids.of(probe.commit),
                     phase: probe.phase,
                     clean: probe.clean,
+                    set_up_again: self.failed_setups.contains(&probe.commit),
                 });
                 Next::Run(jobs.collect())
             }
@@ -93,6 +97,9 @@ impl Investigation {
             clean: receipt.execution.clean,
             duration,
         });
+        if receipt.execution.ending == Ending::SetupFailed {
+            self.failed_setups.insert(commit);
+        }
         self.checks += 1;
         self.time_in_checks = self.time_in_checks.saturating_add(duration);
         // A failure may be quick only because it stopped early.

@@ -16,6 +16,8 @@ pub struct Judge {
     passes_seen: usize,
     /// What the ends printed when they failed without timing out.
     failures: Vec<String>,
+    /// If there are any, a failure must match one of them exactly.
+    exact: Vec<Execution>,
     an_end_hangs: bool,
     bad_passes: bool,
 }
@@ -27,6 +29,7 @@ impl Judge {
             baseline: Baseline::default(),
             passes_seen: 0,
             failures: Vec::new(),
+            exact: Vec::new(),
             an_end_hangs: false,
             bad_passes: false,
         }
@@ -54,6 +57,26 @@ impl Judge {
             }
             Outcome::Bad | Outcome::Untestable => {}
         }
+    }
+
+    /// For narrowing, where the commits are so alike that a failure has no reason to drift. A check
+    /// whose own failures at one commit do not match each other cannot be held to that.
+    pub fn insist_on<'a>(
+        &mut self,
+        at_the_culprit: impl Iterator<Item = &'a Execution>,
+        at_bad: Option<&'a Execution>,
+    ) {
+        let runs = Vec::from_iter(at_the_culprit.take(REMEMBERED));
+        if let [first, others @ ..] = &runs[..]
+            && others.iter().all(|other| self.are_the_same(first, other))
+        {
+            self.exact = [*first].into_iter().chain(at_bad).cloned().collect();
+        }
+    }
+
+    fn are_the_same(&self, one: &Execution, other: &Execution) -> bool {
+        let symptoms = |run: &Execution| Symptoms::of(&run.output, &self.baseline);
+        one.signal == other.signal && symptoms(one).match_exactly(&symptoms(other))
     }
 
     /// "Bad" means the same failure as at the failing end.
@@ -84,8 +107,21 @@ impl Judge {
             (_, None, Some(signal)) => format!("killed by signal {signal}"),
             (_, None, None) => "did not start".to_owned(),
         };
-        let headline = self.baseline.headline(&execution.output);
-        headline.map_or(ending, |line| line.chars().take(300).collect())
+        let Some(headline) = self.baseline.headline(&execution.output) else {
+            return ending;
+        };
+        // A line that ends in a colon only announces the next.
+        let lines = execution
+            .output
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty());
+        let next = lines
+            .skip_while(|line| *line != headline)
+            .nth(1)
+            .filter(|_| headline.ends_with(':'));
+        let whole = next.map_or_else(|| headline.to_owned(), |next| format!("{headline} {next}"));
+        whole.chars().take(300).collect()
     }
 
     fn excuse(&self, job: &Job, execution: &Execution) -> Option<WhyUntestable> {
@@ -101,16 +137,19 @@ impl Judge {
             (Ending::Exited, Some(UNTESTABLE)) => Some(WhyUntestable::Skipped),
             (Ending::Exited, _) => match execution.expected {
                 Some(matched) => (!matched).then_some(WhyUntestable::Unexpected),
-                None if at_an_end || self.is_familiar(&execution.output) => None,
+                None if at_an_end || self.is_familiar(execution) => None,
                 None => Some(WhyUntestable::DifferentFault),
             },
         }
     }
 
-    fn is_familiar(&self, output: &str) -> bool {
-        let symptoms = Symptoms::of(output, &self.baseline);
-        let mut known = self.failures.iter();
-        known
-            .any(|known| known == output || Symptoms::of(known, &self.baseline).resemble(&symptoms))
+    fn is_familiar(&self, run: &Execution) -> bool {
+        let symptoms = Symptoms::of(&run.output, &self.baseline);
+        let resembles = |known: &String| {
+            *known == run.output || Symptoms::of(known, &self.baseline).resemble(&symptoms)
+        };
+        self.failures.iter().any(resembles)
+            && (self.exact.is_empty()
+                || self.exact.iter().any(|known| self.are_the_same(known, run)))
     }
 }

@@ -16,6 +16,7 @@ mod driver;
 pub mod event;
 pub mod finding;
 mod history;
+mod imports;
 mod investigate;
 mod investigation;
 mod judge;
@@ -30,6 +31,7 @@ mod runner;
 mod same_failure;
 pub mod saved;
 pub(crate) mod search;
+pub mod submodule;
 #[cfg(feature = "temporal")]
 mod temporal;
 #[cfg(test)]

@@ -6,6 +6,7 @@ use super::autopsy::{self, Autopsy};
 use super::case::Case;
 use super::cause::{self, Cause, Hunk};
 use super::replay::{self, Replay};
+use super::submodule::{self, Inside};
 use crate::base::error::Result;
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -15,6 +16,8 @@ pub struct Postmortem {
     /// The fatal ones.
     pub hunks: Vec<Hunk>,
     pub cause: Option<Cause>,
+    /// If a fatal hunk bumps a submodule.
+    pub inside: Option<Inside>,
     /// Oldest first.
     pub replays: Vec<Replay>,
     pub autopsy: Option<Autopsy>,
@@ -28,18 +31,27 @@ impl Postmortem {
         let (hunks, cause) = cause::saved(case)?
             .map(|found| (found.hunks, found.cause))
             .unzip();
+        let inside = submodule::saved(case)?;
+        let is_due_inside = inside
+            .as_ref()
+            .is_some_and(|inside| inside.report.resumable);
         Ok(Self {
+            inside,
             hunks: hunks.unwrap_or_default(),
             cause,
             replays: replay::saved(case)?,
             autopsy: autopsy::saved(case)?,
-            is_unfinished: cause::is_due(case)? || replay::is_due(case)?,
+            is_unfinished: is_due_inside || cause::is_due(case)? || replay::is_due(case)?,
         })
     }
 
     /// Beyond those in the receipts.
     pub(crate) fn secrets_hidden(&self) -> usize {
         let in_hunks = self.hunks.iter().map(|hunk| hunk.secrets_hidden);
-        in_hunks.fold(0, usize::saturating_add)
+        let inside = self
+            .inside
+            .as_ref()
+            .map_or(0, |inside| inside.report.secrets_hidden);
+        in_hunks.fold(inside, usize::saturating_add)
     }
 }

@@ -13,6 +13,9 @@ pub struct Job {
     pub phase: Phase,
     /// Remove ignored build output first.
     pub clean: bool,
+    /// `--setup` failed at this commit, so what it installed for another must not stand in.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub set_up_again: bool,
 }
 
 /// The facts of a run, before they are judged.

@@ -2,8 +2,14 @@
 //! together with the case's folder of snapshots.
 
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+use crate::base::error::{IoContext, Result};
+use crate::base::platform;
+use crate::base::text::sha256_hex;
 
 /// Every path is relative to the top of the repository, with forward slashes.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +57,27 @@ impl Script {
         let name = Path::new(&self.name).file_name().unwrap_or_default();
         snapshots.join("check").join(name)
     }
+
+    fn is_intact(&self, snapshots: &Path) -> bool {
+        let Ok(saved) = fs::read(self.snapshot(snapshots)) else {
+            return false;
+        };
+        // The first release saved a script from Windows mended, under the hash of the original.
+        let text = String::from_utf8_lossy(&saved);
+        let windows = text.replace('\n', "\r\n");
+        let marked = format!("\u{feff}{windows}");
+        let wide = Vec::from_iter(marked.encode_utf16().flat_map(u16::to_le_bytes));
+        let originals = [
+            format!("\u{feff}{text}").into(),
+            windows.into(),
+            marked.into(),
+            wide,
+            saved,
+        ];
+        originals
+            .iter()
+            .any(|bytes: &Vec<u8>| sha256_hex(bytes) == self.sha256)
+    }
 }
 
 impl Carried {
@@ -68,10 +95,46 @@ impl Recipe {
         }
     }
 
+    /// The name of a snapshot that is no longer what was saved.
+    pub(crate) fn damaged_snapshot(&self, snapshots: &Path) -> Option<&str> {
+        let script = self
+            .script
+            .as_ref()
+            .filter(|script| !script.is_intact(snapshots));
+        let is_intact = |carried: &Carried| {
+            sha256_of(&carried.snapshot(snapshots)).is_ok_and(|hash| hash == carried.sha256)
+        };
+        let carried = self.carried.iter().find(|carried| !is_intact(carried));
+        script
+            .map(|script| &*script.name)
+            .or(carried.map(|carried| &*carried.path))
+    }
+
     /// Whether today's version of this path is put into every revision.
     pub(crate) fn carries(&self, path: &Path) -> bool {
         let script = self.script.iter().filter_map(|s| s.path.as_ref());
         let mut carried = self.carried.iter().map(|c| &c.path).chain(script);
         carried.any(|carried| path.starts_with(carried))
     }
+}
+
+/// Of a file, or of the list that `sha256sum` would print for a folder's files.
+pub fn sha256_of(path: &Path) -> Result<String> {
+    let of_file = |file: &Path| {
+        fs::read(file)
+            .cannot("read", file)
+            .map(|bytes| sha256_hex(&bytes))
+    };
+    if path.is_file() {
+        return of_file(path);
+    }
+    let mut list = String::new();
+    for entry in WalkDir::new(path).sort_by_file_name() {
+        let entry = entry.map_err(io::Error::from).cannot("read", path)?;
+        if entry.file_type().is_file() {
+            let name = platform::path_to_git(entry.path().strip_prefix(path).unwrap_or(path));
+            list += &format!("{}  {name}\n", of_file(entry.path())?);
+        }
+    }
+    Ok(sha256_hex(list.as_bytes()))
 }

@@ -11,7 +11,7 @@ use super::postmortem::Postmortem;
 use super::receipt::Receipt;
 use super::recipe::Recipe;
 use super::search::{Counts, Effect, Outcome, Reason, Side};
-use super::wording;
+use super::{submodule, wording};
 use crate::base::date::Date;
 use crate::base::error::Result;
 use crate::base::redact::redact;
@@ -29,6 +29,10 @@ pub struct Report {
     pub summary: String,
     #[serde(flatten)]
     pub finding: Finding,
+    /// What else to know of the culprit, such as that it is a merge.
+    pub remarks: Vec<&'static str>,
+    /// When it is inconclusive, the ends of the shortest `A..B` that holds every suspect.
+    pub range: Option<Range>,
     pub resumable: bool,
     /// Some process is adding to the case.
     #[serde(skip)]
@@ -69,6 +73,41 @@ pub enum State {
     /// Interrupted or killed before there was a finding.
     Stopped,
     Finished,
+}
+
+/// `from..to`, as git reads it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "SuspectRange"))]
+pub struct Range {
+    pub from: Oid,
+    pub to: Oid,
+}
+
+impl Range {
+    /// `suspects` has the oldest first. No range holds those on two branches that never meet.
+    fn around(suspects: &[Oid], history: &History) -> Option<Self> {
+        let History { graph, ids } = history;
+        let nodes = Vec::from_iter(suspects.iter().filter_map(|&id| ids.node(id)));
+        let holds_all = |&tip: &usize| {
+            let held = graph.ancestors(tip);
+            nodes.iter().all(|&node| held.contains(node))
+        };
+        let to = [*nodes.last()?, graph.bad, graph.good]
+            .into_iter()
+            .find(holds_all)?;
+        let from = *graph.parents(nodes[0]).first()?;
+        Some(Self {
+            from: ids.of(from),
+            to: ids.of(to),
+        })
+    }
+}
+
+impl std::fmt::Display for Range {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}..{}", self.from.short(), self.to.short())
+    }
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -124,7 +163,7 @@ impl Report {
         let header = &case.header;
         let history = case.history()?;
         let finding = finding_of(case)?;
-        let runs = runs_by_commit(case);
+        let runs = runs_by_commit(case, &finding);
         let commits = case.commits.iter().map(|(&commit, summary)| {
             let runs = runs.get(&commit).copied().unwrap_or_default();
             let summary = summary.clone();
@@ -153,6 +192,8 @@ impl Report {
             case: header.id.clone(),
             state: state_of(case),
             summary: summary(case, &finding),
+            remarks: remarks(case, &finding),
+            range: Range::around(&finding.suspects, &history),
             resumable: finding.is_resumable() || postmortem.is_unfinished,
             in_use: case.in_use,
             repository: header.repository.clone(),
@@ -202,7 +243,7 @@ impl Report {
 }
 
 fn effort(case: &Case, finding: &Finding) -> Result<String> {
-    let checks = count(case.finding_receipts().count(), "check");
+    let checks = count(checks_at_every_depth(case)?, "check");
     let mut effort = format!(
         "{checks} in {}",
         wording::duration(case.time_taken()?.as_millis())
@@ -214,6 +255,37 @@ fn effort(case: &Case, finding: &Finding) -> Result<String> {
     );
     effort.extend(finding.flaky.then_some(" · the check is flaky"));
     Ok(effort)
+}
+
+fn checks_at_every_depth(case: &Case) -> Result<usize> {
+    let inside = submodule::load(case)?.map_or(Ok(0), |inner| checks_at_every_depth(&inner))?;
+    Ok(case.finding_receipts().count() + inside)
+}
+
+fn remarks(case: &Case, finding: &Finding) -> Vec<&'static str> {
+    let has_changed = |&parent: &Oid| {
+        let runs: Counts = case.runs_of(parent).map(|run| run.outcome).collect();
+        runs.tested() > 0
+            && finding
+                .change
+                .is_some_and(|change| runs.before(change) == 0)
+    };
+    let of_a_merge = match finding.parents[..] {
+        _ if !finding.is_merge => None,
+        [_] if case.header.first_parent => {
+            Some("It is a merge; without --first-parent the search goes into its branch.")
+        }
+        [_] => Some(
+            "It is a merge that imported another history, whose own commits have another layout.",
+        ),
+        ref parents if parents.iter().any(has_changed) => {
+            Some("It is a merge, and takes this behaviour from a parent that already had it.")
+        }
+        _ => Some("The merge itself made the change: no parent shows it alone."),
+    };
+    let of_a_fix = (finding.change == Some(Effect::Fixed))
+        .then_some("This commit is a fix: the check fails before it, and passes from it on.");
+    of_a_fix.into_iter().chain(of_a_merge).collect()
 }
 
 fn finding_of(case: &Case) -> Result<Finding> {
@@ -231,9 +303,9 @@ fn state_of(case: &Case) -> State {
     }
 }
 
-fn runs_by_commit(case: &Case) -> BTreeMap<Oid, Counts> {
+fn runs_by_commit(case: &Case, finding: &Finding) -> BTreeMap<Oid, Counts> {
     let mut by_commit = BTreeMap::<Oid, Counts>::new();
-    for receipt in case.search_receipts() {
+    for receipt in case.receipts.iter().filter(|run| finding.admits(run)) {
         by_commit
             .entry(receipt.commit)
             .or_default()
@@ -351,6 +423,17 @@ fn summary(case: &Case, finding: &Finding) -> String {
         }
         Reason::NoCulprit => {
             "No culprit: the check is flaky, and fails about as often everywhere.".to_owned()
+        }
+        Reason::NotReproduced => {
+            let runs: Counts = case.search_receipts().map(|run| run.outcome).collect();
+            let odd = if runs.failures <= runs.passes {
+                "failed"
+            } else {
+                "passed"
+            };
+            format!(
+                "No culprit: the check {odd} once, and never again on fresh runs of the same commit."
+            )
         }
         Reason::Contradictory => "No single commit explains the results.".to_owned(),
         Reason::TooFlaky => format!("The check is too flaky to tell yet, with {left}."),

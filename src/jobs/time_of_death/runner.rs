@@ -1,24 +1,26 @@
 //! Where a check runs.
 
-use std::path::PathBuf;
-use std::sync::Mutex;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use super::case::Case;
 use super::receipt::{Execution, Job};
 use super::recipe::Recipe;
-use super::workspace::{self, TimeLimit, Workspace};
+use super::workspace::{self, Surroundings, TimeLimit, Workspace};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::sync::lock;
-use crate::outside::git::Repo;
+use crate::outside::git::{Oid, Repo};
 
 /// Runs checks on this machine, making a clone whenever none is free. Dropping it removes them.
+#[derive(Clone)]
 pub struct LocalRunner<'a> {
     context: &'a Context,
     repo: &'a Repo,
     recipe: Recipe,
     snapshots: PathBuf,
-    idle: Mutex<Vec<Workspace<'a>>>,
+    idle: Arc<Mutex<Vec<Workspace<'a>>>>,
+    surroundings: Option<Surroundings>,
 }
 
 impl<'a> LocalRunner<'a> {
@@ -30,12 +32,33 @@ impl<'a> LocalRunner<'a> {
             repo,
             recipe,
             snapshots,
-            idle: Mutex::default(),
+            idle: Arc::default(),
+            surroundings: None,
         }
     }
 
     pub fn for_case(context: &'a Context, repo: &'a Repo, case: &Case) -> Self {
         Self::new(context, repo, case.header.recipe.clone(), case.snapshots())
+    }
+
+    /// The same clones, for the commits of the submodule that `commit` has at `path`.
+    pub fn inside(&self, commit: Oid, path: &Path) -> Self {
+        let surroundings = match self.surroundings.clone() {
+            None => Surroundings {
+                commit,
+                pins: Vec::new(),
+                submodule: path.to_owned(),
+            },
+            Some(outer) => Surroundings {
+                commit: outer.commit,
+                submodule: outer.submodule.join(path),
+                pins: [outer.pins, vec![(outer.submodule, commit)]].concat(),
+            },
+        };
+        Self {
+            surroundings: Some(surroundings),
+            ..self.clone()
+        }
     }
 
     pub fn with_workspace<T>(&self, work: impl FnOnce(&mut Workspace) -> Result<T>) -> Result<T> {
@@ -50,6 +73,7 @@ impl<'a> LocalRunner<'a> {
                 &self.snapshots,
             )?,
         };
+        workspace.surroundings.clone_from(&self.surroundings);
         let result = work(&mut workspace);
         idle().push(workspace);
         result

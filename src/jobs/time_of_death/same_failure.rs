@@ -46,15 +46,28 @@ impl Baseline {
             let first = first.trim_end_matches(':').to_lowercase();
             first.ends_with("error")
                 || first.ends_with("exception")
-                || ["fail", "failed"].contains(&&*first)
+                || (["fail", "failed"].contains(&&*first) && line.len() > first.len() + 1)
+                || compiled_file(line).is_some()
         };
         let says_something = |line: &&str| words(line).iter().any(|word| !is_generic(word));
         let lines = || lines.iter().copied();
-        lines()
-            .find(|line| is_message(line) && !line.starts_with("error: test failed"))
-            .or_else(|| lines().find(|line| failing_test(line).is_some()))
-            .or_else(|| lines().find(says_something))
-            .or_else(|| lines().next_back())
+        let is_new = |line: &&str| !self.0.contains(&words(line));
+        // pytest cuts its summary to the terminal's width, and marks the whole message with an E.
+        let is_cut = lines().any(|line| line.starts_with("FAILED ") && line.ends_with("..."));
+        let marked = output
+            .lines()
+            .filter_map(|line| line.strip_prefix("E  "))
+            .map(str::trim);
+        let told = told_by_the_runtime(output)
+            .chain(marked.filter(|_| is_cut))
+            .find(is_new);
+        told.or_else(|| {
+            lines().find(|line| is_message(line) && !line.starts_with("error: test failed"))
+        })
+        .or_else(|| lines().find(|line| exception(line).is_some_and(|raised| !raised.1.is_empty())))
+        .or_else(|| lines().find(|line| failing_test(line).is_some()))
+        .or_else(|| lines().find(says_something))
+        .or_else(|| lines().next_back())
     }
 
     /// The new lines that report trouble, or failing that the last few new lines.
@@ -83,6 +96,8 @@ pub struct Symptoms {
     /// The types of the exceptions, and the telling words of their messages.
     exceptions: Words,
     messages: Words,
+    /// The names of those that a compiler complains of.
+    unbuilt_files: Words,
     is_breakage: bool,
     reports_trouble: bool,
 }
@@ -101,9 +116,35 @@ impl Symptoms {
             specific,
             generic,
             failing_tests: tests.map(test_key).collect(),
+            unbuilt_files: lines
+                .iter()
+                .filter_map(|line| compiled_file(line))
+                .map(str::to_owned)
+                .collect(),
             is_breakage: lines.iter().any(|line| holds_any(line, BREAKAGE)),
             reports_trouble: lines.iter().any(|line| holds_any(line, TROUBLE)),
         }
+    }
+
+    /// Between parts of one commit nothing drifts, so there `other` must hold this failure whole.
+    /// Half a commit may still break more tests than all of it, or fewer.
+    pub fn match_exactly(&self, other: &Self) -> bool {
+        let is_held_by = |part: &Self, whole: &Self| {
+            let (words, among) = match part.messages.is_empty() {
+                true => (&part.specific, &whole.specific),
+                false => (&part.messages, &whole.messages),
+            };
+            let raises_alike = match part.failing_tests == whole.failing_tests {
+                true => part.exceptions == whole.exceptions,
+                false => part.exceptions.is_subset(&whole.exceptions),
+            };
+            part.failing_tests.is_subset(&whole.failing_tests)
+                && part.unbuilt_files.is_subset(&whole.unbuilt_files)
+                && raises_alike
+                && 4 * words.difference(among).count() <= words.len()
+        };
+        let fails_fewer = (1..self.failing_tests.len()).contains(&other.failing_tests.len());
+        is_held_by(self, other) || (fails_fewer && is_held_by(other, self))
     }
 
     pub fn resemble(&self, other: &Self) -> bool {
@@ -136,6 +177,34 @@ impl Symptoms {
     }
 }
 
+/// The lines that Python, Rust and Go announce: the exception that ends a traceback, the message
+/// of a panic, and what a test that failed has logged.
+fn told_by_the_runtime(output: &str) -> impl Iterator<Item = &str> {
+    let lines = Vec::from_iter(output.lines().filter(|line| !line.trim().is_empty()));
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    (0..lines.len()).filter_map(move |at| {
+        let (line, rest) = (lines[at].trim(), &lines[at + 1..]);
+        let told = if line == "Traceback (most recent call last):" {
+            let end = rest
+                .iter()
+                .position(|next| indent(next) <= indent(lines[at]))?;
+            let is_chained = rest
+                .get(end + 1)
+                .is_some_and(|next| next.contains("above exception"));
+            rest.get(end).filter(|_| !is_chained)
+        } else if line.contains(" panicked at ") && line.ends_with(':') {
+            rest.first()
+        } else if line.starts_with("--- FAIL: ") {
+            rest.first()
+                .filter(|next| next.contains(".go:") || next.starts_with("panic: "))
+        } else {
+            None
+        };
+        told.map(|line| line.trim())
+            .filter(|line| !line.ends_with(':'))
+    })
+}
+
 /// Whether one is mostly a part of the other, as a renamed test or a rewrapped error is.
 fn nearly_within(one: &Words, other: &Words) -> bool {
     let shared = one.intersection(other).count();
@@ -153,6 +222,18 @@ fn exception(line: &str) -> Option<(&str, &str)> {
             is_reported.then_some((kind, message))
         })
     })
+}
+
+/// The file's name in a compiler's `path:12:5: message`.
+fn compiled_file(line: &str) -> Option<&str> {
+    let (place, _) = line.split_once(": ")?;
+    let [path, row, column] = Vec::from_iter(place.split(':'))[..] else {
+        return None;
+    };
+    let is_place = [row, column]
+        .iter()
+        .all(|number| number.parse::<u32>().is_ok());
+    path.rsplit(['/', '\\']).next().filter(|_| is_place)
 }
 
 fn holds_any(line: &str, signs: &str) -> bool {

@@ -5,35 +5,25 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
+use walkdir::WalkDir;
 
 use super::fetch::not_fetched;
 use super::program::GitCommand;
 use super::shape::read_optional;
-use super::{Oid, Repo};
+use super::{Oid, Repo, clone_config};
 use crate::base::env::Env;
 use crate::base::error::{IoContext, Result};
 use crate::base::platform;
 
-/// It also binds the git commands of whatever runs in the clone. LFS files are filled in from
-/// the source's store instead of by the filter, which would try to download them.
-const CONFIG: &str = "\
-[core]
-	hooksPath = .git/no-hooks
-	fsmonitor =
-	sparseCheckout = false
-	splitIndex = false
-	untrackedCache = false
-	ignoreStat = false
-[gc]
-	auto = 0
-[maintenance]
-	auto = false
-[filter \"lfs\"]
-	process =
-	smudge =
-	clean =
-	required = false
-";
+/// Files and folders in `.git` that decide what a checkout holds, such as git-crypt's keys.
+const COPIED: [&str; 6] = [
+    "shallow",
+    "info/exclude",
+    "info/grafts",
+    "info/attributes",
+    "git-crypt",
+    "crypt",
+];
 
 pub struct DisposableClone {
     env: Env,
@@ -67,24 +57,37 @@ impl DisposableClone {
         let refs = source
             .git(["for-each-ref", "--format=%(objectname) %(refname)"])?
             .args(["refs/heads", "refs/remotes", "refs/replace", "refs/tags"]);
-        let (init, refs) = rayon::join(|| init.run(), || refs.run());
+        let read = || rayon::join(|| refs.run(), || clone_config::for_clone_of(source));
+        let (init, (refs, inherited)) = rayon::join(|| init.run(), read);
         init?;
         clone.write("packed-refs", &refs?)?;
 
         let mut alternates = Vec::new();
         for folder in [source.objects_dir()].iter().chain(&source.fetch_into) {
             // Quoted, since a path may hold a line break.
-            let path = platform::path_to_git(folder).replace("\\", "\\\\");
-            let path = path.replace("\"", "\\\"").replace("\n", "\\n");
-            alternates.extend([b"\"", &path[..], b"\"\n"].concat());
+            alternates.extend(clone_config::in_quotes(&platform::path_to_git(folder)));
+            alternates.push(b'\n');
         }
         clone.write("objects/info/alternates", &alternates)?;
         let config = read_optional(&clone.root.join(".git/config"))?;
-        clone.write("config", &[&config[..], CONFIG.as_bytes()].concat())?;
-        for name in ["shallow", "info/exclude", "info/grafts"] {
-            let content = read_optional(&source.common_dir().join(name))?;
-            if !content.is_empty() {
-                clone.write(name, &content)?;
+        clone.write("config", &[config, inherited?].concat())?;
+        for top in [source.common_dir(), source.git_dir()] {
+            let entries = COPIED
+                .iter()
+                .flat_map(|name| WalkDir::new(top.join(name)).follow_links(true));
+            for file in entries
+                .flatten()
+                .filter(|entry| entry.file_type().is_file())
+            {
+                let (from, name) = (file.path(), file.path().strip_prefix(top).unwrap_or(top));
+                clone.write(name, &read_optional(from)?)?;
+                if from
+                    .metadata()
+                    .is_ok_and(|found| platform::is_executable(&found))
+                {
+                    let copy = clone.root.join(".git").join(name);
+                    fs::copy(from, &copy).cannot("write", &copy)?;
+                }
             }
         }
         Ok(clone)
@@ -187,7 +190,7 @@ impl DisposableClone {
             .env("GIT_WORK_TREE", &self.root))
     }
 
-    fn write(&self, name: &str, content: &[u8]) -> Result<()> {
+    fn write(&self, name: impl AsRef<Path>, content: &[u8]) -> Result<()> {
         let path = self.root.join(".git").join(name);
         fs::create_dir_all(path.parent().unwrap_or(&path))
             .and_then(|()| fs::write(&path, content))

@@ -21,7 +21,7 @@ pub struct ReplayArgs {
     #[arg(long, value_name = "FILE", conflicts_with = "rev")]
     patch: Option<PathBuf>,
 
-    /// Replay a commit's diff, or that of A..B [default: the uncommitted changes]
+    /// Replay a commit, a branch or A..B [default: the uncommitted changes]
     #[arg(long, value_name = "REV")]
     rev: Option<String>,
 

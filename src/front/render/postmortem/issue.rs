@@ -79,7 +79,11 @@ fn steps(page: &mut Document, report: &Report) {
             lines.push(String::new());
         }
         lines.push(format!("git checkout {}  # {verb}", run.commit));
-        if lines.len() == 1 && !recipe.folder.is_empty() {
+        let is_first = lines.len() == 1;
+        if report.postmortem.inside.is_some() {
+            lines.push("git submodule update --init --recursive".to_owned());
+        }
+        if is_first && !recipe.folder.is_empty() {
             lines.push(format!("cd {}", shell_words::quote(&recipe.folder)));
         }
         lines.extend(recipe.setup.clone());

@@ -58,6 +58,9 @@ pub fn cause(screen: &mut Screen, postmortem: &Postmortem, change: Option<Effect
         let more = format!("and {}", count(cause.fatal_hunks - MOST_HUNKS, "more hunk"));
         screen.item(INDENT, Line::of(Tone::Dim, more));
     }
+    if let Some(packages) = cause.packages_in_words() {
+        screen.item(INDENT, packages);
+    }
     if let Some(facts) = cause.facts() {
         screen.item(INDENT, Line::of(Tone::Dim, facts));
     }
@@ -75,10 +78,9 @@ pub fn cause(screen: &mut Screen, postmortem: &Postmortem, change: Option<Effect
         };
         screen.item(INDENT, Line::of(tone, &undo.summary).plain(offer));
         if let Some(patch) = &undo.patch {
-            screen.verbatim(Line::of(
-                Tone::Accent,
-                format!("    git apply {}", shell_words::quote(patch)),
-            ));
+            let plainly = || format!("git apply {}", shell_words::quote(patch));
+            let command = undo.command.clone().unwrap_or_else(plainly);
+            screen.verbatim(Line::of(Tone::Accent, format!("    {command}")));
         }
     }
     if !cause.reasons.is_empty() {
@@ -104,7 +106,15 @@ pub fn cause(screen: &mut Screen, postmortem: &Postmortem, change: Option<Effect
         );
     }
     screen.gap();
-    screen.item(INDENT, Line::of(Tone::Dim, &cause.caveat));
+    let Some(inside) = &postmortem.inside else {
+        return screen.item(INDENT, Line::of(Tone::Dim, &cause.caveat));
+    };
+    screen.line(Line::of(
+        Tone::Bold,
+        format!("Inside the submodule {}", inside.path),
+    ));
+    screen.gap();
+    super::time_of_death::verdict(screen, &inside.report);
 }
 
 /// `(hunk 3, added)`

@@ -113,6 +113,12 @@ pub fn boundary(page: &mut Document, report: &Report) {
             .take(MOST_SUSPECTS)
             .map(|&id| commit(page, report, id)),
     );
+    items.extend(
+        report
+            .range
+            .map(|range| page.text("All are in") + page.code(range.to_string())),
+    );
+    items.extend(report.remarks.iter().map(|remark| page.text(remark)));
     let more = finding.suspects.len().saturating_sub(MOST_SUSPECTS);
     items.extend((more > 0).then(|| page.text(format!("and {more} more"))));
     if !items.is_empty() {
@@ -148,6 +154,9 @@ pub fn cause(page: &mut Document, report: &Report, most_hunks: usize) {
     let undo = cause.undo.as_ref();
     let facts = [
         (unshown > 0).then(|| page.text(format!("and {}", count(unshown, "more hunk")))),
+        cause
+            .packages_in_words()
+            .map(|packages| page.text(packages)),
         cause.facts().map(|facts| page.text(facts)),
         undo.map(|undo| page.text(format!("{} {UNDO_WARNING}", undo.summary))),
     ];
@@ -161,7 +170,13 @@ pub fn cause(page: &mut Document, report: &Report, most_hunks: usize) {
         ));
         page.quotation(&reason.text);
     }
-    page.paragraph(&cause.caveat);
+    let Some(inside) = &report.postmortem.inside else {
+        return page.paragraph(&cause.caveat);
+    };
+    page.heading(2, format!("Inside the submodule {}", inside.path));
+    page.paragraph(&inside.report.summary);
+    boundary(page, &inside.report);
+    self::cause(page, &inside.report, most_hunks);
 }
 
 fn hunk(page: &mut Document, hunk: &Hunk) {
@@ -345,7 +360,7 @@ pub fn telling_run(report: &Report, wanted: Outcome) -> Option<&Receipt> {
     let runs = report
         .receipts
         .iter()
-        .filter(|run| run.is_of_search() && run.outcome == wanted);
+        .filter(|run| finding.admits(run) && run.outcome == wanted);
     runs.max_by_key(|run| {
         finding.culprit == Some(run.commit) || finding.parents.contains(&run.commit)
     })

@@ -88,9 +88,11 @@ pub fn gather(material: &Material, mut tokens: usize) -> Vec<Exhibit> {
         .difference
         .map_or(0, |difference| difference.line - 1);
     let mut failing_lines = material.failing.lines();
-    let fails_at = material
-        .headline
-        .and_then(|headline| failing_lines.position(|line| line.contains(headline)));
+    let fails_at = material.headline.and_then(|headline| {
+        failing_lines.position(|line| {
+            line.contains(headline) || (line.ends_with(':') && headline.starts_with(line.trim()))
+        })
+    });
     let failing = from_line(material.failing, fails_at.unwrap_or(differs_at));
     add("F1".to_owned(), "failing output".to_owned(), failing, 2);
     add(

@@ -53,6 +53,9 @@ pub struct Header {
     pub narrow: bool,
     /// The model that the search was given, for the autopsy.
     pub model: Option<String>,
+    /// Set for a search inside a submodule: its path in the repository around it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub submodule: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -202,6 +205,16 @@ impl Case {
         self.folder.join(SNAPSHOTS)
     }
 
+    /// Results from a script that has changed could not be compared with the saved ones.
+    pub fn verify_snapshots(&self) -> Result<()> {
+        let Some(name) = self.header.recipe.damaged_snapshot(&self.snapshots()) else {
+            return Ok(());
+        };
+        Err(self
+            .damaged(&format!("saved copy of '{name}'"))
+            .hint("no further check can run in it; start a new search"))
+    }
+
     /// The attachments of one name, oldest first.
     pub fn attachments<T: DeserializeOwned>(&self, name: &str) -> Result<Vec<T>> {
         let named = self.attachments.iter().filter(|(other, _)| other == name);
@@ -223,10 +236,15 @@ impl Case {
         Ok(Investigation::new(&self.header, history, &self.receipts))
     }
 
-    /// The search's runs of a commit, oldest first.
+    /// The search's runs of a commit that still count, oldest first.
     pub fn runs_of(&self, commit: Oid) -> impl DoubleEndedIterator<Item = &Receipt> {
+        let counts = |run| {
+            self.finding
+                .as_ref()
+                .is_none_or(|finding| finding.admits(run))
+        };
         self.search_receipts()
-            .filter(move |run| run.commit == commit)
+            .filter(move |&run| run.commit == commit && counts(run))
     }
 
     pub fn last_run(&self, commit: Oid, outcome: Outcome) -> Option<&Receipt> {
@@ -272,7 +290,7 @@ impl Case {
         ))
     }
 
-    fn damaged(&self, part: &str) -> Error {
+    pub(super) fn damaged(&self, part: &str) -> Error {
         damaged(&self.header.id, part)
     }
 }

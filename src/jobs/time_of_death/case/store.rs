@@ -15,12 +15,30 @@ use crate::outside::git::Repo;
 
 pub struct Store {
     folder: PathBuf,
+    /// The id of the only case that it can hold.
+    only_id: Option<String>,
 }
 
 impl Store {
     pub fn new(env: &Env) -> Result<Self> {
         let folder = env.state_dir()?.join("cases");
-        Ok(Self { folder })
+        Ok(Self {
+            folder,
+            only_id: None,
+        })
+    }
+
+    /// For the search inside the submodule that a case's culprit bumps. It shares that case's id,
+    /// by which it is resumed and forgotten.
+    pub fn inside(case: &Case) -> Self {
+        Self {
+            folder: case.folder.join("inside"),
+            only_id: Some(case.header.id.clone()),
+        }
+    }
+
+    pub fn holds(&self, id: &str) -> bool {
+        self.folder_of(id).is_ok()
     }
 
     /// Starts a case. `describe` is given its id and the folder for its snapshots.
@@ -146,6 +164,10 @@ impl Store {
     fn new_folder(&self) -> io::Result<(String, PathBuf)> {
         // A case holds the check's command line and output.
         platform::create_private_folder(&self.folder)?;
+        if let Some(id) = &self.only_id {
+            let folder = self.folder.join(id);
+            return fs::create_dir_all(&folder).map(|()| (id.clone(), folder));
+        }
         loop {
             let id = format!("{:08x}", getrandom::u32().map_err(io::Error::other)?);
             let folder = self.folder.join(&id);

@@ -1,6 +1,7 @@
 //! The cause of death: which of the culprit's hunks are enough, found by running the check on
 //! the parent with some of them.
 
+pub mod packages;
 mod reduce;
 pub mod report;
 pub mod shown;
@@ -14,19 +15,19 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-pub use report::{CAVEAT, Cause, Narrowing, Status, UndoOutcome};
+pub use report::{CAVEAT, Cause, Narrowing, Status, Undo, UndoOutcome};
 pub use shown::{Hunk, HunkLine, LineKind};
 
 use super::case::{Case, OpenCase};
 use super::search::Effect;
-use super::trial::{Allowance, Behaviour, Boundary, Trial, TrialRunner};
+use super::trial::{Behaviour, Boundary, Trial, TrialRunner};
 use super::{LocalRunner, Phase};
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::text::count;
 use crate::evidence::reasons::{Reason, reasons_for_hunk};
 use crate::outside::git::Repo;
-use reduce::{Ending, Reduction, Run};
+use reduce::{Ending, Reduction, Run, Set};
 use split::Split;
 
 const ATTACHMENT: &str = "cause";
@@ -34,6 +35,8 @@ const LEAST_TIME: Duration = Duration::from_secs(30);
 /// How many hunks the whole diff shows, the fatal ones aside.
 const MOST_HUNKS_SHOWN: usize = 500;
 const MOST_REASONS: usize = 2;
+/// How many separate sets of hunks are looked for, each of which breaks the check by itself.
+const MOST_CAUSES: usize = 3;
 
 /// How far this run may go. None of it is saved, so a later `resume` goes further.
 #[derive(Debug, Clone, Copy, Default)]
@@ -78,49 +81,52 @@ fn narrow_on(
     trials: &mut TrialRunner,
     budget: Budget,
 ) -> Result<()> {
-    let Boundary {
-        parent,
-        culprit,
-        change,
-    } = trials.boundary;
-    let split = Split::of(repo, parent, culprit)?;
-    trials.allowance = Allowance {
-        until: Instant::now().checked_add(time_allowed(trials.case, budget)),
-        checks: budget.max_checks,
+    let boundary = trials.boundary;
+    let split = Split::of(repo, boundary.parent, boundary.culprit)?;
+    let time = time_allowed(trials.case, budget);
+    trials.allowance.checks = budget.max_checks;
+    let mut narrower = Narrower {
+        context,
+        repo,
+        trials,
+        split: &split,
+        time,
     };
-    let reduction = reduce_by_running(context, repo, trials, &split);
-    let (status, trouble) = match &reduction.ending {
+    let mut reduction = narrower.reduce(&split.hunks_by_file());
+    let (status, mut trouble) = match &reduction.ending {
         Ending::Minimal => (Status::Minimal, None),
         Ending::Unsettled => (Status::Unsettled, None),
+        Ending::NotReproduced => (Status::NotReproduced, None),
         Ending::Stopped(why) if why.kind == ErrorKind::TimedOut => (Status::OutOfTime, None),
         Ending::Stopped(why) if why.kind == ErrorKind::Limit => (Status::OutOfChecks, None),
         Ending::Stopped(why) => (Status::Interrupted, Some(why.clone())),
     };
-    let mut found = Narrowing::new(repo, &split, &reduction, status, change)?;
-    if let Some(error) = trouble {
-        found.save(trials.case)?;
-        return Err(error);
-    }
-    found.cause.reasons = reasons(context, repo, trials.boundary, &split, &reduction.hunks);
-    if change == Effect::Broke && !reduction.hunks.is_empty() {
-        // Whoever has waited this long wants to know whether the result is of use.
-        trials.allowance.until = None;
-        trials.calibration.flaky = reduction.flaky;
-        context.notices.progress("undoing the fatal hunks");
-        match undo::attempt(repo, trials, &split, &reduction.hunks) {
-            Ok(undo) => found.cause.undo = Some(undo),
-            Err(error) => {
-                found.cause.resumable = true;
-                found.save(trials.case)?;
-                return if error.kind == ErrorKind::Limit {
-                    Ok(())
-                } else {
-                    Err(error)
-                };
-            }
+    // Inside a submodule, the undo that is offered is that of the bump.
+    let is_outermost = narrower.trials.case.header.submodule.is_none();
+    let (mut undo, first_cause) = (None, reduction.hunks.len());
+    if trouble.is_none() && is_outermost && boundary.change == Effect::Broke && first_cause > 0 {
+        match narrower.undo(&mut reduction) {
+            Ok(tried) => undo = Some(tried),
+            Err(error) => trouble = Some(error),
         }
     }
-    found.save(trials.case)
+    let mut found = Narrowing::new(repo, &split, &reduction, status, boundary.change)?;
+    let cause = &mut found.cause;
+    if cause.fatal_hunks > first_cause {
+        let all = count(split.total(), "hunk");
+        cause.summary = format!(
+            "{} of its {all}, which break the check in more than one way",
+            cause.fatal_hunks
+        );
+    }
+    cause.undo = undo;
+    cause.resumable |= trouble.is_some();
+    let trouble = trouble.filter(|error| error.kind != ErrorKind::Limit);
+    if trouble.is_none() {
+        cause.reasons = reasons(context, repo, boundary, &split, &reduction.hunks);
+    }
+    found.save(trials.case)?;
+    trouble.map_or(Ok(()), Err)
 }
 
 fn time_allowed(case: &Case, budget: Budget) -> Duration {
@@ -134,56 +140,138 @@ fn time_allowed(case: &Case, budget: Budget) -> Duration {
         .max(LEAST_TIME)
 }
 
-fn reduce_by_running(
-    context: &Context,
-    repo: &Repo,
-    trials: &mut TrialRunner,
-    split: &Split,
-) -> Reduction<Error> {
-    let Boundary {
-        parent, culprit, ..
-    } = trials.boundary;
-    let trial = |hunks: &[usize]| {
-        let total = count(split.total(), "hunk");
-        context.notices.progress(&format!(
-            "cause of death: trying {} of {total}",
-            hunks.len()
-        ));
+/// Runs the check on the parent with some of the culprit's hunks.
+struct Narrower<'a, 'b, 'r> {
+    context: &'a Context,
+    repo: &'a Repo,
+    trials: &'a mut TrialRunner<'b, 'r>,
+    split: &'a Split,
+    /// For one reduction.
+    time: Duration,
+}
+
+impl Narrower<'_, '_, '_> {
+    fn trial(&self, hunks: &[usize]) -> Result<Trial> {
+        let Boundary {
+            parent, culprit, ..
+        } = self.trials.boundary;
+        let total = count(self.split.total(), "hunk");
+        let doing = format!("cause of death: trying {} of {total}", hunks.len());
+        self.context.notices.progress(&doing);
         Ok(Trial {
             base: parent,
-            alterations: split.alterations(repo, hunks)?,
+            alterations: self.split.alterations(self.repo, hunks)?,
             words: Some(format!(
                 "with {} of {}",
                 report::numbered(hunks),
                 culprit.short()
             )),
         })
-    };
-    // The search ends in clean trees if it found that it had to, or if nothing is ever left over.
-    let mut receipts = trials.case.receipts.iter();
-    let last_probe = receipts.rfind(|run| run.phase == Phase::Search);
-    let always_clean = last_probe.is_none_or(|run| run.execution.clean);
-    let (files, calibration) = (split.hunks_by_file(), trials.calibration);
-    let mut reduction = reduce::reduce(&files, calibration, always_clean, |hunks, clean| {
-        let at = trials.run(&trial(hunks)?, clean)?;
-        let receipt = &trials.case.receipts[at];
-        Ok(Run {
-            sign: trials.boundary.sign(receipt.outcome),
-            clean: receipt.execution.clean,
-        })
-    });
-    // If no trial has failed, the check may be reading the commit's message or tags.
-    let is_untried = reduction.tally.runs() == 0 && !reduction.hunks.is_empty();
-    if is_untried && matches!(reduction.ending, Ending::Minimal) {
-        match trial(&reduction.hunks)
-            .and_then(|whole| trials.settle(&whole, Some(Behaviour::LikeParent)))
-        {
-            Ok(control) if control.sign == Behaviour::LikeParent => reduction.hunks.clear(),
-            Ok(_) => {}
-            Err(why) => reduction.ending = Ending::Stopped(why),
+    }
+
+    fn behaviour_with(&mut self, hunks: &[usize]) -> Result<Behaviour> {
+        let trial = self.trial(hunks)?;
+        Ok(self
+            .trials
+            .settle(&trial, Some(Behaviour::LikeParent))?
+            .sign)
+    }
+
+    /// The hunks of `files` are known to fail together.
+    fn reduce(&mut self, files: &[Set]) -> Reduction<Error> {
+        self.trials.allowance.until = Instant::now().checked_add(self.time);
+        // The search ends in clean trees if it found that it had to, or if nothing is ever left over.
+        let last_probe = self
+            .trials
+            .case
+            .receipts
+            .iter()
+            .rfind(|run| run.phase == Phase::Search);
+        let always_clean = last_probe.is_none_or(|run| run.execution.clean);
+        let mut reduction = reduce::reduce(
+            files,
+            self.trials.calibration,
+            always_clean,
+            |hunks, clean| {
+                let trial = self.trial(hunks)?;
+                let at = self.trials.run(&trial, clean)?;
+                let receipt = &self.trials.case.receipts[at];
+                Ok(Run {
+                    sign: self.trials.boundary.sign(receipt.outcome),
+                    clean: receipt.execution.clean,
+                })
+            },
+        );
+        // No hunk is named unless a trial has failed: the check may be reading the commit's message
+        // or tags, or the failure may have been a stray.
+        let is_untried = reduction.tally.runs() == 0 && !reduction.hunks.is_empty();
+        if is_untried && matches!(reduction.ending, Ending::Minimal) {
+            match self.behaviour_with(&reduction.hunks) {
+                Ok(Behaviour::LikeCulprit) => {}
+                Ok(Behaviour::LikeParent) => reduction.hunks.clear(),
+                Ok(Behaviour::Unknown) => {
+                    (reduction.hunks, reduction.ending) = (Set::new(), Ending::NotReproduced)
+                }
+                Err(why) => reduction.ending = Ending::Stopped(why),
+            }
+        }
+        // Whoever has waited this long wants to know whether the result is of use.
+        self.trials.allowance.until = None;
+        self.trials.calibration.flaky = reduction.flaky;
+        reduction
+    }
+
+    /// Undoes the fatal hunks on BAD. If that is no cure, it doubts them before it blames a later
+    /// change, and adds to them whatever else in the culprit breaks the check.
+    fn undo(&mut self, fatal: &mut Reduction<Error>) -> Result<Undo> {
+        let mut causes = 1;
+        loop {
+            self.context.notices.progress("undoing the fatal hunks");
+            let mut undo = undo::attempt(
+                self.context,
+                self.repo,
+                self.trials,
+                self.split,
+                &fatal.hunks,
+            )?;
+            if undo.outcome != UndoOutcome::Fails {
+                return Ok(undo);
+            }
+            let mut others = self.split.hunks_by_file();
+            others
+                .iter_mut()
+                .for_each(|file| file.retain(|hunk| !fatal.hunks.contains(hunk)));
+            others.retain(|file| !file.is_empty());
+            let behaviour = match others.is_empty() {
+                true => Behaviour::LikeParent,
+                false => self.behaviour_with(&others.concat())?,
+            };
+            let may_go_on = causes < MOST_CAUSES && matches!(fatal.ending, Ending::Minimal);
+            if behaviour == Behaviour::LikeCulprit && may_go_on {
+                let more = self.reduce(&others);
+                match more.ending {
+                    Ending::Stopped(why) if why.kind != ErrorKind::TimedOut => return Err(why),
+                    Ending::Minimal if !more.hunks.is_empty() => {
+                        fatal.hunks.extend(more.hunks);
+                        fatal.hunks.sort_unstable();
+                        (fatal.tally, causes) = (Default::default(), causes + 1);
+                        continue;
+                    }
+                    _ => {}
+                }
+            }
+            undo.summary += match behaviour {
+                Behaviour::LikeParent => {
+                    " Nothing else in the culprit fails, so another change also breaks the check."
+                }
+                Behaviour::LikeCulprit => " The culprit's other hunks also break the check.",
+                Behaviour::Unknown => {
+                    " The culprit's other hunks cannot be tested alone, so they may matter too."
+                }
+            };
+            return Ok(undo);
         }
     }
-    reduction
 }
 
 /// The hunks are worth showing even if the record cannot be read.

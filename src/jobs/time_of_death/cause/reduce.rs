@@ -28,6 +28,8 @@ pub struct Run {
 pub enum Ending<E> {
     Minimal,
     Unsettled,
+    /// Not even all the hunks together gave the failure again.
+    NotReproduced,
     Stopped(E),
 }
 

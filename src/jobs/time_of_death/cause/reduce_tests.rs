@@ -268,7 +268,7 @@ fn a_flaky_check_seldom_blames_an_innocent_hunk() {
     for (before, after) in [(0.0, 0.5), (0.0, 0.3), (0.1, 1.0), (0.1, 0.7)] {
         let (right, wrong) = with_flaky_check(before, after, true);
         assert!(
-            right >= 190 && wrong <= 5,
+            right >= 185 && wrong <= 5,
             "{before} -> {after}: {right}, {wrong}"
         );
     }

@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::packages::{self, Package};
 use super::reduce::Reduction;
 use super::shown::{self, Hunk};
 use super::split::Split;
 use crate::base::error::{Error, Result};
-use crate::base::text::count;
+use crate::base::text::{count, some_of};
 use crate::evidence::reasons::Reason;
 use crate::jobs::time_of_death::search::{Counts, Effect};
 use crate::jobs::time_of_death::{OpenCase, Phase};
@@ -42,6 +43,9 @@ pub struct Cause {
     pub undo: Option<Undo>,
     /// Why the author made the change, in verified quotes.
     pub reasons: Vec<Reason>,
+    /// What a fatal hunk in a lockfile or in vendored code updates.
+    #[serde(default)]
+    pub packages: Vec<Package>,
     pub caveat: String,
 }
 
@@ -57,6 +61,8 @@ pub enum Status {
     Interrupted,
     /// The results kept contradicting each other.
     Unsettled,
+    /// The failure did not come back, so no hunk is named.
+    NotReproduced,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,6 +77,9 @@ pub struct Undo {
     pub hunks: Vec<usize>,
     /// The path of the patch file, if it passes.
     pub patch: Option<String>,
+    /// What to type in the work tree to apply it.
+    #[serde(default)]
+    pub command: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,6 +95,14 @@ pub enum UndoOutcome {
 }
 
 impl Cause {
+    /// `Packages: left-pad 1.2.0 → 1.3.0`
+    pub(crate) fn packages_in_words(&self) -> Option<String> {
+        const MOST_NAMED: usize = 8;
+        let named = Vec::from_iter(self.packages.iter().map(|package| &package.summary));
+        (!named.is_empty())
+            .then(|| format!("Packages: {}", some_of(&named, named.len(), MOST_NAMED)))
+    }
+
     /// `the parent with just that fails 3 of 3 · 9 more checks`
     pub(crate) fn facts(&self) -> Option<String> {
         let those = if self.fatal_hunks == 1 {
@@ -133,9 +150,13 @@ impl Narrowing {
                     tally.lacks
                 },
                 flaky: reduction.flaky,
-                resumable: !matches!(status, Status::Minimal | Status::Unsettled),
+                resumable: !matches!(
+                    status,
+                    Status::Minimal | Status::Unsettled | Status::NotReproduced
+                ),
                 undo: None,
                 reasons: Vec::new(),
+                packages: packages::changed_by(repo, split, fatal)?,
                 caveat: CAVEAT.to_owned(),
             },
         })
@@ -156,6 +177,9 @@ fn summary(status: Status, fatal: usize, total: usize) -> String {
         _ => format!("{fatal} of its {all} are enough so far"),
     };
     match (status, fatal) {
+        (Status::NotReproduced, _) => {
+            "not found, as the failure did not come back on a copy of the commit".to_owned()
+        }
         (_, 0) => "not in its files; the check may depend on its message, date or tags".to_owned(),
         (Status::Minimal, _) if total == 1 => "its only hunk".to_owned(),
         (Status::Minimal, 1) => format!("1 of its {all} is enough"),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::split::{File, Part, Split};
 use crate::base::error::Result;
 use crate::base::redact::{MARKER, is_secret_file, redact};
-use crate::base::text::decode_file;
+use crate::base::text::{GIT_CRYPT_HEADER, decode_file};
 use crate::jobs::time_of_death::trial::edits::Edit;
 use crate::outside::git::{FileMode, Repo, TreeEntry};
 
@@ -219,6 +219,9 @@ fn read(repo: &Repo, side: Option<&TreeEntry>) -> Result<Result<Vec<String>, Wit
         return Ok(Err(Withheld::Large));
     }
     let bytes = repo.blob(side.id)?;
+    if bytes.starts_with(GIT_CRYPT_HEADER) {
+        return Ok(Err(Withheld::Secret));
+    }
     let text = decode_file(&bytes).map(|text| redact(&text));
     let bounded = |line: &str| match line.floor_char_boundary(LONGEST_LINE) {
         cut if cut < line.len() => format!("{}…", &line[..cut]),

@@ -378,3 +378,66 @@ fn the_whole_diff_marks_the_fatal_hunk_and_shows_no_secret() {
     let json = serde_json::to_string(&diff).unwrap();
     assert!(!json.contains(&token) && !json.contains("1234") && diff.secrets_hidden == 1);
 }
+
+#[test]
+fn half_a_commit_that_raises_another_error_in_the_same_test_is_no_evidence() {
+    let repo = repo_from(&[("a.conf", settings(&["lock", "use", "5", "5"]).as_bytes())]);
+    commit_as(
+        repo.write("a.conf", settings(&["none", "idle", "0", "0"])),
+        "bad",
+        "Drop the lock",
+    );
+    let script = repo.sandbox.write(
+        "check.sh",
+        "raise() { echo 'ERROR: test_answers (Worker)'; echo \"$1: no answer from the worker\"; exit 1; }\n\
+         grep -q none a.conf && grep -q use a.conf && raise ConnectionRefusedError\n\
+         grep -q =5 a.conf || raise TimeoutError\n",
+    );
+    assert_eq!(
+        places(&found(&repo, &format!("sh {}", script.display()))),
+        ["a.conf:5", "a.conf:7"]
+    );
+}
+
+#[test]
+fn an_undo_that_is_no_cure_leads_to_the_culprits_other_fatal_hunk() {
+    let repo = repo_from(&[("a.conf", settings(&["a"; 4]).as_bytes())]);
+    commit_as(
+        repo.write("a.conf", settings(&["poison", "b", "poison", "b"])),
+        "bad",
+        "Break it twice",
+    );
+    let found = found(&repo, CHECK);
+    assert_eq!(places(&found), ["a.conf:1", "a.conf:5"]);
+    assert!(found.cause.summary.ends_with("in more than one way"));
+    assert_eq!(found.cause.undo.unwrap().outcome, UndoOutcome::Passes);
+}
+
+#[test]
+fn an_only_hunk_is_not_named_unless_the_failure_comes_back_with_it() {
+    let repo = repo_from(&[]);
+    commit_as(repo.write("a", "poison"), "bad", "Break it");
+    let mut case = searched(
+        &repo,
+        command("sh -c 'test -e ~/gone && exit 125; ! test -e a'"),
+    );
+    repo.sandbox.write("home/gone", "");
+    let found = narrow(&repo, &mut case, None);
+    assert_eq!(
+        (found.cause.status, found.hunks.len()),
+        (Status::NotReproduced, 0)
+    );
+}
+
+#[test]
+fn a_vendored_bump_names_its_package_with_the_versions_that_the_commit_records() {
+    let listed = |pad, other| format!("# example.com/other v{other}\n\n# example.com/pad v{pad}\n");
+    let repo = repo_from(&[("vendor/modules.txt", listed("1.2.0", "2.0.0").as_bytes())]);
+    repo.write("vendor/modules.txt", listed("1.3.0", "2.1.0"))
+        .write("vendor/example.com/pad/a/b.go", "poison\n");
+    commit_as(&repo, "bad", "Update the dependencies");
+    assert_eq!(
+        found(&repo, CHECK).cause.packages_in_words().unwrap(),
+        "Packages: example.com/pad v1.2.0 → v1.3.0"
+    );
+}

@@ -8,10 +8,12 @@ use bstr::BString;
 use super::reduce::Set;
 use super::report::{Undo, UndoOutcome, numbered};
 use super::split::Split;
+use crate::base::context::Context;
 use crate::base::error::{IoContext, Result};
+use crate::base::platform;
 use crate::jobs::time_of_death::Case;
 use crate::jobs::time_of_death::trial::{Behaviour, Trial, TrialRunner, transplant};
-use crate::outside::git::{Alterations, Content, FileChange, Oid, Repo};
+use crate::outside::git::{Alterations, Content, FileChange, FileMode, Oid, Repo};
 
 const MOST_TRIED_ALONE: usize = 4;
 
@@ -20,18 +22,19 @@ pub fn patch_path(case: &Case) -> PathBuf {
 }
 
 pub fn attempt(
+    context: &Context,
     repo: &Repo,
     trials: &mut TrialRunner,
     split: &Split,
     fatal: &[usize],
 ) -> Result<Undo> {
-    let mut plain = undo(repo, trials, split, fatal, fatal)?;
+    let mut plain = undo(context, repo, trials, split, fatal, fatal)?;
     if matches!(
         plain.outcome,
         UndoOutcome::Untestable | UndoOutcome::Conflicts
     ) {
         for hunks in alternatives(split, fatal) {
-            let other = undo(repo, trials, split, &hunks, fatal)?;
+            let other = undo(context, repo, trials, split, &hunks, fatal)?;
             if other.outcome == UndoOutcome::Passes {
                 let summary = format!("{} {}", plain.summary, other.summary);
                 plain = Undo { summary, ..other };
@@ -43,7 +46,8 @@ pub fn attempt(
 }
 
 /// The rest of the commit may rely on a fatal hunk, such as a declaration. Hunks that only fail
-/// together are cured by undoing any one of them, and whole files are undone most safely.
+/// together are cured by undoing any one of them, and whole files, or the whole commit, are
+/// undone most safely.
 fn alternatives(split: &Split, fatal: &[usize]) -> Vec<Set> {
     let alone = fatal
         .iter()
@@ -54,13 +58,18 @@ fn alternatives(split: &Split, fatal: &[usize]) -> Vec<Set> {
         .files_of(fatal)
         .flat_map(|file| file.hunks())
         .collect();
-    alone
-        .chain([whole_files])
-        .filter(|hunks| hunks != fatal)
-        .collect()
+    let whole_commit = (0..split.total()).collect();
+    let mut sets = Vec::from_iter(
+        alone
+            .chain([whole_files, whole_commit])
+            .filter(|hunks| hunks != fatal),
+    );
+    sets.dedup();
+    sets
 }
 
 fn undo(
+    context: &Context,
     repo: &Repo,
     trials: &mut TrialRunner,
     split: &Split,
@@ -73,23 +82,24 @@ fn undo(
         1 => "it".to_owned(),
         _ => "them".to_owned(),
     };
-    let report = |outcome, result: String, patch| Undo {
+    let report = |outcome, result: String| Undo {
         outcome,
         summary: format!("Undoing {what} on {} {result}.", bad.commit.short()),
         commit: bad.commit,
         hunks: hunks.iter().map(|hunk| hunk + 1).collect(),
-        patch,
+        patch: None,
+        command: None,
     };
     let alterations = match alterations(repo, split, hunks, culprit, bad.commit)? {
         Ok(alterations) => alterations,
         Err(path) => {
             let result = format!("conflicts with a later change to {path}");
-            return Ok(report(UndoOutcome::Conflicts, result, None));
+            return Ok(report(UndoOutcome::Conflicts, result));
         }
     };
     if alterations.is_empty() {
-        let result = "changes nothing, so something else makes that commit fail".to_owned();
-        return Ok(report(UndoOutcome::Fails, result, None));
+        let result = "changes nothing".to_owned();
+        return Ok(report(UndoOutcome::Fails, result));
     }
     let words = Some(format!(
         "with {} of {} undone",
@@ -107,15 +117,16 @@ fn undo(
             let path = patch_path(trials.case);
             fs::write(&path, trials.patch(&trial)?).cannot("write", &path)?;
             let result = format!("passes {} of {}", settled.tally.lacks, settled.tally.runs());
-            report(
-                UndoOutcome::Passes,
-                result,
-                Some(path.to_string_lossy().into_owned()),
-            )
+            let patch = path.to_string_lossy().into_owned();
+            Undo {
+                command: Some(command(context, repo, &patch, &trial.alterations)),
+                patch: Some(patch),
+                ..report(UndoOutcome::Passes, result)
+            }
         }
         Behaviour::LikeCulprit => {
-            let result = "still fails, so another change also breaks the check".to_owned();
-            report(UndoOutcome::Fails, result, None)
+            let result = "still fails".to_owned();
+            report(UndoOutcome::Fails, result)
         }
         Behaviour::Unknown => {
             let last = settled
@@ -123,9 +134,34 @@ fn undo(
                 .last()
                 .and_then(|&at| trials.case.receipts[at].reason);
             let result = last.map_or("gives no clear result", |excuse| excuse.phrase());
-            report(UndoOutcome::Untestable, result.to_owned(), None)
+            report(UndoOutcome::Untestable, result.to_owned())
         }
     })
+}
+
+/// In a subfolder `git apply` skips the files outside it, and without `--index` it skips submodules.
+fn command(context: &Context, repo: &Repo, patch: &str, alterations: &Alterations) -> String {
+    let top = repo.root().to_string_lossy();
+    let is_at_the_top =
+        platform::real_path(&context.env.absolute("")) == platform::real_path(repo.root());
+    let git = if is_at_the_top {
+        "git".to_owned()
+    } else {
+        shell_words::join(["git", "-C", &top])
+    };
+    let submodules = alterations.iter().filter(|(_, state)| {
+        state
+            .as_ref()
+            .is_some_and(|state| state.mode == FileMode::Submodule)
+    });
+    let submodules = shell_words::join(submodules.map(|(path, _)| path.to_string()));
+    let patch = shell_words::quote(patch);
+    if submodules.is_empty() {
+        return format!("{git} apply {patch}");
+    }
+    format!(
+        "{git} apply --index {patch} && {git} submodule update --init --checkout --recursive -- {submodules}"
+    )
 }
 
 /// What undoing these hunks does to BAD, or a file where that conflicts.

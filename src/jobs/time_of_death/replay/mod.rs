@@ -46,7 +46,7 @@ pub enum Proposal {
     Uncommitted,
     /// As it was saved.
     Patch { name: String, bytes: Vec<u8> },
-    /// A commit, or `A..B`.
+    /// A commit, a branch, or `A..B`.
     Rev(String),
     /// The case's own patch, which undoes the fatal hunks.
     Undo,
@@ -133,7 +133,7 @@ fn replay_on(
     let ((words, origin), patch) = match &request.proposal {
         Proposal::Patch { name, bytes } => of_patch(name, bytes.clone()),
         Proposal::Undo => of_patch("undo", cause::undo_patch(case)?),
-        Proposal::Rev(revision) => (commits(repo, revision)?, Vec::new()),
+        Proposal::Rev(revision) => (commits(repo, revision, case.header.bad.commit)?, Vec::new()),
         Proposal::Uncommitted => (
             ("the uncommitted changes".to_owned(), Origin::Uncommitted),
             Vec::new(),
@@ -175,6 +175,11 @@ pub fn resume(context: &Context, repo: &Repo, case: &mut OpenCase) -> Result<Opt
         Origin::Patch { .. } => fs::read(patch_copy(case)).cannot("read", patch_copy(case))?,
         _ => Vec::new(),
     };
+    if matches!(&plan.origin, Origin::Patch { sha256 } if *sha256 != sha256_hex(&patch)) {
+        return Err(case
+            .damaged("saved patch")
+            .hint("or run 'git time-of-death replay --patch FILE' again"));
+    }
     carry_out(context, repo, case, plan, &patch).map(Some)
 }
 
@@ -190,6 +195,7 @@ fn carry_out(
         let message = format!("case '{}' found a fix, not a fault", case.header.id);
         return Err(Error::usage(message).hint("replay needs a case whose BAD fails the check"));
     }
+    case.verify_snapshots()?;
     context.notices.progress("applying the proposal");
     let fitted = fit(context, repo, case, boundary, &plan, patch)?;
     let recipe = case.header.recipe.clone();
@@ -212,13 +218,25 @@ fn carry_out(
     let runner = LocalRunner::for_case(context, repo, case);
     let mut trials = TrialRunner::new(context, &runner, case, Phase::Replay, first_receipt)?;
     let replay = runs::run(context, &mut trials, &rules, &fitted, &plan.words);
-    let replay = replay.map_err(|error| error.hint(resume))?;
+    let mut replay = replay.map_err(|error| error.hint(resume))?;
+    let bad = case.header.bad.commit;
+    if let Origin::Commits { from, to } = plan.origin
+        && replay.verdict == ReplayVerdict::NotFixed
+        && from != bad
+        && repo.merge_base(bad, from)? == Some(bad)
+    {
+        let (bad, to) = (bad.short(), to.short());
+        replay.notes.push(format!(
+            "The commits before it were not tried: --rev {bad}..{to} tries them all."
+        ));
+    }
     case.attach(FINISHED, &replay)?;
     platform::remove_tree(&patch_copy(case)).cannot("remove", patch_copy(case))?;
     Ok(with_receipts(replay, case))
 }
 
-fn commits(repo: &Repo, revision: &str) -> Result<(String, Origin)> {
+/// A range, all that a branch has and BAD lacks, or else one commit.
+fn commits(repo: &Repo, revision: &str, bad: Oid) -> Result<(String, Origin)> {
     if let Some((from, to)) = revision
         .split_once("..")
         .filter(|_| !revision.starts_with(":/"))
@@ -235,6 +253,22 @@ fn commits(repo: &Repo, revision: &str) -> Result<(String, Origin)> {
         let error = Error::usage(format!("'{revision}' has no parent here, and so no diff"));
         return Err(error.hint("pass the fix as a file, with --patch"));
     };
+    let refs = repo.refs()?;
+    let is_branch = ["", "refs/heads/", "refs/remotes/"].iter().any(|prefix| {
+        let name = format!("{prefix}{revision}");
+        !name.starts_with("refs/tags/") && refs.get(&name).is_some()
+    });
+    let fork = repo.merge_base(bad, commit.id)?;
+    if let Some(fork) = fork.filter(|&fork| is_branch && fork != commit.id && fork != from) {
+        let words = format!("{revision} ({}..{})", fork.short(), commit.id.short());
+        return Ok((
+            words,
+            Origin::Commits {
+                from: fork,
+                to: commit.id,
+            },
+        ));
+    }
     let words = format!("{} {}", commit.id.short(), commit.subject());
     Ok((
         words,

@@ -31,6 +31,9 @@ pub struct Replay {
     #[serde(default)]
     pub receipts: Vec<Receipt>,
     pub notes: Vec<String>,
+    /// It passes, but prints too little of what a passing run prints: the check may not have run.
+    #[serde(default)]
+    pub suspicious: bool,
     #[serde(default)]
     pub secrets_hidden: usize,
 }
@@ -105,6 +108,8 @@ pub struct Step {
 pub enum Stage {
     Parent,
     Broken,
+    /// The files that the proposal adds, without the rest of it.
+    NewFiles,
     Proposal,
     /// The proposal with the files that were left out.
     Unrestricted,
@@ -138,6 +143,7 @@ impl Stage {
         match self {
             Self::Parent => "the parent",
             Self::Broken => "the broken revision",
+            Self::NewFiles => "its new files alone",
             Self::Proposal => "the proposal",
             Self::Unrestricted => "with the rest",
         }
@@ -147,8 +153,11 @@ impl Stage {
 impl Replay {
     /// `Fixed (restricted)`
     pub(crate) fn heading(&self) -> String {
-        let is_labelled = self.restricted && self.verdict == ReplayVerdict::Fixed;
-        let label = if is_labelled { " (restricted)" } else { "" };
+        let label = match (self.verdict, self.restricted) {
+            _ if self.suspicious => " (with a caution)",
+            (ReplayVerdict::Fixed, true) => " (restricted)",
+            _ => "",
+        };
         format!("{}{label}", self.verdict.word())
     }
 }

@@ -1,5 +1,6 @@
 //! The runs of a replay, and its verdict.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::admission::Rules;
@@ -8,6 +9,7 @@ use super::report::{Applied, ProposedFile, Replay, ReplayVerdict, Role, Stage, S
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::text::listed;
+use crate::evidence::comments::is_prose_file;
 use crate::jobs::time_of_death::Outcome;
 use crate::jobs::time_of_death::trial::{Behaviour, Trial, TrialRunner};
 use crate::outside::git::Alterations;
@@ -19,36 +21,45 @@ pub fn run(
     fitted: &Fitted,
     words: &str,
 ) -> Result<Replay> {
-    let (mut files, mut admitted, mut whole) = (Vec::new(), Alterations::new(), Alterations::new());
+    let (mut files, mut parts) = (Vec::new(), Parts::default());
     for change in &fitted.changes {
         let (file, state) = rules.admit(change);
         if state != change.old {
-            admitted.insert(change.path.clone(), state);
+            parts.admitted.insert(change.path.clone(), state);
+        } else if change.old.is_none() && file.role == Role::Outside && !is_prose_file(&file.path) {
+            parts
+                .new_files
+                .insert(change.path.clone(), change.new.clone());
         }
         if !rules.recipe.carries(Path::new(&file.path)) {
-            whole.insert(change.path.clone(), change.new.clone());
+            parts.whole.insert(change.path.clone(), change.new.clone());
         }
         files.push(file);
     }
-    let held_back = files.iter().filter(|file| {
-        file.applied != Applied::Whole && !rules.recipe.carries(Path::new(&file.path))
-    });
-    let held_back = listed(held_back.map(|file| file.path.as_str()));
-    files.extend(fitted.unapplied.iter().map(|path| ProposedFile {
-        role: rules.role(&path.to_string()),
-        path: path.to_string(),
-        applied: Applied::No,
-        why: Some(format!("it does not apply to {}", fitted.base.short())),
-    }));
-
     let mut run = Steps {
         context,
         trials,
         steps: Vec::new(),
         fitted,
     };
-    let (verdict, summary) = run.decide(admitted, whole, &held_back)?;
-    let steps = run.steps;
+    let (verdict, mut summary) = run.decide(parts, &mut files, rules)?;
+    let (steps, trials) = (run.steps, run.trials);
+    files.extend(fitted.unapplied.iter().map(|path| ProposedFile {
+        role: rules.role(&path.to_string()),
+        path: path.to_string(),
+        applied: Applied::No,
+        why: Some(format!("it does not apply to {}", fitted.base.short())),
+    }));
+    let output = |step: &Step| {
+        step.receipt_indices
+            .last()
+            .map_or("", |&at| &trials.case.receipts[at].execution.output)
+    };
+    let suspicious = verdict == ReplayVerdict::Fixed
+        && matches!(&steps[..], [parent, broken, .., proposal] if is_cut_short(output(proposal), output(parent), output(broken)));
+    if suspicious {
+        summary = "The check exits with 0, but does not print what it prints when it passes. See that the proposal does not end it before it has run.".to_owned();
+    }
     let left_out = files.iter().filter(|file| file.applied != Applied::Whole);
     Ok(Replay {
         case: trials.case.header.id.clone(),
@@ -61,11 +72,36 @@ pub fn run(
         left_out: left_out.map(|file| file.path.clone()).collect(),
         allowed: rules.allowed.to_vec(),
         notes: notes(trials, rules, fitted, &files, verdict),
+        suspicious,
         files,
         steps,
         receipts: Vec::new(),
         secrets_hidden: 0,
     })
+}
+
+/// Whether a run lacks every word that marks a pass, and half of what a passing run prints.
+fn is_cut_short(output: &str, passing: &str, failing: &str) -> bool {
+    let [output, passing, failing] = [output, passing, failing].map(|text| {
+        let words = text.split(|c: char| !c.is_alphabetic());
+        BTreeSet::from_iter(words.filter(|word| word.len() > 1))
+    });
+    let has_mark_of_a_pass = passing
+        .difference(&failing)
+        .any(|word| output.contains(word));
+    !passing.is_empty()
+        && !has_mark_of_a_pass
+        && 2 * passing.intersection(&output).count() <= passing.len()
+}
+
+/// What a proposal does to the broken revision.
+#[derive(Default)]
+struct Parts {
+    /// What cannot be weakening the check.
+    admitted: Alterations,
+    /// Files that it adds, which may be helpers of the fix, or something that the check picks up.
+    new_files: Alterations,
+    whole: Alterations,
 }
 
 struct Steps<'a, 'b, 'r> {
@@ -78,10 +114,15 @@ struct Steps<'a, 'b, 'r> {
 impl Steps<'_, '_, '_> {
     fn decide(
         &mut self,
-        admitted: Alterations,
-        whole: Alterations,
-        held_back: &str,
+        parts: Parts,
+        files: &mut [ProposedFile],
+        rules: &Rules,
     ) -> Result<(ReplayVerdict, String)> {
+        let Parts {
+            mut admitted,
+            new_files,
+            whole,
+        } = parts;
         let not_fixed = |why: &str| Ok((ReplayVerdict::NotFixed, why.to_owned()));
         if self.step(Stage::Parent, Alterations::new())? != Outcome::Good {
             return not_fixed("The parent no longer passes, so the check cannot judge a fix.");
@@ -91,6 +132,30 @@ impl Steps<'_, '_, '_> {
                 "The broken revision no longer fails as it did, so a pass would prove nothing.",
             );
         }
+        if !admitted.is_empty() && !new_files.is_empty() {
+            let is_harmless = self.step(Stage::NewFiles, new_files.clone())? != Outcome::Good;
+            for file in files
+                .iter_mut()
+                .filter(|file| new_files.contains_key(file.path.as_bytes()))
+            {
+                let (applied, why) = match is_harmless {
+                    true => (
+                        Applied::Whole,
+                        "it is new, and the check does not pass with the new files alone",
+                    ),
+                    false => (
+                        Applied::No,
+                        "it is new, and the check passes with the new files alone",
+                    ),
+                };
+                (file.applied, file.why) = (applied, Some(why.to_owned()));
+            }
+            admitted.extend(new_files.into_iter().filter(|_| is_harmless));
+        }
+        let held_back = files.iter().filter(|file| {
+            file.applied != Applied::Whole && !rules.recipe.carries(Path::new(&file.path))
+        });
+        let held_back = listed(held_back.map(|file| file.path.as_str()));
         let has_more = whole != admitted;
         let mut outcome = Outcome::Bad;
         if !admitted.is_empty() {
@@ -131,6 +196,7 @@ impl Steps<'_, '_, '_> {
             Stage::Parent => None,
             // Were the check to read HEAD's message or tags, any new commit might make it pass.
             Stage::Broken => Some("with no change".to_owned()),
+            Stage::NewFiles => Some("with the proposal's new files".to_owned()),
             Stage::Proposal => Some("with the proposal".to_owned()),
             Stage::Unrestricted => Some("with the whole proposal".to_owned()),
         };

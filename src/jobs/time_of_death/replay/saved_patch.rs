@@ -41,21 +41,27 @@ pub fn is_encoded_mail(patch: &[u8]) -> bool {
     })
 }
 
-/// What a comparison of lines overlooks at their ends.
+/// What a comparison of lines overlooks.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Overlooked {
     Nothing,
     CarriageReturns,
     /// A patch that was copied from a terminal is padded to its width.
     WhiteSpace,
+    /// An editor may save the patch of a Latin-1 file as Unicode, so both are compared as text.
+    Encoding,
 }
 
 impl Overlooked {
     pub fn trimmed(self, text: &[u8]) -> Vec<u8> {
+        let decoded = (self == Self::Encoding)
+            .then(|| decode_file(text))
+            .flatten();
+        let text = decoded.as_deref().map_or(text, str::as_bytes);
         let is_overlooked = |c| match self {
             Self::Nothing => false,
             Self::CarriageReturns => c == '\r',
-            Self::WhiteSpace => matches!(c, '\r' | ' ' | '\t'),
+            Self::WhiteSpace | Self::Encoding => matches!(c, '\r' | ' ' | '\t'),
         };
         let lines = text
             .lines_with_terminator()
@@ -81,7 +87,8 @@ pub fn readings(patch: &[u8]) -> Vec<(Vec<u8>, Overlooked)> {
         ],
     };
     let mut readings = Vec::new();
-    for &way in ways {
+    let as_text = (!patch.is_ascii()).then_some(&Overlooked::Encoding);
+    for &way in ways.iter().chain(as_text) {
         let text = way.trimmed(patch);
         let plain = Some(without_git_headers(&text)).filter(|plain| *plain != text);
         readings.extend([text].into_iter().chain(plain).map(|text| (text, way)));

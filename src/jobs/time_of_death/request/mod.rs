@@ -140,11 +140,19 @@ pub fn begin(context: &Context, repo: &Repo, request: &SearchRequest) -> Result<
                 ModelChoice::Named(name) => Some(name.clone()),
                 _ => None,
             },
+            submodule: None,
         })
     })?;
     for notice in advice::before_the_search(repo, &case.header, &history)? {
         case.tell(context, notice)?;
     }
+    remember_the_range(repo, &mut case, &history)?;
+    Ok(case)
+}
+
+/// Saves the subjects of the ends, and in a short range of every commit.
+pub fn remember_the_range(repo: &Repo, case: &mut OpenCase, history: &History) -> Result<()> {
+    let (good, bad) = (case.header.good.commit, case.header.bad.commit);
     let nodes = history.graph.nodes();
     let short_range = nodes.clone().filter(|_| nodes.len() <= SHOWN_ONE_BY_ONE);
     for commit in short_range
@@ -153,7 +161,7 @@ pub fn begin(context: &Context, repo: &Repo, request: &SearchRequest) -> Result<
     {
         case.remember(repo, commit)?;
     }
-    Ok(case)
+    Ok(())
 }
 
 fn read_range(repo: &Repo, request: &SearchRequest) -> Result<(Oid, Oid, History)> {

@@ -7,10 +7,10 @@ use bstr::BString;
 
 use super::{Check, SearchRequest};
 use crate::base::context::Context;
-use crate::base::error::{Error, ErrorKind, IoContext, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::platform;
-use crate::base::text::{decode_file, has_byte_order_mark, sha256_hex};
-use crate::jobs::time_of_death::recipe::{Carried, Recipe, Script};
+use crate::base::text::sha256_hex;
+use crate::jobs::time_of_death::recipe::{Carried, Recipe, Script, sha256_of};
 use crate::jobs::time_of_death::workspace::{copy_tree, is_script, manifests, tidy};
 use crate::outside::git::Repo;
 
@@ -236,20 +236,8 @@ impl<'a> Planner<'a> {
             sha256: String::new(),
         };
         let to = carried.snapshot(self.snapshots);
-        let mut hashes = Vec::new();
-        for file in copy_tree(&from, &to)? {
-            let hash = sha256_hex(&fs::read(&file).cannot("read", &file)?);
-            hashes.push((hash, slashed(file.strip_prefix(&to).unwrap_or(&file))));
-        }
-        carried.sha256 = match &hashes[..] {
-            [(hash, _)] if from.is_file() => hash.clone(),
-            _ => {
-                let lines = hashes
-                    .iter()
-                    .map(|(hash, name)| format!("{hash}  {name}\n"));
-                sha256_hex(lines.collect::<String>().as_bytes())
-            }
-        };
+        copy_tree(&from, &to)?;
+        carried.sha256 = sha256_of(&to)?;
         self.recipe.carried.push(carried);
         Ok(())
     }
@@ -274,17 +262,7 @@ impl<'a> Planner<'a> {
             sha256: sha256_hex(&content),
             path: inside.or_else(beside_the_code).map(|path| slashed(&path)),
         };
-        let to = script.snapshot(self.snapshots);
-        copy_tree(&from, &to)?;
-        // Few interpreters take UTF-16, a byte-order mark or CRLF, as Windows editors save them.
-        let has_mark = has_byte_order_mark(&content);
-        let needs_mending = has_mark || str::from_utf8(&content).is_ok_and(|t| t.contains("\r\n"));
-        let text = decode_file(&content).filter(|_| needs_mending);
-        if let Some(text) = text.filter(|_| !["bat", "cmd", "ps1"].contains(&&*extension)) {
-            platform::remove_tree(&to)
-                .and_then(|()| fs::write(&to, text.replace("\r\n", "\n")))
-                .cannot("write", &to)?;
-        }
+        copy_tree(&from, &script.snapshot(self.snapshots))?;
         Ok(script)
     }
 }

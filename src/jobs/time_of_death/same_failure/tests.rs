@@ -178,6 +178,64 @@ fn the_headline_is_the_message_and_not_its_surroundings() {
         "test total ... FAILED\n\nfailures:\n    total\nerror: test failed, to rerun pass `--lib`";
     assert_eq!(headline(cargo), Some("test total ... FAILED"));
     assert_eq!(headline(""), None);
+    let traceback = |last| {
+        format!("Traceback (most recent call last):\n  File \"a.py\", line 1\n    fail()\n{last}\n")
+    };
+    let chained = "During handling of the above exception, another exception occurred:\n";
+    for (output, told) in [
+        (traceback("StopIteration"), "StopIteration"),
+        (
+            "E    assert not aborted\nFAILED a.py::test_a - assert no...".to_owned(),
+            "assert not aborted",
+        ),
+        (
+            "./a.go:7:4: f.Old undefined\nFAIL\tshop [build failed]\nFAIL".to_owned(),
+            "./a.go:7:4: f.Old undefined",
+        ),
+        (
+            format!(
+                "ERROR: test_a (T)\n{}",
+                traceback("socket.timeout: timed out")
+            ),
+            "socket.timeout: timed out",
+        ),
+        (
+            traceback("KeyError: 1") + chained + &traceback("shop.Closed: late"),
+            "shop.Closed: late",
+        ),
+        (
+            format!("thread 'total' panicked at a.rs:1:1:\nno total\n{cargo}"),
+            "no total",
+        ),
+        (
+            "--- FAIL: TestA (0.00s)\n    a_test.go:9: got 3\nFAIL\n".to_owned(),
+            "a_test.go:9: got 3",
+        ),
+    ] {
+        assert_eq!(Baseline::default().headline(&output), Some(told));
+    }
+}
+
+#[test]
+fn within_one_commit_only_the_very_same_failure_matches() {
+    let of = |output: &str| Symptoms::of(output, &Baseline::default());
+    let unbuilt = |file| {
+        of(&format!(
+            "./{file}:7:4: f.Allowlist undefined\nFAIL shop [build failed]"
+        ))
+    };
+    assert!(!unbuilt("a_test.go").match_exactly(&unbuilt("a.go")));
+    let answers = "ERROR: test_answers (Worker)\nTimeoutError: no answer from the worker\n";
+    let more = format!("{answers}FAIL: test_banner (Worker)\nAssertionError: wrong banner\n");
+    assert!(of(answers).match_exactly(&of(&more)) && of(&more).match_exactly(&of(answers)));
+    for other in [
+        answers.replace("Timeout", "ConnectionRefused"),
+        answers.replace("no answer", "lock held too long"),
+        format!("NameError: name 'RLock' is not defined\n{answers}"),
+    ] {
+        let is_same = of(answers).match_exactly(&of(&other.replace(" from the worker", "")));
+        assert!(!is_same, "{other}");
+    }
 }
 
 proptest! {

@@ -18,7 +18,7 @@ const TARGET_BUCKETS: f64 = 62.0;
 /// The last bit stands for "no change", which no commit contains.
 const MOST_BUCKETS: usize = Buckets::BITS as usize - 1;
 /// In bits. Below this, more runs would teach nothing.
-const LEAST_GAIN: f64 = 1e-4;
+const LEAST_GAIN: f64 = 1e-5;
 /// Breaks ties in favour of a commit that is known to be testable.
 const UNTRIED: f64 = 0.99;
 

@@ -2,20 +2,28 @@
 
 use super::evidence::Evidence;
 use super::posterior::Leader;
-use super::{Conclusion, Node, Reason, Search, Side};
+use super::{Conclusion, Counts, Effect, Node, Reason, Search, Side};
 
 /// A leader this likely is worth confirming, and one this likely may be named.
 const PROMISING: f64 = 0.6;
-const CONFIDENT: f64 = 0.99;
+const CONFIDENT: f64 = 0.998;
+/// A long search of a flaky check has many chances to cross the line by luck.
+const CONFIDENT_IF_FLAKY: f64 = 0.9997;
 /// When no run has disagreed with another, the fixed runs below already carry most of the proof.
 const CONFIDENT_IF_ALL_AGREE: f64 = 0.97;
 
 const RUNS_OF_THE_CULPRIT: usize = 3;
-/// More than the culprit's, as a rare failure is the commonest way for a check to mislead.
-const RUNS_OF_AN_ONLY_PARENT: usize = 4;
+/// A search heads for whatever fails, so it finds the commit where a flaky check was unlucky.
+const RUNS_OF_A_CULPRIT_THE_SEARCH_CHOSE: usize = 4;
+/// A rare failure is the commonest way for a check to mislead.
+const RUNS_OF_AN_ONLY_PARENT: usize = 5;
 /// A merge has more parents to run, and the model asks for more where it needs them.
 const RUNS_OF_A_MERGED_PARENT: usize = 2;
 const CLEAN_RUNS: usize = 2;
+/// However many runs that takes, and one of them after the commit came under suspicion.
+const FAILURES_TO_CONVICT: usize = 3;
+/// A result that shows one time in five hides for this many runs about once in a thousand.
+const RUNS_TO_REPRODUCE: usize = 30;
 /// How long a parent may behave like the leader before the model is deemed wrong.
 const RUNS_TO_GIVE_UP: usize = 12;
 /// Up to this many untestable suspects get a second try, in case that was a passing fault.
@@ -30,6 +38,18 @@ pub enum Confirmation {
 }
 
 impl Search {
+    /// The commit where the check's only failure, or its only pass, has not come back, and how
+    /// many more runs it gets. Until it does, there is nothing to search for.
+    pub(super) fn unreproduced(evidence: &Evidence) -> Option<(Node, usize)> {
+        let total = evidence
+            .counts
+            .values()
+            .fold(Counts::default(), |sum, &runs| sum + runs);
+        let (&commit, runs) = evidence.counts.iter().find(|(_, runs)| runs.is_mixed())?;
+        let is_alone = total.failures == 1 || total.passes == 1;
+        is_alone.then(|| (commit, RUNS_TO_REPRODUCE.saturating_sub(runs.runs())))
+    }
+
     pub(super) fn confirmation(&self, evidence: &Evidence, leader: &Leader) -> Confirmation {
         let tried = |&commit: &Node| evidence.of(commit).runs() > 0;
         let settled = leader.commits.len() == 1 || leader.commits.iter().all(tried);
@@ -48,14 +68,14 @@ impl Search {
         let mut owed = Vec::new();
         match sole.filter(|_| !judges.is_empty()) {
             Some(commit) => {
-                owed.push((
-                    commit,
-                    self.runs_owed(evidence, commit, RUNS_OF_THE_CULPRIT),
-                ));
-                let runs = match parents.len() {
-                    1 => RUNS_OF_AN_ONLY_PARENT,
-                    _ => RUNS_OF_A_MERGED_PARENT,
+                let (own, runs) = match parents.len() {
+                    1 if commit != self.graph.bad => {
+                        (RUNS_OF_A_CULPRIT_THE_SEARCH_CHOSE, RUNS_OF_AN_ONLY_PARENT)
+                    }
+                    1 => (RUNS_OF_THE_CULPRIT, RUNS_OF_AN_ONLY_PARENT),
+                    _ => (RUNS_OF_THE_CULPRIT, RUNS_OF_A_MERGED_PARENT),
                 };
+                owed.push((commit, self.runs_owed(evidence, commit, own)));
                 owed.extend(
                     judges
                         .iter()
@@ -69,12 +89,13 @@ impl Search {
         }
         let wanted = take_turns(evidence, &owed);
         let all_agree = !evidence.survivors.is_clear() && !evidence.set_runs_aside();
-        let confident = if all_agree {
-            CONFIDENT_IF_ALL_AGREE
-        } else {
-            CONFIDENT
+        let is_as_the_user_said = evidence.of(self.graph.bad).failures > 0;
+        let is_likely_enough = match all_agree && is_as_the_user_said {
+            true => leader.probability >= CONFIDENT_IF_ALL_AGREE,
+            false if evidence.is_flaky() => leader.confidence >= CONFIDENT_IF_FLAKY,
+            false => leader.confidence >= CONFIDENT,
         };
-        if !wanted.is_empty() || leader.probability < confident {
+        if !wanted.is_empty() || !is_likely_enough {
             return Confirmation::Wanted(wanted);
         }
 
@@ -82,7 +103,7 @@ impl Search {
             Confirmation::Stop(Conclusion::Inconclusive {
                 doubt,
                 suspects: leader.commits.clone(),
-                confidence: Some(leader.probability),
+                confidence: Some(leader.confidence),
             })
         };
         if leader
@@ -110,10 +131,23 @@ impl Search {
             }
             return Confirmation::Wanted(wanted);
         }
+        let failing = match leader.change {
+            Effect::Broke => commit,
+            Effect::Fixed => judges
+                .into_iter()
+                .max_by_key(|&n| evidence.of(n).failures)
+                .unwrap_or(commit),
+        };
+        // The run that raised the suspicion cannot also prove it.
+        if evidence.of(failing).failures < FAILURES_TO_CONVICT
+            || self.tallies.confirmations(failing).failures == 0
+        {
+            return Confirmation::Wanted(vec![failing]);
+        }
         Confirmation::Stop(Conclusion::Confirmed {
             commit,
             change: leader.change,
-            confidence: leader.probability,
+            confidence: leader.confidence,
         })
     }
 
@@ -133,7 +167,7 @@ impl Search {
             return 0;
         }
         let clean = CLEAN_RUNS.saturating_sub(self.tallies.clean(commit).tested());
-        let last_look = usize::from(self.tallies.confirmations(commit) == 0);
+        let last_look = usize::from(self.tallies.confirmations(commit).runs() == 0);
         runs.saturating_sub(counts.tested())
             .max(clean)
             .max(last_look)

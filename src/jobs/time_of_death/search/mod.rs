@@ -151,6 +151,8 @@ pub enum Reason {
     HistoryEnds,
     /// The check fails about as often everywhere.
     NoCulprit,
+    /// One run differed from all the others, and never did again.
+    NotReproduced,
     /// No single commit explains the results.
     Contradictory,
     TooFlaky,
@@ -223,6 +225,18 @@ impl Search {
         }
 
         let (evidence, posterior) = self.weighed();
+        match Self::unreproduced(evidence) {
+            Some((_, 0)) => {
+                let (doubt, suspects) = (Reason::NotReproduced, Vec::new());
+                return Step::Done(Conclusion::Inconclusive {
+                    doubt,
+                    suspects,
+                    confidence: None,
+                });
+            }
+            Some((commit, runs)) => return probes(vec![commit; runs], Phase::Confirm),
+            None => {}
+        }
         if posterior.no_change.probability >= SURE_OF_NO_CHANGE && evidence.is_flaky() {
             return Step::Done(Conclusion::Inconclusive {
                 doubt: Reason::NoCulprit,
@@ -322,8 +336,8 @@ impl Search {
         let halvings = suspects.next_power_of_two().ilog2() as usize;
         let per_answer = if self.is_flaky() { 5 } else { 1 };
         let confirmed = self.tallies.by_commit.values();
-        let confirmed: usize = confirmed.map(|tally| tally.confirmations).sum();
-        let confirming = 6_usize.saturating_sub(confirmed).max(1);
+        let confirmed: usize = confirmed.map(|tally| tally.confirmations.runs()).sum();
+        let confirming = 8_usize.saturating_sub(confirmed).max(1);
         ((halvings + confirming) * per_answer).max(halvings * self.options.repeat)
     }
 

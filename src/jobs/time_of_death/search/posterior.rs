@@ -14,6 +14,8 @@ use super::tally::{Counts, Tallies};
 /// Most checks are steady, and this prior is what keeps their search as short as a bisection.
 const STEADY: f64 = 0.85;
 const STEADY_AFTER_A_DISAGREEMENT: f64 = 0.2;
+/// A user may well come with a check that is flakier than most, so a verdict assumes less.
+const STEADY_WHEN_STATING: f64 = 0.5;
 const NO_CHANGE: f64 = 0.03;
 /// That it is GOOD which fails and BAD which passes.
 const ENDS_SWAPPED: f64 = 0.05;
@@ -29,7 +31,7 @@ const HIGH_RATES: [(f64, f64); 7] = [
     (0.9, 0.7),
     (1.0, 2.0),
 ];
-const UNCHANGED_RATES: [f64; 9] = [0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97];
+const UNCHANGED_RATES: [f64; 11] = [0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0.99];
 
 #[derive(Debug, Clone, Copy)]
 struct Rate {
@@ -115,6 +117,8 @@ struct Class {
 pub struct Leader {
     pub commits: Vec<Node>,
     pub probability: f64,
+    /// The probability to state, which leans less on the check being steady.
+    pub confidence: f64,
     pub change: Effect,
 }
 
@@ -183,7 +187,13 @@ impl Posterior {
         let (class, number) =
             classes.max_by(|a, b| a.0.probability().total_cmp(&b.0.probability()))?;
         let commits = 0..self.class_of.len();
+        let odds = |share: f64| share / (1.0 - share);
+        let discount = 1.0 - odds(STEADY_WHEN_STATING) / odds(STEADY);
+        let discounted = class.probability() * (1.0 - discount * class.belief.steady);
         Some(Leader {
+            confidence: class
+                .probability()
+                .min(discounted / (1.0 - discount * self.steady())),
             commits: commits
                 .filter(|&commit| self.class_of[commit] == Some(number))
                 .collect(),

@@ -57,6 +57,16 @@ impl Counts {
     }
 }
 
+impl FromIterator<Outcome> for Counts {
+    fn from_iter<I: IntoIterator<Item = Outcome>>(outcomes: I) -> Self {
+        let mut counts = Self::default();
+        outcomes
+            .into_iter()
+            .for_each(|outcome| counts.record(outcome));
+        counts
+    }
+}
+
 impl Add for Counts {
     type Output = Self;
 
@@ -74,7 +84,7 @@ pub struct Tally {
     pub clean: Counts,
     /// Runs beside the build output of another commit.
     pub warm: Counts,
-    pub confirmations: usize,
+    pub confirmations: Counts,
     pub last_phase: Phase,
     /// Filled in once the commit has passed or failed.
     pub ancestors: FixedBitSet,
@@ -109,7 +119,9 @@ impl Tallies {
             &mut tally.warm
         };
         counts.record(seen.outcome);
-        tally.confirmations += usize::from(seen.phase == Phase::Confirm);
+        if seen.phase == Phase::Confirm {
+            tally.confirmations.record(seen.outcome);
+        }
         tally.last_phase = seen.phase;
         if tally.all().runs() < repeat {
             self.short_of_runs.insert(seen.commit);
@@ -131,8 +143,8 @@ impl Tallies {
         tally.map(|tally| tally.clean).unwrap_or_default()
     }
 
-    pub fn confirmations(&self, commit: Node) -> usize {
+    pub fn confirmations(&self, commit: Node) -> Counts {
         let tally = self.by_commit.get(&commit);
-        tally.map_or(0, |tally| tally.confirmations)
+        tally.map(|tally| tally.confirmations).unwrap_or_default()
     }
 }

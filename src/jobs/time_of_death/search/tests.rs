@@ -60,7 +60,7 @@ fn the_ends_come_first_and_the_confirmation_last_and_both_are_clean() {
             .iter()
             .all(|p| p.clean == (p.phase != Phase::Search))
     );
-    assert_eq!((runs_of(&found, 37), runs_of(&found, 36)), (3, 4));
+    assert_eq!((runs_of(&found, 37), runs_of(&found, 36)), (4, 5));
 }
 
 #[test]
@@ -185,7 +185,7 @@ fn an_untestable_stretch_is_searched_round() {
         _ => fails_if(commit >= 811),
     });
     assert_eq!(found.culprit(), Some(811));
-    assert!(found.probes.len() <= 22, "{}", found.probes.len());
+    assert!(found.probes.len() <= 23, "{}", found.probes.len());
 }
 
 #[test]
@@ -245,6 +245,21 @@ fn a_check_that_fails_everywhere_at_random_has_no_culprit() {
         fails_if(Rng::with_seed(runs).bool())
     });
     assert_eq!(inconclusive(&found), (Reason::NoCulprit, Vec::new()));
+}
+
+#[test]
+fn a_failure_or_a_pass_that_never_comes_back_is_not_searched_for() {
+    for (odd_run, usual) in [(1, Outcome::Good), (0, Outcome::Bad)] {
+        let mut runs = 0..;
+        let found = run(&line(40), Options::default(), |_| {
+            match runs.next() == Some(odd_run) {
+                true => fails_if(usual == Outcome::Good),
+                false => usual,
+            }
+        });
+        assert_eq!(inconclusive(&found), (Reason::NotReproduced, Vec::new()));
+        assert!(found.probes.len() < 50, "{}", found.probes.len());
+    }
 }
 
 #[test]

@@ -136,6 +136,7 @@ impl Dispatcher<'_> {
             commit,
             phase: Phase::Confirm,
             clean: true,
+            set_up_again: false,
         }])))
     }
 

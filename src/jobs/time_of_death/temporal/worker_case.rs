@@ -67,7 +67,7 @@ impl WorkerCase {
         }
         self.clones.runner.with_workspace(|workspace| {
             if let Some(pack) = pack {
-                workspace.repository().unpack(pack)?;
+                workspace.repository()?.unpack(pack)?;
             }
             workspace.run(job, limit)
         })

@@ -54,11 +54,11 @@ fn expect_decides_which_failures_count() {
 #[test]
 fn a_culprit_among_untestable_commits_lists_the_suspects() {
     let (repo, ids) = shop(4, |_, _| {});
+    let found = search(&repo, &with_fault("exit 125")).stops(Reason::Untestable);
+    assert_eq!(found.suspects(), ids[3..=6]);
     assert_eq!(
-        search(&repo, &with_fault("exit 125"))
-            .stops(Reason::Untestable)
-            .suspects(),
-        ids[3..=6]
+        found.report.range.unwrap().to_string(),
+        format!("{:.7}..{:.7}", ids[2], ids[6])
     );
 }
 
@@ -95,6 +95,17 @@ fn stale_build_output_is_caught_and_the_search_starts_again_clean() {
         .names(&ids[6])
         .says("searching again in clean trees");
     assert!(!found.report.finding.flaky);
+    for (number, id) in ids.iter().enumerate() {
+        let runs = found.report.runs(id.parse().unwrap());
+        assert_eq!(
+            if number < 6 {
+                runs.failures
+            } else {
+                runs.passes
+            },
+            0
+        );
+    }
 }
 
 #[test]
@@ -266,4 +277,85 @@ fn several_jobs_use_several_clones_and_agree() {
         },
     )
     .names(&ids[4]);
+}
+
+#[test]
+fn a_failure_that_never_comes_back_convicts_nobody() {
+    let (repo, _) = shop(99, |_, _| {});
+    let line = r#"[ "$(cat number)" != 8 ] || ! mkdir ~/once 2>/dev/null"#;
+    let found = search(&repo, &shell(line)).stops(Reason::NotReproduced);
+    assert!(found.report.summary.contains("failed once"));
+}
+
+#[test]
+fn a_setup_that_fails_is_shown_and_is_not_skipped_on_the_second_try() {
+    let (repo, _) = shop(4, |_, _| {});
+    let setup = r#"[ "$(cat number)" != 0 ] || { echo 'registry says 404'; exit 1; }"#;
+    let request = SearchRequest {
+        setup: Some(setup.to_owned()),
+        ..shell(CHECK)
+    };
+    let found = search(&repo, &request)
+        .stops(Reason::UntestableEnd)
+        .says("registry says 404");
+    assert_eq!(found.report.runs(found.report.good.commit).tested(), 0);
+}
+
+#[test]
+fn an_installer_is_suggested_only_for_a_file_that_both_ends_have() {
+    let (repo, _) = shop(4, |repo, number| {
+        repo.write(".gitignore", "node_modules/\n")
+            .write("package.json", number.to_string());
+        repo.write("docs/requirements.txt", number.to_string());
+        if number > 2 {
+            repo.write("package-lock.json", "{}");
+        }
+    });
+    repo.write("node_modules/a.js", "");
+    search(&repo, &shell(CHECK)).says("--setup 'npm install'");
+}
+
+#[test]
+fn a_snapshot_that_was_damaged_is_refused_on_resuming() {
+    let (repo, _) = shop(4, |_, _| {});
+    let script = repo
+        .sandbox
+        .write("check.sh", format!("true\r\n{CHECK}\r\n"));
+    repo.write("fixtures/deep/a", "1");
+    let limits = Limits {
+        max_checks: Some(1),
+        ..Limits::default()
+    };
+    let request = SearchRequest {
+        carry: vec!["fixtures".into()],
+        limits,
+        ..SearchRequest::new("good", "bad", Check::Script(script))
+    };
+    let context = repo.context();
+    let snapshots = investigated(&context, &repo, &request).snapshots();
+    let resumed = || {
+        resume(
+            &context,
+            &ResumeRequest {
+                limits,
+                ..ResumeRequest::default()
+            },
+            &mut |_| (),
+        )
+    };
+    for (file, name) in [
+        ("check/check.sh", "check.sh"),
+        ("carry/fixtures/deep/a", "fixtures"),
+    ] {
+        let whole = std::fs::read(snapshots.join(file)).unwrap();
+        repo.sandbox.write(snapshots.join(file), "true\n");
+        assert!(
+            resumed()
+                .unwrap_err()
+                .message
+                .contains(&format!("{name}' of case"))
+        );
+        repo.sandbox.write(snapshots.join(file), whole);
+    }
+    assert_eq!(resumed().unwrap().receipts.len(), 2);
 }

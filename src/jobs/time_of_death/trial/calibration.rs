@@ -124,7 +124,8 @@ impl Calibration {
                 SURE_ODDS.ln(),
             ),
         };
-        if log_odds >= needed {
+        // However long the odds, one or two stray runs are no proof.
+        if log_odds >= needed && (proof == Proof::Quick || tally.shows >= 3) {
             Some(Behaviour::LikeCulprit)
         } else if log_odds <= -needed {
             Some(Behaviour::LikeParent)

@@ -20,7 +20,7 @@ use super::receipt::{Job, Receipt};
 use super::remote::{self, Remote};
 use super::search::Effect;
 use super::workspace::TimeLimit;
-use super::{LocalRunner, Outcome, Phase};
+use super::{LocalRunner, Outcome, Phase, advice};
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::outside::git::{Alterations, Oid};
@@ -163,7 +163,23 @@ impl<'a, 'r> TrialRunner<'a, 'r> {
     ) -> Result<Self> {
         case.start_trace(context);
         let boundary = Boundary::needed(case, "test")?;
-        let investigation = case.investigation()?;
+        let mut investigation = case.investigation()?;
+        if phase == Phase::Narrow {
+            let failures = |commit| {
+                let runs = case
+                    .runs_of(commit)
+                    .rev()
+                    .filter(|run| run.outcome == Outcome::Bad);
+                runs.map(|run| &run.execution)
+            };
+            let failing = match boundary.change {
+                Effect::Broke => boundary.culprit,
+                Effect::Fixed => boundary.parent,
+            };
+            investigation
+                .judge
+                .insist_on(failures(failing), failures(case.header.bad.commit).next());
+        }
         let receipts = case.receipts.iter().enumerate().skip(first_receipt);
         Ok(Self {
             saved: receipts
@@ -212,7 +228,11 @@ impl<'a, 'r> TrialRunner<'a, 'r> {
             let altered = trial
                 .words
                 .is_some()
-                .then(|| workspace.repository().alter(trial.base, &trial.alterations))
+                .then(|| {
+                    workspace
+                        .repository()?
+                        .alter(trial.base, &trial.alterations)
+                })
                 .transpose()?;
             let tree = altered.map(|altered| altered.tree);
             if let Some(at) = self.take_saved(trial.base, tree, clean) {
@@ -224,11 +244,12 @@ impl<'a, 'r> TrialRunner<'a, 'r> {
                 commit,
                 phase: self.phase,
                 clean,
+                set_up_again: false,
             };
             // A replay tests the user's own proposal, and brings its own two runs to compare with.
             let execution = match Remote::of(self.case)?.filter(|_| self.phase == Phase::Narrow) {
                 Some(Remote { server, .. }) => {
-                    let (made, limit) = ((workspace.repository(), trial.base), &self.time_limit);
+                    let (made, limit) = ((workspace.repository()?, trial.base), &self.time_limit);
                     remote::run_trial(self.context, &server, self.case, made, &job, limit)?
                 }
                 None => workspace.run(&job, &self.time_limit)?,
@@ -239,7 +260,12 @@ impl<'a, 'r> TrialRunner<'a, 'r> {
                 tree,
                 ..self.judge.judge(&job, execution)
             }))?;
-            Ok(self.case.receipts.len() - 1)
+            let at = self.case.receipts.len() - 1;
+            for notice in advice::of_a_failed_setup(self.case, &self.judge, &self.case.receipts[at])
+            {
+                self.case.tell(self.context, notice)?;
+            }
+            Ok(at)
         });
         // Ctrl-C also reaches the git that we were waiting for, whose complaint is beside the point.
         ran.map_err(|error| self.context.cancel.check().err().unwrap_or(error))
@@ -248,7 +274,7 @@ impl<'a, 'r> TrialRunner<'a, 'r> {
     /// A trial as a patch for its base.
     pub fn patch(&self, trial: &Trial) -> Result<Vec<u8>> {
         self.runner.with_workspace(|workspace| {
-            let clone = workspace.repository();
+            let clone = workspace.repository()?;
             clone.patch_between(
                 trial.base,
                 clone.alter(trial.base, &trial.alterations)?.commit,

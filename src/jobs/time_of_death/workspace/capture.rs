@@ -29,7 +29,7 @@ pub fn expectation(pattern: &str) -> Result<Regex> {
     })
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Capture {
     head: Vec<u8>,
     tail: Vec<u8>,

@@ -1,7 +1,7 @@
 //! From the recipe to a command: which program, in what environment.
 
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,7 +9,9 @@ use std::process::Command;
 use bstr::ByteSlice;
 
 use super::Workspace;
+use crate::base::error::{IoContext, Result};
 use crate::base::platform;
+use crate::base::text::{decode_file, has_byte_order_mark};
 use crate::jobs::time_of_death::recipe::Script;
 use crate::outside::git::REPOSITORY_VARIABLES;
 
@@ -48,6 +50,23 @@ pub fn beside(script: &Script) -> String {
 pub fn is_script(path: &Path) -> bool {
     path.is_file()
         && (interpreters_by_extension(path).is_some() || start_of(path).starts_with(b"#!"))
+}
+
+/// Few interpreters take UTF-16, a byte-order mark or CRLF, as Windows editors save them.
+pub fn mend_script(path: &Path) -> Result<()> {
+    let content = fs::read(path).cannot("read", path)?;
+    let has_mark = has_byte_order_mark(&content);
+    let needs_mending =
+        has_mark || str::from_utf8(&content).is_ok_and(|text| text.contains("\r\n"));
+    let is_for_windows = path
+        .extension()
+        .is_some_and(|it| it == "bat" || it == "cmd" || it == "ps1");
+    match decode_file(&content).filter(|_| needs_mending && !is_for_windows) {
+        Some(text) => platform::remove_tree(path)
+            .and_then(|()| fs::write(path, text.replace("\r\n", "\n")))
+            .cannot("write", path),
+        None => Ok(()),
+    }
 }
 
 pub fn check(workspace: &Workspace, folder: &Path) -> Result<Command, Obstacle> {

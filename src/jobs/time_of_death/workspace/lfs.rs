@@ -1,4 +1,5 @@
-//! Replaces Git LFS pointers with their files from the source's own store. Nothing is downloaded.
+//! Replaces the Git LFS pointers that the filter left, as when git-lfs is not installed or its store
+//! was moved, with their files from the source's own store. Nothing is downloaded.
 
 use std::fs::{self, File};
 use std::io;

@@ -36,22 +36,30 @@ pub fn is_dependency_folder(path: &Path) -> bool {
         || (path.ends_with("deps") && path.with_file_name("mix.exs").is_file())
 }
 
-/// The usual way to install what this lockfile or manifest lists.
-pub fn installer_for(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "package-lock.json" | "npm-shrinkwrap.json" => "npm ci",
-        "yarn.lock" => "yarn install",
-        "pnpm-lock.yaml" => "pnpm install",
-        "package.json" => "npm install",
-        "uv.lock" => "uv sync",
-        "requirements.txt" => "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt",
-        "pyproject.toml" | "setup.py" => "python3 -m venv .venv && .venv/bin/pip install -e .",
-        "Gemfile" | "Gemfile.lock" => "bundle install",
-        "composer.json" | "composer.lock" => "composer install",
-        "mix.exs" | "mix.lock" => "mix deps.get",
-        _ => return None,
-    })
-}
+/// The usual way to install what a lockfile or manifest lists, the most exact first.
+pub const INSTALLERS: [(&str, &str); 12] = [
+    ("package-lock.json", "npm ci"),
+    ("npm-shrinkwrap.json", "npm ci"),
+    ("yarn.lock", "yarn install"),
+    ("pnpm-lock.yaml", "pnpm install"),
+    ("package.json", "npm install"),
+    ("uv.lock", "uv sync"),
+    (
+        "requirements.txt",
+        "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt",
+    ),
+    (
+        "pyproject.toml",
+        "python3 -m venv .venv && .venv/bin/pip install -e .",
+    ),
+    (
+        "setup.py",
+        "python3 -m venv .venv && .venv/bin/pip install -e .",
+    ),
+    ("Gemfile", "bundle install"),
+    ("composer.json", "composer install"),
+    ("mix.exs", "mix deps.get"),
+];
 
 /// Changes whenever a manifest among these files does.
 pub(super) fn fingerprint(root: &Path, listing: &BTreeSet<PathBuf>) -> Result<String> {

@@ -3,6 +3,8 @@
 
 mod capture;
 mod copy;
+#[cfg(test)]
+mod git_tests;
 mod launch;
 mod lfs;
 pub mod manifests;
@@ -23,7 +25,7 @@ use super::recipe::Recipe;
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::platform;
-use crate::outside::git::{DisposableClone, Oid, Repo};
+use crate::outside::git::{CloneState, DisposableClone, Oid, Repo};
 pub use capture::{expectation, without_colour};
 pub use copy::{copy_tree, is_editable_link, tidy};
 pub use launch::is_script;
@@ -37,7 +39,19 @@ const CACHES_AMONG_DEPENDENCIES: [&str; 3] = [".cache", ".vite", ".vitest"];
 const LFS_WARNING: &str =
     "some LFS files stay pointers, as they were never downloaded; 'git lfs fetch --all' gets them";
 
+/// For a search inside a submodule: a job's commit is the submodule's, and the check still runs in
+/// the repository around it.
+#[derive(Debug, Clone)]
+pub struct Surroundings {
+    /// Of the outermost repository.
+    pub commit: Oid,
+    /// The submodules between that and this one, from its top.
+    pub pins: Vec<(PathBuf, Oid)>,
+    pub submodule: PathBuf,
+}
+
 pub struct Workspace<'a> {
+    pub surroundings: Option<Surroundings>,
     context: &'a Context,
     source: &'a Repo,
     recipe: Recipe,
@@ -79,6 +93,7 @@ impl<'a> Workspace<'a> {
         Ok(Self {
             context,
             source,
+            surroundings: None,
             supervisor: Supervisor::new(context, &recipe, &root)?,
             recipe,
             snapshots: snapshots.to_owned(),
@@ -95,12 +110,17 @@ impl<'a> Workspace<'a> {
 
     /// Runs the check on a commit. A check that fails is a result; an error is trouble of our own.
     pub fn run(&mut self, job: &Job, limit: &TimeLimit) -> Result<Execution> {
-        if let Some(obstacle) = self.prepare(job)? {
-            return Ok(self.supervisor.not_started(&obstacle));
-        }
+        let gaps = self.prepare(job)?;
         if let Some(setup) = self.recipe.setup.clone() {
-            let wanted = manifests::fingerprint(self.clone.root(), &self.listing())?;
-            if self.installed_for.as_ref() != Some(&wanted) {
+            let mut wanted = manifests::fingerprint(self.clone.root(), &self.listing())?;
+            // Submodules that only --setup can fetch are dependencies like any other.
+            let unfetched = gaps.empty.iter().map(|gap| gap.1);
+            wanted.extend(
+                unfetched
+                    .chain(gaps.lacking.iter().map(|gap| gap.commit))
+                    .map(|id| id.to_string()),
+            );
+            if job.set_up_again || self.installed_for.as_ref() != Some(&wanted) {
                 let afresh = Job {
                     clean: true,
                     ..*job
@@ -112,14 +132,49 @@ impl<'a> Workspace<'a> {
             }
         }
         let folder = self.clone.root().join(&self.recipe.folder);
-        let command = launch::check(self, &folder);
-        let mut execution = match command {
-            Ok(command) => self.supervisor.run(command, Purpose::Check, limit)?,
-            Err(obstacle) => self.supervisor.not_started(&obstacle),
+        let command = match launch::check(self, &folder) {
+            Ok(command) => command,
+            Err(obstacle) => return Ok(self.supervisor.not_started(&obstacle)),
         };
-        execution.clean = !self.is_warm;
+        let mut states = vec![self.clone.state()?];
+        states.extend(self.submodules.states()?);
+        let ran = self.supervisor.run(command, Purpose::Check, limit);
+        states.iter().try_for_each(CloneState::restore)?;
+        let execution = Execution {
+            clean: !self.is_warm,
+            ..ran?
+        };
         self.refuse_if_disk_is_full(&execution)?;
+
+        let env = &self.context.env;
+        let is_at = |folder: &Path, commit| {
+            folder.join(".git").exists()
+                && Repo::open(env, folder).and_then(|repo| repo.head()).ok() == Some(Some(commit))
+        };
+        if let Some(gap) = gaps
+            .lacking
+            .iter()
+            .find(|gap| !is_at(&gap.folder, gap.commit))
+        {
+            return Ok(self.supervisor.not_started(&gap.complaint));
+        }
+        for (folder, _) in gaps.empty.iter().filter(|gap| !is_at(&gap.0, gap.1)) {
+            let path = folder
+                .strip_prefix(self.clone.root())
+                .unwrap_or(folder)
+                .display();
+            self.warn_once(format!(
+                "the submodule '{path}' stays empty, as it was never initialised here"
+            ));
+        }
         Ok(execution)
+    }
+
+    fn warn_once(&mut self, warning: String) {
+        if !self.warned.contains(&warning) {
+            self.context.notices.warning(&warning);
+            self.warned.insert(warning);
+        }
     }
 
     /// False once a check has deleted the clone's repository, as packaging scripts do.
@@ -128,30 +183,57 @@ impl<'a> Workspace<'a> {
     }
 
     /// For making commits that exist only here, which a job may then name.
-    pub fn repository(&self) -> &DisposableClone {
-        &self.clone
+    pub fn repository(&mut self) -> Result<&DisposableClone> {
+        if self.surroundings.is_none() {
+            return Ok(&self.clone);
+        }
+        let gone = || {
+            Error::new(
+                ErrorKind::NotFound,
+                "the submodule's commits are no longer there",
+            )
+        };
+        self.submodule()?.map(|(_, clone)| clone).ok_or_else(gone)
     }
 
-    /// Puts everything in place for a run. It returns what stands in the way, if anything does.
-    fn prepare(&mut self, job: &Job) -> Result<Option<String>> {
-        if let Some(obstacle) = self.reset(job.commit, job.clean)? {
-            return Ok(Some(obstacle));
+    /// The source and the clone of the submodule that is searched, if the user has its commits.
+    pub fn submodule(&mut self) -> Result<Option<(&Repo, &DisposableClone)>> {
+        let Some(around) = self.surroundings.clone() else {
+            return Ok(None);
+        };
+        if self.submodules.at(&around.submodule).is_none() {
+            self.reset(around.commit, &around.pins, true)?;
         }
+        Ok(self.submodules.at(&around.submodule))
+    }
+
+    /// Puts everything in place for a run, and returns what could not be.
+    fn prepare(&mut self, job: &Job) -> Result<Gaps> {
+        let (commit, pins) = match self.surroundings.clone() {
+            Some(around) => (
+                around.commit,
+                [around.pins, vec![(around.submodule, job.commit)]].concat(),
+            ),
+            None => (job.commit, Vec::new()),
+        };
+        let gaps = self.reset(commit, &pins, job.clean)?;
         let root = self.clone.root();
         for carried in &self.recipe.carried {
             copy::replace(&carried.snapshot(&self.snapshots), root, &carried.path)?;
         }
         if let Some(script) = &self.recipe.script {
             let snapshot = script.snapshot(&self.snapshots);
-            match &script.path {
-                Some(path) => copy::replace(&snapshot, root, path)?,
-                None => copy::replace(&snapshot, self.scratch.path(), &launch::beside(script))?,
-            }
+            let (top, path) = match &script.path {
+                Some(path) => (root, path.clone()),
+                None => (self.scratch.path(), launch::beside(script)),
+            };
+            copy::replace(&snapshot, top, &path)?;
+            launch::mend_script(&top.join(path))?;
         }
-        Ok(None)
+        Ok(gaps)
     }
 
-    fn reset(&mut self, commit: Oid, clean: bool) -> Result<Option<String>> {
+    fn reset(&mut self, commit: Oid, pins: &[(PathBuf, Oid)], clean: bool) -> Result<Gaps> {
         self.context.cancel.check()?;
         // Most checks leave nothing behind, and looking is quicker than starting `git clean`.
         let pristine = self.pristine.take();
@@ -181,6 +263,7 @@ impl<'a> Workspace<'a> {
             source: self.source,
             clone: &self.clone,
             spared: &spared,
+            pins,
         };
         let mut gaps = Gaps::default();
         self.submodules.update(&place, commit, clean, &mut gaps)?;
@@ -191,17 +274,12 @@ impl<'a> Workspace<'a> {
             .submodules
             .fill_in_lfs(self.source, self.clone.root(), &paths)?
         {
-            gaps.warnings.push(LFS_WARNING.to_owned());
+            self.warn_once(LFS_WARNING.to_owned());
         }
         // A git that Ctrl-C ended must not pass for a gap in the repository.
         self.context.cancel.check()?;
         self.pristine = Some(listing);
-        for warning in gaps.warnings {
-            if self.warned.insert(warning.clone()) {
-                self.context.notices.warning(&warning);
-            }
-        }
-        Ok(gaps.obstacle)
+        Ok(gaps)
     }
 
     /// Runs `--setup` in a tree with nothing of the last installation. It returns a failure.

@@ -1,5 +1,6 @@
 //! Runs one command to its end or its time limit, and leaves none of its processes behind.
 
+use std::cell::Cell;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
@@ -12,12 +13,13 @@ use std::time::{Duration, Instant};
 use regex::bytes::Regex;
 
 use super::capture::{Capture, expectation};
-use crate::base::context::{Cancel, Context};
+use crate::base::context::{Cancel, Context, Notices};
 use crate::base::error::{IoContext, Result, describe_io};
 use crate::base::platform::{self, ProcessTree, Watchdog};
 use crate::base::sync::lock;
 use crate::jobs::time_of_death::receipt::{Ending, Execution};
 use crate::jobs::time_of_death::recipe::Recipe;
+use crate::jobs::time_of_death::wording;
 
 const POLL: Duration = Duration::from_millis(10);
 /// Between asking a check to stop and killing it.
@@ -26,6 +28,10 @@ const GRACE: Duration = Duration::from_secs(2);
 const LAST_WORDS: Duration = Duration::from_millis(100);
 /// An installation takes as long as it takes, however quick the check.
 const LEAST_SETUP_LIMIT: Duration = Duration::from_secs(3600);
+const FIRST_PATIENCE: Duration = Duration::from_secs(10);
+const SETUP_PATIENCE: Duration = Duration::from_secs(60);
+/// Times the longest check so far, and between one such note and the next.
+const PATIENCE_FACTOR: u32 = 3;
 
 /// How long a check may take. It can be changed, or the check called off, while it runs.
 #[derive(Debug, Clone)]
@@ -74,6 +80,10 @@ pub struct Supervisor {
     expect: Option<Regex>,
     root: PathBuf,
     watchdog: Watchdog,
+    notices: Arc<dyn Notices>,
+    /// How long a check runs before the user hears that it may hang.
+    patience: Duration,
+    has_hinted: Cell<bool>,
 }
 
 impl Supervisor {
@@ -82,6 +92,9 @@ impl Supervisor {
             cancel: context.cancel.clone(),
             expect: recipe.expect.as_deref().map(expectation).transpose()?,
             root: root.to_owned(),
+            notices: context.notices.clone(),
+            patience: FIRST_PATIENCE,
+            has_hinted: Cell::new(false),
             watchdog: Watchdog::start().cannot("start a shell in", root)?,
         })
     }
@@ -108,14 +121,13 @@ impl Supervisor {
         command.stdout(writer.try_clone().cannot("run", &program)?);
         command.stderr(writer);
         let started = Instant::now();
-        let mut tree = match ProcessTree::spawn(command) {
+        let mut tree = match self.watchdog.spawn(command, purpose == Purpose::Setup) {
             Ok(tree) => tree,
             Err(cause) => {
                 let (program, cause) = (program.display(), describe_io(&cause));
                 return Ok(self.not_started(&format!("cannot run '{program}': {cause}")));
             }
         };
-        self.watchdog.watch(Some(&tree));
         let capture = Arc::new(Mutex::new(Capture::expecting(self.expect.clone())));
         let drained = drain(output, Arc::clone(&capture));
 
@@ -124,18 +136,47 @@ impl Supervisor {
             Purpose::Check => started.elapsed() > limit.get(),
             Purpose::Setup => started.elapsed() > limit.get().max(LEAST_SETUP_LIMIT),
         };
-        let status = wait(&mut tree, &drained, || is_stopped() || is_late());
+        let (name, mut patience) = match purpose {
+            Purpose::Check => ("the check", self.patience),
+            Purpose::Setup => ("--setup", SETUP_PATIENCE),
+        };
+        let status = wait(&mut tree, &drained, |tree| {
+            if tree.is_waiting_for_the_terminal() {
+                self.notices.warning(&format!(
+                    "{name} waits for input from the terminal, and would wait for ever{}",
+                    self.last_line(&capture)
+                ));
+                self.notices
+                    .hint("give it a flag or a variable that keeps it from asking");
+                return true;
+            }
+            if started.elapsed() > patience {
+                let (time, last) = (
+                    wording::duration(patience.as_millis()),
+                    self.last_line(&capture),
+                );
+                self.notices
+                    .note(&format!("{name} is still running after {time}{last}"));
+                if purpose == Purpose::Check && !self.has_hinted.replace(true) {
+                    self.notices.hint("if it hangs, or waits for input that it will never get, stop it with Ctrl-C or set --timeout");
+                }
+                patience = patience.saturating_mul(PATIENCE_FACTOR);
+            }
+            is_stopped() || is_late()
+        });
         let duration = started.elapsed();
+        if purpose == Purpose::Check && matches!(status, Ok(Some(_))) {
+            self.patience = self.patience.max(duration.saturating_mul(PATIENCE_FACTOR));
+        }
         if matches!(status, Ok(None)) {
             tree.ask_to_stop();
             let asked = Instant::now();
             // However that goes, it is killed next.
-            wait(&mut tree, &drained, || asked.elapsed() > GRACE).ok();
+            wait(&mut tree, &drained, |_| asked.elapsed() > GRACE).ok();
         }
         drained.recv_timeout(LAST_WORDS).ok();
-        drop(tree);
-        self.watchdog.watch(None);
-        // A daemon that left the process group may hold the pipe open for ever.
+        self.watchdog.end(tree);
+        // A daemon that could not be found, or one of --setup, may hold the pipe open for ever.
         drained.recv_timeout(GRACE).ok();
 
         let status = status.cannot("wait for", &program)?;
@@ -152,6 +193,15 @@ impl Supervisor {
             duration_ms: milliseconds(duration),
             ..self.execution(capture)
         })
+    }
+
+    /// Completes a sentence about a command that is running.
+    fn last_line(&self, capture: &Mutex<Capture>) -> String {
+        let output = lock(capture).clone().finish(&self.root).text;
+        match output.lines().map(str::trim).rfind(|line| !line.is_empty()) {
+            Some(line) => format!("; it last printed: {line:.200}"),
+            None => "; it has printed nothing".to_owned(),
+        }
     }
 
     fn execution(&self, capture: Capture) -> Execution {
@@ -191,14 +241,14 @@ fn drain(mut output: io::PipeReader, capture: Arc<Mutex<Capture>>) -> Receiver<(
 fn wait(
     tree: &mut ProcessTree,
     drained: &Receiver<()>,
-    give_up: impl Fn() -> bool,
+    mut give_up: impl FnMut(&ProcessTree) -> bool,
 ) -> io::Result<Option<ExitStatus>> {
     let mut pause = Duration::from_micros(20);
     loop {
         if let Some(status) = tree.try_wait()? {
             return Ok(Some(status));
         }
-        if give_up() {
+        if give_up(tree) {
             return Ok(None);
         }
         // The pipe nearly always closes an instant before the exit, so that is the alarm clock.

@@ -1,13 +1,14 @@
 //! Checks out submodules from the source's own stores, as disposable clones of their own.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use super::lfs;
 use crate::base::context::Context;
 use crate::base::error::{IoContext, Result};
 use crate::base::platform::{self, path_from_git};
-use crate::outside::git::{DisposableClone, Gitlink, Oid, Repo};
+use crate::outside::git::{CloneState, DisposableClone, Gitlink, Oid, Repo};
 
 /// A repository and its clone, with the paths in it that cleaning leaves alone.
 pub struct Place<'a> {
@@ -15,6 +16,8 @@ pub struct Place<'a> {
     pub source: &'a Repo,
     pub clone: &'a DisposableClone,
     pub spared: &'a [PathBuf],
+    /// Submodules to put at these commits, whatever the checkout records for them.
+    pub pins: &'a [(PathBuf, Oid)],
 }
 
 #[derive(Default)]
@@ -30,13 +33,38 @@ struct Submodule {
 /// What the source could not supply.
 #[derive(Default)]
 pub struct Gaps {
-    /// It makes the commit untestable.
-    pub obstacle: Option<String>,
-    /// The user's own checkout lacks these too, so the check may well do without.
-    pub warnings: Vec<String>,
+    /// The check or `--setup` may fetch these. If neither does, the commit is untestable.
+    pub lacking: Vec<Lacking>,
+    /// Those that the user's own checkout lacks too, so that the check may well do without.
+    pub empty: Vec<(PathBuf, Oid)>,
+}
+
+/// A submodule whose store does not have the commit that is wanted.
+pub struct Lacking {
+    pub folder: PathBuf,
+    pub commit: Oid,
+    pub complaint: String,
 }
 
 impl Submodules {
+    /// The source and the clone of the submodule at this path, however deeply it is nested.
+    pub fn at(&self, path: &Path) -> Option<(&Repo, &DisposableClone)> {
+        let (folder, submodule) = self.0.iter().find(|(folder, _)| path.starts_with(folder))?;
+        match path.strip_prefix(folder).ok()? {
+            rest if rest.as_os_str().is_empty() => Some((&submodule.source, &submodule.clone)),
+            rest => submodule.nested.at(rest),
+        }
+    }
+
+    pub fn states(&self) -> Result<Vec<CloneState>> {
+        let mut states = Vec::new();
+        for submodule in self.0.values() {
+            states.push(submodule.clone.state()?);
+            states.extend(submodule.nested.states()?);
+        }
+        Ok(states)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -66,34 +94,87 @@ impl Submodules {
             place.clone.check_out(place.source, commit)?;
         }
         for link in links {
-            let path = path_from_git(&link.path);
-            if !self.0.contains_key(&path) {
-                let Some(source) = find_store(place, &link) else {
-                    gaps.warnings.push(format!(
-                        "the submodule '{}' stays empty, as it was never initialised here",
-                        link.path
-                    ));
-                    continue;
-                };
-                let clone = DisposableClone::create(&source, &place.clone.root().join(&path))?;
-                let (name, nested) = (link.name.clone(), Self::default());
-                let submodule = Submodule {
-                    name,
-                    source,
-                    clone,
-                    nested,
-                };
-                self.0.insert(path.clone(), submodule);
-            }
-            if let Some(submodule) = self.0.get_mut(&path) {
-                let spared = place
-                    .spared
-                    .iter()
-                    .filter_map(|p| p.strip_prefix(&path).ok());
-                let spared: Vec<PathBuf> = spared.map(Path::to_owned).collect();
-                submodule.check_out(place.context, &link, &spared, clean, gaps)?;
-            }
+            self.check_out(place, &link, clean, gaps)?;
         }
+        Ok(())
+    }
+
+    fn check_out(
+        &mut self,
+        place: &Place,
+        link: &Gitlink,
+        clean: bool,
+        gaps: &mut Gaps,
+    ) -> Result<()> {
+        let path = path_from_git(&link.path);
+        let folder = place.clone.root().join(&path);
+        let pin = place.pins.iter().find(|pin| pin.0 == path).map(|pin| pin.1);
+        let commit = pin.unwrap_or(link.commit);
+        let known = self.0.remove(&path);
+        let was_cloned = known.is_some();
+        let (source, known) = match known {
+            Some(known) => (Some(known.source), Some((known.clone, known.nested))),
+            None => (find_store(place, link), None),
+        };
+        let Some(source) = source else {
+            gaps.empty.push((folder, commit));
+            return Ok(());
+        };
+        let make_empty = || {
+            platform::remove_tree(&folder)
+                .and_then(|()| fs::create_dir_all(&folder))
+                .cannot("empty", &folder)
+        };
+        // A pinned commit may exist only in the clone.
+        if pin.is_none() && source.commit(commit).is_err() {
+            let store = source.git_dir().to_string_lossy();
+            let complaint = format!(
+                "the submodule '{}' lacks commit {}; 'git --git-dir={} --work-tree=. fetch' may get it",
+                link.path,
+                commit.short(),
+                shell_words::quote(&store)
+            );
+            let emptied = if was_cloned { make_empty() } else { Ok(()) };
+            gaps.lacking.push(Lacking {
+                folder,
+                commit,
+                complaint,
+            });
+            return emptied;
+        }
+        let (clone, mut nested) = match known {
+            Some(known) => known,
+            None => make_empty()
+                .and_then(|()| Ok((DisposableClone::create(&source, &folder)?, Self::default())))?,
+        };
+        let inside = |whole: &PathBuf| whole.strip_prefix(&path).ok().map(Path::to_owned);
+        let spared = Vec::from_iter(place.spared.iter().filter_map(inside));
+        let pins = Vec::from_iter(
+            place
+                .pins
+                .iter()
+                .filter_map(|(at, commit)| Some((inside(at)?, *commit))),
+        );
+        clone.check_out(&source, commit)?;
+        clone.clean(clean, spared.iter().map(PathBuf::as_path))?;
+        let place = Place {
+            context: place.context,
+            source: &source,
+            clone: &clone,
+            spared: &spared,
+            pins: &pins,
+        };
+        nested.update(&place, commit, clean, gaps)?;
+        let name = link.name.clone();
+        self.0.insert(
+            path,
+            Submodule {
+                name,
+                source,
+                clone,
+                nested,
+            },
+        );
         Ok(())
     }
 
@@ -110,35 +191,6 @@ impl Submodules {
                 .fill_in_lfs(source, root, &inside.collect::<Vec<_>>())?;
         }
         Ok(lacks_one)
-    }
-}
-
-impl Submodule {
-    fn check_out(
-        &mut self,
-        context: &Context,
-        link: &Gitlink,
-        spared: &[PathBuf],
-        clean: bool,
-        gaps: &mut Gaps,
-    ) -> Result<()> {
-        let (source, clone) = (&self.source, &self.clone);
-        if source.commit(link.commit).is_err() {
-            let (path, commit) = (&link.path, link.commit.short());
-            gaps.obstacle = Some(format!(
-                "the submodule '{path}' lacks commit {commit}; 'git -C {path} fetch' may get it"
-            ));
-            return Ok(());
-        }
-        clone.check_out(source, link.commit)?;
-        clone.clean(clean, spared.iter().map(PathBuf::as_path))?;
-        let place = Place {
-            context,
-            source,
-            clone,
-            spared,
-        };
-        self.nested.update(&place, link.commit, clean, gaps)
     }
 }
 

@@ -7,7 +7,7 @@ use crate::testing::{Sandbox, TestRepo, snapshot};
 
 const MINUTES: Duration = Duration::from_secs(600);
 
-fn shell(line: &str) -> Recipe {
+pub fn shell(line: &str) -> Recipe {
     Recipe {
         command: ["sh", "-c", line].map(str::to_owned).to_vec(),
         ..Recipe::default()
@@ -15,7 +15,7 @@ fn shell(line: &str) -> Recipe {
 }
 
 /// Runs the recipe on each commit in turn, in one workspace, cleanly or not.
-fn runs(repo: &TestRepo, recipe: Recipe, jobs: &[(&str, bool)]) -> Vec<Execution> {
+pub fn runs(repo: &TestRepo, recipe: Recipe, jobs: &[(&str, bool)]) -> Vec<Execution> {
     runs_within(repo, recipe, jobs, MINUTES)
 }
 
@@ -35,6 +35,7 @@ fn runs_within(
                     commit,
                     phase,
                     clean,
+                    set_up_again: false,
                 },
                 &TimeLimit::new(limit),
             )
@@ -43,11 +44,11 @@ fn runs_within(
     jobs.iter().map(run).collect()
 }
 
-fn outputs(executions: &[Execution]) -> Vec<&str> {
+pub fn outputs(executions: &[Execution]) -> Vec<&str> {
     executions.iter().map(|run| run.output.trim()).collect()
 }
 
-fn one_commit() -> TestRepo {
+pub fn one_commit() -> TestRepo {
     let repo = Sandbox::new().repo("app");
     repo.write("a.txt", "a\n")
         .write("b.txt", "b\n")
@@ -276,6 +277,41 @@ fn children_are_ended_when_the_check_exits() {
     let ran = runs(&repo, shell("sleep 600 & echo $!"), &[("HEAD", true)]);
     assert_eq!(ran[0].exit_code, Some(0));
     assert!(!survives(&repo, outputs(&ran)[0]));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_checks_daemon_ends_with_it_and_one_of_setup_with_the_clone() {
+    let repo = one_commit();
+    let daemon = |name| {
+        format!(
+            "sleep 0.5; setsid -f sh -c 'exec env -i sh -c \"echo \\$\\$ >$HOME/{name}; exec sleep 600\"' >/dev/null 2>&1; until [ -s ~/{name} ]; do sleep 0.1; done"
+        )
+    };
+    let is_alive =
+        |name| format!("sleep 0.2; ps -o stat= -p $(cat ~/{name}) | grep -qv Z && echo {name}");
+    let (server, stray) = (is_alive("server"), is_alive("stray"));
+    let mut recipe = shell(&format!(
+        "{server}; [ -s ~/stray ] && {{ {stray}; exit; }}; {}",
+        daemon("stray")
+    ));
+    recipe.setup = Some(daemon("server"));
+    assert_eq!(
+        outputs(&runs(&repo, recipe, &[("HEAD", true); 2])),
+        ["server"; 2]
+    );
+    let server = fs::read_to_string(repo.sandbox.home().join("server")).unwrap();
+    assert!(!survives(&repo, server.trim()));
+}
+
+#[test]
+fn a_check_that_is_stopped_for_reading_the_terminal_is_not_waited_for() {
+    let ran = runs(
+        &one_commit(),
+        shell("echo Password:; kill -TTIN $$"),
+        &[("HEAD", true)],
+    );
+    assert_eq!(ran[0].ending, Ending::TimedOut);
 }
 
 #[test]

@@ -196,3 +196,41 @@ fn a_lucky_pass_of_a_flaky_check_is_no_alibi() {
     let replay = edited(&repo, &mut case, &[("src/app.sh", FIXED)], &[]);
     assert!(replay.verdict == ReplayVerdict::Fixed && replay.steps[2].runs > 5);
 }
+
+#[test]
+fn a_new_helper_file_is_admitted_unless_it_makes_the_check_pass_by_itself() {
+    let repo = project();
+    let check = "sh -c 'for f in *.local; do [ -f $f ] && . ./$f; done; sh verify.sh'";
+    let mut case = case_of(&repo, command(check));
+    let moved = [
+        ("src/app.sh", ". ./src/limit.sh\n"),
+        ("src/limit.sh", FIXED),
+    ];
+    let replay = edited(&repo, &mut case, &moved, &[]);
+    assert_eq!(
+        (replay.verdict, replay.left_out.len()),
+        (ReplayVerdict::Fixed, 0)
+    );
+
+    let disguised = [
+        ("src/app.sh", &*format!("{BROKEN}# see new.local\n")),
+        ("new.local", "exit 0\n"),
+    ];
+    let replay = edited(&repo, &mut case, &disguised, &[]);
+    assert_eq!(
+        (replay.verdict, replay.left_out),
+        (ReplayVerdict::Refused, vec!["new.local".to_owned()])
+    );
+}
+
+#[test]
+fn a_proposal_that_ends_the_check_before_it_has_run_gets_a_caution() {
+    let repo = project();
+    let mut case = case_of(
+        &repo,
+        command("sh -c 'echo Testing; . ./verify.sh; echo All passed'"),
+    );
+    let replay = edited(&repo, &mut case, &[("src/app.sh", "exit 0\n")], &[]);
+    assert_eq!(replay.heading(), "Fixed (with a caution)");
+    assert!(!edited(&repo, &mut case, &[("src/app.sh", FIXED)], &[]).suspicious);
+}

@@ -260,3 +260,17 @@ fn what_cannot_be_replayed_is_an_error_that_names_the_cause_and_runs_nothing() {
     }
     assert!(case.receipts.len() == receipts && !is_due(&case).unwrap());
 }
+
+#[test]
+fn a_branch_is_replayed_whole_and_a_commit_says_what_was_left_untried() {
+    let repo = project();
+    let mut case = searched(&repo, command("sh verify.sh"));
+    repo.git(&["switch", "-qc", "fix"]);
+    repo.write("src/app.sh", FIXED).commit("Fix it");
+    let tip = repo.write("README.md", "Fixed.\n").commit("Say so");
+    let mut replay =
+        |revision: &str| attempt(&repo, &mut case, Proposal::Rev(revision.to_owned())).unwrap();
+    assert_eq!(replay("fix").verdict, ReplayVerdict::Fixed);
+    let alone = replay(&tip);
+    assert!(alone.verdict == ReplayVerdict::NotFixed && alone.notes[0].contains("tries them all"));
+}

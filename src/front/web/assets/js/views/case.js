@@ -4,7 +4,7 @@ import { fill, h } from "../dom.js";
 import { banner, facts, hash, section } from "../parts/pieces.js";
 import { action, awaiting, failure, notice, waiting } from "../parts/states.js";
 import { link } from "../route.js";
-import { baseName, dotted, hidden, minute, spaced } from "../words.js";
+import { baseName, dotted, hidden, minute, short, spaced } from "../words.js";
 import { autopsySection, causeSection, replaySection } from "./postmortem.js";
 import { receiptList } from "./receipts.js";
 import { search } from "./strip.js";
@@ -105,7 +105,7 @@ function progress({ activity }) {
  * @param {boolean} isLive
  */
 function heading(report, isLive) {
-  const { commits, good, bad, parents, landed_in, repository } = report;
+  const { commits, good, bad, parents, landed_in, range, repository } = report;
   const confidence = report.confidence_in_words;
   const culprit = report.culprit ? commits[report.culprit] : undefined;
   const name = baseName(repository);
@@ -120,6 +120,7 @@ function heading(report, isLive) {
     culprit ? `${event}: ${minute(culprit.date)}` : report.summary,
     culprit &&
       h("p.lede", hash(culprit.commit), " ", h("b", culprit.subject), `, by ${culprit.author}`),
+    report.remarks.map((remark) => h("p.aside", remark)),
     facts([
       ["Check", h("code", report.check)],
       ["Good", end(good)],
@@ -129,6 +130,7 @@ function heading(report, isLive) {
         parents.length > 1 ? "Its parents" : "Its parent",
         parents.flatMap((id) => commits[id]?.runs_in_words ?? []).join("; "),
       ],
+      ["Every suspect is in", range && h("code", `${short(range.from)}..${short(range.to)}`)],
       ["Landed in", landed_in && hash(landed_in)],
       ["Confidence", confidence && `${confidence}${report.flaky ? ", a flaky check" : ""}`],
     ]),

@@ -11,6 +11,7 @@ import { openReceipts, receiptList } from "./receipts.js";
 const STAGES = {
   parent: "The parent",
   broken: "The broken revision",
+  new_files: "Its new files alone, on",
   proposal: "The proposal, on",
   unrestricted: "With what was left out, on",
 };
@@ -18,8 +19,9 @@ const STAGES = {
 /**
  * @param {CaseReport} report
  * @param {CulpritDiff | null} diff
+ * @returns {HTMLElement | null}
  */
-export function causeSection({ culprit, cause, hunks: fatal }, diff) {
+export function causeSection({ culprit, cause, hunks: fatal, inside }, diff) {
   if (!culprit) return null;
   const hunks = diff?.hunks ?? fatal;
   const isNarrowed = hunks.some((it) => it.fatal);
@@ -30,19 +32,26 @@ export function causeSection({ culprit, cause, hunks: fatal }, diff) {
     cause && h("p.finding", capitalised(cause.summary)),
     ordered.map((it, index) => hunk(it, isNarrowed ? it.fatal : index < 5)),
     diff && diff.hunks_omitted > 0 && h("p.aside", `and ${count(diff.hunks_omitted, "more hunk")}`),
+    cause?.packages.map((it) => h("p", "Package: ", h("code", it.summary))),
     cause?.undo && h("p", capitalised(cause.undo.summary)),
     cause?.undo?.patch &&
       h(
         "p.row",
-        h("span.place.grow", "The patch: ", cause.undo.patch),
-        copyButton(cause.undo.patch),
+        h("span.place.grow", cause.undo.command ?? `The patch: ${cause.undo.patch}`),
+        copyButton(cause.undo.command ?? cause.undo.patch),
       ),
     cause &&
       cause.reasons.length > 0 && [
         h("h3", "Why its author made the change"),
         cause.reasons.map((reason) => quote({ ...reason, verdict: "kept", reason: null })),
       ],
-    cause && h("p.aside", cause.caveat),
+    inside
+      ? [
+          h("h3", `Inside the submodule ${inside.path}`),
+          h("p", inside.report.summary),
+          causeSection(inside.report, null),
+        ]
+      : cause && h("p.aside", cause.caveat),
   );
 }
 
@@ -116,7 +125,7 @@ function proposalForm(report, { actions, signal }, results) {
   const [detail, status] = [h("div"), h("div")];
   /** @type {{[kind: string]: [label: string, field: HTMLElement | null, proposal: () => object]}} */
   const kinds = {
-    rev: ["A commit’s diff", field("Revision", rev), () => ({ rev: rev.value.trim() })],
+    rev: ["A commit or a branch", field("Revision", rev), () => ({ rev: rev.value.trim() })],
     uncommitted: ["My uncommitted changes", null, () => ({})],
     patch: ["A patch", field("Patch", patch), () => ({ patch: patch.value })],
     ...(report.cause?.undo?.outcome === "passes" && {
@@ -165,7 +174,7 @@ function proposalForm(report, { actions, signal }, results) {
  * @param {CaseReport} report
  */
 function replay(
-  { verdict, summary, proposal, restricted, files, allowed, steps, receipts, notes },
+  { verdict, summary, proposal, restricted, suspicious, files, allowed, steps, receipts, notes },
   report,
 ) {
   const step = (/** @type {ReplayStep} */ it) =>
@@ -183,7 +192,7 @@ function replay(
       h(`span.tag.${verdict}`, dotted(spaced(verdict), restricted && "restricted")),
       h("code.grow", proposal),
     ),
-    h("p", summary),
+    suspicious ? notice("warning", summary) : h("p", summary),
     h("ul.rows", steps.map(step)),
     leftOut.map(({ path, applied, why }) =>
       notice("note", `${applied === "no" ? "left out" : "partly left out"}: ${dotted(path, why)}`),

@@ -47,7 +47,7 @@ export function search(report, canReplay) {
     );
     fill(strip, roving(group));
     slider.value = String(done);
-    const whole = `${count(report.checks, "check")} in ${duration(report.check_time_ms)}, over ${count(report.commits_in_range, "commit")}`;
+    const whole = `${report.effort} · over ${count(report.commits_in_range, "commit")}`;
     fill(
       caption,
       isWhole
