@@ -28,7 +28,8 @@ fn pamyo_keeps_only_what_the_record_holds() {
     let record = repo.git(&["log", "--format=%B"]);
     let quotes = answer["quotes"].as_array().unwrap();
     for quote in quotes.iter().filter(|quote| quote["verdict"] == "kept") {
-        assert!(record.contains(quote["text"].as_str().unwrap()), "{quote}");
+        let mut pieces = quote["text"].as_str().unwrap().split("[REDACTED]");
+        assert!(pieces.all(|piece| record.contains(piece)), "{quote}");
     }
     assert!(!ran.stdout.contains("hunter2"));
 }

@@ -94,13 +94,16 @@ pub fn measure(records: &[LineRecord]) -> impl Iterator<Item = (Candidate, Signa
     })
 }
 
-/// The model was fitted on git alone, so what it has never seen is graded here.
+/// What the fitted questions hold too few of, or none, is graded here.
 fn chance(passage: &Passage, signals: &Signals) -> f64 {
     /// Anybody may guess in a discussion.
     const HEARSAY: f64 = 0.6;
     match passage.words.source {
         _ if passage.is_vouched_for() => 1.0,
         Source::Note if passage.words.is_line_note() => TICK / 2.0,
+        _ if signals.contains(&(signals::MECHANISM_ONLY, 1.0)) => {
+            model::chance(signals).min(TICK / 2.0)
+        }
         Source::Discussion => HEARSAY * model::chance(signals),
         _ => model::chance(signals),
     }

@@ -42,6 +42,10 @@ pub fn of(topic: &Topic, passage: &Passage) -> Vec<(usize, Signals)> {
             .iter()
             .flat_map(|it| of_commit(topic, it)),
     );
+    shared.push((
+        MECHANISM_ONLY,
+        flag(explains_only_the_mechanism(topic, passage)),
+    ));
     shared.extend(passage.placing.iter().flat_map(of_place));
     let each = excerpts.iter().enumerate().map(|(at, excerpt)| {
         let place = vec![
@@ -61,6 +65,21 @@ pub fn of(topic: &Topic, passage: &Passage) -> Vec<(usize, Signals)> {
         )
     });
     each.collect()
+}
+
+pub const MECHANISM_ONLY: &str = "mechanism_only";
+
+/// A value was asked about, and the message that brought in its line speaks of no value or size.
+fn explains_only_the_mechanism(topic: &Topic, passage: &Passage) -> bool {
+    let speaks_of_it =
+        |it: &Excerpt| topic.has_amount_in(&it.text) || has_any(&it.text, &[Cue::Magnitude]);
+    topic.asks == Asks::Value
+        && passage.words.source.is_message()
+        && passage
+            .authorship
+            .as_ref()
+            .is_some_and(|it| it.change == Change::Introduced)
+        && !passage.words.excerpts().iter().any(speaks_of_it)
 }
 
 fn flag(is_set: bool) -> f64 {

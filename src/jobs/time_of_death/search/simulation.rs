@@ -1,6 +1,6 @@
 //! Seeded searches over random histories, held to the targets in docs/benchmarks.md.
 //!
-//! `cargo test --lib simulation -- --ignored --nocapture` runs the large version and prints it.
+//! `cargo test --release --lib simulation -- --ignored --nocapture` runs the large version and prints it.
 
 use fastrand::Rng;
 
@@ -282,7 +282,7 @@ fn one_stray_failure_convicts_nobody_and_hides_no_culprit() {
 
 #[test]
 #[ignore = "takes minutes"]
-fn the_targets_hold_over_thousands_of_histories() {
+fn at_length_the_targets_hold_over_thousands_of_histories() {
     hold_steady_targets(2000);
     let flaky = at_rates(SEED, 1000, &FLAKY);
     let no_culprit = at_rates(SEED, 500, &NO_CULPRIT);
@@ -298,7 +298,7 @@ fn the_targets_hold_over_thousands_of_histories() {
 
 #[test]
 #[ignore = "takes minutes"]
-fn stated_confidence_is_no_higher_than_the_share_of_right_verdicts() {
+fn at_length_stated_confidence_is_no_higher_than_the_share_of_right_verdicts() {
     let named = simulate(SEED, 6000, any_check).named;
     for band in [0.0..0.99, 0.99..0.995, 0.995..0.999, 0.999..1.1] {
         let inside = Vec::from_iter(named.iter().filter(|named| band.contains(&named.0)));

@@ -1,7 +1,7 @@
 // The range as a strip of commits, tested and untested, and the search replayed check by check.
 
 import { fill, h, roving } from "../dom.js";
-import { count, dotted, duration, short } from "../words.js";
+import { count, dotted, short } from "../words.js";
 import { openReceipts, outcomeWord } from "./receipts.js";
 
 const STEP_MS = 850;
