@@ -46,8 +46,8 @@ pub mod pamyo {
     pub use crate::jobs::pamyo::report::Answer;
     pub use crate::jobs::pamyo::review::{Review, Scope};
     pub use crate::jobs::pamyo::{
-        Event, Location, NoteReport, Part, Repository, Request, index, note, review_change, verify,
-        why,
+        IndexRequest, Location, NoteReport, Part, Request, ReviewRequest, WhyEvent, index, note,
+        review_change, verify, why,
     };
     pub use crate::outside::git::IndexReport;
 
@@ -57,7 +57,7 @@ pub mod pamyo {
             About, Exchange, HistoryStep, Lead, NearestSentence, NextStep, Quote, Ticket,
             Uncommitted, Unread, Verdict, Witness,
         };
-        pub use crate::jobs::pamyo::review::{Finding, FindingKind, LostLine};
+        pub use crate::jobs::pamyo::review::{FindingKind, LostLine, ReviewFinding};
     }
 }
 
@@ -90,7 +90,7 @@ pub mod time_of_death {
 
     /// The parts of those reports.
     pub mod report {
-        pub use crate::jobs::time_of_death::autopsy::claims::Quote;
+        pub use crate::jobs::time_of_death::autopsy::claims::ClaimQuote;
         pub use crate::jobs::time_of_death::autopsy::{
             Claim, Difference, Exhibit, Hypothesis, QuoteVerdict,
         };
@@ -99,19 +99,19 @@ pub mod time_of_death {
         pub use crate::jobs::time_of_death::cause::report::Undo;
         pub use crate::jobs::time_of_death::cause::shown::{HunkChange, Withheld};
         pub use crate::jobs::time_of_death::cause::{
-            Cause, Hunk, HunkLine, LineKind, Status, UndoOutcome,
+            Cause, Hunk, HunkLine, LineKind, NarrowingStatus, UndoOutcome,
         };
         pub use crate::jobs::time_of_death::event::Testing;
         pub use crate::jobs::time_of_death::finding::{Finding, SearchVerdict};
         pub use crate::jobs::time_of_death::postmortem::Postmortem;
         pub use crate::jobs::time_of_death::receipt::{Ending, Execution, Receipt, WhyUntestable};
         pub use crate::jobs::time_of_death::recipe::{Carried, Recipe, Script};
-        pub use crate::jobs::time_of_death::replay::report::{ProposedFile, Role, Step};
+        pub use crate::jobs::time_of_death::replay::report::{ProposedFile, ReplayStep, Role};
         pub use crate::jobs::time_of_death::replay::{Applied, ReplayVerdict, Stage};
         pub use crate::jobs::time_of_death::report::{
             CaseSummary, Mark, MarkState, Range, State, Tested,
         };
-        pub use crate::jobs::time_of_death::search::{Counts, Effect, Reason};
+        pub use crate::jobs::time_of_death::search::{Effect, RunCounts, WhyInconclusive};
         pub use crate::jobs::time_of_death::submodule::Inside;
         pub use crate::jobs::time_of_death::{Outcome, Phase, Progress};
     }
@@ -135,18 +135,18 @@ pub mod seance {
         Answer, Autopsy, Conversation, Event, Ghost, GhostRequest, Obituary, Preview, Resurrection,
     };
     pub use crate::jobs::seance::report::{Graveyard, RepoRecord};
-    pub use crate::jobs::seance::search::Search;
+    pub use crate::jobs::seance::search::GraveyardSearch;
     pub use crate::jobs::seance::{
-        GraveyardRequest, RecordRequest, SearchRequest, graveyard, record, search,
+        GraveyardRequest, GraveyardSearchRequest, RecordRequest, graveyard, record, search,
     };
 
     /// The parts of those reports.
     pub mod report {
         pub use crate::jobs::seance::ghost::{Evidence, EvidenceKind, Testimony};
         pub use crate::jobs::seance::report::{
-            Beat, Branch, Cause, CommitLine, Counts, FileChange, Omen, OmenKind, OnlyHere,
-            OnlyHereKind, Owner, Risk, SignKind, SignOfLife, Stash, Status, Successor, Todo,
-            TodoKind, Tombstone,
+            Beat, Branch, CommitLine, Counts, FileChange, GraveStatus, Omen, OmenKind, OnlyHere,
+            OnlyHereKind, Owner, Risk, SignKind, SignOfLife, Stash, Successor, Todo, TodoKind,
+            Tombstone, WhyAbandoned,
         };
         pub use crate::jobs::seance::search::{HitKind, SearchHit};
     }
@@ -188,7 +188,7 @@ pub mod verifier {
 /// The parts that the reports of several commands share.
 pub mod report {
     pub use crate::base::date::Date;
-    pub use crate::base::outcome::Outcome;
+    pub use crate::base::outcome::AnswerOutcome;
     pub use crate::base::redact::Redacted;
     pub use crate::evidence::history::Change;
     pub use crate::evidence::reasons::{Credit, Reason};

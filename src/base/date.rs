@@ -9,7 +9,12 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Ordered by the moment; serialised as RFC 3339.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Moment", type = "string"))]
+#[cfg_attr(
+    test,
+    derive(ts_rs::TS, schemars::JsonSchema),
+    ts(rename = "Moment", type = "string"),
+    schemars(with = "String", inline)
+)]
 pub struct Date {
     seconds: i64,
     offset_minutes: i32,

@@ -5,8 +5,8 @@ use serde::Serialize;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "AnswerOutcome"))]
-pub enum Outcome {
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
+pub enum AnswerOutcome {
     Answered,
     /// Nothing was found, and everything was read.
     Silent,
@@ -14,7 +14,7 @@ pub enum Outcome {
     Incomplete,
 }
 
-impl Outcome {
+impl AnswerOutcome {
     /// Silence is claimed only when the whole record was read.
     pub(crate) fn of<T>(is_answered: bool, unread: &[T]) -> Self {
         match (is_answered, unread) {

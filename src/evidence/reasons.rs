@@ -6,8 +6,7 @@ use std::sync::Arc;
 use bstr::{BStr, ByteSlice};
 use serde::{Deserialize, Serialize};
 
-use super::history::tokens::tokens;
-use super::history::{self, Change, Step, Trail, Version};
+use super::history::{self, Step, Trail, Version};
 use super::pick::{self, Candidate};
 use super::record::{Byline, Gatherer, LineRecord, Source, Words};
 use super::topic::Topic;
@@ -21,7 +20,7 @@ use crate::outside::git::{Oid, Repo};
 /// Who wrote some words, when and where.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Credit {
     pub source: Source,
     /// Words from a forge have a `url` instead.
@@ -49,7 +48,7 @@ impl Credit {
 /// Git's own words, redacted. Saved cases keep these, so a field may be added but never renamed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Reason {
     pub text: String,
     #[serde(flatten)]
@@ -178,26 +177,17 @@ pub fn reasons_for_hunk(
     let lines = (first..added.end.saturating_sub(1).max(first + 1)).take(MOST_LINES);
     let culprit = repo.commit(commit)?;
     let record = |line| {
-        let step = Step {
-            commit: culprit.clone(),
-            change: Change::Introduced,
-            version: Arc::clone(&version),
-            line,
-            before: None,
-            born: tokens(version.substance(line)),
-            is_sweep: false,
+        let trail = Trail {
+            steps: vec![Step::introduction(culprit.clone(), &version, line)],
+            ..Trail::default()
         };
-        LineRecord {
+        LineRecord::new(
             commit,
-            version: Arc::clone(&version),
+            &version,
             line,
-            topic: Topic::new(&version, line, ""),
-            trail: Trail {
-                steps: vec![step],
-                ..Trail::default()
-            },
-            passages: Vec::new(),
-        }
+            Topic::new(&version, line, ""),
+            trail,
+        )
     };
     let mut records = gatherer.gather(
         telling_lines(&version, lines.collect())

@@ -9,7 +9,12 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::{MARKER, margin, secret_spans};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(type = "string"))]
+#[cfg_attr(
+    test,
+    derive(ts_rs::TS, schemars::JsonSchema),
+    ts(type = "string"),
+    schemars(with = "String", inline)
+)]
 pub struct Redacted {
     text: String,
     hidden: usize,
@@ -58,12 +63,12 @@ impl Redacted {
         self.text
     }
 
-    pub(crate) fn push(&mut self, part: impl Part) {
+    pub(crate) fn push(&mut self, part: impl SafeText) {
         part.append_to(self);
     }
 
     /// Puts one part in place of each `{}`. Other braces are plain text.
-    pub(crate) fn format(template: &'static str, parts: &[&dyn Part]) -> Self {
+    pub(crate) fn format(template: &'static str, parts: &[&dyn SafeText]) -> Self {
         debug_assert_eq!(template.matches("{}").count(), parts.len(), "{template}");
         let mut whole = Self::default();
         let mut parts = parts.iter();
@@ -77,7 +82,7 @@ impl Redacted {
     }
 
     pub(crate) fn join(
-        parts: impl IntoIterator<Item = impl Part>,
+        parts: impl IntoIterator<Item = impl SafeText>,
         separator: &'static str,
     ) -> Self {
         let mut whole = Self::default();
@@ -109,24 +114,24 @@ impl Redacted {
 }
 
 /// What may be added to redacted text: more of it, a string literal, or a number.
-pub trait Part {
+pub trait SafeText {
     fn append_to(&self, whole: &mut Redacted);
 }
 
-impl Part for Redacted {
+impl SafeText for Redacted {
     fn append_to(&self, whole: &mut Redacted) {
         whole.text.push_str(&self.text);
         whole.hidden += self.hidden;
     }
 }
 
-impl Part for &Redacted {
+impl SafeText for &Redacted {
     fn append_to(&self, whole: &mut Redacted) {
         Redacted::append_to(self, whole);
     }
 }
 
-impl Part for &'static str {
+impl SafeText for &'static str {
     fn append_to(&self, whole: &mut Redacted) {
         whole.text.push_str(self);
     }
@@ -134,7 +139,7 @@ impl Part for &'static str {
 
 macro_rules! numbers_are_parts {
     ($($number:ty),*) => {$(
-        impl Part for $number {
+        impl SafeText for $number {
             fn append_to(&self, whole: &mut Redacted) {
                 whole.text.push_str(&self.to_string());
             }

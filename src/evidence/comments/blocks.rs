@@ -1,17 +1,17 @@
 //! Joins neighbouring comments into blocks, and takes their markers and decoration off.
 
-use super::lexer::{Span, Style};
+use super::lexer::{LexedSpan, Style};
 use super::{Block, Comments, line_starts};
 
 /// A block in the making, with what decides whether the next comment joins it.
 struct Draft<'a> {
     block: Block,
     lines: Vec<&'a str>,
-    opener: &'a Span,
+    opener: &'a LexedSpan,
     column: usize,
 }
 
-pub(super) fn gather(text: &str, spans: &[Span], comments: &Comments) -> Vec<Block> {
+pub(super) fn gather(text: &str, spans: &[LexedSpan], comments: &Comments) -> Vec<Block> {
     let starts = line_starts(text);
     let mut drafts: Vec<Draft> = Vec::new();
     for span in spans {
@@ -54,7 +54,7 @@ pub(super) fn gather(text: &str, spans: &[Span], comments: &Comments) -> Vec<Blo
 }
 
 /// A comment's lines without markers, and whether it is documentation.
-fn unmarked<'a>(text: &'a str, span: &Span) -> (Vec<&'a str>, bool) {
+fn unmarked<'a>(text: &'a str, span: &LexedSpan) -> (Vec<&'a str>, bool) {
     let body = &text[span.body.clone()];
     if span.style == Style::Docstring {
         return (body.split('\n').map(str::trim_end).collect(), true);

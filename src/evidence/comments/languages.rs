@@ -1,7 +1,7 @@
 //! The table of languages, and which one a file is in.
 
 use super::syntax::Quirk::*;
-use super::syntax::{Quote, Syntax};
+use super::syntax::{StringSyntax, Syntax};
 
 pub(super) struct Language {
     pub name: &'static str,
@@ -10,20 +10,20 @@ pub(super) struct Language {
     pub syntax: Syntax,
 }
 
-const DOUBLE: Quote = Quote::new("\"");
-const SINGLE: Quote = Quote::new("'");
-const LONG_DOUBLE: Quote = DOUBLE.multiline();
-const TRIPLE: Quote = Quote::new("\"\"\"").multiline();
-const TRIPLE_SINGLE: Quote = Quote::new("'''").multiline();
-const BACKTICK: Quote = Quote::new("`").multiline();
-const BOTH: &[Quote] = &[DOUBLE, SINGLE];
+const DOUBLE: StringSyntax = StringSyntax::new("\"");
+const SINGLE: StringSyntax = StringSyntax::new("'");
+const LONG_DOUBLE: StringSyntax = DOUBLE.multiline();
+const TRIPLE: StringSyntax = StringSyntax::new("\"\"\"").multiline();
+const TRIPLE_SINGLE: StringSyntax = StringSyntax::new("'''").multiline();
+const BACKTICK: StringSyntax = StringSyntax::new("`").multiline();
+const BOTH: &[StringSyntax] = &[DOUBLE, SINGLE];
 const STARS: &[(&str, &str)] = &[("/*", "*/")];
 const ARROWS: &[(&str, &str)] = &[("<!--", "-->")];
 
 const fn syntax(
     line: &'static [&'static str],
     block: &'static [(&'static str, &'static str)],
-    strings: &'static [Quote],
+    strings: &'static [StringSyntax],
 ) -> Syntax {
     Syntax {
         line,
@@ -33,11 +33,11 @@ const fn syntax(
     }
 }
 
-const fn slashes(strings: &'static [Quote]) -> Syntax {
+const fn slashes(strings: &'static [StringSyntax]) -> Syntax {
     syntax(&["//"], STARS, strings)
 }
 
-const fn hash(strings: &'static [Quote]) -> Syntax {
+const fn hash(strings: &'static [StringSyntax]) -> Syntax {
     syntax(&["#"], &[], strings)
 }
 
@@ -60,7 +60,7 @@ pub(super) static LANGUAGES: &[Language] = &[
     language("Assembly", ".asm .nasm", syntax(&[";"], &[], BOTH)),
     language("Batch", ".bat .cmd", syntax(&["::", "REM ", "rem ", "Rem ", "@REM ", "@rem "], &[], &[]).with(&[WholeLine])),
     language("C", ".c .h .s", C),
-    language("C#", ".cs .csx", slashes(&[TRIPLE.raw(), Quote::new("@\"").until("\"").raw().multiline(), DOUBLE]).with(&[Chars])),
+    language("C#", ".cs .csx", slashes(&[TRIPLE.raw(), StringSyntax::new("@\"").until("\"").raw().multiline(), DOUBLE]).with(&[Chars])),
     language("C++", ".cc .cpp .cxx .hh .hpp .hxx .ipp .inl .cu .ino .glsl .hlsl", C),
     language("Clojure", ".clj .cljs .cljc .edn", syntax(&[";"], &[], &[LONG_DOUBLE])),
     language("CMake", ".cmake cmakelists.txt", hash(&[LONG_DOUBLE]).with(&[LongBrackets])),
@@ -84,29 +84,29 @@ pub(super) static LANGUAGES: &[Language] = &[
     language("JavaScript", ".js .mjs .cjs .jsx !node", JAVASCRIPT),
     language("JSON", ".json .jsonc .json5 .eslintrc .babelrc", slashes(BOTH)),
     language("Julia", ".jl !julia", syntax(&["#"], &[("#=", "=#")], &[TRIPLE, LONG_DOUBLE]).with(&[Nested, Chars, Docstrings])),
-    language("Kotlin", ".kt .kts", slashes(&[TRIPLE.raw(), DOUBLE.interpolating("${"), Quote::new("`")]).with(&[Nested, Chars])),
+    language("Kotlin", ".kt .kts", slashes(&[TRIPLE.raw(), DOUBLE.interpolating("${"), StringSyntax::new("`")]).with(&[Nested, Chars])),
     language("Lisp", ".lisp .el .scm .rkt", syntax(&[";"], &[("#|", "|#")], &[LONG_DOUBLE]).with(&[Nested])),
     language("Lua", ".lua .rockspec !lua !luajit", syntax(&["--"], &[], BOTH).with(&[LongBrackets])),
     language("M4", ".m4 .ac", syntax(&["dnl ", "#"], &[], &[]).with(&[AfterSpace])),
     language("Make", ".mk .mak .am makefile gnumakefile justfile !make", hash(BOTH).with(&[BareWords, DollarVariables])),
-    language("Markdown", ".md .markdown .mdx", syntax(&[], ARROWS, &[Quote::new("```").raw().multiline(), Quote::new("`").raw()])),
+    language("Markdown", ".md .markdown .mdx", syntax(&[], ARROWS, &[StringSyntax::new("```").raw().multiline(), StringSyntax::new("`").raw()])),
     language("Nim", ".nim .nims", syntax(&["#"], &[("#[", "]#")], &[TRIPLE.raw(), DOUBLE]).with(&[Nested, Chars])),
-    language("Nix", ".nix", syntax(&["#"], STARS, &[Quote::new("''").raw().multiline(), LONG_DOUBLE.interpolating("${")])),
+    language("Nix", ".nix", syntax(&["#"], STARS, &[StringSyntax::new("''").raw().multiline(), LONG_DOUBLE.interpolating("${")])),
     language("Objective-C", ".m .mm", C),
-    language("OCaml", ".ml .mli", syntax(&[], &[("(*", "*)")], &[LONG_DOUBLE, Quote::new("{|").until("|}").raw().multiline()]).with(&[Nested, Chars])),
+    language("OCaml", ".ml .mli", syntax(&[], &[("(*", "*)")], &[LONG_DOUBLE, StringSyntax::new("{|").until("|}").raw().multiline()]).with(&[Nested, Chars])),
     language("Perl", ".pl .pm .perl .t !perl", hash(&[LONG_DOUBLE, SINGLE]).with(&[Regex, QuoteOperators, Heredoc, Pod, DollarVariables])),
     language("PHP", ".php .phtml !php", syntax(&["//", "#"], STARS, &[LONG_DOUBLE, SINGLE.multiline()]).with(&[Php, Heredoc])),
-    language("PowerShell", ".ps1 .psm1 .psd1 !pwsh", syntax(&["#"], &[("<#", "#>")], &[Quote::new("@\"").until("\n\"@").raw().multiline(), Quote::new("@'").until("\n'@").raw().multiline(), DOUBLE.raw(), SINGLE.raw()]).with(&[AfterSpace])),
+    language("PowerShell", ".ps1 .psm1 .psd1 !pwsh", syntax(&["#"], &[("<#", "#>")], &[StringSyntax::new("@\"").until("\n\"@").raw().multiline(), StringSyntax::new("@'").until("\n'@").raw().multiline(), DOUBLE.raw(), SINGLE.raw()]).with(&[AfterSpace])),
     language("Properties", ".properties", syntax(&["#", "!"], &[], &[]).with(&[WholeLine])),
     language("Protocol Buffers", ".proto .thrift", slashes(BOTH)),
     language("Python", ".py .pyi .pyw .pyx sconstruct !python !pypy", PYTHON),
     language("R", ".r !rscript", hash(&[LONG_DOUBLE, SINGLE.multiline()])),
-    language("Ruby", ".rb .rake .gemspec .ru .cr gemfile rakefile vagrantfile podfile !ruby", hash(&[LONG_DOUBLE.interpolating("#{"), SINGLE, Quote::new("`")]).with(&[Regex, QuoteOperators, Heredoc, Pod, DollarVariables])),
+    language("Ruby", ".rb .rake .gemspec .ru .cr gemfile rakefile vagrantfile podfile !ruby", hash(&[LONG_DOUBLE.interpolating("#{"), SINGLE, StringSyntax::new("`")]).with(&[Regex, QuoteOperators, Heredoc, Pod, DollarVariables])),
     language("Rust", ".rs", slashes(&[LONG_DOUBLE]).with(&[Nested, Chars, HashRaw])),
     language("Sass", ".scss .sass .less", slashes(BOTH).with(&[CssUrls])),
     language("Scala", ".scala .sbt .sc", slashes(&[TRIPLE.raw(), DOUBLE]).with(&[Nested, Chars])),
     // Single quotes stay on one line: the long ones hold scripts, whose comments are worth reading.
-    language("Shell", ".sh .bash .zsh .ksh .fish .bats .bashrc .zshrc .profile pkgbuild !sh !bash !zsh !dash !ksh !fish", hash(&[LONG_DOUBLE.interpolating("$("), Quote::new("$'").until("'"), SINGLE.raw()]).with(&[AfterSpace, Heredoc, SpacedHeredoc])),
+    language("Shell", ".sh .bash .zsh .ksh .fish .bats .bashrc .zshrc .profile pkgbuild !sh !bash !zsh !dash !ksh !fish", hash(&[LONG_DOUBLE.interpolating("$("), StringSyntax::new("$'").until("'"), SINGLE.raw()]).with(&[AfterSpace, Heredoc, SpacedHeredoc])),
     language("Solidity", ".sol", slashes(BOTH)),
     language("SQL", ".sql .psql", syntax(&["--"], STARS, &[SINGLE.raw().multiline(), DOUBLE.raw()])),
     language("Starlark", ".bzl .bazel .star meson.build", PYTHON),
@@ -118,9 +118,9 @@ pub(super) static LANGUAGES: &[Language] = &[
     language("Verilog", ".v .sv .svh", slashes(&[DOUBLE])),
     language("Vim script", ".vim .vimrc", syntax(&["\""], &[], &[]).with(&[WholeLine])),
     language("Visual Basic", ".vb .vbs .bas", syntax(&["'"], &[], &[DOUBLE.raw()])),
-    language("XML", ".xml .svg .xsd .xsl .plist .csproj .props .xaml", syntax(&[], ARROWS, &[Quote::new("<![CDATA[").until("]]>").raw().multiline()])),
+    language("XML", ".xml .svg .xsd .xsl .plist .csproj .props .xaml", syntax(&[], ARROWS, &[StringSyntax::new("<![CDATA[").until("]]>").raw().multiline()])),
     language("YAML", ".yml .yaml .clang-format", hash(&[DOUBLE, SINGLE.raw()]).with(&[AfterSpace, BareWords, BlockScalars])),
-    language("Zig", ".zig .zon", syntax(&["//"], &[], &[Quote::new("\\\\").until("\n").raw(), DOUBLE]).with(&[Chars])),
+    language("Zig", ".zig .zon", syntax(&["//"], &[], &[StringSyntax::new("\\\\").until("\n").raw(), DOUBLE]).with(&[Chars])),
 ];
 
 pub(super) fn file_name(path: &str) -> &str {

@@ -8,7 +8,7 @@ use super::languages::{CSS, JAVASCRIPT};
 use super::literals::Literals;
 use super::syntax::{Quirk, Syntax};
 
-pub(super) struct Span {
+pub(super) struct LexedSpan {
     /// With its markers.
     pub whole: Range<usize>,
     pub body: Range<usize>,
@@ -23,7 +23,7 @@ pub(super) enum Style {
     Docstring,
 }
 
-pub(super) fn spans(text: &str, syntax: &Syntax) -> Vec<Span> {
+pub(super) fn spans(text: &str, syntax: &Syntax) -> Vec<LexedSpan> {
     let mut lexer = Lexer::new(text.as_bytes(), syntax);
     let start = if text.starts_with("#!") && !text.starts_with("#![") {
         lexer.literals.line_end(0)
@@ -38,7 +38,7 @@ struct Lexer<'a> {
     text: &'a [u8],
     syntax: &'a Syntax,
     literals: Literals<'a>,
-    spans: Vec<Span>,
+    spans: Vec<LexedSpan>,
     /// Open brackets. A string inside any is no docstring.
     depth: usize,
     /// The tags of heredocs whose bodies start on the next line.
@@ -106,7 +106,7 @@ impl<'a> Lexer<'a> {
         at
     }
 
-    fn comment(&self, at: usize) -> Option<Span> {
+    fn comment(&self, at: usize) -> Option<LexedSpan> {
         let rest = &self.text[at..];
         let mut blocks = self.syntax.block.iter();
         if let Some(&(open, close)) = blocks.find(|(open, _)| rest.starts_with(open.as_bytes())) {
@@ -130,7 +130,7 @@ impl<'a> Lexer<'a> {
                 (start..end, end, Style::Line)
             }
         };
-        Some(Span {
+        Some(LexedSpan {
             whole: at..end,
             body,
             marker,
@@ -155,7 +155,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// One that never closes runs to the end of the file, as it does for a compiler.
-    fn block(&self, start: usize, open: &'static str, close: &str) -> Span {
+    fn block(&self, start: usize, open: &'static str, close: &str) -> LexedSpan {
         let nests = self.syntax.has(Quirk::Nested);
         let (mut at, mut depth) = (start + open.len(), 1);
         while at < self.text.len() && depth > 0 {
@@ -169,7 +169,7 @@ impl<'a> Lexer<'a> {
             }
         }
         let body_end = if depth == 0 { at - close.len() } else { at };
-        Span {
+        LexedSpan {
             whole: start..at,
             body: start + open.len()..body_end,
             marker: open,
@@ -177,7 +177,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn pod(&self, at: usize) -> Option<Span> {
+    fn pod(&self, at: usize) -> Option<LexedSpan> {
         let command = self.literals.word(at + 1);
         let opens = ["begin", "pod", "head", "over", "item", "encoding", "for"];
         let is_command = opens
@@ -191,7 +191,7 @@ impl<'a> Lexer<'a> {
             memmem::find_iter(&self.text[start..], b"\n=").map(|found| start + found + 1);
         let last = commands.find(|&line| matches!(self.literals.word(line + 1), b"end" | b"cut"));
         let body_end = last.unwrap_or(self.text.len());
-        Some(Span {
+        Some(LexedSpan {
             whole: at..self.literals.line_end(body_end),
             body: start..body_end,
             marker: "=",
@@ -199,7 +199,7 @@ impl<'a> Lexer<'a> {
         })
     }
 
-    fn docstring(&self, at: usize) -> Option<Span> {
+    fn docstring(&self, at: usize) -> Option<LexedSpan> {
         if self.depth > 0 || !self.syntax.has(Quirk::Docstrings) {
             return None;
         }
@@ -227,7 +227,7 @@ impl<'a> Lexer<'a> {
             .iter()
             .skip_while(|byte| b" \t\r".contains(byte));
         let stands_alone = matches!(after.next(), None | Some(b'\n' | b'#'));
-        (stands_alone && end >= at + prefix + 6).then(|| Span {
+        (stands_alone && end >= at + prefix + 6).then(|| LexedSpan {
             whole: at..end,
             body: at + prefix + 3..end - 3,
             marker,

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::syntax::{Quirk, Quote, Syntax};
+use super::syntax::{Quirk, StringSyntax, Syntax};
 
 const LONGEST_REGEX: usize = 400;
 const DEEPEST_INTERPOLATION: usize = 16;
@@ -72,7 +72,7 @@ impl<'a> Literals<'a> {
             quote.interpolation?;
             self.string_end(
                 at,
-                &Quote {
+                &StringSyntax {
                     interpolation: None,
                     ..*quote
                 },
@@ -81,12 +81,12 @@ impl<'a> Literals<'a> {
         })
     }
 
-    fn quote_at(&self, at: usize) -> Option<&'a Quote> {
+    fn quote_at(&self, at: usize) -> Option<&'a StringSyntax> {
         let mut quotes = self.syntax.strings.iter();
         quotes.find(|quote| self.text[at..].starts_with(quote.open.as_bytes()))
     }
 
-    fn string_end(&self, start: usize, quote: &Quote, depth: usize) -> Option<usize> {
+    fn string_end(&self, start: usize, quote: &StringSyntax, depth: usize) -> Option<usize> {
         let mut at = start + quote.open.len();
         while at < self.text.len() && self.patience.get() > 0 {
             let rest = &self.text[at..];

@@ -7,7 +7,7 @@ pub(super) struct Syntax {
     /// Opening and closing markers. They are tried before `line`.
     pub block: &'static [(&'static str, &'static str)],
     /// Longest opener first.
-    pub strings: &'static [Quote],
+    pub strings: &'static [StringSyntax],
     pub quirks: &'static [Quirk],
 }
 
@@ -23,7 +23,7 @@ impl Syntax {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Quote {
+pub(super) struct StringSyntax {
     pub open: &'static str,
     pub close: &'static str,
     pub escapes: bool,
@@ -32,7 +32,7 @@ pub(super) struct Quote {
     pub interpolation: Option<&'static str>,
 }
 
-impl Quote {
+impl StringSyntax {
     /// On one line, with backslash escapes.
     pub const fn new(mark: &'static str) -> Self {
         Self {

@@ -23,7 +23,7 @@ const MOST_DONORS: usize = 300;
 /// A line is taken for a copy only as part of this many new lines.
 const SMALLEST_COPY: usize = 20;
 
-pub struct Found {
+pub struct EarlierLine {
     /// The commit at which the ancestor stands.
     pub parent: Oid,
     pub ancestor: Ancestor,
@@ -81,8 +81,8 @@ impl<'c> Parents<'c> {
         line: usize,
         (focus, today): (&[Token], &[Token]),
         is_ignored: bool,
-    ) -> Result<Option<Found>> {
-        let found = |parent, ancestor| Found {
+    ) -> Result<Option<EarlierLine>> {
+        let found = |parent, ancestor| EarlierLine {
             parent,
             ancestor,
             removed_by: None,
@@ -109,8 +109,8 @@ impl<'c> Parents<'c> {
 
         let heir = Heir::new(self.version, line, focus).leading_to(today);
         let clues = heir.clues();
-        let mut best: Option<Found> = None;
-        let offer = |best: &mut Option<Found>, parent, ancestor: Option<Ancestor>| {
+        let mut best: Option<EarlierLine> = None;
+        let offer = |best: &mut Option<EarlierLine>, parent, ancestor: Option<Ancestor>| {
             let beats = |new: &Ancestor| {
                 best.as_ref()
                     .is_none_or(|best| new.score > best.ancestor.score)
@@ -122,7 +122,8 @@ impl<'c> Parents<'c> {
         for (parent, own) in rewrites() {
             offer(&mut best, parent, heir.search(own, clues.as_ref()));
         }
-        let score = |best: &Option<Found>| best.as_ref().map_or(0.0, |best| best.ancestor.score);
+        let score =
+            |best: &Option<EarlierLine>| best.as_ref().map_or(0.0, |best| best.ancestor.score);
         if let Some(clues) = &clues {
             for &parent in &self.commit.parents {
                 if score(&best) >= CONVINCING {
@@ -172,7 +173,12 @@ impl<'c> Parents<'c> {
     }
 
     /// A move to a new file takes two commits when its author forgets `git add`.
-    fn added_late(&self, archive: &mut Archive, heir: &Heir, line: usize) -> Result<Option<Found>> {
+    fn added_late(
+        &self,
+        archive: &mut Archive,
+        heir: &Heir,
+        line: usize,
+    ) -> Result<Option<EarlierLine>> {
         const MOST_FILES: usize = 8;
         let ([(remover, None)], true) = (self.own.as_slice(), self.looks_far) else {
             return Ok(None);
@@ -186,7 +192,7 @@ impl<'c> Parents<'c> {
             if let Some(ancestor) = heir.copied_from(&old)
                 && copies(&*archive.side(&file, file.new.as_ref())?) < copies(&old)
             {
-                return Ok(Some(Found {
+                return Ok(Some(EarlierLine {
                     parent,
                     ancestor,
                     removed_by: None,
@@ -222,7 +228,7 @@ impl<'c> Parents<'c> {
         archive: &mut Archive,
         heir: &Heir,
         line: usize,
-    ) -> Result<Option<Found>> {
+    ) -> Result<Option<EarlierLine>> {
         let text = self.version.line(line);
         let [(parent, Some(own))] = self.own.as_slice() else {
             return Ok(None);
@@ -240,7 +246,7 @@ impl<'c> Parents<'c> {
             )?),
         };
         let removal = earlier::removal((heir, text), &own.old, recent)?;
-        Ok(removal.map(|(holder, ancestor)| Found {
+        Ok(removal.map(|(holder, ancestor)| EarlierLine {
             parent: holder.at,
             ancestor,
             removed_by: Some(holder.by),
@@ -248,7 +254,7 @@ impl<'c> Parents<'c> {
     }
 
     /// When `f(LIMIT)` became `f(5)`, the 5 goes back to where `LIMIT` was defined.
-    fn through_constant(&self, mut found: Found, focus: &[Token]) -> Found {
+    fn through_constant(&self, mut found: EarlierLine, focus: &[Token]) -> EarlierLine {
         let old = Arc::clone(&found.ancestor.version);
         let code = old.code(found.ancestor.line);
         let has_value = |code: &str| {
@@ -274,7 +280,7 @@ impl<'c> Parents<'c> {
         found
     }
 
-    fn restored(&self, archive: &Archive, heir: &Heir) -> Result<Option<Found>> {
+    fn restored(&self, archive: &Archive, heir: &Heir) -> Result<Option<EarlierLine>> {
         let Some(reverted) = reverted_by(self.commit) else {
             return Ok(None);
         };
@@ -286,7 +292,7 @@ impl<'c> Parents<'c> {
         };
         let old = archive.version_at(parent, self.version.path.as_ref())?;
         let ancestor = old.and_then(|old| heir.copied_from(&old));
-        Ok(ancestor.map(|ancestor| Found {
+        Ok(ancestor.map(|ancestor| EarlierLine {
             parent,
             ancestor,
             removed_by: Some(reverted),
@@ -294,7 +300,7 @@ impl<'c> Parents<'c> {
     }
 
     /// Code often moves in two commits: one copies it, and a later one deletes the original.
-    fn copied(&self, archive: &Archive, heir: &Heir, line: usize) -> Result<Option<Found>> {
+    fn copied(&self, archive: &Archive, heir: &Heir, line: usize) -> Result<Option<EarlierLine>> {
         const MOST_SEARCHED: usize = 500;
         let [(parent, own)] = self.own.as_slice() else {
             return Ok(None);
@@ -337,7 +343,7 @@ impl<'c> Parents<'c> {
         for holder in holders.iter().filter(|_| holders.len() <= 2) {
             let old = archive.version_at(*parent, holder.as_ref())?;
             if let Some(ancestor) = old.and_then(|old| heir.copied_from(&old)) {
-                return Ok(Some(Found {
+                return Ok(Some(EarlierLine {
                     parent: *parent,
                     ancestor,
                     removed_by: None,

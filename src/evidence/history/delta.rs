@@ -3,7 +3,7 @@
 use super::Change;
 use super::lineage::Ancestor;
 use super::rewrite::Rewrite;
-use super::tokens::{self, Kind, Token, tokens};
+use super::tokens::{self, Token, TokenKind, tokens};
 use super::version::Version;
 
 pub struct Delta {
@@ -37,7 +37,7 @@ pub fn compare(
     if born
         .iter()
         .chain(&lost)
-        .any(|token| token.kind == Kind::Word)
+        .any(|token| token.kind == TokenKind::Word)
     {
         born.retain(|token| !old.iter().any(|was| was.is_rescaled(token)));
         lost.retain(|token| !new.iter().any(|is| is.is_rescaled(token)));
@@ -53,9 +53,9 @@ pub fn compare(
             .any(|token| token.is_chosen_number() && new.contains(token))
         && !born
             .iter()
-            .any(|token| focus.contains(token) || token.kind == Kind::Operator);
+            .any(|token| focus.contains(token) || token.kind == TokenKind::Operator);
     // Declarations are respelled whenever code changes its home or its language.
-    let is_syntax = |token: &Token| token.kind == Kind::Keyword && !focus.contains(token);
+    let is_syntax = |token: &Token| token.kind == TokenKind::Keyword && !focus.contains(token);
     let is_home = ancestor.in_place && ancestor.version.path == version.path;
     let is_same = born
         .iter()
@@ -103,7 +103,7 @@ fn finely_gained(to: Place, from: Place) -> Vec<Token> {
     let (near_to, near_from) = (of_statement(to), of_statement(from));
     let mut gained = tokens(is);
     gained.retain(|token| {
-        token.kind != Kind::Keyword
+        token.kind != TokenKind::Keyword
             && count(&has, token) > count(&had, token)
             && count(&near_to, token) > count(&near_from, token)
     });

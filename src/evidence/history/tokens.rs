@@ -9,7 +9,7 @@ use regex::Regex;
 use crate::evidence::words;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum TokenKind {
     Word,
     /// A word that is syntax in some common language, and so identifies nothing.
     Keyword,
@@ -20,17 +20,17 @@ pub enum Kind {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Token {
     pub text: String,
-    pub kind: Kind,
+    pub kind: TokenKind,
 }
 
 impl Token {
     /// Zero and one are everywhere, and are rarely a choice that somebody made.
     pub fn is_chosen_number(&self) -> bool {
-        self.kind == Kind::Number && !matches!(self.text.as_str(), "0" | "1")
+        self.kind == TokenKind::Number && !matches!(self.text.as_str(), "0" | "1")
     }
 
     pub fn value(&self) -> Option<f64> {
-        (self.kind == Kind::Number)
+        (self.kind == TokenKind::Number)
             .then(|| self.text.parse().ok())
             .flatten()
     }
@@ -106,20 +106,20 @@ pub fn with_repeats(line: &str) -> Vec<Token> {
         if let Some(first) = number(lexeme) {
             let (value, after) = fold(first, rest);
             rest = after;
-            add(value.to_string(), Kind::Number);
+            add(value.to_string(), TokenKind::Number);
         } else if lexeme.starts_with(|first: char| first.is_alphanumeric() || first == '_') {
             for part in words::identifier_parts(lexeme) {
                 let part = part.to_lowercase();
                 let kind = if is_keyword(&part) {
-                    Kind::Keyword
+                    TokenKind::Keyword
                 } else {
-                    Kind::Word
+                    TokenKind::Word
                 };
                 add(part, kind);
             }
         } else if !matches!(*lexeme, "->" | "=>" | "::" | "*") {
             let operator = lexeme.replace("===", "==").replace("!==", "!=");
-            add(operator, Kind::Operator);
+            add(operator, TokenKind::Operator);
         }
     }
     found

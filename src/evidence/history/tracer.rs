@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use bstr::BString;
 
-use super::ancestry::{Found, Parents};
+use super::ancestry::{EarlierLine, Parents};
 use super::lineage::Ancestor;
 use super::tokens::{self, Token};
 use super::{Archive, Change, Gap, MOST_STEPS, Rewrite, Step, Target, Trail, Version};
 use super::{delta, version};
-use crate::base::error::{ErrorKind, Result};
+use crate::base::error::Result;
 use crate::outside::git::{Commit, Oid, Touch};
 
 /// In one trace, how many commits have their new lines looked for in older versions and nearby
@@ -110,9 +110,7 @@ impl Tracer<'_, '_> {
     /// What a partial clone lacks ends a trail, and is no error.
     fn unless_missing(&mut self, outcome: Result<()>, cursors: &[Cursor]) -> Result<()> {
         match outcome {
-            Err(error)
-                if error.kind == ErrorKind::MissingObject && self.archive.repo.is_partial() =>
-            {
+            Err(error) if self.archive.repo.has_not_fetched(&error) => {
                 for cursor in cursors {
                     self.trails[cursor.trail()].gap = Some(Gap::MissingObjects);
                 }
@@ -280,7 +278,7 @@ impl Tracer<'_, '_> {
             };
             (parent, version, cursor)
         };
-        let Some(Found {
+        let Some(EarlierLine {
             parent,
             ancestor,
             removed_by,

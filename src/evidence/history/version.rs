@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use bstr::{BString, ByteSlice};
 use memchr::memmem;
 
-use super::tokens::{Kind, Token};
+use super::tokens::{Token, TokenKind};
 use crate::evidence::comments::{self, Comments};
 
 pub struct Version {
@@ -117,8 +117,13 @@ impl Version {
 
     /// The lines that open the blocks around a line, innermost first, going by indentation.
     pub fn enclosing(&self, line: usize) -> impl Iterator<Item = usize> + '_ {
+        self.enclosing_within(line, 600)
+    }
+
+    /// Those of them that are at most `reach` lines above it.
+    pub fn enclosing_within(&self, line: usize, reach: usize) -> impl Iterator<Item = usize> + '_ {
         let mut depth = self.indent(line);
-        (line.saturating_sub(600)..line)
+        (line.saturating_sub(reach)..line)
             .rev()
             .filter(move |&above| {
                 if depth == 0 || self.indent(above) >= depth {
@@ -146,12 +151,12 @@ impl Version {
     /// How much a token says about which line of this file is meant, up to 1.
     pub fn weight(&self, token: &Token) -> f64 {
         match token.kind {
-            Kind::Keyword => 0.08,
-            Kind::Operator => 0.15,
-            Kind::Number if !token.is_chosen_number() => 0.3,
-            Kind::Number if token.text.len() < 3 => 0.7,
-            Kind::Number => 1.0,
-            Kind::Word => (self.occurrences(&token.text, 100).max(1) as f64).powf(-0.35),
+            TokenKind::Keyword => 0.08,
+            TokenKind::Operator => 0.15,
+            TokenKind::Number if !token.is_chosen_number() => 0.3,
+            TokenKind::Number if token.text.len() < 3 => 0.7,
+            TokenKind::Number => 1.0,
+            TokenKind::Word => (self.occurrences(&token.text, 100).max(1) as f64).powf(-0.35),
         }
     }
 }

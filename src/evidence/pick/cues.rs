@@ -100,16 +100,23 @@ pub fn prepare() {
 
 /// The cues in a text, each with its name as a signal.
 pub fn cues(text: &str) -> Vec<(Cue, &'static str)> {
-    let text = text.to_lowercase().replace('’', "'");
-    let text = text.trim_start_matches(|first: char| !first.is_alphanumeric());
-    let found = PATTERNS
-        .iter()
-        .filter(|(.., pattern)| pattern.is_match(text));
-    found.map(|(cue, name, _)| (*cue, *name)).collect()
+    matching(text, |_| true).collect()
 }
 
 pub fn has_any(text: &str, wanted: &[Cue]) -> bool {
-    cues(text).iter().any(|(cue, _)| wanted.contains(cue))
+    matching(text, |cue| wanted.contains(cue)).next().is_some()
+}
+
+fn matching(
+    text: &str,
+    is_wanted: impl Fn(&Cue) -> bool,
+) -> impl Iterator<Item = (Cue, &'static str)> {
+    let text = text.to_lowercase().replace('’', "'");
+    let found = PATTERNS.iter().filter(move |(cue, _, pattern)| {
+        let words = text.trim_start_matches(|first: char| !first.is_alphanumeric());
+        is_wanted(cue) && pattern.is_match(words)
+    });
+    found.map(|(cue, name, _)| (*cue, *name))
 }
 
 /// Whether the wording alone gives a cause, a trouble or its repair.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::footprint::{Footprint, Surroundings};
 use super::{Gatherer, LineRecord, Passage, Route, Source, Words};
-use crate::base::error::{ErrorKind, Result};
+use crate::base::error::Result;
 use crate::evidence::history::tokens::{Token, definition, identifiers, tokens};
 use crate::evidence::history::{Change, Gap, Step};
 use crate::evidence::topic::Topic;
@@ -76,10 +76,7 @@ impl Gatherer<'_> {
                 let read =
                     (!is_cosmetic && !step.commit.cut_off).then(|| self.footprint(&step.commit));
                 footprints.push(match read.transpose() {
-                    Err(error)
-                        if error.kind == ErrorKind::MissingObject
-                            && self.archive.repo.is_partial() =>
-                    {
+                    Err(error) if self.archive.repo.has_not_fetched(&error) => {
                         trail.gap = Some(Gap::MissingObjects);
                         None
                     }

@@ -57,14 +57,14 @@ pub struct Surroundings {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum LineRole {
     Code,
     Test,
     Doc,
     Changelog,
 }
 
-impl Role {
+impl LineRole {
     pub fn of(path: &[u8]) -> Self {
         let path = path.to_str_lossy();
         let parts = || path.split(['/', '.', '_', '-']);
@@ -107,14 +107,15 @@ impl Footprint {
             ..Self::default()
         };
         let is_large = files.len() > MOST_FILES;
-        let is_read = |file: &&FileDiff| !is_large || Role::of(file.path()) == Role::Changelog;
+        let is_read =
+            |file: &&FileDiff| !is_large || LineRole::of(file.path()) == LineRole::Changelog;
         let read: Vec<&FileDiff> = files.iter().filter(is_read).take(MOST_FILES).collect();
         let sides = read.iter().flat_map(|file| [&file.old, &file.new]);
         archive
             .repo
             .prefetch(sides.filter_map(|side| side.as_ref()?.id))?;
         for file in read {
-            footprint.add(commit, Role::of(file.path()), &archive.rewrite(file)?);
+            footprint.add(commit, LineRole::of(file.path()), &archive.rewrite(file)?);
         }
         if is_large {
             footprint.code_lines = files.len() * 10;
@@ -124,10 +125,10 @@ impl Footprint {
 
     /// The size of the commit as seen from one file: tests count only from a test.
     pub fn size(&self, path: &[u8]) -> usize {
-        match Role::of(path) {
-            Role::Code => self.code_lines,
-            Role::Test => self.code_lines + self.test_lines,
-            Role::Doc | Role::Changelog => self.code_lines + self.prose_lines,
+        match LineRole::of(path) {
+            LineRole::Code => self.code_lines,
+            LineRole::Test => self.code_lines + self.test_lines,
+            LineRole::Doc | LineRole::Changelog => self.code_lines + self.prose_lines,
         }
     }
 
@@ -178,7 +179,7 @@ impl Footprint {
         }
     }
 
-    fn add(&mut self, commit: &Commit, role: Role, rewrite: &Rewrite) {
+    fn add(&mut self, commit: &Commit, role: LineRole, rewrite: &Rewrite) {
         let Rewrite { old, new, edits } = rewrite;
         let mut keep = |source, first: usize, text: &str| {
             self.words.push(Words::new(
@@ -189,12 +190,12 @@ impl Footprint {
             ));
         };
         let source = match role {
-            Role::Code => Source::Comment,
-            Role::Test => Source::Test,
-            Role::Doc => Source::Doc,
-            Role::Changelog => Source::Changelog,
+            LineRole::Code => Source::Comment,
+            LineRole::Test => Source::Test,
+            LineRole::Doc => Source::Doc,
+            LineRole::Changelog => Source::Changelog,
         };
-        if let Role::Doc | Role::Changelog = role {
+        if let LineRole::Doc | LineRole::Changelog = role {
             let added = rewrite.added_lines().count();
             for edit in edits
                 .iter()
@@ -214,7 +215,7 @@ impl Footprint {
                 }
             }
         }
-        let is_test = role == Role::Test;
+        let is_test = role == LineRole::Test;
         for line in rewrite.added_lines().filter(|_| is_test) {
             if let Some(title) = test_title(new.line(line)) {
                 keep(source, line, title);

@@ -42,6 +42,26 @@ pub struct LineRecord {
     pub passages: Vec<Passage>,
 }
 
+impl LineRecord {
+    /// With no passages yet: [`Gatherer::gather`] finds them.
+    pub fn new(
+        commit: Oid,
+        version: &Arc<Version>,
+        line: usize,
+        topic: Topic,
+        trail: Trail,
+    ) -> Self {
+        Self {
+            commit,
+            version: Arc::clone(version),
+            line,
+            topic,
+            trail,
+            passages: Vec::new(),
+        }
+    }
+}
+
 /// Reads records, and shares the work between them.
 pub struct Gatherer<'a> {
     pub archive: Archive<'a>,
@@ -89,14 +109,8 @@ impl<'a> Gatherer<'a> {
             &self.ignored[&commit],
         )?;
         let each = lines.iter().zip(topics).zip(trails);
-        let records = each.map(|((&line, topic), trail)| LineRecord {
-            commit,
-            version: Arc::clone(version),
-            line,
-            topic,
-            trail,
-            passages: Vec::new(),
-        });
+        let records = each
+            .map(|((&line, topic), trail)| LineRecord::new(commit, version, line, topic, trail));
         let mut records = self.gather(records.collect())?;
         self.add_notes(&mut records, Explains::Line)?;
         Ok(records)
@@ -133,9 +147,7 @@ impl<'a> Gatherer<'a> {
             .add_later(record, record.commit)
             .and_then(|()| self.add_definitions(record, question));
         match outcome {
-            Err(error)
-                if error.kind == ErrorKind::MissingObject && self.archive.repo.is_partial() =>
-            {
+            Err(error) if self.archive.repo.has_not_fetched(&error) => {
                 record.trail.gap = Some(Gap::MissingObjects);
                 Ok(())
             }

@@ -28,7 +28,7 @@ pub fn definitions(version: &Version, name: &str) -> Vec<usize> {
     };
     let owner = parts.next_back();
     let is_owned = |line: &usize| {
-        let mut around = std::iter::once(*line).chain(enclosing(version, *line));
+        let mut around = std::iter::once(*line).chain(version.enclosing_within(*line, usize::MAX));
         owner.is_none_or(|owner| around.any(|at| lexemes(version.code(at)).any(|it| it == owner)))
     };
     let holders = version.lines_holding(own).filter(is_owned);
@@ -47,23 +47,6 @@ pub fn body(version: &Version, line: usize) -> impl Iterator<Item = usize> + '_ 
         code.is_empty()
             || code.starts_with(['{', ')', '#'])
             || version.indent(at) > version.indent(line)
-    })
-}
-
-/// Unlike [`Version::enclosing`], this reaches the top of the longest class.
-fn enclosing(version: &Version, line: usize) -> impl Iterator<Item = usize> + '_ {
-    let mut depth = version.indent(line);
-    (0..line).rev().filter(move |&at| {
-        let opens = version.indent(at) < depth
-            && (version.code(at).trim_start()).starts_with(char::is_alphabetic)
-            && !matches!(
-                version.code(at).trim(),
-                "public:" | "private:" | "protected:"
-            );
-        if opens {
-            depth = version.indent(at);
-        }
-        opens
     })
 }
 

@@ -73,14 +73,7 @@ impl Gatherer<'_> {
         trail: Trail,
         topic: Topic,
     ) -> Result<LineRecord> {
-        let record = LineRecord {
-            commit,
-            version: Arc::clone(version),
-            line,
-            topic,
-            trail,
-            passages: Vec::new(),
-        };
+        let record = LineRecord::new(commit, version, line, topic, trail);
         Ok(self.gather(vec![record])?.remove(0))
     }
 }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Form, Kind, Sentence, split};
+use super::{Form, Sentence, SentenceKind, split};
 use crate::evidence::words::{one_line, terms};
 
 /// Sentences of one paragraph share an excerpt up to this many characters.
@@ -35,11 +35,11 @@ pub fn cut(text: &str, form: Form) -> Vec<Excerpt> {
     let mut before: Option<&Sentence> = None;
     for sentence in &sentences {
         let last = before.replace(sentence);
-        if sentence.kind != Kind::Prose && !sentence.is_subject {
+        if sentence.kind != SentenceKind::Prose && !sentence.is_subject {
             continue;
         }
         let mut span = sentence.span.clone();
-        let last = last.filter(|last| last.kind == Kind::Prose && !last.is_subject);
+        let last = last.filter(|last| last.kind == SentenceKind::Prose && !last.is_subject);
         if let Some((last, open)) = last.zip(excerpts.last_mut()) {
             let between = &text[last.span.end..span.start];
             let is_next_item = !between.trim().is_empty();
@@ -59,7 +59,7 @@ pub fn cut(text: &str, form: Form) -> Vec<Excerpt> {
             text: String::new(),
             terms: HashSet::new(),
             is_subject: sentence.is_subject,
-            is_prose: sentence.kind == Kind::Prose,
+            is_prose: sentence.kind == SentenceKind::Prose,
             is_bullet: sentence.is_bullet,
             span,
         });
@@ -163,7 +163,7 @@ mod tests {
         #[test]
         fn every_sentence_of_prose_is_in_an_excerpt_and_every_excerpt_in_the_text(text in "(This|So|Wait|한글| |\\. |:|\n|\n\n|\n\\* |x=1;){0,60}") {
             let excerpts = cut(&text, Form::Message);
-            for sentence in split(&text, Form::Message).iter().filter(|sentence| sentence.kind == Kind::Prose) {
+            for sentence in split(&text, Form::Message).iter().filter(|sentence| sentence.kind == SentenceKind::Prose) {
                 prop_assert!(excerpts.iter().any(|excerpt| excerpt.text.contains(&sentence.text)));
             }
             prop_assert!(excerpts.iter().all(|excerpt| one_line(&text).contains(&excerpt.text)));

@@ -5,15 +5,15 @@ use std::ops::Range;
 use unicode_width::UnicodeWidthStr;
 
 use super::kinds::{is_surely_code, is_trailer, reads_as_prose};
-use super::{Form, Kind};
+use super::{Form, SentenceKind};
 use crate::evidence::words::{is_cjk, is_stop_word};
 
 /// A line narrower than this was ended by its author, not by wrapping.
 const SHORT_LINE: usize = 48;
 
-pub(super) struct Passage {
+pub(super) struct TextBlock {
     pub span: Range<usize>,
-    pub kind: Kind,
+    pub kind: SentenceKind,
     pub paragraph: usize,
     pub is_subject: bool,
     pub is_bullet: bool,
@@ -27,8 +27,8 @@ struct Line<'a> {
     indent: usize,
 }
 
-pub(super) fn passages(text: &str, form: Form) -> Vec<Passage> {
-    let mut passages: Vec<Passage> = Vec::new();
+pub(super) fn passages(text: &str, form: Form) -> Vec<TextBlock> {
+    let mut passages: Vec<TextBlock> = Vec::new();
     // The last line of the prose passage that the next line may continue.
     let mut open: Option<Line> = None;
     let (mut paragraph, mut margin) = (0, None);
@@ -49,15 +49,15 @@ pub(super) fn passages(text: &str, form: Form) -> Vec<Passage> {
         let is_subject = form == Form::Message && last.is_none();
         let indented = line.indent >= *margin.get_or_insert(line.indent) + 2;
         let kind = if fenced || form == Form::Code {
-            Kind::Code
+            SentenceKind::Code
         } else if is_subject && !is_trailer(line.text) {
-            Kind::Prose
+            SentenceKind::Prose
         } else {
             kind_of(line, open, indented && mark.is_none())
         };
         let end = line.start + line.text.len();
         if let (Some(previous), Some(last)) = (open, passages.last_mut())
-            && kind == Kind::Prose
+            && kind == SentenceKind::Prose
             && mark.is_none()
             && continues(previous, line, last)
         {
@@ -72,13 +72,13 @@ pub(super) fn passages(text: &str, form: Form) -> Vec<Passage> {
             paragraph += 1;
         }
         let heading = heading_mark(line.text).filter(|_| form == Form::Text);
-        let mark_length = mark.or(heading).filter(|_| kind == Kind::Prose);
+        let mark_length = mark.or(heading).filter(|_| kind == SentenceKind::Prose);
         let body = line.text[mark_length.unwrap_or(0)..].trim_start();
-        let is_bullet = kind == Kind::Prose && mark.is_some();
-        passages.push(Passage {
+        let is_bullet = kind == SentenceKind::Prose && mark.is_some();
+        passages.push(TextBlock {
             span: end - body.len()..end,
             kind: if is_bullet && is_trailer(body) {
-                Kind::Trailer
+                SentenceKind::Trailer
             } else {
                 kind
             },
@@ -86,7 +86,9 @@ pub(super) fn passages(text: &str, form: Form) -> Vec<Passage> {
             is_subject,
             is_bullet,
         });
-        let is_prose = passages.last().is_some_and(|last| last.kind == Kind::Prose);
+        let is_prose = passages
+            .last()
+            .is_some_and(|last| last.kind == SentenceKind::Prose);
         open = Some(line)
             .filter(|_| is_prose && (heading.is_none() || line.text.width() > SHORT_LINE));
         after_blank = false;
@@ -109,25 +111,25 @@ fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
     })
 }
 
-fn kind_of(line: Line, open: Option<Line>, indented: bool) -> Kind {
+fn kind_of(line: Line, open: Option<Line>, indented: bool) -> SentenceKind {
     let mid_sentence = open.is_some_and(|open| !ends_clause(open.text));
     // "… as reported in\nissue #12." is the end of a sentence, not a trailer.
     let wrapped =
         mid_sentence && line.text.starts_with(char::is_lowercase) && !line.text.contains(": ");
     let set_off = open.is_none_or(|open| open.text.ends_with(':') && line.indent > open.indent + 1);
     if !wrapped && is_trailer(line.text) {
-        Kind::Trailer
+        SentenceKind::Trailer
     } else if (is_surely_code(line.text) && !open.is_some_and(|open| dangles(open.text)))
         || (indented && set_off && !reads_as_prose(line.text))
     {
-        Kind::Code
+        SentenceKind::Code
     } else {
-        Kind::Prose
+        SentenceKind::Prose
     }
 }
 
 /// Whether `line` carries on the passage that `previous` is in.
-fn continues(previous: Line, line: Line, passage: &Passage) -> bool {
+fn continues(previous: Line, line: Line, passage: &TextBlock) -> bool {
     if dangles(previous.text) {
         return true;
     }

@@ -29,7 +29,7 @@ pub enum Form {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum SentenceKind {
     Prose,
     /// A line of code, a command or a program's output.
     Code,
@@ -43,7 +43,7 @@ pub struct Sentence {
     pub span: Range<usize>,
     /// The span on one line.
     pub text: String,
-    pub kind: Kind,
+    pub kind: SentenceKind,
     /// Counted from 0. Blank lines and the end of the subject start a new one.
     pub paragraph: usize,
     pub is_subject: bool,
@@ -57,21 +57,26 @@ pub fn split(text: &str, form: Form) -> Vec<Sentence> {
     let mut lead_in = None;
     for passage in layout::passages(text, form) {
         let spans = match passage.kind {
-            Kind::Prose => ends::sentence_spans(text, passage.span.clone()),
-            Kind::Code | Kind::Trailer => vec![passage.span.clone()],
+            SentenceKind::Prose => ends::sentence_spans(text, passage.span.clone()),
+            SentenceKind::Code | SentenceKind::Trailer => vec![passage.span.clone()],
         };
         if let Some(last) = sentences.last().filter(|last| !last.is_bullet) {
             let runs_on = last.paragraph == passage.paragraph && !last.text.ends_with(['.', '。']);
-            let opens = last.kind == Kind::Prose && (last.text.ends_with([':', '：']) || runs_on);
+            let opens =
+                last.kind == SentenceKind::Prose && (last.text.ends_with([':', '：']) || runs_on);
             lead_in = opens.then(|| sentences.len() - 1);
         }
         for span in spans {
             let text = one_line(&text[span.clone()]);
-            let is_code = passage.kind == Kind::Prose && looks_like_code(&text);
+            let is_code = passage.kind == SentenceKind::Prose && looks_like_code(&text);
             sentences.push(Sentence {
                 span,
                 text,
-                kind: if is_code { Kind::Code } else { passage.kind },
+                kind: if is_code {
+                    SentenceKind::Code
+                } else {
+                    passage.kind
+                },
                 paragraph: passage.paragraph,
                 is_subject: passage.is_subject,
                 is_bullet: passage.is_bullet,

@@ -5,9 +5,9 @@ use crate::testing::seeded;
 
 fn texts(text: &str, form: Form) -> Vec<String> {
     let mark = |sentence: Sentence| match sentence.kind {
-        Kind::Prose => sentence.text,
-        Kind::Code => format!("code: {}", sentence.text),
-        Kind::Trailer => format!("trailer: {}", sentence.text),
+        SentenceKind::Prose => sentence.text,
+        SentenceKind::Code => format!("code: {}", sentence.text),
+        SentenceKind::Trailer => format!("trailer: {}", sentence.text),
     };
     split(text, form).into_iter().map(mark).collect()
 }
@@ -114,7 +114,7 @@ fn code_and_output_are_not_prose_but_an_indented_quotation_is() {
         \x20   The server must close the socket.\n\nif (x) return y;\n\nMAX_RETRIES = 7";
     let kinds: Vec<bool> = split(text, Form::Text)
         .iter()
-        .map(|one| one.kind == Kind::Prose)
+        .map(|one| one.kind == SentenceKind::Prose)
         .collect();
     assert_eq!(
         kinds,

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::amounts::{amounts_in, is_same_amount};
 use super::is_generic;
-use crate::evidence::history::tokens::{self, Kind, Token, tokens};
+use crate::evidence::history::tokens::{self, Token, TokenKind, tokens};
 use crate::evidence::words::{is_stop_word, terms};
 
 /// A question with no other words than these points at nothing: "why is this line needed?"
@@ -135,16 +135,20 @@ fn named_words(question: &str, code: &str) -> Vec<Token> {
     };
     let as_code: HashSet<Token> = words.filter(is_code).flat_map(tokens).collect();
     let is_named = |token: &Token| match token.kind {
-        Kind::Word | Kind::Keyword if as_code.contains(token) => true,
-        Kind::Word if matches!(token.text.as_str(), "true" | "false") => quoted.contains(token),
-        Kind::Word => terms(&token.text)
+        TokenKind::Word | TokenKind::Keyword if as_code.contains(token) => true,
+        TokenKind::Word if matches!(token.text.as_str(), "true" | "false") => {
+            quoted.contains(token)
+        }
+        TokenKind::Word => terms(&token.text)
             .iter()
             .any(|term| asked.contains(term) && !is_generic(term)),
-        Kind::Keyword => {
+        TokenKind::Keyword => {
             quoted.contains(token) && !is_stop_word(&token.text) && !is_generic(&token.text)
         }
-        Kind::Operator => quoted.contains(token) && !matches!(token.text.as_str(), "?" | "-" | "/"),
-        Kind::Number => false,
+        TokenKind::Operator => {
+            quoted.contains(token) && !matches!(token.text.as_str(), "?" | "-" | "/")
+        }
+        TokenKind::Number => false,
     };
     tokens(code).into_iter().filter(is_named).collect()
 }
@@ -153,8 +157,8 @@ fn sets_a_number(code: &str) -> bool {
     tokens::definition(code).is_some_and(|(_, value)| {
         let value = tokens(value);
         let count = |kind| value.iter().filter(|token| token.kind == kind).count();
-        count(Kind::Number) > 0
-            && count(Kind::Word) <= 4
+        count(TokenKind::Number) > 0
+            && count(TokenKind::Word) <= 4
             && string_literals(code).count() <= usize::from(code.trim_start().starts_with('"'))
     })
 }

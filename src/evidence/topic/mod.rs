@@ -10,7 +10,7 @@ use amounts::{UNITS, amounts_in, is_same_amount};
 pub use focus::Asks;
 use focus::Focus;
 
-use super::history::tokens::{self, Kind, Token, tokens};
+use super::history::tokens::{self, Token, TokenKind, tokens};
 use super::history::{Step, Version, stem_and_extension};
 use super::words::{identifier_parts, terms};
 
@@ -102,7 +102,7 @@ impl Topic {
                 .collect(),
             focus_terms: focus
                 .iter()
-                .filter(|token| token.kind == Kind::Word)
+                .filter(|token| token.kind == TokenKind::Word)
                 .flat_map(|token| terms(&token.text))
                 .collect(),
             focus,
@@ -195,7 +195,7 @@ fn vocabulary(version: &Version, terms: impl IntoIterator<Item = String>) -> Voc
 fn spellings(text: &str) -> HashSet<String> {
     let parts = tokens(text)
         .into_iter()
-        .filter(|token| token.kind == Kind::Word || token.is_chosen_number());
+        .filter(|token| token.kind == TokenKind::Word || token.is_chosen_number());
     let parts = parts
         .map(|token| token.text)
         .filter(|part| terms(part).iter().any(|term| !is_generic(term)));

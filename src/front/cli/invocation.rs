@@ -19,7 +19,7 @@ pub trait Command: clap::Parser {
 
     fn common(&self) -> &CommonFlags;
 
-    fn run(self, invocation: &Invocation) -> Result<Status>;
+    fn run(self, invocation: &Invocation) -> Result<Exit>;
 
     fn parse_arguments(arguments: Vec<OsString>) -> Result<Self, clap::Error> {
         Self::try_parse_from(arguments)
@@ -27,13 +27,13 @@ pub trait Command: clap::Parser {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Status {
+pub enum Exit {
     Answered = 0,
     /// An honest "no", such as silence or an inconclusive search.
     No = 1,
 }
 
-impl Status {
+impl Exit {
     pub fn answered_if(is_answered: bool) -> Self {
         if is_answered {
             Self::Answered

@@ -10,7 +10,7 @@ pub mod seance;
 pub mod time_of_death;
 
 pub use flags::{CommonFlags, ModelFlags};
-pub use invocation::{Command, Invocation, Status, main};
+pub use invocation::{Command, Exit, Invocation, main};
 
 /// What help, the manual pages and the completions are all made from.
 fn definitions() -> [clap::Command; 3] {

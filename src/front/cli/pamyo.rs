@@ -2,13 +2,13 @@
 
 use std::ffi::OsString;
 
-use super::{Command, CommonFlags, Invocation, ModelFlags, Status};
+use super::{Command, CommonFlags, Exit, Invocation, ModelFlags};
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::front::render;
-use crate::jobs::pamyo::report::{Outcome, Quote};
+use crate::jobs::pamyo::report::{AnswerOutcome, Quote};
 use crate::jobs::pamyo::review::Scope;
-use crate::jobs::pamyo::{self, Event, Location, Part, Repository, Request};
+use crate::jobs::pamyo::{self, IndexRequest, Location, Part, Request, ReviewRequest, WhyEvent};
 use crate::outside::model::{ModelChoice, Speaker};
 
 /// Say why a line is as it is, in verified quotes from the repository's own record
@@ -94,7 +94,7 @@ impl Command for PamyoArgs {
         &self.common
     }
 
-    fn run(self, invocation: &Invocation) -> Result<Status> {
+    fn run(self, invocation: &Invocation) -> Result<Exit> {
         let context = &invocation.context;
         if self.model.model.is_some() && (self.diff || self.index || !self.verify.is_empty()) {
             context
@@ -102,9 +102,13 @@ impl Command for PamyoArgs {
                 .warning("--model has no effect with --diff, --index or --verify");
         }
         if self.index {
-            let report = pamyo::index(context, &self.repository())?;
+            let request = IndexRequest {
+                repository: None,
+                fetch: self.common.fetch,
+            };
+            let report = pamyo::index(context, &request)?;
             invocation.show(&report, render::pamyo_review::index)?;
-            return Ok(Status::Answered);
+            return Ok(Exit::Answered);
         }
         if self.diff {
             return self.review(invocation);
@@ -113,32 +117,23 @@ impl Command for PamyoArgs {
         if self.signals {
             let signals = pamyo::inquire(context, &request, |inquiry| inquiry.signals())?;
             invocation.show(&signals, |_, _| {})?;
-            return Ok(Status::Answered);
+            return Ok(Exit::Answered);
         }
         if let Some(text) = &self.note {
             let report = pamyo::note(context, &request, text)?;
             invocation.show(&report, render::pamyo_note::note)?;
-            return Ok(Status::Answered);
+            return Ok(Exit::Answered);
         }
         if self.verify.is_empty() {
             return ask(invocation, &request);
         }
         let answer = pamyo::verify(context, &request, &self.verify)?;
         invocation.show(&answer, render::pamyo::answer)?;
-        Ok(Status::answered_if(
-            answer.quotes.iter().all(Quote::is_kept),
-        ))
+        Ok(Exit::answered_if(answer.quotes.iter().all(Quote::is_kept)))
     }
 }
 
 impl PamyoArgs {
-    fn repository(&self) -> Repository {
-        Repository {
-            folder: None,
-            fetch: self.common.fetch,
-        }
-    }
-
     fn request(&self, env: &Env) -> Result<Request> {
         let (first, mut question) = (
             self.location.clone().unwrap_or_default(),
@@ -164,7 +159,7 @@ impl PamyoArgs {
             return Err(error.hint(format!("for that line, write {words}:{number}")));
         }
         Ok(Request {
-            repository: self.repository(),
+            fetch: self.common.fetch,
             gone: self.gone.clone(),
             question: question.join(" "),
             rev: self.rev.clone(),
@@ -174,27 +169,32 @@ impl PamyoArgs {
         })
     }
 
-    fn review(self, invocation: &Invocation) -> Result<Status> {
+    fn review(self, invocation: &Invocation) -> Result<Exit> {
         let scope = match &self.location {
             Some(revisions) => Scope::Revisions(revisions.to_string_lossy().into_owned()),
             None if self.staged => Scope::Staged,
             None => Scope::Uncommitted,
         };
-        let review = pamyo::review_change(&invocation.context, &self.repository(), &scope)?;
-        let is_clear = review.outcome == Outcome::Silent;
+        let request = ReviewRequest {
+            repository: None,
+            fetch: self.common.fetch,
+            scope,
+        };
+        let review = pamyo::review_change(&invocation.context, &request)?;
+        let is_clear = review.outcome == AnswerOutcome::Silent;
         if !(self.check && is_clear) || invocation.flags.json {
             invocation.show(&review, render::pamyo_review::review)?;
         }
-        Ok(Status::answered_if(is_clear || !self.check))
+        Ok(Exit::answered_if(is_clear || !self.check))
     }
 }
 
-fn ask(invocation: &Invocation, request: &Request) -> Result<Status> {
+fn ask(invocation: &Invocation, request: &Request) -> Result<Exit> {
     let terminal = &invocation.terminal;
     let mut shown_early = None;
     let answer = pamyo::why(&invocation.context, request, &mut |event| {
         // A model on a CPU takes minutes, so whoever is watching gets the built-in answer first.
-        let Event::BuiltInAnswer(first) = event;
+        let WhyEvent::BuiltInAnswer(first) = event;
         if terminal.is_watched() && !invocation.flags.json {
             let mut screen = terminal.screen();
             render::pamyo::answer(&mut screen, first);
@@ -208,5 +208,5 @@ fn ask(invocation: &Invocation, request: &Request) -> Result<Status> {
         render::pamyo::second_opinion(&mut screen, &answer);
         terminal.print(&screen)?;
     }
-    Ok(Status::answered_if(answer.outcome == Outcome::Answered))
+    Ok(Exit::answered_if(answer.outcome == AnswerOutcome::Answered))
 }

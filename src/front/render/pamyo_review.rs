@@ -2,7 +2,7 @@
 
 use super::{Line, Screen, Tone, pamyo};
 use crate::base::text::count;
-use crate::jobs::pamyo::review::{Finding, FindingKind, Review};
+use crate::jobs::pamyo::review::{FindingKind, Review, ReviewFinding};
 use crate::outside::git::IndexReport;
 
 const MOST_LINES_SHOWN: usize = 4;
@@ -19,7 +19,7 @@ pub fn review(screen: &mut Screen, review: &Review) {
         );
     }
     let checked = count(review.lines_checked, "affected line");
-    let (reapplied, traced): (Vec<&Finding>, Vec<&Finding>) = review
+    let (reapplied, traced): (Vec<&ReviewFinding>, Vec<&ReviewFinding>) = review
         .findings
         .iter()
         .partition(|finding| finding.kind == FindingKind::Reapplied);
@@ -44,7 +44,7 @@ pub fn review(screen: &mut Screen, review: &Review) {
     screen.line(Line::of(Tone::Dim, summary));
 }
 
-fn finding(screen: &mut Screen, finding: &Finding) {
+fn finding(screen: &mut Screen, finding: &ReviewFinding) {
     let place = Line::of(Tone::Accent, format!("{}:{}", finding.path, finding.line));
     let remark = match finding.kind {
         FindingKind::Lost if finding.warning => "   warning",

@@ -19,7 +19,7 @@ fn append(path: &str, linked: &mut Vec<String>, script: &mut String) {
         return;
     }
     linked.push(path.to_owned());
-    // A browser reads CRLF as LF before it checks the script's digest.
+    // A browser reads CRLF before it checks the script's digest.
     let source = assets::module(path).unwrap_or_default().replace('\r', "");
     let imports = regex!(r#"(?m)^import (\{[^}]*\}) from "([^"]+)";"#);
     let source = imports.replace_all(&source, |import: &Captures| {

@@ -57,7 +57,7 @@ fn the_pages_types_match_the_reports() {
     all.visit::<seance::report::Graveyard>();
     all.visit::<ghost::RecordedSeance>();
     all.visit::<ghost::Event>();
-    all.visit::<model::Status>();
+    all.visit::<model::ModelStatus>();
     all.flatten_optional::<crate::report::Credit>("Quote");
     // One line each, without the comments, which are better read in Rust.
     let one_line = |text| regex!(r"(?:\s|/\*\*(?s:.*?)\*/)+").replace_all(text, " ");

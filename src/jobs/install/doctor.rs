@@ -18,11 +18,11 @@ use crate::outside::model::{self, Speaker};
 pub struct Checkup {
     /// No check found a fault.
     pub healthy: bool,
-    pub checks: Vec<Check>,
+    pub checks: Vec<Diagnosis>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Check {
+pub struct Diagnosis {
     pub name: &'static str,
     pub status: Health,
     pub detail: String,
@@ -38,7 +38,7 @@ pub enum Health {
     Fault,
 }
 
-impl Check {
+impl Diagnosis {
     fn new(name: &'static str, finding: Result<String>) -> Self {
         let (status, detail, remedies) = match finding {
             Ok(detail) => (Health::Ok, detail, Vec::new()),
@@ -63,19 +63,19 @@ impl Check {
 pub fn run(context: &Context) -> Result<Checkup> {
     let env = &context.env;
     let mut checks = vec![
-        Check::new(
+        Diagnosis::new(
             "git",
             git::version(env).map(|version| format!("version {version}")),
         ),
-        Check::new("path", commands_on_path(env)),
-        Check::new("pages", manual_pages(env)),
+        Diagnosis::new("path", commands_on_path(env)),
+        Diagnosis::new("pages", manual_pages(env)),
     ];
     checks.extend(model_checks(&model::status(context)?));
-    checks.push(Check::new(
+    checks.push(Diagnosis::new(
         "cache",
         writable(env.cache_dir(), "XDG_CACHE_HOME"),
     ));
-    checks.push(Check::new(
+    checks.push(Diagnosis::new(
         "cases",
         writable(env.state_dir(), "XDG_STATE_HOME"),
     ));
@@ -135,7 +135,7 @@ fn manual_pages(env: &Env) -> Result<String> {
     Ok("'git pamyo --help' and its fellows show their pages".to_owned())
 }
 
-fn model_checks(status: &model::Status) -> [Check; 3] {
+fn model_checks(status: &model::ModelStatus) -> [Diagnosis; 3] {
     let problem = || {
         let error = Error::usage(status.problem.clone().unwrap_or_default());
         status.hints.iter().fold(error, Error::hint)
@@ -157,9 +157,9 @@ fn model_checks(status: &model::Status) -> [Check; 3] {
     // Only somebody who asked for a model is let down by the lack of one.
     let is_optional = status.configured.is_none() && status.server.is_some();
     [
-        Check::new("server", server).only_a_note_if(is_optional),
-        Check::new("model", model).only_a_note_if(is_optional),
-        Check::new("privacy", privacy).only_a_note_if(true),
+        Diagnosis::new("server", server).only_a_note_if(is_optional),
+        Diagnosis::new("model", model).only_a_note_if(is_optional),
+        Diagnosis::new("privacy", privacy).only_a_note_if(true),
     ]
 }
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::offers::{Offer, Sources};
-use super::report::{Answer, Exchange, Outcome, Quote, Uncommitted, Verdict};
+use super::report::{Answer, AnswerOutcome, Exchange, Quote, Uncommitted, Verdict};
 use super::shortlist::{Choice, REPLY_TOKENS, Shortlist};
 use super::{Inquiry, next_step, trail};
 use crate::base::error::Result;
@@ -131,8 +131,8 @@ impl Inquiry<'_> {
 
     fn conclude(&self, mut answer: Answer) -> Result<Answer> {
         answer.gaps = trail::gaps(&self.records);
-        answer.outcome = Outcome::of(answer.quotes.iter().any(Quote::is_kept), &answer.gaps);
-        let is_unexplained = answer.outcome != Outcome::Answered
+        answer.outcome = AnswerOutcome::of(answer.quotes.iter().any(Quote::is_kept), &answer.gaps);
+        let is_unexplained = answer.outcome != AnswerOutcome::Answered
             && answer.speaker.is_some()
             && answer.built_in.is_empty();
         answer.tickets = next_step::tickets(self.gatherer.archive.repo, &self.records)?;
@@ -187,13 +187,15 @@ fn summary(answer: &Answer) -> Option<String> {
                 crate::base::text::count(answer.quotes.len(), "quote")
             ));
         }
-        Outcome::Answered => return None,
+        AnswerOutcome::Answered => return None,
         _ if !answer.built_in.is_empty() => {
             "The model gave no quote that holds. The built-in engine found:"
         }
-        Outcome::Incomplete => "No reason was found, but part of the record could not be read.",
-        Outcome::Silent if answer.leads.is_empty() => "No reason was found in the record.",
-        Outcome::Silent => "No sentence here plainly says why. The closest:",
+        AnswerOutcome::Incomplete => {
+            "No reason was found, but part of the record could not be read."
+        }
+        AnswerOutcome::Silent if answer.leads.is_empty() => "No reason was found in the record.",
+        AnswerOutcome::Silent => "No sentence here plainly says why. The closest:",
     };
     Some(words.to_owned())
 }

@@ -12,7 +12,7 @@ use crate::outside::git::Oid;
 /// Nothing records which stash was applied, so the newest few are tried.
 const MOST_STASHES: usize = 5;
 
-pub struct Side {
+pub struct IncomingSide {
     pub commit: Oid,
     pub version: Arc<Version>,
     /// Says to the user where the line is from.
@@ -20,7 +20,7 @@ pub struct Side {
 }
 
 /// The file `seen` on each side but HEAD's, the likeliest first.
-pub fn sides(archive: &mut Archive, head: Oid, seen: &Version) -> Result<Vec<Side>> {
+pub fn sides(archive: &mut Archive, head: Oid, seen: &Version) -> Result<Vec<IncomingSide>> {
     let repo = archive.repo;
     let mut commits: Vec<(Oid, String)> = Vec::new();
     if let Some(operation) = repo.operation()? {
@@ -49,7 +49,7 @@ pub fn sides(archive: &mut Archive, head: Oid, seen: &Version) -> Result<Vec<Sid
             None => archive.previous(commit, head, seen)?,
             same => same,
         };
-        sides.extend(version.map(|version| Side {
+        sides.extend(version.map(|version| IncomingSide {
             commit,
             version,
             remark,

@@ -17,21 +17,14 @@ use crate::outside::model::{self, ModelChoice};
 /// Reading that takes longer than this is worth an index.
 const SLOW: Duration = Duration::from_millis(1500);
 
-/// Which repository a job reads.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct Repository {
-    /// A folder in it, at which paths start. `None` for the one that git would use here.
-    pub folder: Option<PathBuf>,
-    /// Whether a partial clone may download what it lacks, into our cache.
-    pub fetch: bool,
-}
-
 /// A question about some code.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Request {
-    pub repository: Repository,
+    /// Any folder of the repository, at which paths start. `None` is the current one.
+    pub repository: Option<PathBuf>,
+    /// In a partial clone, download what is missing (never into the repository).
+    pub fetch: bool,
     pub location: Location,
     /// Asks instead why code that held this text was removed from the location's file or folder.
     /// With an empty path, from any file.
@@ -48,27 +41,29 @@ pub struct Request {
 /// What [`why`] has to show before it is done.
 #[derive(Debug)]
 #[non_exhaustive]
-pub enum Event<'a> {
+pub enum WhyEvent<'a> {
     /// A model is about to be asked, which may take minutes; this needed none.
     BuiltInAnswer(&'a Answer),
 }
 
-impl Repository {
-    /// The one that holds this folder.
-    pub fn at(folder: impl Into<PathBuf>) -> Self {
-        Self {
-            folder: Some(folder.into()),
-            fetch: false,
-        }
-    }
+/// A change to review. By default, what is uncommitted in the current repository.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct ReviewRequest {
+    /// Any folder of the repository. `None` is the current one.
+    pub repository: Option<PathBuf>,
+    /// In a partial clone, download what is missing (never into the repository).
+    pub fetch: bool,
+    pub scope: review::Scope,
+}
 
-    fn open(&self, context: &Context) -> Result<Repo> {
-        let env = &context.env;
-        match &self.folder {
-            Some(folder) => Repo::discover(env, &env.absolute(folder)),
-            None => Repo::current(env),
-        }
-    }
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct IndexRequest {
+    /// Any folder of the repository. `None` is the current one.
+    pub repository: Option<PathBuf>,
+    /// In a partial clone, download what is missing (never into the repository).
+    pub fetch: bool,
 }
 
 impl Request {
@@ -85,13 +80,13 @@ impl Request {
 pub fn why(
     context: &Context,
     request: &Request,
-    on_event: &mut dyn FnMut(Event),
+    on_event: &mut dyn FnMut(WhyEvent),
 ) -> Result<Answer> {
     inquire(context, request, |inquiry| {
         let Some(model) = model::choose(context, &request.model)? else {
             return inquiry.answer();
         };
-        on_event(Event::BuiltInAnswer(&inquiry.answer()?));
+        on_event(WhyEvent::BuiltInAnswer(&inquiry.answer()?));
         inquiry.answer_through(&model)
     })
 }
@@ -102,23 +97,17 @@ pub fn verify(context: &Context, request: &Request, quotes: &[String]) -> Result
 }
 
 /// The recorded reasons for the lines that a change removes or alters.
-pub fn review_change(
-    context: &Context,
-    repository: &Repository,
-    scope: &review::Scope,
-) -> Result<review::Review> {
-    let reading = Reading::begin(context, repository.open(context)?, repository.fetch)?;
-    let review = review::review(context, &reading.repo, scope)?;
+pub fn review_change(context: &Context, request: &ReviewRequest) -> Result<review::Review> {
+    let repo = Repo::requested(&context.env, request.repository.as_deref(), false)?;
+    let reading = Reading::begin(context, repo, request.fetch)?;
+    let review = review::review(context, &reading.repo, &request.scope)?;
     reading.hint_if_slow(context);
     Ok(review)
 }
 
 /// Builds or refreshes the speed index, in the cache folder.
-pub fn index(context: &Context, repository: &Repository) -> Result<IndexReport> {
-    let mut repo = repository.open(context)?;
-    if repository.fetch {
-        repo.allow_fetching()?;
-    }
+pub fn index(context: &Context, request: &IndexRequest) -> Result<IndexReport> {
+    let repo = Repo::requested(&context.env, request.repository.as_deref(), request.fetch)?;
     context.notices.progress("indexing the history");
     repo.build_index()
 }
@@ -131,10 +120,10 @@ pub(crate) fn inquire<R>(
 ) -> Result<R> {
     let (mut request, mut submodule) = (request.clone(), PathBuf::new());
     request.location.part.check()?;
-    let mut repo = request.repository.open(context)?;
+    let mut repo = Repo::requested(&context.env, request.repository.as_deref(), false)?;
     let path = &mut request.location.path;
     if !path.as_os_str().is_empty() {
-        let folder = request.repository.folder.as_ref();
+        let folder = request.repository.as_ref();
         let folder = folder.map_or_else(|| context.env.cwd().into(), |it| context.env.absolute(it));
         *path = location::within(&repo, &folder, path)?;
     }
@@ -144,7 +133,7 @@ pub(crate) fn inquire<R>(
         request.rev = pinned.map(|commit| commit.to_string()).or(request.rev);
         submodule.push(folder);
     }
-    let reading = Reading::begin(context, repo, request.repository.fetch)?;
+    let reading = Reading::begin(context, repo, request.fetch)?;
     let mut inquiry = Inquiry::open(context, &reading.repo, &request)?;
     // That index would help neither a search for text nor a submodule.
     if request.gone.is_none() && submodule.as_os_str().is_empty() {

@@ -22,7 +22,7 @@ mod trail;
 use bstr::ByteSlice;
 
 pub(crate) use job::inquire;
-pub use job::{Event, Repository, Request, index, review_change, verify, why};
+pub use job::{IndexRequest, Request, ReviewRequest, WhyEvent, index, review_change, verify, why};
 pub use location::{Location, Part};
 pub use note::{NoteReport, note};
 
@@ -33,7 +33,7 @@ use crate::evidence::history::Archive;
 use crate::evidence::pick;
 use crate::evidence::record::{Gatherer, LineRecord};
 use crate::outside::git::Repo;
-use report::{About, Answer, Outcome};
+use report::{About, Answer, AnswerOutcome};
 
 const MOST_LINES_SHOWN: usize = 12;
 
@@ -91,7 +91,7 @@ impl<'a> Inquiry<'a> {
             },
             uncommitted: subject.uncommitted,
             remarks: subject.remarks,
-            outcome: Outcome::Silent,
+            outcome: AnswerOutcome::Silent,
             summary: None,
             quotes: Vec::new(),
             leads: Vec::new(),

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::base::date::Date;
-pub use crate::base::outcome::Outcome;
+pub use crate::base::outcome::AnswerOutcome;
 use crate::evidence::history::Change;
 use crate::evidence::reasons::{Credit, Reason};
 use crate::evidence::verify::quotes::WordChange;
@@ -12,7 +12,11 @@ use crate::outside::model::{Reply, Speaker};
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "LineAnswer"))]
+#[cfg_attr(
+    test,
+    derive(ts_rs::TS, schemars::JsonSchema),
+    ts(rename = "LineAnswer")
+)]
 pub struct Answer {
     pub about: About,
     pub path: String,
@@ -29,7 +33,7 @@ pub struct Answer {
     pub uncommitted: Option<Uncommitted>,
     /// Where the code was found, if not plainly at HEAD.
     pub remarks: Vec<String>,
-    pub outcome: Outcome,
+    pub outcome: AnswerOutcome,
     /// The outcome in words, when the quotes do not speak for themselves.
     pub summary: Option<String>,
     /// Best first.
@@ -59,7 +63,7 @@ pub struct Answer {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum About {
     Lines,
     File,
@@ -77,7 +81,7 @@ impl About {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum Uncommitted {
     /// The answer is about the committed line that this one replaces.
     Edited {
@@ -88,7 +92,7 @@ pub enum Uncommitted {
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Quote {
     /// Git's own text, unless the quote was struck.
     pub text: String,
@@ -110,7 +114,7 @@ pub struct Quote {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum Verdict {
     Kept,
     Struck,
@@ -120,7 +124,7 @@ pub enum Verdict {
 /// The record's own words, offered as context and not vouched for as the reason.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Lead {
     pub text: String,
     /// Where it comes from, such as "Comment above" or "Written in 4be1c07".
@@ -137,7 +141,7 @@ pub struct Lead {
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct NearestSentence {
     pub text: String,
     pub diff: Vec<WordChange>,
@@ -147,7 +151,7 @@ pub struct NearestSentence {
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct HistoryStep {
     pub commit: Oid,
     /// Where the line stood after the commit.
@@ -165,7 +169,7 @@ pub struct HistoryStep {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Unread {
     pub cause: String,
     pub remedy: String,
@@ -173,7 +177,7 @@ pub struct Unread {
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct NextStep {
     /// Such as "3 commit messages".
     pub searched: Vec<String>,
@@ -185,7 +189,7 @@ pub struct NextStep {
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Witness {
     pub name: String,
     pub email: String,
@@ -196,7 +200,7 @@ pub struct Witness {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Ticket {
     /// As the record writes it, such as `#123`.
     pub id: String,
@@ -207,7 +211,7 @@ pub struct Ticket {
 /// What a model was asked, and exactly what it replied.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Exchange {
     /// An estimate that leans high; each reply has the server's own count.
     pub prompt_tokens: usize,

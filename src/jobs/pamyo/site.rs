@@ -19,7 +19,7 @@ use crate::outside::git::{FileMode, Oid, Repo, Sides};
 /// Larger files are data, and their versions would not fit in memory side by side.
 pub const LARGEST_FILE: u64 = 32 << 20;
 
-pub struct File {
+pub struct AskedFile {
     /// As the user sees it.
     pub seen: Arc<Version>,
     /// The commit asked about, and the file there.
@@ -41,16 +41,16 @@ pub struct Site {
 pub struct Committed {
     pub commit: Oid,
     pub version: Arc<Version>,
-    pub lines: Vec<Line>,
+    pub lines: Vec<LineNumbers>,
 }
 
 /// One line's two numbers, from zero.
-pub struct Line {
+pub struct LineNumbers {
     seen: usize,
     pub committed: usize,
 }
 
-impl File {
+impl AskedFile {
     pub fn pinned(commit: Oid, version: &Arc<Version>) -> Self {
         Self {
             seen: Arc::clone(version),
@@ -91,7 +91,7 @@ pub fn open(
     commit: Option<Oid>,
     is_pinned: bool,
     path: &BStr,
-) -> Result<Option<File>> {
+) -> Result<Option<AskedFile>> {
     let repo = archive.repo;
     if is_secret_file(path) {
         let message = format!("'{path}' may hold secrets, and is never opened");
@@ -117,7 +117,7 @@ pub fn open(
         (None, Some(stored)) => Arc::clone(stored),
         (None, None) => return Ok(None),
     };
-    Ok(Some(File {
+    Ok(Some(AskedFile {
         seen,
         commit,
         stored,
@@ -126,7 +126,7 @@ pub fn open(
 }
 
 /// A commit that has the file, and the file there.
-pub fn origin(archive: &mut Archive, file: &File) -> Result<Option<(Oid, Arc<Version>)>> {
+pub fn origin(archive: &mut Archive, file: &AskedFile) -> Result<Option<(Oid, Arc<Version>)>> {
     let (Some(head), None) = (file.commit, &file.stored) else {
         return Ok(file.commit.zip(file.stored.clone()));
     };
@@ -135,7 +135,7 @@ pub fn origin(archive: &mut Archive, file: &File) -> Result<Option<(Oid, Arc<Ver
 }
 
 /// Finds each line at the file's commit, else on an incoming side, else finds what it replaces.
-pub fn locate(archive: &mut Archive, file: &File, asked: Range<usize>) -> Result<Site> {
+pub fn locate(archive: &mut Archive, file: &AskedFile, asked: Range<usize>) -> Result<Site> {
     let (mut site, mut unplaced) = (Site::default(), Vec::from_iter(asked));
     let compare = |old: &Arc<Version>| Rewrite::between(Arc::clone(old), Arc::clone(&file.seen));
     let own = file.stored.as_ref().map(compare).transpose()?;
@@ -180,7 +180,7 @@ impl Site {
         let mut lines = Vec::new();
         unplaced.retain(|&seen| {
             let found = find(rewrite, seen);
-            lines.extend(found.map(|committed| Line { seen, committed }));
+            lines.extend(found.map(|committed| LineNumbers { seen, committed }));
             found.is_none()
         });
         if lines.is_empty() {

@@ -7,7 +7,7 @@ use bstr::{BString, ByteSlice};
 use regex::Regex;
 
 use super::report::{About, Uncommitted};
-use super::site::{self, Committed, File};
+use super::site::{self, AskedFile, Committed};
 use super::{Part, Request, removal};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::platform;
@@ -81,7 +81,7 @@ fn in_deleted_file(
     if !is_about_its_life {
         return removal::of_file(gatherer, tip, removal, question);
     }
-    let file = File::pinned(removal.parent, &removal.version);
+    let file = AskedFile::pinned(removal.parent, &removal.version);
     let mut subject = match part {
         Part::Whole => whole(gatherer, file, question),
         _ => lines(gatherer, file, part, question),
@@ -96,9 +96,9 @@ fn in_deleted_file(
 fn removed_since(
     gatherer: &mut Gatherer,
     head: Option<Oid>,
-    File {
+    AskedFile {
         seen, is_pinned, ..
-    }: &File,
+    }: &AskedFile,
     request: &Request,
 ) -> Result<Option<Subject>> {
     let (Some(tip), question) = (head, &request.question) else {
@@ -122,7 +122,7 @@ fn removed_since(
     subject.transpose()
 }
 
-fn whole(gatherer: &mut Gatherer, file: File, question: &str) -> Result<Subject> {
+fn whole(gatherer: &mut Gatherer, file: AskedFile, question: &str) -> Result<Subject> {
     let mut subject = Subject::unread(About::File, &file, 0..file.seen.line_count());
     let Some((commit, version)) = site::origin(&mut gatherer.archive, &file)? else {
         subject.uncommitted = Some(Uncommitted::New);
@@ -134,7 +134,7 @@ fn whole(gatherer: &mut Gatherer, file: File, question: &str) -> Result<Subject>
     Ok(subject)
 }
 
-fn lines(gatherer: &mut Gatherer, file: File, part: &Part, question: &str) -> Result<Subject> {
+fn lines(gatherer: &mut Gatherer, file: AskedFile, part: &Part, question: &str) -> Result<Subject> {
     let (seen, mut remarks) = (&file.seen, Vec::new());
     let asked = match part {
         &Part::Lines { first, last } => file.checked(first - 1..last)?,
@@ -168,7 +168,7 @@ fn lines(gatherer: &mut Gatherer, file: File, part: &Part, question: &str) -> Re
 }
 
 impl Subject {
-    fn unread(about: About, file: &File, lines: std::ops::Range<usize>) -> Self {
+    fn unread(about: About, file: &AskedFile, lines: std::ops::Range<usize>) -> Self {
         Self {
             about,
             rev: file.commit,

@@ -13,7 +13,7 @@ use similar::{ChangeTag, TextDiff};
 
 use super::report::{FileChange, Stash};
 use super::secrets::Secrets;
-use super::sources::{self, Content};
+use super::sources::{self, FileText};
 use super::survey::{Survey, written};
 use crate::base::context::Context;
 use crate::base::error::Result;
@@ -62,7 +62,7 @@ pub fn uncommitted(
                 .as_ref()
                 .is_some_and(|entry| !entry.mode.is_file())
             {
-                return Ok((Content::NotAFile, Content::NotAFile));
+                return Ok((FileText::NotAFile, FileText::NotAFile));
             }
             let old = sources::stored(repo, committed.map(|entry| entry.id))?;
             let new = sources::on_disk(repo.root(), path)?;
@@ -84,10 +84,10 @@ pub fn uncommitted(
     Ok(files)
 }
 
-fn is_same(one: &Content, other: &Content) -> bool {
+fn is_same(one: &FileText, other: &FileText) -> bool {
     match (one, other) {
-        (Content::Bytes(one), Content::Bytes(other)) => one == other,
-        (Content::Absent, Content::Absent) => true,
+        (FileText::Bytes(one), FileText::Bytes(other)) => one == other,
+        (FileText::Absent, FileText::Absent) => true,
         _ => false,
     }
 }
@@ -108,7 +108,7 @@ pub fn stashes(
             .map(|(file, change)| {
                 let content = |side: &Option<FileSide>| match side {
                     Some(side) if side.mode.is_some_and(|mode| !mode.is_file()) => {
-                        Ok(Content::NotAFile)
+                        Ok(FileText::NotAFile)
                     }
                     side => sources::stored(repo, side.as_ref().and_then(|side| side.id)),
                 };
@@ -158,7 +158,7 @@ fn stashed_files(repo: &Repo, stash: &Commit) -> Result<Vec<(FileDiff, FileStatu
 fn describe(
     path: &BStr,
     change: FileStatus,
-    sides: impl FnOnce() -> Result<(Content, Content)>,
+    sides: impl FnOnce() -> Result<(FileText, FileText)>,
     budget: &mut usize,
     secrets: &mut Secrets,
 ) -> FileChange {
@@ -194,17 +194,17 @@ fn describe(
 }
 
 /// With plain line endings, or the reason why there is no text.
-fn text_of(content: Content) -> Result<String, String> {
+fn text_of(content: FileText) -> Result<String, String> {
     let reason = match content {
-        Content::Bytes(bytes) => match text::decode_file(&bytes) {
+        FileText::Bytes(bytes) => match text::decode_file(&bytes) {
             Some(text) => return Ok(text.replace("\r\n", "\n")),
             None => "binary",
         },
-        Content::Binary => "binary",
-        Content::Absent => return Ok(String::new()),
-        Content::NotAFile => "not a regular file",
-        Content::TooLarge => "over 8 MB",
-        Content::NotFetched => "this partial clone lacks one side; --fetch gets it",
+        FileText::Binary => "binary",
+        FileText::Absent => return Ok(String::new()),
+        FileText::NotAFile => "not a regular file",
+        FileText::TooLarge => "over 8 MB",
+        FileText::NotFetched => "this partial clone lacks one side; --fetch gets it",
     };
     Err(reason.to_owned())
 }

@@ -13,7 +13,7 @@ use crate::evidence::names;
 use crate::outside::git::Checkout;
 
 #[derive(Debug, Default)]
-pub struct Found {
+pub struct FoundRepos {
     /// One folder for each repository. Linked worktrees and submodules go with their repository.
     pub repos: Vec<PathBuf>,
     /// Folders that could not be searched, each with its reason.
@@ -32,7 +32,7 @@ pub(super) struct Grounds {
 }
 
 /// Every repository under the roots, to any depth.
-pub fn repositories(context: &Context, roots: &[PathBuf]) -> Result<Found> {
+pub fn repositories(context: &Context, roots: &[PathBuf]) -> Result<FoundRepos> {
     let mut level = Vec::new();
     for root in roots
         .iter()
@@ -44,7 +44,7 @@ pub fn repositories(context: &Context, roots: &[PathBuf]) -> Result<Found> {
             inside: None,
         });
     }
-    let mut found = Found::default();
+    let mut found = FoundRepos::default();
     let mut seen_roots = BTreeSet::new();
     let roots: BTreeSet<_> = level.iter().map(|visit| visit.folder.clone()).collect();
     while !level.is_empty() {
@@ -78,7 +78,7 @@ pub(super) fn children(folder: &Path) -> Vec<PathBuf> {
 
 /// The grounds of one work tree, without going into the repositories inside it.
 pub(super) fn grounds(top: &Path) -> Grounds {
-    let mut found = Found::default();
+    let mut found = FoundRepos::default();
     let mut pending = vec![Visit {
         folder: top.to_owned(),
         inside: None,
@@ -166,7 +166,7 @@ impl Listing {
     }
 }
 
-impl Found {
+impl FoundRepos {
     /// Files a listing away and, unless told to `stop`, queues the folders in it.
     fn take(&mut self, listing: Listing, stop: bool, queue: &mut Vec<Visit>) {
         let Visit { folder, mut inside } = listing.visit;

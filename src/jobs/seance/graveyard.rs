@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::contents::{self, Depth};
 use super::coroner::{self, Contents};
 use super::find::{self, Grounds};
-use super::report::{Graveyard, Status, Tombstone};
+use super::report::{GraveStatus, Graveyard, Tombstone};
 use super::secrets::Secrets;
 use super::survey::Survey;
 use super::tombstone::{Draft, dead_after_days};
@@ -102,7 +102,7 @@ pub fn graveyard(context: &Context, request: &GraveyardRequest) -> Result<Gravey
     repos.sort_by_cached_key(|stone| {
         let date = stone.last_sign.as_ref().map(|sign| sign.date);
         (
-            stone.status == Status::Unreadable,
+            stone.status == GraveStatus::Unreadable,
             Reverse(date),
             stone.path.clone(),
         )
@@ -136,7 +136,7 @@ fn draft(
     repo.set_deadline(Instant::now().checked_add(limit));
     let survey = Survey::read(context, &repo, user)?;
     let mut draft = Draft::new(context, &repo, &survey, grounds)?;
-    if draft.stone.status == Status::Dead {
+    if draft.stone.status == GraveStatus::Dead {
         draft.read_omens(&repo, &survey, Contents::default());
         if coroner::could_be_swayed_by_contents(&draft.omens, survey.past.commits.len()) {
             let reading = contents::read(context, &repo, &survey.work, Depth::Coroner)?;

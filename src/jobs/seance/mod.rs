@@ -31,4 +31,4 @@ mod tests;
 
 pub use graveyard::{GraveyardRequest, graveyard, roots};
 pub use record::{RecordRequest, record};
-pub use search::{SearchRequest, search};
+pub use search::{GraveyardSearchRequest, search};

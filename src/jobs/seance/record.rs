@@ -10,7 +10,7 @@ use super::heartbeat::{heartbeat, life_beats};
 use super::past::Past;
 use super::report::{CommitLine, Counts, RepoRecord, Todo, TodoKind};
 use super::secrets::Secrets;
-use super::sources::{self, Content};
+use super::sources::{self, FileText};
 use super::successor::Birth;
 use super::survey::{Survey, or_doubt};
 use super::tombstone::Draft;
@@ -283,7 +283,7 @@ fn fingerprint(repo: &Repo, survey: &Survey) -> String {
     for (path, change) in &work.changes {
         let is_read = budget > 0 && !is_secret_file(path) && !names::is_litter(&path.to_string());
         let content = match is_read.then(|| sources::on_disk(repo.root(), path)) {
-            Some(Ok(Content::Bytes(bytes))) => {
+            Some(Ok(FileText::Bytes(bytes))) => {
                 budget = budget.saturating_sub(bytes.len());
                 sha256_hex(&bytes)
             }

@@ -14,7 +14,7 @@ pub use crate::outside::git::{FileStatus, Operation};
 /// Every repository under some folders.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Graveyard {
     pub roots: Vec<String>,
     pub dead_after_days: u32,
@@ -28,12 +28,12 @@ pub struct Graveyard {
 /// One repository at a glance. The living have one too.
 #[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Tombstone {
     #[serde(serialize_with = "lossy_path")]
     pub path: PathBuf,
     pub name: String,
-    pub status: Status,
+    pub status: GraveStatus,
     /// Why it is unreadable.
     pub reason: Option<String>,
     pub owner: Owner,
@@ -52,7 +52,7 @@ pub struct Tombstone {
     pub last_words: Option<String>,
     pub last_commit: Option<String>,
     /// The coroner's guess. The living have none.
-    pub cause: Option<Cause>,
+    pub cause: Option<WhyAbandoned>,
     pub cause_evidence: Vec<String>,
     /// The name of `successor`.
     pub survived_by: Option<String>,
@@ -70,8 +70,8 @@ pub struct Tombstone {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "GraveStatus"))]
-pub enum Status {
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
+pub enum GraveStatus {
     Alive,
     Dead,
     /// It never had a commit.
@@ -83,7 +83,7 @@ pub enum Status {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum Owner {
     You,
     /// A clone of somebody else's project.
@@ -95,7 +95,7 @@ pub enum Owner {
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct SignOfLife {
     pub kind: SignKind,
     pub date: Date,
@@ -106,7 +106,7 @@ pub struct SignOfLife {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum SignKind {
     Commit,
     Stash,
@@ -118,7 +118,7 @@ pub enum SignKind {
 /// The project that the same author began soonest after this one fell silent.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Successor {
     pub name: String,
     #[serde(serialize_with = "lossy_path")]
@@ -132,7 +132,7 @@ pub struct Successor {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum Risk {
     None,
     AtRisk,
@@ -143,7 +143,7 @@ pub enum Risk {
 /// One kind of thing that would be lost with this disk.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct OnlyHere {
     pub kind: OnlyHereKind,
     /// "3 unpushed commits", "no remote".
@@ -159,7 +159,7 @@ pub struct OnlyHere {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum OnlyHereKind {
     NoRemote,
     RemoteGone,
@@ -177,8 +177,12 @@ pub enum OnlyHereKind {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "&'static str", try_from = "String")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CauseOfDeath", type = "string"))]
-pub enum Cause {
+#[cfg_attr(
+    test,
+    derive(ts_rs::TS, schemars::JsonSchema),
+    ts(rename = "CauseOfDeath", type = "string")
+)]
+pub enum WhyAbandoned {
     Stillborn,
     AbandonedMidThought,
     FinishedThenForgotten,
@@ -191,7 +195,7 @@ pub enum Cause {
     QuietlyForgotten,
 }
 
-impl Cause {
+impl WhyAbandoned {
     pub(crate) const ALL: [Self; 10] = [
         Self::Stillborn,
         Self::AbandonedMidThought,
@@ -221,19 +225,19 @@ impl Cause {
     }
 }
 
-impl fmt::Display for Cause {
+impl fmt::Display for WhyAbandoned {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(self.phrase())
     }
 }
 
-impl From<Cause> for &'static str {
-    fn from(cause: Cause) -> Self {
+impl From<WhyAbandoned> for &'static str {
+    fn from(cause: WhyAbandoned) -> Self {
         cause.phrase()
     }
 }
 
-impl TryFrom<String> for Cause {
+impl TryFrom<String> for WhyAbandoned {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
@@ -247,7 +251,7 @@ impl TryFrom<String> for Cause {
 /// One rule-found sign of how a project ended.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Omen {
     pub kind: OmenKind,
     /// A phrase that holds its own evidence: `its last words were "wip"`.
@@ -259,7 +263,7 @@ pub struct Omen {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum OmenKind {
     UnfinishedWords,
     UnfinishedOperation,
@@ -282,7 +286,11 @@ pub enum OmenKind {
 /// Everything about one repository: a death record, or for the living a briefing.
 #[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "GraveRecord"))]
+#[cfg_attr(
+    test,
+    derive(ts_rs::TS, schemars::JsonSchema),
+    ts(rename = "GraveRecord")
+)]
 pub struct RepoRecord {
     #[serde(flatten)]
     pub grave: Tombstone,
@@ -321,7 +329,7 @@ pub struct RepoRecord {
 
 #[derive(Debug, Clone, Copy, Default, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Counts {
     pub commits: usize,
     pub authors: usize,
@@ -335,7 +343,7 @@ pub struct Counts {
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct CommitLine {
     pub commit: String,
     pub date: Date,
@@ -346,7 +354,7 @@ pub struct CommitLine {
 /// A file that differs from the last commit, on disk or in a stash.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct FileChange {
     pub path: String,
     pub change: FileStatus,
@@ -362,7 +370,7 @@ pub struct FileChange {
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Stash {
     /// `stash@{0}`
     pub name: String,
@@ -376,7 +384,7 @@ pub struct Stash {
 /// A branch whose work never reached the default branch.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Branch {
     pub name: String,
     pub commit: String,
@@ -388,7 +396,7 @@ pub struct Branch {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Todo {
     pub path: String,
     pub line: usize,
@@ -400,7 +408,7 @@ pub struct Todo {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum TodoKind {
     Todo,
     Fixme,
@@ -410,7 +418,7 @@ pub enum TodoKind {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Beat {
     pub start: Date,
     pub commits: usize,

@@ -10,7 +10,7 @@ use super::{find, sources};
 use crate::base::context::Context;
 use crate::base::date::Date;
 use crate::base::error::{Error, Result};
-use crate::base::outcome::Outcome;
+use crate::base::outcome::AnswerOutcome;
 use crate::base::redact::{MARKER, redact};
 use crate::base::text::count;
 use crate::evidence::bm25::{Query, Ranking};
@@ -27,10 +27,11 @@ const LONGEST_LINE: usize = 200;
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-pub struct Search {
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct GraveyardSearch {
     /// What was searched for, once the rest of the question was taken away.
     pub words: String,
-    pub outcome: Outcome,
+    pub outcome: AnswerOutcome,
     pub repos_searched: usize,
     /// Files and commits that match, though `hits` is cut.
     pub total: usize,
@@ -42,6 +43,7 @@ pub struct Search {
 
 #[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SearchHit {
     pub name: String,
     /// The repository's folder.
@@ -58,6 +60,7 @@ pub struct SearchHit {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum HitKind {
     #[default]
     Commit,
@@ -80,14 +83,14 @@ enum Place {
 /// What [`search`] looks for, and where.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct SearchRequest {
+pub struct GraveyardSearchRequest {
     /// Some words, or a question about them.
     pub words: String,
     /// With none, `SEANCE_ROOT` or `seance.root`, else the current folder.
     pub folders: Vec<PathBuf>,
 }
 
-impl SearchRequest {
+impl GraveyardSearchRequest {
     pub fn new(words: impl Into<String>, folders: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
         Self {
             words: words.into(),
@@ -97,7 +100,7 @@ impl SearchRequest {
 }
 
 /// Searches the files and commits of every repository under some folders.
-pub fn search(context: &Context, request: &SearchRequest) -> Result<Search> {
+pub fn search(context: &Context, request: &GraveyardSearchRequest) -> Result<GraveyardSearch> {
     let (words, roots) = (&request.words, &super::roots(context, &request.folders));
     let topic = Some(topic_of(words))
         .filter(|topic| !topic.is_empty())
@@ -134,9 +137,9 @@ pub fn search(context: &Context, request: &SearchRequest) -> Result<Search> {
         .into_iter()
         .map(|best| best.to_hit(&found.repos[best.repo]))
         .collect();
-    Ok(Search {
+    Ok(GraveyardSearch {
         words: redact(&topic).into_string(),
-        outcome: Outcome::of(!hits.is_empty(), &unread),
+        outcome: AnswerOutcome::of(!hits.is_empty(), &unread),
         repos_searched: found.repos.len(),
         total,
         secrets_hidden: hits

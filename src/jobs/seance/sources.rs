@@ -8,7 +8,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use crate::base::context::Context;
-use crate::base::error::{ErrorKind, IoContext, Result};
+use crate::base::error::{IoContext, Result};
 use crate::base::platform;
 use crate::base::redact::is_secret_file;
 use crate::base::text;
@@ -22,7 +22,7 @@ const LARGEST_FILE: u64 = 8 << 20;
 const MOST_UNTRACKED: usize = 64 << 20;
 
 /// A file's content, or why there is none.
-pub enum Content {
+pub enum FileText {
     Bytes(Vec<u8>),
     /// On disk, and not read past its start.
     Binary,
@@ -80,11 +80,11 @@ pub(super) fn visit_some(
         }
         let content = match work.is_checked_out.then(|| on_disk(repo.root(), path)) {
             // A sparse checkout leaves some files in the store alone.
-            None | Some(Ok(Content::Absent)) => stored(repo, id),
+            None | Some(Ok(FileText::Absent)) => stored(repo, id),
             Some(content) => content,
         };
         match content {
-            Ok(Content::Bytes(bytes)) => {
+            Ok(FileText::Bytes(bytes)) => {
                 untracked_bytes += if id.is_none() { bytes.len() } else { 0 };
                 if let Some(text) = text::decode_file(&bytes) {
                     visit(&name, &text);
@@ -93,9 +93,9 @@ pub(super) fn visit_some(
                     }
                 }
             }
-            Ok(Content::Binary | Content::Absent | Content::NotAFile) => {}
-            Ok(Content::TooLarge) => too_large.push(name),
-            Ok(Content::NotFetched) => not_fetched.push(name),
+            Ok(FileText::Binary | FileText::Absent | FileText::NotAFile) => {}
+            Ok(FileText::TooLarge) => too_large.push(name),
+            Ok(FileText::NotFetched) => not_fetched.push(name),
             Err(_) => failed.push(name),
         }
     }
@@ -123,47 +123,45 @@ pub(super) fn visit_some(
     Ok(reasons.map(sentence).collect())
 }
 
-pub(super) fn on_disk(top: &Path, path: &[u8]) -> Result<Content> {
+pub(super) fn on_disk(top: &Path, path: &[u8]) -> Result<FileText> {
     use std::io::ErrorKind::{NotADirectory, NotFound};
     let file = top.join(platform::path_from_git(path));
     match file.symlink_metadata() {
-        Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => Ok(Content::Absent),
-        Ok(found) if !found.is_file() => Ok(Content::NotAFile),
-        Ok(found) if found.len() > LARGEST_FILE => Ok(Content::TooLarge),
+        Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => Ok(FileText::Absent),
+        Ok(found) if !found.is_file() => Ok(FileText::NotAFile),
+        Ok(found) if found.len() > LARGEST_FILE => Ok(FileText::TooLarge),
         _ if file
             .ancestors()
             .skip(1)
             .take_while(|folder| *folder != top)
             .any(Path::is_symlink) =>
         {
-            Ok(Content::Absent)
+            Ok(FileText::Absent)
         }
         _ => read_unless_binary(&file).cannot("read", &file),
     }
 }
 
-fn read_unless_binary(path: &Path) -> io::Result<Content> {
+fn read_unless_binary(path: &Path) -> io::Result<FileText> {
     const START: usize = 8192;
     let (mut file, mut bytes) = (File::open(path)?, Vec::with_capacity(START));
     if file.by_ref().take(START as u64).read_to_end(&mut bytes)? == START {
         if bytes.contains(&0) && text::decode_file(&bytes).is_none() {
-            return Ok(Content::Binary);
+            return Ok(FileText::Binary);
         }
         file.read_to_end(&mut bytes)?;
     }
-    Ok(Content::Bytes(bytes))
+    Ok(FileText::Bytes(bytes))
 }
 
-pub(super) fn stored(repo: &Repo, id: Option<Oid>) -> Result<Content> {
+pub(super) fn stored(repo: &Repo, id: Option<Oid>) -> Result<FileText> {
     let Some(id) = id else {
-        return Ok(Content::Absent);
+        return Ok(FileText::Absent);
     };
     match repo.blob_size(id) {
-        Ok(size) if size > LARGEST_FILE => Ok(Content::TooLarge),
-        Ok(_) => repo.blob(id).map(Content::Bytes),
-        Err(error) if error.kind == ErrorKind::MissingObject && repo.is_partial() => {
-            Ok(Content::NotFetched)
-        }
+        Ok(size) if size > LARGEST_FILE => Ok(FileText::TooLarge),
+        Ok(_) => repo.blob(id).map(FileText::Bytes),
+        Err(error) if repo.has_not_fetched(&error) => Ok(FileText::NotFetched),
         Err(error) => Err(error),
     }
 }

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::coroner::{self, Contents, Facts};
 use super::find::Grounds;
 use super::phrases::{DAY, span};
-use super::report::{Cause, Omen, Owner, Status, Tombstone};
+use super::report::{GraveStatus, Omen, Owner, Tombstone, WhyAbandoned};
 use super::risk;
 use super::secrets::Secrets;
 use super::successor::{self, Birth, Death};
@@ -62,10 +62,10 @@ impl Draft {
             path: repo.root().to_owned(),
             name: repo.name(),
             status: match last {
-                None if !past.broken.is_empty() => Status::Unreadable,
-                None => Status::Stillborn,
-                Some(_) if is_silent => Status::Dead,
-                Some(_) => Status::Alive,
+                None if !past.broken.is_empty() => GraveStatus::Unreadable,
+                None => GraveStatus::Stillborn,
+                Some(_) if is_silent => GraveStatus::Dead,
+                Some(_) => GraveStatus::Alive,
             },
             reason: survey
                 .doubts
@@ -154,9 +154,12 @@ impl Draft {
             omen.text = secrets.hide(&omen.text);
         }
         let verdict = match stone.status {
-            Status::Dead => Some(coroner::cause(&omens)),
-            Status::Stillborn => Some((Cause::Stillborn, vec!["it never had a commit".to_owned()])),
-            Status::Alive | Status::Unreadable => None,
+            GraveStatus::Dead => Some(coroner::cause(&omens)),
+            GraveStatus::Stillborn => Some((
+                WhyAbandoned::Stillborn,
+                vec!["it never had a commit".to_owned()],
+            )),
+            GraveStatus::Alive | GraveStatus::Unreadable => None,
         };
         if let Some((cause, evidence)) = verdict {
             (stone.cause, stone.cause_evidence) = (Some(cause), evidence);

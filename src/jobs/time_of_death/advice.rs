@@ -12,7 +12,7 @@ use super::history::History;
 use super::investigation::Investigation;
 use super::judge::Judge;
 use super::receipt::{Ending, Receipt, WhyUntestable};
-use super::search::{Effect, Phase, Reason, Side};
+use super::search::{Effect, Phase, Side, WhyInconclusive};
 use super::workspace::manifests;
 use crate::base::context::Context;
 use crate::base::error::Result;
@@ -192,29 +192,33 @@ pub fn after_the_search(
 ) -> Result<Vec<Notice>> {
     let resume = case.resume_hint();
     let mut notices = match finding.reason {
-        Some(Reason::BothPass | Reason::BothFail | Reason::UntestableEnd) => {
-            diagnosis::of_the_ends(context, repo, case, investigation)?
-        }
-        Some(Reason::Untestable) => stretch_hints(case, finding),
-        Some(Reason::HistoryEnds) if repo.is_shallow() => {
+        Some(
+            WhyInconclusive::BothPass | WhyInconclusive::BothFail | WhyInconclusive::UntestableEnd,
+        ) => diagnosis::of_the_ends(context, repo, case, investigation)?,
+        Some(WhyInconclusive::Untestable) => stretch_hints(case, finding),
+        Some(WhyInconclusive::HistoryEnds) if repo.is_shallow() => {
             vec![Notice::hint(
                 "run 'git fetch --unshallow', then search again",
             )]
         }
-        Some(Reason::HistoryEnds) => vec![Notice::hint("name two ends that share some history")],
-        Some(Reason::NoCulprit) => vec![Notice::hint(
+        Some(WhyInconclusive::HistoryEnds) => {
+            vec![Notice::hint("name two ends that share some history")]
+        }
+        Some(WhyInconclusive::NoCulprit) => vec![Notice::hint(
             "try an older GOOD, or single out one failure with --expect REGEX",
         )],
-        Some(Reason::NotReproduced) => vec![Notice::hint(
+        Some(WhyInconclusive::NotReproduced) => vec![Notice::hint(
             "for a result that is real but rare, loop inside the check until it shows",
         )],
-        Some(Reason::Contradictory) if case.header.first_parent => {
+        Some(WhyInconclusive::Contradictory) if case.header.first_parent => {
             vec![Notice::hint("search again without --first-parent")]
         }
-        Some(Reason::Contradictory) => vec![Notice::hint(
+        Some(WhyInconclusive::Contradictory) => vec![Notice::hint(
             "the check may depend on something besides the code; try ends that lie closer together",
         )],
-        Some(Reason::TooFlaky | Reason::MaxChecks | Reason::Unfinished) => {
+        Some(
+            WhyInconclusive::TooFlaky | WhyInconclusive::MaxChecks | WhyInconclusive::Unfinished,
+        ) => {
             vec![Notice::hint(resume)]
         }
         None if finding.culprit.is_none() => vec![Notice::hint(resume)],

@@ -7,7 +7,7 @@ use super::advice;
 use super::case::{Case, End, Notice};
 use super::investigation::Investigation;
 use super::receipt::{Ending, Receipt, WhyUntestable};
-use super::search::{Outcome, Reason};
+use super::search::{Outcome, WhyInconclusive};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::platform;
@@ -47,14 +47,14 @@ pub fn of_the_ends(
     for end in [&header.good, &header.bad] {
         let last = case.runs_of(end.commit).next_back();
         let is_at_fault = |run: &&Receipt| match fault {
-            Some(Reason::UntestableEnd) => run.outcome == Outcome::Untestable,
+            Some(WhyInconclusive::UntestableEnd) => run.outcome == Outcome::Untestable,
             _ => run.outcome == Outcome::Bad && end == &header.good,
         };
         if let Some(run) = last.filter(is_at_fault) {
             notices.extend(of_a_run(repo, case, end, run)?);
         }
     }
-    if fault != Some(Reason::UntestableEnd) && notices.is_empty() {
+    if fault != Some(WhyInconclusive::UntestableEnd) && notices.is_empty() {
         notices.extend(tests_the_work_tree(context, repo, case));
     }
     if notices.is_empty() {
@@ -293,10 +293,10 @@ fn editable_install(
         .find(|file| fs::read_to_string(file).is_ok_and(|text| names_it(&text)))
 }
 
-fn usual_causes(repo: &Repo, case: &Case, fault: Option<Reason>) -> Result<Vec<String>> {
+fn usual_causes(repo: &Repo, case: &Case, fault: Option<WhyInconclusive>) -> Result<Vec<String>> {
     let header = &case.header;
     let mut hints = Vec::new();
-    if fault == Some(Reason::BothPass) {
+    if fault == Some(WhyInconclusive::BothPass) {
         hints.push(
             "the check must exit with a status other than 0 when it sees the fault".to_owned(),
         );
@@ -305,7 +305,7 @@ fn usual_causes(repo: &Repo, case: &Case, fault: Option<Reason>) -> Result<Vec<S
                 .to_owned(),
         );
         hints.push("for a failure that is very rare, raise --repeat".to_owned());
-    } else if fault == Some(Reason::BothFail) {
+    } else if fault == Some(WhyInconclusive::BothFail) {
         hints.push(format!(
             "if the fault is already in '{}', name an older GOOD; if that is another failure, narrow the check to one test",
             header.good.name

@@ -9,10 +9,10 @@ use super::event::{Event, Progress, Testing};
 use super::finding::Finding;
 use super::investigation::{Investigation, Next};
 use super::receipt::{Execution, Job, Receipt};
-use super::remote::{self, Remote};
+use super::remote::{self, RemoteSearch};
 use super::request::MOST_JOBS;
 use super::runner::LocalRunner;
-use super::search::{Conclusion, Reason};
+use super::search::{Conclusion, WhyInconclusive};
 use super::workspace::TimeLimit;
 use super::{advice, diagnosis};
 use crate::base::context::Context;
@@ -50,7 +50,7 @@ pub fn investigate(
     }
     let resume = case.resume_hint();
     let searched = Session::new(context, repo, case, limits).and_then(|mut session| {
-        let conclusion = match Remote::of(session.case)? {
+        let conclusion = match RemoteSearch::of(session.case)? {
             Some(remote) => remote::drive(&mut session, remote, on_event)?,
             None => session.drive(runner, on_event)?,
         };
@@ -202,8 +202,8 @@ impl<'a> Session<'a> {
         let header = &self.case.header;
         let (what, end) = match self.investigation.search.ends_fault() {
             _ if self.diagnosis.is_some() || in_flight.is_empty() => return Ok(()),
-            Some(Reason::BothPass) => ("passes", &header.bad),
-            Some(Reason::BothFail) => ("fails", &header.good),
+            Some(WhyInconclusive::BothPass) => ("passes", &header.bad),
+            Some(WhyInconclusive::BothFail) => ("fails", &header.good),
             _ => return Ok(()),
         };
         let (context, notices) = (self.context, &self.context.notices);
@@ -232,7 +232,10 @@ impl<'a> Session<'a> {
     pub fn conclude(&mut self, conclusion: &Conclusion) -> Result<()> {
         let (context, repo) = (self.context, self.repo);
         let mut finding = Finding::new(conclusion, &self.investigation, self.case);
-        let ran_out = matches!(finding.reason, Some(Reason::MaxChecks | Reason::TooFlaky));
+        let ran_out = matches!(
+            finding.reason,
+            Some(WhyInconclusive::MaxChecks | WhyInconclusive::TooFlaky)
+        );
         let suspects = finding
             .suspects
             .iter()

@@ -37,7 +37,7 @@ pub enum Event<'a> {
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Progress {
     pub testing: Vec<Testing>,
     /// Finished so far.
@@ -50,7 +50,7 @@ pub struct Progress {
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Testing {
     pub commit: Oid,
     pub subject: String,

@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 use super::case::{Case, Notice};
 use super::investigation::Investigation;
 use super::receipt::Receipt;
-use super::search::{Conclusion, Effect, Reason};
+use super::search::{Conclusion, Effect, WhyInconclusive};
 use crate::outside::git::Oid;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum SearchVerdict {
     Confirmed,
     Inconclusive,
@@ -21,10 +21,10 @@ pub enum SearchVerdict {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Finding {
     pub verdict: SearchVerdict,
-    pub reason: Option<Reason>,
+    pub reason: Option<WhyInconclusive>,
     /// Set only when confirmed.
     pub culprit: Option<Oid>,
     /// `fixed` when the check fails before the culprit and passes from it on.
@@ -98,7 +98,7 @@ impl Finding {
             .map(|end| headline(investigation, case, Some(end)));
         Self {
             verdict: SearchVerdict::Inconclusive,
-            reason: Some(Reason::Unfinished),
+            reason: Some(WhyInconclusive::Unfinished),
             culprit: None,
             change: None,
             parents: Vec::new(),
@@ -120,7 +120,11 @@ impl Finding {
 
     /// Whether more checks could change it.
     pub(crate) fn is_resumable(&self) -> bool {
-        let ran_out = [Reason::MaxChecks, Reason::TooFlaky, Reason::Unfinished];
+        let ran_out = [
+            WhyInconclusive::MaxChecks,
+            WhyInconclusive::TooFlaky,
+            WhyInconclusive::Unfinished,
+        ];
         self.verdict == SearchVerdict::Ready
             || self.reason.is_some_and(|why| ran_out.contains(&why))
     }

@@ -4,10 +4,10 @@
 use std::time::{Duration, Instant};
 
 use super::case::{ELAPSED, OpenCase};
-use super::cause::{self, Budget};
+use super::cause::{self, NarrowingBudget};
 use super::driver::{self, Limits};
 use super::event::Event;
-use super::remote::{Remote, TemporalServer, Workers};
+use super::remote::{RemoteSearch, TemporalServer, Workers};
 use super::request::{SearchRequest, begin};
 use super::saved::{CaseRequest, open_repo, standing_in};
 use super::trial::Boundary;
@@ -45,7 +45,7 @@ pub fn search(
     let repo = open_repo(context, request.repository.as_deref(), request.fetch)?;
     let context = &standing_in(context, request.repository.as_deref());
     let mut case = begin(context, &repo, request)?;
-    Remote::change(context, &mut case, server)?;
+    RemoteSearch::change(context, &mut case, server)?;
     find(context, &repo, &mut case, request.limits, began, on_event)?;
     finish(context, &repo, &mut case, &request.model, on_event)
 }
@@ -61,7 +61,7 @@ pub fn resume(
     let (mut case, repo) = request.case.open(context)?;
     case.verify_snapshots()?;
     if server.is_some() || request.run_here {
-        Remote::change(context, &mut case, server)?;
+        RemoteSearch::change(context, &mut case, server)?;
     }
     find(context, &repo, &mut case, request.limits, began, on_event)?;
     finish(context, &repo, &mut case, &request.model, on_event)
@@ -112,7 +112,7 @@ fn pursue(
     driver::investigate(context, repo, case, &runner, limits, on_event)?;
     on_event(Event::Concluded);
 
-    let budget = Budget {
+    let budget = NarrowingBudget {
         search_took: began.elapsed(),
         max_checks: checks_left(case),
     };

@@ -8,7 +8,7 @@ use super::case::Header;
 use super::history::{History, Ids};
 use super::judge::Judge;
 use super::receipt::{Ending, Execution, Job, Receipt};
-use super::search::{Conclusion, Node, Observation, Options, Outcome, Phase, Search, Step};
+use super::search::{Conclusion, NextMove, Node, Observation, Options, Outcome, Phase, Search};
 use crate::outside::git::Oid;
 
 /// Until an end has run, nothing says how long a check should take.
@@ -62,8 +62,8 @@ impl Investigation {
     pub fn next(&self, in_flight: &[Job]) -> Next {
         let nodes = in_flight.iter().filter_map(|job| self.ids.node(job.commit));
         match self.search.next(&nodes.collect::<Vec<_>>()) {
-            Step::Done(conclusion) => Next::Done(conclusion),
-            Step::Run(probes) => {
+            NextMove::Done(conclusion) => Next::Done(conclusion),
+            NextMove::Run(probes) => {
                 let jobs = probes.into_iter().map(|probe| Job {
                     commit: self.ids.of(probe.commit),
                     phase: probe.phase,

@@ -11,7 +11,7 @@ use crate::base::error::Result;
 
 #[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Postmortem {
     /// The fatal ones.
     pub hunks: Vec<Hunk>,

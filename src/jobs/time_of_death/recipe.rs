@@ -15,7 +15,7 @@ use crate::base::text::sha256_hex;
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Recipe {
     /// Empty when there is a script.
     pub command: Vec<String>,
@@ -34,7 +34,7 @@ pub struct Recipe {
 /// The snapshot made by `--check`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Script {
     /// As the user named it.
     pub name: String,
@@ -46,7 +46,7 @@ pub struct Script {
 /// A file or folder that replaces each revision's own.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Carried {
     pub path: String,
     pub sha256: String,

@@ -27,7 +27,7 @@ pub struct TemporalServer {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Remote {
+pub struct RemoteSearch {
     #[serde(flatten)]
     pub server: TemporalServer,
     /// The latest, which may or may not have started.
@@ -125,7 +125,7 @@ impl TemporalServer {
     }
 }
 
-impl Remote {
+impl RemoteSearch {
     /// `None` if the checks run here.
     pub fn of(case: &Case) -> Result<Option<Self>> {
         Ok(case.attachments(ATTACHMENT)?.pop().flatten())
@@ -185,7 +185,7 @@ impl Remote {
 
 #[cfg(not(feature = "temporal"))]
 mod unavailable {
-    use super::{Case, Context, Remote, Result, TemporalServer, WorkerRequest};
+    use super::{Case, Context, RemoteSearch, Result, TemporalServer, WorkerRequest};
     use crate::base::error::Error;
     use crate::jobs::time_of_death::driver::Session;
     use crate::jobs::time_of_death::event::Event;
@@ -209,7 +209,7 @@ mod unavailable {
         }
     }
 
-    pub fn drive(_: &mut Session, _: Remote, _: &mut dyn FnMut(Event)) -> Result<Conclusion> {
+    pub fn drive(_: &mut Session, _: RemoteSearch, _: &mut dyn FnMut(Event)) -> Result<Conclusion> {
         Err(error_on_resuming())
     }
 

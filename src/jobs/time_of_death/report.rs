@@ -10,7 +10,7 @@ use super::history::History;
 use super::postmortem::Postmortem;
 use super::receipt::Receipt;
 use super::recipe::Recipe;
-use super::search::{Counts, Effect, Outcome, Reason, Side};
+use super::search::{Effect, Outcome, RunCounts, Side, WhyInconclusive};
 use super::{submodule, wording};
 use crate::base::date::Date;
 use crate::base::error::Result;
@@ -21,7 +21,11 @@ use crate::outside::git::Oid;
 /// All of its text is redacted.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CaseReport"))]
+#[cfg_attr(
+    test,
+    derive(ts_rs::TS, schemars::JsonSchema),
+    ts(rename = "CaseReport")
+)]
 pub struct Report {
     pub case: String,
     pub state: State,
@@ -67,7 +71,7 @@ pub struct Report {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum State {
     Running,
     /// Interrupted or killed before there was a finding.
@@ -78,7 +82,11 @@ pub enum State {
 /// `from..to`, as git reads it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "SuspectRange"))]
+#[cfg_attr(
+    test,
+    derive(ts_rs::TS, schemars::JsonSchema),
+    ts(rename = "SuspectRange")
+)]
 pub struct Range {
     pub from: Oid,
     pub to: Oid,
@@ -112,19 +120,19 @@ impl std::fmt::Display for Range {
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Tested {
     #[serde(flatten)]
     pub summary: CommitSummary,
     #[serde(flatten)]
-    pub runs: Counts,
+    pub runs: RunCounts,
     /// `fails 3 of 3`
     pub runs_in_words: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Mark {
     pub state: MarkState,
     /// `None` for a run of untested commits whose subjects were not saved.
@@ -137,7 +145,7 @@ pub struct Mark {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum MarkState {
     Untested,
     Good,
@@ -234,7 +242,7 @@ impl Report {
         )
     }
 
-    pub(crate) fn runs(&self, commit: Oid) -> Counts {
+    pub(crate) fn runs(&self, commit: Oid) -> RunCounts {
         self.commits
             .get(&commit)
             .map(|c| c.runs)
@@ -264,7 +272,7 @@ fn checks_at_every_depth(case: &Case) -> Result<usize> {
 
 fn remarks(case: &Case, finding: &Finding) -> Vec<&'static str> {
     let has_changed = |&parent: &Oid| {
-        let runs: Counts = case.runs_of(parent).map(|run| run.outcome).collect();
+        let runs: RunCounts = case.runs_of(parent).map(|run| run.outcome).collect();
         runs.tested() > 0
             && finding
                 .change
@@ -303,8 +311,8 @@ fn state_of(case: &Case) -> State {
     }
 }
 
-fn runs_by_commit(case: &Case, finding: &Finding) -> BTreeMap<Oid, Counts> {
-    let mut by_commit = BTreeMap::<Oid, Counts>::new();
+fn runs_by_commit(case: &Case, finding: &Finding) -> BTreeMap<Oid, RunCounts> {
+    let mut by_commit = BTreeMap::<Oid, RunCounts>::new();
     for receipt in case.receipts.iter().filter(|run| finding.admits(run)) {
         by_commit
             .entry(receipt.commit)
@@ -334,7 +342,7 @@ fn redacted(recipe: &Recipe) -> (Recipe, usize) {
 fn strip(
     case: &Case,
     history: &History,
-    runs: &BTreeMap<Oid, Counts>,
+    runs: &BTreeMap<Oid, RunCounts>,
     finding: &Finding,
 ) -> Vec<Mark> {
     let graph = &history.graph;
@@ -357,13 +365,13 @@ fn strip(
             None if graph.side(node) == Side::Shared => continue,
             None => MarkState::Untested,
             Some(_) if finding.culprit == Some(commit) => MarkState::Culprit,
-            Some(Counts {
+            Some(RunCounts {
                 passes: 0,
                 failures: 0,
                 ..
             }) => MarkState::Untestable,
-            Some(Counts { passes: 0, .. }) => MarkState::Bad,
-            Some(Counts { failures: 0, .. }) => MarkState::Good,
+            Some(RunCounts { passes: 0, .. }) => MarkState::Bad,
+            Some(RunCounts { failures: 0, .. }) => MarkState::Good,
             Some(_) => MarkState::Mixed,
         };
         let is_named = state != MarkState::Untested || case.commits.contains_key(&commit);
@@ -395,9 +403,9 @@ fn summary(case: &Case, finding: &Finding) -> String {
         };
     };
     match reason {
-        Reason::BothPass => "The check passes at both ends.".to_owned(),
-        Reason::BothFail => "The check fails at both ends.".to_owned(),
-        Reason::UntestableEnd => {
+        WhyInconclusive::BothPass => "The check passes at both ends.".to_owned(),
+        WhyInconclusive::BothFail => "The check fails at both ends.".to_owned(),
+        WhyInconclusive::UntestableEnd => {
             let excused = [&header.good, &header.bad].into_iter().find_map(|end| {
                 Some((
                     &end.name,
@@ -409,23 +417,23 @@ fn summary(case: &Case, finding: &Finding) -> String {
                 None => "An end is untestable.".to_owned(),
             }
         }
-        Reason::Untestable if suspects == 1 => {
+        WhyInconclusive::Untestable if suspects == 1 => {
             "One suspect is left, but the commits that would confirm it are untestable.".to_owned()
         }
-        Reason::Untestable => {
+        WhyInconclusive::Untestable => {
             format!(
                 "It is one of {}, which untestable commits hide from each other.",
                 count(suspects, "suspect")
             )
         }
-        Reason::HistoryEnds => {
+        WhyInconclusive::HistoryEnds => {
             "The change is as old as the oldest commit there is, or older.".to_owned()
         }
-        Reason::NoCulprit => {
+        WhyInconclusive::NoCulprit => {
             "No culprit: the check is flaky, and fails about as often everywhere.".to_owned()
         }
-        Reason::NotReproduced => {
-            let runs: Counts = case.search_receipts().map(|run| run.outcome).collect();
+        WhyInconclusive::NotReproduced => {
+            let runs: RunCounts = case.search_receipts().map(|run| run.outcome).collect();
             let odd = if runs.failures <= runs.passes {
                 "failed"
             } else {
@@ -435,17 +443,17 @@ fn summary(case: &Case, finding: &Finding) -> String {
                 "No culprit: the check {odd} once, and never again on fresh runs of the same commit."
             )
         }
-        Reason::Contradictory => "No single commit explains the results.".to_owned(),
-        Reason::TooFlaky => format!("The check is too flaky to tell yet, with {left}."),
-        Reason::MaxChecks => format!("Stopped at --max-checks, with {left}."),
-        Reason::Unfinished if case.in_use => format!("Still searching, with {left}."),
-        Reason::Unfinished => format!("Interrupted, with {left}."),
+        WhyInconclusive::Contradictory => "No single commit explains the results.".to_owned(),
+        WhyInconclusive::TooFlaky => format!("The check is too flaky to tell yet, with {left}."),
+        WhyInconclusive::MaxChecks => format!("Stopped at --max-checks, with {left}."),
+        WhyInconclusive::Unfinished if case.in_use => format!("Still searching, with {left}."),
+        WhyInconclusive::Unfinished => format!("Interrupted, with {left}."),
     }
 }
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct CaseList {
     /// Newest first.
     pub cases: Vec<CaseSummary>,
@@ -455,7 +463,7 @@ pub struct CaseList {
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct CaseSummary {
     pub case: String,
     pub state: State,

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use super::case::Case;
 use super::receipt::{Execution, Job};
 use super::recipe::Recipe;
-use super::workspace::{self, Surroundings, TimeLimit, Workspace};
+use super::workspace::{self, Superproject, TimeLimit, Workspace};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::sync::lock;
@@ -20,7 +20,7 @@ pub struct LocalRunner<'a> {
     recipe: Recipe,
     snapshots: PathBuf,
     idle: Arc<Mutex<Vec<Workspace<'a>>>>,
-    surroundings: Option<Surroundings>,
+    surroundings: Option<Superproject>,
 }
 
 impl<'a> LocalRunner<'a> {
@@ -44,12 +44,12 @@ impl<'a> LocalRunner<'a> {
     /// The same clones, for the commits of the submodule that `commit` has at `path`.
     pub fn inside(&self, commit: Oid, path: &Path) -> Self {
         let surroundings = match self.surroundings.clone() {
-            None => Surroundings {
+            None => Superproject {
                 commit,
                 pins: Vec::new(),
                 submodule: path.to_owned(),
             },
-            Some(outer) => Surroundings {
+            Some(outer) => Superproject {
                 commit: outer.commit,
                 submodule: outer.submodule.join(path),
                 pins: [outer.pins, vec![(outer.submodule, commit)]].concat(),

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::case::{Case, OpenCase, Store};
 use super::cause::{self, Diff};
-use super::remote::Remote;
+use super::remote::RemoteSearch;
 use super::report::{CaseList, Report, summarise};
 use super::workspace;
 use crate::base::context::Context;
@@ -76,7 +76,7 @@ pub fn forget(context: &Context, request: &CaseRequest) -> Result<Forgotten> {
     let (store, id) = request.find(context)?;
     let case = store.load(&id).ok();
     store.forget(&id)?;
-    case.inspect(|case| Remote::leave(context, case));
+    case.inspect(|case| RemoteSearch::leave(context, case));
     workspace::clear_abandoned(&context.env);
     Ok(Forgotten { forgotten: id })
 }

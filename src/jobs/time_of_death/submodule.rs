@@ -8,9 +8,9 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::case::{Case, End, Header, Notice, OpenCase, Store};
-use super::cause::{self, Status};
+use super::cause::{self, NarrowingStatus};
 use super::history::History;
-use super::remote::Remote;
+use super::remote::RemoteSearch;
 use super::request::remember_the_range;
 use super::trial::Boundary;
 use super::{LocalRunner, Report};
@@ -21,7 +21,7 @@ use crate::outside::git::{FileMode, Oid, Repo};
 /// The search inside the submodule that the culprit bumps.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Inside {
     pub path: String,
     /// Its commits and its hunks' paths are the submodule's.
@@ -78,7 +78,7 @@ pub fn open<'a>(
         );
         case.tell(context, Notice::note(note)).map(|()| None)
     };
-    if Remote::of(case)?.is_some() {
+    if RemoteSearch::of(case)?.is_some() {
         return stop(
             case,
             "workers cannot do that, but 'resume --no-temporal' does it here",
@@ -133,7 +133,8 @@ pub fn open<'a>(
 impl Bump {
     /// The one bump among the fatal hunks.
     fn of(repo: &Repo, case: &Case) -> Result<Option<Self>> {
-        let found = cause::saved(case)?.filter(|found| found.cause.status == Status::Minimal);
+        let found =
+            cause::saved(case)?.filter(|found| found.cause.status == NarrowingStatus::Minimal);
         let (Some(boundary), Some(found)) = (Boundary::of(case), found) else {
             return Ok(None);
         };

@@ -1,8 +1,8 @@
 //! Counts, times and odds in words. Reports carry these words, so that front ends cannot disagree.
 
-use super::search::{Counts, Outcome, Phase};
+use super::search::{Outcome, Phase, RunCounts};
 
-impl Counts {
+impl RunCounts {
     /// `fails 1 of 4`: one failure is news, however many runs passed.
     pub(crate) fn in_words(self) -> String {
         match (self.passes, self.failures) {

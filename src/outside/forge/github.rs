@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::http::Api;
+use super::http::ForgeApi;
 use super::{Anchor, Dialect, Post, Thread, TicketNumber, text};
 use crate::base::error::Result;
 use crate::base::redact::redact;
@@ -14,7 +14,7 @@ const MOST_REVIEWS: usize = 20;
 const ANCHOR_LINES: usize = 4;
 
 /// Gitea knows a pull request only by the commit that its merge made.
-pub fn pull_requests_of(api: &mut Api, commit: Oid) -> Result<Vec<TicketNumber>> {
+pub fn pull_requests_of(api: &mut ForgeApi, commit: Oid) -> Result<Vec<TicketNumber>> {
     let pulls = match api.dialect {
         Dialect::Gitea => Vec::from_iter(api.get(&format!("commits/{commit}/pull"))?),
         _ => api.list(&format!("commits/{commit}/pulls"))?,
@@ -29,7 +29,7 @@ pub fn pull_requests_of(api: &mut Api, commit: Oid) -> Result<Vec<TicketNumber>>
     Ok(merged.filter_map(ticket).collect())
 }
 
-pub fn thread(api: &mut Api, number: u64) -> Result<Option<Thread>> {
+pub fn thread(api: &mut ForgeApi, number: u64) -> Result<Option<Thread>> {
     let Some(issue) = api.get(&format!("issues/{number}"))? else {
         return Ok(None);
     };
@@ -56,7 +56,7 @@ pub fn thread(api: &mut Api, number: u64) -> Result<Option<Thread>> {
     }))
 }
 
-fn review_comments(api: &mut Api, number: u64, reviews: &[Value]) -> Result<Vec<Value>> {
+fn review_comments(api: &mut ForgeApi, number: u64, reviews: &[Value]) -> Result<Vec<Value>> {
     if api.dialect == Dialect::GitHub {
         return api.list(&format!("pulls/{number}/comments"));
     }

@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::http::Api;
+use super::http::ForgeApi;
 use super::{Anchor, Post, Thread, TicketNumber, text};
 use crate::base::error::Result;
 use crate::base::redact::redact;
 use crate::outside::git::Oid;
 
-pub fn merge_requests_of(api: &mut Api, commit: Oid) -> Result<Vec<TicketNumber>> {
+pub fn merge_requests_of(api: &mut ForgeApi, commit: Oid) -> Result<Vec<TicketNumber>> {
     let requests = api.list(&format!("repository/commits/{commit}/merge_requests"))?;
     let merged = requests.iter().filter(|it| it["state"] == "merged");
     let ticket = |request: &Value| {
@@ -20,7 +20,7 @@ pub fn merge_requests_of(api: &mut Api, commit: Oid) -> Result<Vec<TicketNumber>
     Ok(merged.filter_map(ticket).collect())
 }
 
-pub fn thread(api: &mut Api, ticket: TicketNumber) -> Result<Option<Thread>> {
+pub fn thread(api: &mut ForgeApi, ticket: TicketNumber) -> Result<Option<Thread>> {
     let path = match ticket.is_merge_request {
         true => format!("merge_requests/{}", ticket.number),
         false => format!("issues/{}", ticket.number),

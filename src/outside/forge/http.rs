@@ -21,7 +21,7 @@ const LONGEST_WAIT_SECONDS: u64 = 5;
 const MOST_TRIES: usize = 4;
 const MOST_PAGES: usize = 10;
 
-pub struct Api<'a> {
+pub struct ForgeApi<'a> {
     pub dialect: Dialect,
     /// A list had more pages than were read. Whoever reports that clears it.
     pub was_cut: bool,
@@ -42,7 +42,7 @@ struct Reply {
     body: Value,
 }
 
-impl<'a> Api<'a> {
+impl<'a> ForgeApi<'a> {
     /// An unknown site is asked, with no token, which API it has.
     pub fn connect(context: &'a Context, project: &'a Project) -> Result<Self> {
         let address = |text: String| {

@@ -20,7 +20,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::redact::{Redacted, redact};
 use crate::outside::git::Oid;
 use cache::Cache;
-use http::Api;
+use http::ForgeApi;
 
 /// Which API a site speaks. Forgejo speaks Gitea's, which is modelled on GitHub's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,7 +73,7 @@ pub struct Forge<'a> {
     context: &'a Context,
     project: &'a Project,
     cache: Cache,
-    api: Option<Api<'a>>,
+    api: Option<ForgeApi<'a>>,
     failure: Option<Error>,
 }
 
@@ -126,7 +126,7 @@ impl<'a> Forge<'a> {
         &mut self,
         name: &str,
         is_whole: impl Fn(&T) -> bool,
-        fetch: impl FnOnce(&mut Api) -> Result<T>,
+        fetch: impl FnOnce(&mut ForgeApi) -> Result<T>,
     ) -> Result<Option<T>> {
         let kept = self.cache.load(name);
         if self.failure.is_none()
@@ -146,10 +146,10 @@ impl<'a> Forge<'a> {
         Ok(kept.map(|kept| kept.value))
     }
 
-    fn api(&mut self) -> Result<&mut Api<'a>> {
+    fn api(&mut self) -> Result<&mut ForgeApi<'a>> {
         let api = match self.api.take() {
             Some(api) => api,
-            None => Api::connect(self.context, self.project)?,
+            None => ForgeApi::connect(self.context, self.project)?,
         };
         Ok(self.api.insert(api))
     }

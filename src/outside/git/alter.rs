@@ -28,7 +28,7 @@ pub enum Content {
 
 /// `None` means that there is no such file on that side.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct FileChange {
+pub struct FileAlteration {
     pub path: BString,
     pub old: Option<FileState>,
     pub new: Option<FileState>,
@@ -81,11 +81,11 @@ impl Repo {
     }
 
     /// A rename comes as a deletion and an addition.
-    pub fn changes_between(&self, from: Oid, to: Oid) -> Result<Vec<FileChange>> {
+    pub fn changes_between(&self, from: Oid, to: Oid) -> Result<Vec<FileAlteration>> {
         let files = self.changed_files(Sides::Commits(Some(from), to))?;
         let change = |path: &[u8]| {
             let (old, new) = (self.file_state(from, path)?, self.file_state(to, path)?);
-            Ok(FileChange {
+            Ok(FileAlteration {
                 path: path.into(),
                 old,
                 new,

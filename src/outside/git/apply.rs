@@ -12,7 +12,7 @@ use bstr::{BString, ByteSlice};
 
 use super::alter::{ALTERED_REF, import};
 use super::program::{GitCommand, failure};
-use super::{Alterations, Content, FileChange, FileMode, FileState, Oid, Repo};
+use super::{Alterations, Content, FileAlteration, FileMode, FileState, Oid, Repo};
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::platform;
 
@@ -119,7 +119,7 @@ impl<'a> Patcher<'a> {
     }
 
     /// From `head` to the tracked files as they are on disk, or else as they are staged.
-    pub fn uncommitted(&self, head: Oid) -> Result<Vec<FileChange>> {
+    pub fn uncommitted(&self, head: Oid) -> Result<Vec<FileAlteration>> {
         for place in [None, Some("--cached")] {
             let patch = self
                 .source
@@ -148,7 +148,7 @@ impl<'a> Patcher<'a> {
             let after = self
                 .apply(&patch, Reading::default(), &before)?
                 .map_err(unreadable)?;
-            return Ok(FileChange::all(before, after));
+            return Ok(FileAlteration::all(before, after));
         }
         Ok(Vec::new())
     }
@@ -193,7 +193,7 @@ impl Drop for Patcher<'_> {
     }
 }
 
-impl FileChange {
+impl FileAlteration {
     /// The files that differ.
     pub fn all(mut before: Alterations, after: Alterations) -> Vec<Self> {
         let changes = after.into_iter().map(|(path, new)| Self {

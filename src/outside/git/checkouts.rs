@@ -62,7 +62,7 @@ pub struct Worktree {
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Operation {
     /// The git command that was running: rebase, merge, cherry-pick, revert, am or bisect.
     pub kind: &'static str,

@@ -40,7 +40,7 @@ mod tree;
 #[cfg(test)]
 mod shapes_test;
 
-pub use alter::{Alterations, Content, FileChange, FileState, quoted};
+pub use alter::{Alterations, Content, FileAlteration, FileState, quoted};
 pub use apply::{Patcher, Reading, Rejection};
 pub use checkouts::{Checkout, Operation};
 pub use clone_state::CloneState;

@@ -9,7 +9,12 @@ use crate::base::error::{Error, ErrorKind};
 
 /// Displayed and serialised in full.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(type = "string"))]
+#[cfg_attr(
+    test,
+    derive(ts_rs::TS, schemars::JsonSchema),
+    ts(type = "string"),
+    schemars(with = "String", inline)
+)]
 pub struct Oid {
     bytes: [u8; 32],
     len: u8,

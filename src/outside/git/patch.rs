@@ -16,7 +16,7 @@ pub struct FileDiff {
     /// `None` for a deleted file.
     pub new: Option<FileSide>,
     pub binary: bool,
-    pub hunks: Vec<Hunk>,
+    pub hunks: Vec<PatchHunk>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,7 +30,7 @@ pub struct FileSide {
 
 /// Lines count from 1. A side with no lines starts at the line before the change.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Hunk {
+pub struct PatchHunk {
     pub old_start: usize,
     pub old_count: usize,
     pub new_start: usize,
@@ -40,13 +40,13 @@ pub struct Hunk {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct DiffLine {
-    pub kind: LineKind,
+    pub kind: PatchLineKind,
     /// The exact bytes, with the line ending if the file has one there.
     pub text: BString,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum LineKind {
+pub enum PatchLineKind {
     Context,
     Added,
     Removed,
@@ -76,7 +76,7 @@ impl FileDiff {
     /// `None` if the line is malformed.
     fn take_line(&mut self, line: &[u8]) -> Option<()> {
         if line.starts_with(b"@@ ") {
-            self.hunks.push(Hunk::from_header(line)?);
+            self.hunks.push(PatchHunk::from_header(line)?);
             return Some(());
         }
         match self.hunks.last_mut() {
@@ -122,7 +122,7 @@ impl FileDiff {
     }
 }
 
-impl Hunk {
+impl PatchHunk {
     fn from_header(line: &[u8]) -> Option<Self> {
         let mut ranges = line.split_str(" ").skip(1).map(|range| {
             let range = range.get(1..)?.to_str().ok()?;
@@ -143,9 +143,9 @@ impl Hunk {
     fn take_line(&mut self, line: &[u8]) -> Option<()> {
         let (marker, text) = line.split_first()?;
         let kind = match marker {
-            b' ' => LineKind::Context,
-            b'+' => LineKind::Added,
-            b'-' => LineKind::Removed,
+            b' ' => PatchLineKind::Context,
+            b'+' => PatchLineKind::Added,
+            b'-' => PatchLineKind::Removed,
             // "\ No newline at end of file"
             b'\\' => return self.lines.last_mut()?.text.pop().map(drop),
             _ => return None,

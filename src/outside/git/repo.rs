@@ -201,6 +201,11 @@ impl Repo {
         self.shape.promisor.is_some()
     }
 
+    /// Whether an error only says that this partial clone lacks an object, which is no damage.
+    pub fn has_not_fetched(&self, error: &Error) -> bool {
+        error.kind == ErrorKind::MissingObject && self.is_partial()
+    }
+
     /// Makes any run of git that is still going at that moment a `TimedOut` error.
     pub fn set_deadline(&mut self, deadline: Option<Instant>) {
         self.deadline = deadline;

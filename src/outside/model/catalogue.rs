@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::http::{self, Timeouts};
 use super::protocol::{explanation, foreign};
-use super::server::{Api, Server};
+use super::server::{Api, ModelServer};
 use crate::base::context::Context;
 use crate::base::error::Result;
 
@@ -27,7 +27,7 @@ pub struct Listed {
     pub remote_host: Option<String>,
 }
 
-pub fn list(context: &Context, server: &Server, timeouts: Timeouts) -> Result<Listing> {
+pub fn list(context: &Context, server: &ModelServer, timeouts: Timeouts) -> Result<Listing> {
     let (route, field, name) = match server.api {
         Api::Ollama => ("/api/tags", "models", "name"),
         Api::OpenAi => ("/models", "data", "id"),
@@ -107,7 +107,7 @@ fn full_name(name: &str) -> String {
 }
 
 /// The most tokens that an Ollama model takes, if the server says. It clamps a larger `num_ctx`.
-pub fn longest_context(context: &Context, server: &Server, name: &str) -> Option<usize> {
+pub fn longest_context(context: &Context, server: &ModelServer, name: &str) -> Option<usize> {
     let question = json!({"model": name});
     let response = http::request(
         context,

@@ -6,9 +6,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::catalogue::{self, Listed};
-use super::client::{Model, Place};
+use super::client::{Locality, Model};
 use super::http::Timeouts;
-use super::server::{Api, Server};
+use super::server::{Api, ModelServer};
 use super::{failure, fall_back};
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -40,7 +40,7 @@ impl ModelChoice {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "engine", rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum Speaker {
     #[default]
     BuiltIn,
@@ -68,7 +68,7 @@ pub fn choose(context: &Context, choice: &ModelChoice) -> Result<Option<Model>> 
         ModelChoice::Named(name) => Some(name.trim()),
         ModelChoice::Auto => configured_name(context),
     };
-    let chosen = Server::from_settings(context).and_then(|server| match name {
+    let chosen = ModelServer::from_settings(context).and_then(|server| match name {
         Some(name) => named(context, server, name).map(Some),
         None => automatic(context, server),
     });
@@ -81,12 +81,12 @@ pub(super) fn configured_name(context: &Context) -> Option<&str> {
     name.map(str::trim).filter(|name| !name.is_empty())
 }
 
-pub(super) fn needs_a_name(server: &Server) -> Error {
+pub(super) fn needs_a_name(server: &ModelServer) -> Error {
     failure(format!("no model is named for '{server}'"))
         .hint("pass --model NAME, or run 'git config --global seance.model NAME'")
 }
 
-fn automatic(context: &Context, server: Server) -> Result<Option<Model>> {
+fn automatic(context: &Context, server: ModelServer) -> Result<Option<Model>> {
     // Such a server's list does not say where a model runs.
     if server.api == Api::OpenAi {
         return Err(needs_a_name(&server));
@@ -99,11 +99,11 @@ fn automatic(context: &Context, server: Server) -> Result<Option<Model>> {
         return Ok(None);
     };
     catalogue::recommended(&models)
-        .map(|model| sized(context, server, &model.name, Place::Here, true))
+        .map(|model| sized(context, server, &model.name, Locality::Here, true))
         .transpose()
 }
 
-fn named(context: &Context, server: Server, name: &str) -> Result<Model> {
+fn named(context: &Context, server: ModelServer, name: &str) -> Result<Model> {
     let models = ollama_models(context, &server)?;
     let place = place_of(&server, name, models.as_deref());
     let is_listed = models.is_some_and(|models| catalogue::find(&models, name).is_some());
@@ -111,7 +111,10 @@ fn named(context: &Context, server: Server, name: &str) -> Result<Model> {
 }
 
 /// Only Ollama's own list marks a forwarded model, and Ollama may be behind either setting.
-pub(super) fn ollama_models(context: &Context, server: &Server) -> Result<Option<Vec<Listed>>> {
+pub(super) fn ollama_models(
+    context: &Context,
+    server: &ModelServer,
+) -> Result<Option<Vec<Listed>>> {
     if server.api == Api::OpenAi && !server.is_loopback() {
         return Ok(None);
     }
@@ -123,14 +126,14 @@ pub(super) fn ollama_models(context: &Context, server: &Server) -> Result<Option
     }
 }
 
-pub(super) fn place_of(server: &Server, name: &str, models: Option<&[Listed]>) -> Place {
+pub(super) fn place_of(server: &ModelServer, name: &str, models: Option<&[Listed]>) -> Locality {
     let listed = models.and_then(|models| catalogue::find(models, name));
     let forwarded = listed.and_then(|model| model.remote_host.as_deref());
     match forwarded.or(catalogue::cloud_host(name)) {
-        Some(host) => Place::Elsewhere(host.to_owned()),
-        None if !server.is_loopback() => Place::Elsewhere(server.host().to_owned()),
-        None if models.is_none() && server.api == Api::Ollama => Place::Unknown,
-        None => Place::Here,
+        Some(host) => Locality::Elsewhere(host.to_owned()),
+        None if !server.is_loopback() => Locality::Elsewhere(server.host().to_owned()),
+        None if models.is_none() && server.api == Api::Ollama => Locality::Unknown,
+        None => Locality::Here,
     }
 }
 
@@ -149,9 +152,9 @@ pub(super) fn wanted_context(context: &Context) -> Result<usize> {
 
 fn sized(
     context: &Context,
-    server: Server,
+    server: ModelServer,
     name: &str,
-    place: Place,
+    place: Locality,
     is_listed: bool,
 ) -> Result<Model> {
     let wanted = wanted_context(context)?;

@@ -10,10 +10,10 @@ use super::choice::Speaker;
 use super::control_tokens::restore;
 use super::http::{self, Response, Timeouts};
 use super::prompt::Prompt;
-use super::protocol::{self, Ending, SEE_THE_LOG};
+use super::protocol::{self, ReplyEnd, SEE_THE_LOG};
 use super::reply::Reply;
 use super::schema::Schema;
-use super::server::{Api, Server};
+use super::server::{Api, ModelServer};
 use super::{failure, fall_back, ollama, openai};
 use crate::base::context::Context;
 use crate::base::error::{Error, Result};
@@ -26,7 +26,7 @@ const RESERVED_TOKENS: usize = 128;
 
 /// Where a model runs.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum Locality {
     Here,
     Elsewhere(String),
     /// The server is on this machine, but does not say whether it forwards.
@@ -35,9 +35,9 @@ pub(super) enum Place {
 
 #[derive(Clone)]
 pub struct Model {
-    server: Server,
+    server: ModelServer,
     name: String,
-    place: Place,
+    place: Locality,
     context_tokens: usize,
     departure_notice: Arc<Once>,
 }
@@ -70,7 +70,12 @@ impl std::fmt::Debug for Model {
 }
 
 impl Model {
-    pub(super) fn new(server: Server, name: &str, place: Place, context_tokens: usize) -> Self {
+    pub(super) fn new(
+        server: ModelServer,
+        name: &str,
+        place: Locality,
+        context_tokens: usize,
+    ) -> Self {
         Self {
             server,
             name: name.to_owned(),
@@ -87,7 +92,7 @@ impl Model {
     pub fn speaker(&self) -> Speaker {
         Speaker::Model {
             model: self.name.clone(),
-            local: self.place == Place::Here,
+            local: self.place == Locality::Here,
         }
     }
 
@@ -200,14 +205,14 @@ impl Model {
     ) -> Result<(), Failure> {
         let mut response = self.send(context, prompt, schema)?;
         let mut events = openai::Events::default();
-        let mut ending = Ending::Foreign;
+        let mut ending = ReplyEnd::Foreign;
         let mut is_over = false;
         let mut unread = String::new();
         while !is_over {
             // A server that does not stream may spread one object over many lines.
             let line = match response.next_line()? {
                 Some(line) => line,
-                None if ending == Ending::Foreign && !unread.is_empty() => {
+                None if ending == ReplyEnd::Foreign && !unread.is_empty() => {
                     is_over = true;
                     unread.clone()
                 }
@@ -218,7 +223,7 @@ impl Model {
                 Api::Ollama => ollama::read_line(&line, reply, &mut ending),
                 Api::OpenAi => events.read_line(&line, reply, &mut ending),
             };
-            if ending == Ending::Foreign {
+            if ending == ReplyEnd::Foreign {
                 unread.push_str(&line);
             }
             if reply.text.len() > LONGEST_REPLY {
@@ -235,12 +240,12 @@ impl Model {
         }
         let unusable = |problem: &str| Err(Failure::Unusable(problem.to_owned()));
         match ending {
-            Ending::Finished if reply.spoken().is_empty() => unusable("was empty"),
-            Ending::Finished => Ok(()),
-            Ending::CutOff => unusable("ran on until it was cut off"),
-            Ending::Abandoned => unusable("stopped short"),
-            Ending::Foreign => Err(protocol::foreign(&self.server).into()),
-            Ending::Crashed(words) => {
+            ReplyEnd::Finished if reply.spoken().is_empty() => unusable("was empty"),
+            ReplyEnd::Finished => Ok(()),
+            ReplyEnd::CutOff => unusable("ran on until it was cut off"),
+            ReplyEnd::Abandoned => unusable("stopped short"),
+            ReplyEnd::Foreign => Err(protocol::foreign(&self.server).into()),
+            ReplyEnd::Crashed(words) => {
                 let (name, why) = (&self.name, protocol::explanation(&self.server, &words));
                 let error = failure(format!("the model '{name}' crashed while answering{why}"));
                 Err(error.hint(SEE_THE_LOG).into())
@@ -296,11 +301,11 @@ impl Model {
     fn announce_departure(&self, context: &Context) {
         let (server, name) = (&self.server, &self.name);
         context.notices.warning(&match &self.place {
-            Place::Here => return,
-            Place::Elsewhere(host) => {
+            Locality::Here => return,
+            Locality::Elsewhere(host) => {
                 format!("evidence will leave this machine: '{name}' runs at {host}")
             }
-            Place::Unknown => format!(
+            Locality::Unknown => format!(
                 "evidence may leave this machine: '{server}' does not say where '{name}' runs"
             ),
         });

@@ -12,7 +12,7 @@ use serde_json::Value;
 use ureq::{Agent, Timeout};
 
 use super::failure;
-use super::server::Server;
+use super::server::ModelServer;
 use crate::base::context::{Cancel, Context};
 use crate::base::error::{Error, Result, describe_io};
 use crate::outside::http;
@@ -58,7 +58,7 @@ pub struct Response {
 /// Posts `body`, or without one gets. A status of any kind is a response.
 pub fn request(
     context: &Context,
-    server: &Server,
+    server: &ModelServer,
     route: &str,
     body: Option<&Value>,
     timeouts: Timeouts,
@@ -131,7 +131,7 @@ impl Drop for Response {
 
 fn exchange(
     agent: &Agent,
-    server: &Server,
+    server: &ModelServer,
     url: &str,
     body: Option<String>,
     events: &SyncSender<Event>,

@@ -28,7 +28,7 @@ pub use client::Model;
 pub use prompt::Prompt;
 pub use reply::Reply;
 pub use schema::Schema;
-pub use status::{Status, status};
+pub use status::{ModelStatus, status};
 
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::prompt::Prompt;
-use super::protocol::{Ending, error_in};
+use super::protocol::{ReplyEnd, error_in};
 use super::reply::Reply;
 use super::schema::Schema;
 
@@ -41,12 +41,12 @@ pub fn simplify(body: &mut Value, status: u16) -> bool {
 }
 
 /// Adds one line to the reply, sets how it ends if nothing follows, and says if it is over.
-pub fn read_line(line: &str, reply: &mut Reply, ending: &mut Ending) -> bool {
+pub fn read_line(line: &str, reply: &mut Reply, ending: &mut ReplyEnd) -> bool {
     let Ok(chunk) = serde_json::from_str::<Value>(line) else {
         return false;
     };
     if let Some(words) = error_in(&chunk) {
-        *ending = Ending::Crashed(words);
+        *ending = ReplyEnd::Crashed(words);
         return true;
     }
     let Some(done) = chunk["done"].as_bool() else {
@@ -60,6 +60,6 @@ pub fn read_line(line: &str, reply: &mut Reply, ending: &mut Ending) -> bool {
     reply.prompt_ms = chunk["prompt_eval_duration"]
         .as_u64()
         .map(|nanoseconds| nanoseconds / 1_000_000);
-    *ending = Ending::from_reason(chunk["done_reason"].as_str().filter(|_| done));
+    *ending = ReplyEnd::from_reason(chunk["done_reason"].as_str().filter(|_| done));
     done
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::prompt::Prompt;
-use super::protocol::{Ending, error_in};
+use super::protocol::{ReplyEnd, error_in};
 use super::reply::Reply;
 use super::schema::Schema;
 
@@ -64,12 +64,12 @@ pub struct Events {
 
 impl Events {
     /// Adds one line to the reply, sets how it ends if nothing follows, and says if it is over.
-    pub fn read_line(&mut self, line: &str, reply: &mut Reply, ending: &mut Ending) -> bool {
+    pub fn read_line(&mut self, line: &str, reply: &mut Reply, ending: &mut ReplyEnd) -> bool {
         let data = line.strip_prefix("data:").map(str::trim);
         if data == Some("[DONE]") {
             *ending = match self.finish_reason.as_deref() {
-                None => Ending::Crashed(String::new()),
-                reason => Ending::from_reason(reason),
+                None => ReplyEnd::Crashed(String::new()),
+                reason => ReplyEnd::from_reason(reason),
             };
             return true;
         }
@@ -77,7 +77,7 @@ impl Events {
             return false;
         };
         if let Some(words) = error_in(&chunk) {
-            *ending = Ending::Crashed(words);
+            *ending = ReplyEnd::Crashed(words);
             return true;
         }
         if let Some(usage) = chunk.get("usage").filter(|usage| usage.is_object()) {
@@ -95,7 +95,7 @@ impl Events {
         if let Some(reason) = choice["finish_reason"].as_str() {
             self.finish_reason = Some(reason.to_owned());
         }
-        *ending = Ending::Crashed(String::new());
+        *ending = ReplyEnd::Crashed(String::new());
         // A server that cannot stream sends the whole reply as one object.
         data.is_none() && self.read_line("data: [DONE]", reply, ending)
     }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::failure;
-use super::server::{Api, Server};
+use super::server::{Api, ModelServer};
 use crate::base::error::Error;
 use crate::base::redact::{MARKER, redact};
 
@@ -13,7 +13,7 @@ const LONGEST_EXPLANATION: usize = 240;
 
 /// Status 200 only means that the model began.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Ending {
+pub enum ReplyEnd {
     Finished,
     /// It reached the limit on tokens.
     CutOff,
@@ -25,7 +25,7 @@ pub enum Ending {
     Foreign,
 }
 
-impl Ending {
+impl ReplyEnd {
     pub fn from_reason(reason: Option<&str>) -> Self {
         match reason {
             Some("stop") => Self::Finished,
@@ -43,7 +43,7 @@ pub fn error_in(message: &Value) -> Option<String> {
 }
 
 /// A server's own words, fit to follow a message of ours. They may echo the key.
-pub fn explanation(server: &Server, body: &str) -> String {
+pub fn explanation(server: &ModelServer, body: &str) -> String {
     let json = serde_json::from_str(body).ok();
     let mut words = json
         .as_ref()
@@ -60,7 +60,7 @@ pub fn explanation(server: &Server, body: &str) -> String {
 }
 
 /// Explains a status other than 200. Servers reword their errors, so only the status decides.
-pub fn refusal(server: &Server, model: &str, status: u16, body: &str) -> Error {
+pub fn refusal(server: &ModelServer, model: &str, status: u16, body: &str) -> Error {
     let (why, setting) = (explanation(server, body), server.setting);
     let refused = || {
         failure(format!(
@@ -91,7 +91,7 @@ pub fn refusal(server: &Server, model: &str, status: u16, body: &str) -> Error {
     }
 }
 
-pub fn foreign(server: &Server) -> Error {
+pub fn foreign(server: &ModelServer) -> Error {
     let error = failure(format!("'{server}' does not answer as a model server does"));
     error.hint(match server.api {
         Api::Ollama => format!(
@@ -102,7 +102,7 @@ pub fn foreign(server: &Server) -> Error {
     })
 }
 
-pub fn not_installed(server: &Server, model: &str) -> Error {
+pub fn not_installed(server: &ModelServer, model: &str) -> Error {
     failure(format!(
         "the model '{model}' is not installed at '{server}'"
     ))

@@ -22,7 +22,7 @@ pub enum Api {
 
 /// Not `Debug`, since it holds the key.
 #[derive(Clone)]
-pub struct Server {
+pub struct ModelServer {
     pub api: Api,
     pub api_key: Option<String>,
     /// The variable or git config key that named it, or that would name another.
@@ -30,7 +30,7 @@ pub struct Server {
     pub base: Url,
 }
 
-impl Server {
+impl ModelServer {
     pub fn from_settings(context: &Context) -> Result<Self> {
         let variable = |name| context.env.var(name);
         let config = |key| context.settings.config(key).filter(|text| !text.is_empty());
@@ -117,7 +117,7 @@ impl Server {
 }
 
 /// The address without any password or query in it.
-impl fmt::Display for Server {
+impl fmt::Display for ModelServer {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let origin = self.base.origin().ascii_serialization();
         write!(
@@ -213,7 +213,7 @@ mod tests {
 
     #[test]
     fn only_loopback_addresses_count_as_this_machine() {
-        let server = |text| Server {
+        let server = |text| ModelServer {
             api: Api::Ollama,
             api_key: None,
             setting: "",

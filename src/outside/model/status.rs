@@ -4,16 +4,16 @@ use serde::Serialize;
 
 use super::catalogue::{self, Listed};
 use super::choice::{self, Speaker};
-use super::client::Place;
+use super::client::Locality;
 use super::failure;
 use super::http::Timeouts;
-use super::server::{Api, Server};
+use super::server::{Api, ModelServer};
 use crate::base::context::Context;
 use crate::base::error::Result;
 
 #[derive(Debug, Clone, Default, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ModelStatus"))]
-pub struct Status {
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct ModelStatus {
     /// The address, unless its setting is malformed.
     pub server: Option<String>,
     pub api: Option<Api>,
@@ -31,10 +31,10 @@ pub struct Status {
 }
 
 /// The only error is an interruption.
-pub fn status(context: &Context) -> Result<Status> {
-    let mut status = Status {
+pub fn status(context: &Context) -> Result<ModelStatus> {
+    let mut status = ModelStatus {
         configured: choice::configured_name(context).map(str::to_owned),
-        ..Status::default()
+        ..ModelStatus::default()
     };
     if let Err(error) = examine(context, &mut status) {
         status.problem = Some(error.message);
@@ -44,8 +44,8 @@ pub fn status(context: &Context) -> Result<Status> {
     Ok(status)
 }
 
-fn examine(context: &Context, status: &mut Status) -> Result<()> {
-    let server = Server::from_settings(context)?;
+fn examine(context: &Context, status: &mut ModelStatus) -> Result<()> {
+    let server = ModelServer::from_settings(context)?;
     status.server = Some(server.to_string());
     status.api = Some(server.api);
     choice::wanted_context(context)?;
@@ -57,8 +57,8 @@ fn examine(context: &Context, status: &mut Status) -> Result<()> {
         Api::OpenAi => choice::ollama_models(context, &server)?,
     };
     let host_of = |name: &str| match choice::place_of(&server, name, marked.as_deref()) {
-        Place::Elsewhere(host) => Some(host),
-        Place::Here | Place::Unknown => None,
+        Locality::Elsewhere(host) => Some(host),
+        Locality::Here | Locality::Unknown => None,
     };
     for model in &mut status.models {
         model.remote_host = host_of(&model.name);

@@ -19,10 +19,10 @@ use std::sync::Arc;
 use regex::Regex;
 
 use super::rewrite::Rewrite;
-use super::tokens::{self, Kind, Token, tokens};
+use super::tokens::{self, Token, TokenKind, tokens};
 use super::version::Version;
 use crate::outside::git::Edit;
-use surroundings::Surroundings;
+use surroundings::NearbyLines;
 
 /// A score that no line in another file is worth looking for to beat.
 pub const CONVINCING: f64 = 1.0;
@@ -52,7 +52,7 @@ pub struct Heir<'a> {
     /// The tokens of the line that the trace began with. Where lines were joined, they tell which
     /// of the parts is meant.
     today: &'a [Token],
-    surroundings: Surroundings,
+    surroundings: NearbyLines,
     weights: RefCell<HashMap<Token, f64>>,
 }
 
@@ -78,7 +78,7 @@ impl<'a> Heir<'a> {
             tokens: tokens(version.substance(line)),
             focus,
             today: &[],
-            surroundings: Surroundings::of(version, line),
+            surroundings: NearbyLines::of(version, line),
             weights: RefCell::default(),
         }
     }
@@ -93,7 +93,7 @@ impl<'a> Heir<'a> {
     pub fn clues(&self) -> Option<Regex> {
         const RAREST: usize = 4;
         let mut words: Vec<&Token> = self.tokens.iter().collect();
-        words.retain(|token| token.kind == Kind::Word && token.text.len() > 1);
+        words.retain(|token| token.kind == TokenKind::Word && token.text.len() > 1);
         words.sort_by(|a, b| self.weight(b).total_cmp(&self.weight(a)));
         let words = words.iter().take(RAREST).map(|token| token.text.clone());
         let values = self.tokens.iter().filter_map(Token::value);

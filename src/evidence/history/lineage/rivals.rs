@@ -4,7 +4,7 @@
 //! look like the old one, and only the second descends from it.
 
 use super::{Candidate, Heir};
-use crate::evidence::history::tokens::{self, Kind, Token, tokens};
+use crate::evidence::history::tokens::{self, Token, TokenKind, tokens};
 
 /// A claim so strong that rivals are not looked for.
 const UNASSAILABLE: f64 = 0.88;
@@ -79,7 +79,7 @@ impl Heir<'_> {
         let is_only_ours = |token: &&Token| {
             candidate.tokens.contains(token)
                 && !rival.contains(token)
-                && token.kind != Kind::Operator
+                && token.kind != TokenKind::Operator
         };
         let share_needed = if theirs >= STRONG { 0.4 } else { 0.15 };
         self.total(self.tokens.iter().filter(is_only_ours))

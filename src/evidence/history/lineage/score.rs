@@ -3,7 +3,7 @@
 
 use super::{Candidate, Heir, PLAUSIBLE};
 use crate::evidence::history::rewrite::Rewrite;
-use crate::evidence::history::tokens::{self, Kind, Token, tokens};
+use crate::evidence::history::tokens::{self, Token, TokenKind, tokens};
 use crate::evidence::history::version::Version;
 use crate::outside::git::Edit;
 
@@ -109,8 +109,12 @@ impl Heir<'_> {
 
     /// A long line that was wrapped or split holds each of its pieces, however little they say.
     pub(super) fn is_piece_of(&self, old: &[Token]) -> bool {
-        let mut telling = self.tokens.iter().filter(|it| it.kind != Kind::Keyword);
-        telling.clone().any(|it| it.kind != Kind::Operator) && telling.all(|it| old.contains(it))
+        let mut telling = self
+            .tokens
+            .iter()
+            .filter(|it| it.kind != TokenKind::Keyword);
+        telling.clone().any(|it| it.kind != TokenKind::Operator)
+            && telling.all(|it| old.contains(it))
     }
 
     /// Whether a rare name left an old line of this file for this one, and is used as often as ever.

@@ -2,20 +2,20 @@
 
 use std::collections::HashSet;
 
-use crate::evidence::history::tokens::{Kind, tokens};
+use crate::evidence::history::tokens::{TokenKind, tokens};
 use crate::evidence::history::version::Version;
 
 /// How many lines are read above, below, and outwards.
 const LINES: usize = 3;
 
-pub struct Surroundings {
+pub struct NearbyLines {
     /// The words of the nearest lines.
     neighbours: HashSet<String>,
     /// The words of the lines that open the blocks around it.
     scope: HashSet<String>,
 }
 
-impl Surroundings {
+impl NearbyLines {
     pub fn of(version: &Version, line: usize) -> Self {
         Self {
             neighbours: neighbours(version, line),
@@ -48,7 +48,7 @@ fn scope(version: &Version, line: usize) -> HashSet<String> {
 fn words_of(version: &Version, lines: impl Iterator<Item = usize>) -> HashSet<String> {
     lines
         .flat_map(|line| tokens(version.line(line)))
-        .filter(|token| matches!(token.kind, Kind::Word | Kind::Number))
+        .filter(|token| matches!(token.kind, TokenKind::Word | TokenKind::Number))
         .map(|token| token.text)
         .collect()
 }

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::text::count;
 use crate::evidence::sentences::{self, Form};
 use crate::evidence::words::{is_word_char, terms_by_word};
-use support::Claim;
+use support::CitedClaim;
 
 /// Longer than any list of ids.
 const LONGEST_CITATION: usize = 120;
@@ -27,7 +27,7 @@ const LONGEST_RANGE: u32 = 20;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum Piece {
     Text { text: String },
     Citation(Citation),
@@ -35,7 +35,7 @@ pub enum Piece {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Citation {
     pub id: String,
     pub verdict: Standing,
@@ -46,7 +46,7 @@ pub struct Citation {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum Standing {
     Real,
     /// The evidence exists, but does not support the claim.
@@ -58,7 +58,7 @@ pub enum Standing {
 /// A whole text, checked.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Checked {
     /// With each citation written as `[C3]`.
     pub text: String,
@@ -277,7 +277,7 @@ impl<'a> Checker<'a> {
             .copied()
             .collect::<Vec<_>>()
             .join("\n\n");
-        let claim = Claim::new(clause);
+        let claim = CitedClaim::new(clause);
         let conflict = claim.conflict(&together);
         let citation = |((_, id), source): (&(usize, String), Option<&str>)| {
             let (verdict, reason) = match source {

@@ -20,7 +20,7 @@ const NARRATION: &str = "commit remember recall memory say said says wrote write
 
 static FRAME: LazyLock<HashSet<String>> = LazyLock::new(|| terms(NARRATION).into_iter().collect());
 
-pub(super) struct Claim {
+pub(super) struct CitedClaim {
     /// Each with whether it is code, in backticks.
     quotes: Vec<(String, bool)>,
     dates: Vec<WrittenDate>,
@@ -33,7 +33,7 @@ pub(super) struct Claim {
     is_negated: bool,
 }
 
-impl Claim {
+impl CitedClaim {
     pub fn new(text: &str) -> Self {
         let quoted = regex!(
             r#"“[^”]*”|"[^"]*"|„[^“]*“|「[^」]*」|`[^`]*`|‘.*?’(?-u:\B)|(?-u:\B)'[^ ].*?'(?-u:\B)"#

@@ -34,7 +34,7 @@ struct Token {
 }
 
 /// Where a quote stands: the tokens of each of its pieces.
-pub(super) struct Place {
+pub(super) struct TokenRanges {
     pieces: Vec<Range<usize>>,
     pub sentences: RangeInclusive<usize>,
 }
@@ -91,7 +91,7 @@ impl<'a> Folded<'a> {
     }
 
     /// Every place where the pieces stand in order, tightest first.
-    pub fn places(&self, pieces: &[String]) -> Vec<Place> {
+    pub fn places(&self, pieces: &[String]) -> Vec<TokenRanges> {
         let mut places = Vec::new();
         let mut from = 0;
         while places.len() < MOST_PLACES
@@ -104,7 +104,7 @@ impl<'a> Folded<'a> {
         places
     }
 
-    fn place_from(&self, mut from: usize, pieces: &[String]) -> Option<Place> {
+    fn place_from(&self, mut from: usize, pieces: &[String]) -> Option<TokenRanges> {
         let token_at = |offset: usize| {
             self.tokens
                 .partition_point(|token| token.folded.start < offset)
@@ -117,14 +117,14 @@ impl<'a> Folded<'a> {
             found.push(token_at(at)..from);
         }
         let sentences = self.tokens[found.first()?.start].sentence..=self.tokens[from - 1].sentence;
-        Some(Place {
+        Some(TokenRanges {
             pieces: found,
             sentences,
         })
     }
 
     /// What is wrong with quoting these words and leaving out those around them.
-    pub fn fault(&self, place: &Place, lead_in: Option<usize>) -> Option<Fault> {
+    pub fn fault(&self, place: &TokenRanges, lead_in: Option<usize>) -> Option<Fault> {
         let (start, end) = (place.pieces.first()?.start, place.pieces.last()?.end);
         let opening = self.sentence(*place.sentences.start()).start..start;
         let gaps = place

@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 
 use regex::regex;
 
-use crate::evidence::sentences::{self, Form, Kind, Sentence, is_thin, looks_like_code};
+use crate::evidence::sentences::{self, Form, Sentence, SentenceKind, is_thin, looks_like_code};
 use crate::evidence::words::one_line;
 use folded::Folded;
 pub use nearest::{Nearest, WordChange};
@@ -212,9 +212,11 @@ impl<'a> Verifier<'a> {
 fn aside(quote: &str, touched: &[Sentence], widened: &str) -> Option<Aside> {
     let all = |kind| touched.iter().all(|sentence| sentence.kind == kind);
     let is_fragment = folded::key(quote) != folded::key(widened);
-    if all(Kind::Trailer) {
+    if all(SentenceKind::Trailer) {
         Some(Aside::Trailer)
-    } else if touched.iter().all(|sentence| sentence.kind != Kind::Prose)
+    } else if touched
+        .iter()
+        .all(|sentence| sentence.kind != SentenceKind::Prose)
         || (is_fragment && looks_like_code(quote))
     {
         Some(Aside::Code)

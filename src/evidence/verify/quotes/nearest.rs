@@ -6,7 +6,7 @@ use serde::Serialize;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::folded;
-use crate::evidence::sentences::{Kind, Sentence};
+use crate::evidence::sentences::{Sentence, SentenceKind};
 use crate::evidence::words::{is_unspaced, one_line, terms};
 
 /// The diff is quadratic at worst, and nobody reads a longer one.
@@ -28,7 +28,7 @@ pub struct Nearest {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "in", content = "text", rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum WordChange {
     #[serde(rename = "both")]
     Same(String),
@@ -50,7 +50,7 @@ pub(super) fn among<'a>(
     for (source, sentences) in record {
         for sentence in sentences
             .iter()
-            .filter(|sentence| sentence.kind == Kind::Prose)
+            .filter(|sentence| sentence.kind == SentenceKind::Prose)
         {
             let held: HashSet<String> = terms(&sentence.text).into_iter().collect();
             let score = held.intersection(&wanted).count() as f64

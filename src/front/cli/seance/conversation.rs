@@ -13,7 +13,7 @@ use super::ghost::{GhostTerminal, RestFlags};
 use crate::base::context::Cancel;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::redact::redact;
-use crate::front::cli::Status;
+use crate::front::cli::Exit;
 use crate::front::render::{Line, Tone, seance::ghost as draw};
 use crate::jobs::seance::ghost::{Conversation, SUGGESTIONS};
 
@@ -27,7 +27,7 @@ const COMMANDS: [(&str, &str); 6] = [
 ];
 
 impl GhostTerminal<'_> {
-    pub fn converse(&self) -> Result<Status> {
+    pub fn converse(&self) -> Result<Exit> {
         let (context, terminal) = (&self.invocation.context, &self.invocation.terminal);
         let mut editor = DefaultEditor::new().map_err(unreadable)?;
         let history = self.history_file();
@@ -57,7 +57,7 @@ impl GhostTerminal<'_> {
                     continue;
                 }
                 Err(ReadlineError::Interrupted | ReadlineError::Eof) => {
-                    return Ok(Status::Answered);
+                    return Ok(Exit::Answered);
                 }
                 Err(cause) => return Err(unreadable(cause)),
             };
@@ -75,7 +75,7 @@ impl GhostTerminal<'_> {
             ]
             .contains(&line.trim())
             {
-                return Ok(Status::Answered);
+                return Ok(Exit::Answered);
             }
             match self.respond(&mut conversation, line.trim()) {
                 Ok(()) => {}

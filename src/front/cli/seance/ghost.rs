@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use crate::base::context::Context;
 use crate::base::error::{IoContext, Result};
-use crate::base::outcome::Outcome;
-use crate::front::cli::{Invocation, Status};
+use crate::base::outcome::AnswerOutcome;
+use crate::front::cli::{Exit, Invocation};
 use crate::front::render::{Flow, Line, Screen, Tone, citations, seance::ghost as draw};
 use crate::jobs::seance::RecordRequest;
 use crate::jobs::seance::ghost::{
@@ -49,7 +49,7 @@ impl<'a> GhostTerminal<'a> {
         })
     }
 
-    pub fn ask(&self, conversation: &mut Conversation, question: &str) -> Result<Status> {
+    pub fn ask(&self, conversation: &mut Conversation, question: &str) -> Result<Exit> {
         let Invocation {
             context,
             terminal,
@@ -95,20 +95,20 @@ impl<'a> GhostTerminal<'a> {
             draw::after_answer(&mut screen, &answer);
             terminal.print(&screen)?;
         }
-        Ok(Status::answered_if(answer.outcome == Outcome::Answered))
+        Ok(Exit::answered_if(answer.outcome == AnswerOutcome::Answered))
     }
 
-    pub fn autopsy(&self) -> Result<Status> {
+    pub fn autopsy(&self) -> Result<Exit> {
         let autopsy = self.with_preview(draw::autopsy, Ghost::autopsy)?;
         self.conclude(&autopsy, &autopsy.testimony, draw::autopsy)
     }
 
-    pub fn resurrect(&self) -> Result<Status> {
+    pub fn resurrect(&self) -> Result<Exit> {
         let plan = self.with_preview(draw::resurrection, Ghost::resurrect)?;
         self.conclude(&plan, &plan.testimony, draw::resurrection)
     }
 
-    pub fn rest(&self, flags: RestFlags) -> Result<Status> {
+    pub fn rest(&self, flags: RestFlags) -> Result<Exit> {
         let (context, ghost) = (&self.invocation.context, &self.ghost);
         let can_ask = self.invocation.terminal.is_interactive() && !self.invocation.flags.json;
         if flags.write {
@@ -133,7 +133,7 @@ impl<'a> GhostTerminal<'a> {
         if let Some(path) = &obituary.saved_to {
             context.notices.note(&format!("wrote '{path}'"));
         }
-        Ok(Status::Answered)
+        Ok(Exit::Answered)
     }
 
     /// Runs a job. Whoever is watching gets the built-in engine's report ahead of a model's.
@@ -175,11 +175,11 @@ impl<'a> GhostTerminal<'a> {
         report: &R,
         testimony: &Testimony,
         draw: fn(&mut Screen, &R),
-    ) -> Result<Status> {
+    ) -> Result<Exit> {
         if !self.has_previewed.get() || testimony.speaker != Speaker::BuiltIn {
             self.invocation.show(report, draw)?;
         }
-        Ok(Status::Answered)
+        Ok(Exit::Answered)
     }
 
     fn confirm(&self, question: &str) -> Result<bool> {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::base::error::Result;
-use crate::front::cli::{Invocation, Status, completions};
+use crate::front::cli::{Exit, Invocation, completions};
 use crate::front::render::install as draw;
 use crate::jobs::demo;
 use crate::jobs::install::{doctor, setup};
@@ -29,7 +29,7 @@ pub enum Housekeeping {
 }
 
 impl Housekeeping {
-    pub fn run(self, invocation: &Invocation) -> Result<Status> {
+    pub fn run(self, invocation: &Invocation) -> Result<Exit> {
         let context = &invocation.context;
         match self {
             Self::Demo { folder } => {
@@ -42,9 +42,9 @@ impl Housekeeping {
             Self::Doctor => {
                 let checkup = doctor::run(context)?;
                 invocation.show(&checkup, draw::doctor)?;
-                return Ok(Status::answered_if(checkup.healthy));
+                return Ok(Exit::answered_if(checkup.healthy));
             }
         }
-        Ok(Status::Answered)
+        Ok(Exit::Answered)
     }
 }

@@ -7,12 +7,12 @@ mod web;
 
 use std::path::PathBuf;
 
-use super::{Command, CommonFlags, Invocation, ModelFlags, Status};
+use super::{Command, CommonFlags, Exit, Invocation, ModelFlags};
 use crate::base::error::{ErrorKind, Result};
-use crate::base::outcome::Outcome;
+use crate::base::outcome::AnswerOutcome;
 use crate::front::render::seance::{self as draw, View};
 use crate::jobs::seance::ghost::Conversation;
-use crate::jobs::seance::{self, GraveyardRequest, RecordRequest, SearchRequest};
+use crate::jobs::seance::{self, GraveyardRequest, GraveyardSearchRequest, RecordRequest};
 use crate::outside::model::ModelChoice;
 use ghost::{GhostTerminal, RestFlags};
 use housekeeping::Housekeeping;
@@ -122,7 +122,7 @@ impl Command for SeanceArgs {
         &self.common
     }
 
-    fn run(self, invocation: &Invocation) -> Result<Status> {
+    fn run(self, invocation: &Invocation) -> Result<Exit> {
         let choice = ModelChoice::from_flags(self.model.model.clone(), self.model.no_model);
         // `git seance PATH record` is `git seance record PATH`.
         let repo = |own: Option<PathBuf>| RecordRequest {
@@ -157,7 +157,7 @@ impl Command for SeanceArgs {
             Subcommand::Rest { path, flags } => summon(path)?.rest(flags),
             Subcommand::Search { words, mut folders } => {
                 folders.extend(self.path.clone());
-                search(invocation, &SearchRequest::new(words, folders))
+                search(invocation, &GraveyardSearchRequest::new(words, folders))
             }
             Subcommand::Serve(args) => web::serve(invocation, args, self.path.clone(), choice),
             Subcommand::Export(args) => web::export(invocation, &repo(None), args, choice),
@@ -167,7 +167,7 @@ impl Command for SeanceArgs {
 }
 
 /// `git seance [PATH]`
-fn visit(invocation: &Invocation, request: &RecordRequest, choice: &ModelChoice) -> Result<Status> {
+fn visit(invocation: &Invocation, request: &RecordRequest, choice: &ModelChoice) -> Result<Exit> {
     let visited = if invocation.terminal.is_interactive() && !invocation.flags.json {
         GhostTerminal::summon(invocation, request, choice).and_then(|ghost| ghost.converse())
     } else {
@@ -184,7 +184,7 @@ fn visit(invocation: &Invocation, request: &RecordRequest, choice: &ModelChoice)
     }
 }
 
-fn graveyard(invocation: &Invocation, folders: &[PathBuf], view: View) -> Result<Status> {
+fn graveyard(invocation: &Invocation, folders: &[PathBuf], view: View) -> Result<Exit> {
     let context = &invocation.context;
     let graveyard = seance::graveyard(context, &GraveyardRequest::new(folders))?;
     for folder in &graveyard.unsearched {
@@ -193,18 +193,18 @@ fn graveyard(invocation: &Invocation, folders: &[PathBuf], view: View) -> Result
     invocation.show(&graveyard, |screen, graveyard| {
         draw::graveyard(screen, graveyard, view)
     })?;
-    Ok(Status::Answered)
+    Ok(Exit::Answered)
 }
 
-fn record(invocation: &Invocation, request: &RecordRequest, is_whole: bool) -> Result<Status> {
+fn record(invocation: &Invocation, request: &RecordRequest, is_whole: bool) -> Result<Exit> {
     let record = seance::record(&invocation.context, request)?;
     invocation.show(&record, |screen, record| {
         draw::record(screen, record, is_whole)
     })?;
-    Ok(Status::Answered)
+    Ok(Exit::Answered)
 }
 
-fn search(invocation: &Invocation, request: &SearchRequest) -> Result<Status> {
+fn search(invocation: &Invocation, request: &GraveyardSearchRequest) -> Result<Exit> {
     let search =
         seance::search(&invocation.context, request).map_err(|error| match error.kind {
             ErrorKind::Io => {
@@ -213,5 +213,5 @@ fn search(invocation: &Invocation, request: &SearchRequest) -> Result<Status> {
             _ => error,
         })?;
     invocation.show(&search, draw::ghost::search)?;
-    Ok(Status::answered_if(search.outcome == Outcome::Answered))
+    Ok(Exit::answered_if(search.outcome == AnswerOutcome::Answered))
 }

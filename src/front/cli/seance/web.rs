@@ -12,7 +12,7 @@ use crate::base::error::{Error, Result, describe_io};
 use crate::base::files::{Readers, write_whole};
 use crate::base::platform;
 use crate::base::text::count;
-use crate::front::cli::{Invocation, Status};
+use crate::front::cli::{Exit, Invocation};
 use crate::front::web::{self, Mode, Network, RoomRules, Server};
 use crate::jobs::seance::ghost::{Ghost, GhostRequest};
 use crate::jobs::seance::{self, RecordRequest};
@@ -134,7 +134,7 @@ pub fn serve(
     args: ServeArgs,
     path: Option<PathBuf>,
     model: ModelChoice,
-) -> Result<Status> {
+) -> Result<Exit> {
     let context = &invocation.context;
     let settings = context.settings.without_repository();
     let port = match args.port {
@@ -172,7 +172,7 @@ pub fn serve(
         });
     }
     server.run()?;
-    Ok(Status::Answered)
+    Ok(Exit::Answered)
 }
 
 /// With no folder named or configured, a place inside a repository stands for the repository.
@@ -193,7 +193,7 @@ pub fn export(
     repo: &RecordRequest,
     args: ExportArgs,
     model: ModelChoice,
-) -> Result<Status> {
+) -> Result<Exit> {
     let context = &invocation.context;
     // Refused now, and not after a model has spent minutes.
     let file = destination(&context.env.absolute(&args.out))?;
@@ -213,7 +213,7 @@ pub fn export(
         "read it before you share it: it holds commit messages, source and uncommitted work ({} hidden)",
         count(hidden, "secret")
     ));
-    Ok(Status::Answered)
+    Ok(Exit::Answered)
 }
 
 /// Only an earlier recording is ever replaced.

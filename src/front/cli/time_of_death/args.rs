@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::Parser;
 
-use super::postmortem::{Format, ReplayArgs};
+use super::postmortem::{FormatArg, ReplayArgs};
 use super::temporal::{TemporalFlags, WorkerArgs};
 use crate::base::error::{Error, Result};
 use crate::front::cli::{CommonFlags, ModelFlags};
@@ -97,7 +97,7 @@ pub struct ShowArgs {
 
     /// Write it as a file to share: redacted, with the home folder shortened
     #[arg(long, value_name = "FORMAT")]
-    pub format: Option<Format>,
+    pub format: Option<FormatArg>,
 
     /// With --format html, link to the public room at this address
     #[arg(long, value_name = "URL", requires = "format")]

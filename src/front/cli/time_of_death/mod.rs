@@ -9,7 +9,7 @@ use std::ffi::OsString;
 use args::Action;
 pub use args::TimeOfDeathArgs;
 
-use super::{Command, CommonFlags, Invocation, Status};
+use super::{Command, CommonFlags, Exit, Invocation};
 use crate::base::error::Result;
 use crate::front::render::{Screen, postmortem as draw_later, time_of_death as draw, to_json};
 use crate::jobs::time_of_death::{
@@ -29,7 +29,7 @@ impl Command for TimeOfDeathArgs {
         Self::from_arguments(arguments)
     }
 
-    fn run(self, invocation: &Invocation) -> Result<Status> {
+    fn run(self, invocation: &Invocation) -> Result<Exit> {
         let (context, fetch) = (&invocation.context, invocation.flags.fetch);
         let model = ModelChoice::from_flags(self.model.model, self.model.no_model);
         let named = |case| CaseRequest {
@@ -70,7 +70,7 @@ impl Command for TimeOfDeathArgs {
                     },
                 )?;
                 invocation.show(&cases, |screen, cases| draw::list(screen, cases, all))?;
-                Ok(Status::Answered)
+                Ok(Exit::Answered)
             }
             Some(Action::Show(args)) => {
                 postmortem::show(invocation, &named(args.case.clone()), &args)
@@ -89,11 +89,11 @@ impl Command for TimeOfDeathArgs {
                 invocation.show(&jobs::forget(context, &named(Some(case)))?, |screen, it| {
                     screen.line(format!("Forgot case {}.", it.forgotten));
                 })?;
-                Ok(Status::Answered)
+                Ok(Exit::Answered)
             }
             Some(Action::Worker(args)) => {
                 invocation.catch_interrupts()?;
-                jobs::worker(context, &args.into_request()?).map(|()| Status::Answered)
+                jobs::worker(context, &args.into_request()?).map(|()| Exit::Answered)
             }
         }
     }
@@ -102,7 +102,7 @@ impl Command for TimeOfDeathArgs {
 fn investigate(
     invocation: &Invocation,
     job: impl FnOnce(&mut dyn FnMut(Event)) -> Result<Report>,
-) -> Result<Status> {
+) -> Result<Exit> {
     invocation.catch_interrupts()?;
     let (mut sections, mut found) = (Sections::new(invocation), None);
     let ended = job(&mut |event| {
@@ -115,10 +115,10 @@ fn investigate(
     if let Some(report) = ended.as_ref().ok().or(found.as_ref()) {
         sections.finish(report, |screen| draw::footer(screen, report))?;
     }
-    ended.map(|report| Status::answered_if(report.is_answered()))
+    ended.map(|report| Exit::answered_if(report.is_answered()))
 }
 
-fn autopsy(invocation: &Invocation, request: &AutopsyRequest) -> Result<Status> {
+fn autopsy(invocation: &Invocation, request: &AutopsyRequest) -> Result<Exit> {
     invocation.catch_interrupts()?;
     let mut sections = Sections::new(invocation);
     let autopsy = jobs::autopsy(&invocation.context, request, &mut |event| {
@@ -127,7 +127,7 @@ fn autopsy(invocation: &Invocation, request: &AutopsyRequest) -> Result<Status> 
     sections.finish(&autopsy, |screen| {
         draw_later::secrets(screen, autopsy.secrets_hidden)
     })?;
-    Ok(Status::Answered)
+    Ok(Exit::Answered)
 }
 
 /// Prints each part of an answer as it comes, or under `--json` the whole at the end.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::args::ShowArgs;
 use crate::base::error::{Error, IoContext, Result};
-use crate::front::cli::{Invocation, Status};
+use crate::front::cli::{Exit, Invocation};
 use crate::front::render::postmortem::{self as draw, export};
 use crate::front::render::time_of_death::case;
 use crate::front::web::case_page;
@@ -31,7 +31,7 @@ pub struct ReplayArgs {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub enum FormatArg {
     /// The full report in Markdown
     Md,
     /// The data
@@ -42,20 +42,20 @@ pub enum Format {
     Html,
 }
 
-pub fn show(invocation: &Invocation, request: &CaseRequest, args: &ShowArgs) -> Result<Status> {
+pub fn show(invocation: &Invocation, request: &CaseRequest, args: &ShowArgs) -> Result<Exit> {
     let context = &invocation.context;
-    if args.room.is_some() && args.format != Some(Format::Html) {
+    if args.room.is_some() && args.format != Some(FormatArg::Html) {
         return Err(Error::usage("only a page can link to a room").hint("add --format html"));
     }
     let report = jobs::show(context, request)?;
-    let status = Status::answered_if(report.is_answered());
+    let status = Exit::answered_if(report.is_answered());
     let text = |format| export::export(&context.env, &report, format);
     let document = match args.format {
         None => return invocation.show(&report, case).map(|()| status),
-        Some(Format::Md) => text(export::Format::Md),
-        Some(Format::Json) => text(export::Format::Json),
-        Some(Format::Issue) => text(export::Format::Issue),
-        Some(Format::Html) => {
+        Some(FormatArg::Md) => text(export::Format::Md),
+        Some(FormatArg::Json) => text(export::Format::Json),
+        Some(FormatArg::Issue) => text(export::Format::Issue),
+        Some(FormatArg::Html) => {
             let diff = jobs::diff(context, request).inspect_err(|error| {
                 context
                     .notices
@@ -69,7 +69,7 @@ pub fn show(invocation: &Invocation, request: &CaseRequest, args: &ShowArgs) -> 
     Ok(status)
 }
 
-pub fn replay(invocation: &Invocation, case: CaseRequest, args: ReplayArgs) -> Result<Status> {
+pub fn replay(invocation: &Invocation, case: CaseRequest, args: ReplayArgs) -> Result<Exit> {
     let context = &invocation.context;
     let proposal = match (args.patch, args.rev) {
         (Some(path), _) => read_patch(invocation, &path)?,
@@ -94,7 +94,7 @@ pub fn replay(invocation: &Invocation, case: CaseRequest, args: ReplayArgs) -> R
         notices.hint("if a file is a real part of the fix, admit it with --allow PATH");
         notices.hint("a search with --check SCRIPT permits wider patches");
     }
-    Ok(Status::answered_if(replay.verdict == ReplayVerdict::Fixed))
+    Ok(Exit::answered_if(replay.verdict == ReplayVerdict::Fixed))
 }
 
 fn read_patch(invocation: &Invocation, path: &Path) -> Result<Proposal> {

@@ -3,7 +3,7 @@
 use crate::base::markdown;
 use crate::front::render::sharing::Sharing;
 
-pub struct Document<'a> {
+pub struct Writeup<'a> {
     sharing: &'a Sharing,
     blocks: Vec<String>,
 }
@@ -19,7 +19,7 @@ impl std::ops::Add for Inline {
     }
 }
 
-impl<'a> Document<'a> {
+impl<'a> Writeup<'a> {
     pub fn new(sharing: &'a Sharing) -> Self {
         Self {
             sharing,

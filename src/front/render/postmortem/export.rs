@@ -1,6 +1,6 @@
 //! A case as a file to share. Nothing here posts it anywhere.
 
-use super::document::Document;
+use super::document::Writeup;
 use super::{issue, report};
 use crate::base::env::Env;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -19,7 +19,7 @@ pub enum Format {
 
 pub fn export(env: &Env, report: &Report, format: Format) -> Result<String> {
     let sharing = Sharing::new(env);
-    let mut document = Document::new(&sharing);
+    let mut document = Writeup::new(&sharing);
     match format {
         Format::Md => report::write(&mut document, report),
         Format::Issue => issue::write(&mut document, report),

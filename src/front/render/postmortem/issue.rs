@@ -1,6 +1,6 @@
 //! A draft of a bug report. It states only what was observed, so a model's guess stays out.
 
-use super::document::Document;
+use super::document::Writeup;
 use super::report;
 use crate::base::text::count;
 use crate::jobs::time_of_death::replay::ReplayVerdict;
@@ -10,7 +10,7 @@ use crate::jobs::time_of_death::{Outcome, Report};
 const MOST_HUNKS: usize = 5;
 const OUTPUT_LINES: usize = 40;
 
-pub fn write(page: &mut Document, report: &Report) {
+pub fn write(page: &mut Writeup, report: &Report) {
     let finding = &report.finding;
     page.heading(
         1,
@@ -67,7 +67,7 @@ pub fn write(page: &mut Document, report: &Report) {
     ));
 }
 
-fn steps(page: &mut Document, report: &Report) {
+fn steps(page: &mut Writeup, report: &Report) {
     let recipe = &report.recipe;
     page.heading(2, "Steps to reproduce");
     let mut lines = Vec::new();

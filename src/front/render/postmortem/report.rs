@@ -1,6 +1,6 @@
 //! The full report in Markdown.
 
-use super::document::{Document, Inline};
+use super::document::{Inline, Writeup};
 use super::{NOT_OBSERVED, SAME_OUTPUT, UNDO_WARNING, cause_title, hunk_label};
 use crate::base::text::count;
 use crate::front::render::citations;
@@ -15,7 +15,7 @@ use crate::outside::git::Oid;
 
 const MOST_SUSPECTS: usize = 200;
 
-pub fn write(page: &mut Document, report: &Report) {
+pub fn write(page: &mut Writeup, report: &Report) {
     page.heading(1, &report.summary);
     let script = report.recipe.script.as_ref();
     let facts = [
@@ -75,7 +75,7 @@ pub fn write(page: &mut Document, report: &Report) {
     receipts(page, report);
 }
 
-fn commit(page: &Document, report: &Report, id: Oid) -> Inline {
+fn commit(page: &Writeup, report: &Report, id: Oid) -> Inline {
     let Some(tested) = report.commits.get(&id) else {
         return page.code(id.to_string());
     };
@@ -91,7 +91,7 @@ fn commit(page: &Document, report: &Report, id: Oid) -> Inline {
 }
 
 /// The culprit and its parents, or the suspects.
-pub fn boundary(page: &mut Document, report: &Report) {
+pub fn boundary(page: &mut Writeup, report: &Report) {
     let finding = &report.finding;
     let labelled = |label, id| page.text(label) + commit(page, report, id);
     let mut items = Vec::from_iter(finding.culprit.map(|id| labelled("Commit:", id)));
@@ -134,7 +134,7 @@ pub fn boundary(page: &mut Document, report: &Report) {
     }
 }
 
-pub fn cause(page: &mut Document, report: &Report, most_hunks: usize) {
+pub fn cause(page: &mut Writeup, report: &Report, most_hunks: usize) {
     let (hunks, Some(cause)) = (&report.postmortem.hunks, &report.postmortem.cause) else {
         if report.finding.culprit.is_some() {
             page.paragraph(CAVEAT);
@@ -179,7 +179,7 @@ pub fn cause(page: &mut Document, report: &Report, most_hunks: usize) {
     self::cause(page, &inside.report, most_hunks);
 }
 
-fn hunk(page: &mut Document, hunk: &Hunk) {
+fn hunk(page: &mut Writeup, hunk: &Hunk) {
     page.line(page.code(hunk.place()) + page.text(hunk_label(hunk)));
     let omitted = (hunk.lines_omitted > 0)
         .then(|| format!("… and {}", count(hunk.lines_omitted, "more line")));
@@ -189,7 +189,7 @@ fn hunk(page: &mut Document, hunk: &Hunk) {
     }
 }
 
-pub fn replay(page: &mut Document, replay: &Replay) {
+pub fn replay(page: &mut Writeup, replay: &Replay) {
     page.heading(
         2,
         format!(
@@ -227,7 +227,7 @@ pub fn replay(page: &mut Document, replay: &Replay) {
     }
 }
 
-fn autopsy(page: &mut Document, autopsy: &Autopsy) {
+fn autopsy(page: &mut Writeup, autopsy: &Autopsy) {
     page.heading(2, "Observed");
     match &autopsy.first_difference {
         None => page.paragraph(SAME_OUTPUT),
@@ -278,7 +278,7 @@ fn autopsy(page: &mut Document, autopsy: &Autopsy) {
     }
 }
 
-fn claim(page: &mut Document, claim: &Claim) {
+fn claim(page: &mut Writeup, claim: &Claim) {
     let pieces = claim
         .checked
         .pieces
@@ -315,7 +315,7 @@ fn claim(page: &mut Document, claim: &Claim) {
     page.list(remarks);
 }
 
-fn receipts(page: &mut Document, report: &Report) {
+fn receipts(page: &mut Writeup, report: &Report) {
     page.heading(2, "Receipts");
     let rows = report.receipts.iter().enumerate().map(|(at, receipt)| {
         let subject = report

@@ -9,8 +9,8 @@ use crate::front::render::{Line, Screen, Tone};
 use crate::jobs::seance::ghost::{
     Answer, Autopsy, Evidence, EvidenceKind, Obituary, Resurrection, Testimony,
 };
-use crate::jobs::seance::report::Status;
-use crate::jobs::seance::search::{Search, SearchHit};
+use crate::jobs::seance::report::GraveStatus;
+use crate::jobs::seance::search::{GraveyardSearch, SearchHit};
 use crate::outside::model::Speaker;
 
 pub fn answer(screen: &mut Screen, answer: &Answer) {
@@ -175,7 +175,7 @@ pub fn resurrection(screen: &mut Screen, plan: &Resurrection) {
         false => ("would rather rest.", "If you raise it all the same"),
     };
     let (wish, commit) = match plan.status {
-        Status::Alive => ("never died.", "Its next commit"),
+        GraveStatus::Alive => ("never died.", "Its next commit"),
         _ => (wish, "The first commit of its second life"),
     };
     heading(screen, &format!("{} {wish}", plan.name), "");
@@ -205,7 +205,7 @@ pub fn obituary(screen: &mut Screen, obituary: &Obituary) {
 }
 
 /// Repositories come in the order of their best hit.
-pub fn search(screen: &mut Screen, search: &Search) {
+pub fn search(screen: &mut Screen, search: &GraveyardSearch) {
     let mut repos: Vec<&SearchHit> = Vec::new();
     for hit in &search.hits {
         if repos.iter().all(|first| first.repo != hit.repo) {

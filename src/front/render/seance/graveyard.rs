@@ -7,7 +7,7 @@ use super::{heading, hidden_secrets, risk, stones};
 use crate::base::text::count;
 use crate::front::render::{Line, Screen, Tone};
 use crate::jobs::seance::phrases::days_ago;
-use crate::jobs::seance::report::{Graveyard, Owner, Risk, Status, Tombstone};
+use crate::jobs::seance::report::{GraveStatus, Graveyard, Owner, Risk, Tombstone};
 
 /// More graves than this are a table.
 const MOST_STONES: usize = 9;
@@ -82,10 +82,10 @@ fn plots(screen: &mut Screen, graveyard: &Graveyard, rows: Vec<Row<'_>>, view: V
     let mut plots = Plots::default();
     for row in rows {
         match (row.1.status, row.1.owner) {
-            (Status::Unreadable, _) => plots.unreadable.push(row),
+            (GraveStatus::Unreadable, _) => plots.unreadable.push(row),
             (_, Owner::Other) => plots.others.push(row),
-            (Status::Alive, _) => plots.living.push(row),
-            (Status::Dead | Status::Stillborn, _) => plots.graves.push(row),
+            (GraveStatus::Alive, _) => plots.living.push(row),
+            (GraveStatus::Dead | GraveStatus::Stillborn, _) => plots.graves.push(row),
         }
     }
     screen.gap();
@@ -132,7 +132,7 @@ fn summary(screen: &mut Screen, graveyard: &Graveyard, plots: &Plots<'_>, view: 
     let stillborn = plots
         .graves
         .iter()
-        .filter(|(_, grave)| grave.status == Status::Stillborn)
+        .filter(|(_, grave)| grave.status == GraveStatus::Stillborn)
         .count();
     let tallies = [
         (plots.graves.len() - stillborn, "dead"),

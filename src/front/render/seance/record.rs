@@ -5,7 +5,7 @@ use crate::base::text::count;
 use crate::front::render::{Line, Screen, Tone};
 use crate::jobs::seance::phrases::days_ago;
 use crate::jobs::seance::report::{
-    FileChange, FileStatus, OmenKind, Owner, RepoRecord, Risk, Status, TodoKind,
+    FileChange, FileStatus, GraveStatus, OmenKind, Owner, RepoRecord, Risk, TodoKind,
 };
 
 /// How much of each list is shown.
@@ -73,13 +73,17 @@ fn certificate(screen: &mut Screen, record: &RepoRecord) {
     let grave = &record.grave;
     let silence = grave.silent_days.map(days_ago).unwrap_or_default();
     let state = match grave.status {
-        Status::Alive => Line::of(Tone::Good, "alive").plain(format!(", last active {silence}")),
-        Status::Dead if grave.owner == Owner::Other => {
+        GraveStatus::Alive => {
+            Line::of(Tone::Good, "alive").plain(format!(", last active {silence}"))
+        }
+        GraveStatus::Dead if grave.owner == Owner::Other => {
             Line::of(Tone::Bad, format!("✝ this copy died {silence}"))
         }
-        Status::Dead => Line::of(Tone::Bad, "✝ died ").and(Tone::Bad, &silence),
-        Status::Stillborn => Line::of(Tone::Bad, "✝ stillborn").plain(": it never had a commit"),
-        Status::Unreadable => Line::of(Tone::Warn, "unreadable"),
+        GraveStatus::Dead => Line::of(Tone::Bad, "✝ died ").and(Tone::Bad, &silence),
+        GraveStatus::Stillborn => {
+            Line::of(Tone::Bad, "✝ stillborn").plain(": it never had a commit")
+        }
+        GraveStatus::Unreadable => Line::of(Tone::Warn, "unreadable"),
     };
     screen.line(Line::of(Tone::Bold, &grave.name).plain("  ").join(&state));
 
@@ -128,7 +132,7 @@ fn certificate(screen: &mut Screen, record: &RepoRecord) {
     if let Some(words) = &grave.last_words {
         field(screen, "Last words", quoted(words).into());
     }
-    if let Some(cause) = grave.cause.filter(|_| grave.status == Status::Dead) {
+    if let Some(cause) = grave.cause.filter(|_| grave.status == GraveStatus::Dead) {
         field(
             screen,
             "Cause of death",

@@ -3,7 +3,7 @@
 use super::{quoted, risk};
 use crate::front::render::{Line, Screen, Tone};
 use crate::jobs::seance::phrases::days_ago;
-use crate::jobs::seance::report::{Status, Tombstone};
+use crate::jobs::seance::report::{GraveStatus, Tombstone};
 
 pub const NARROWEST: usize = 24;
 const USUAL: usize = 31;
@@ -98,7 +98,7 @@ fn inscription(name: &str, grave: &Tombstone, width: usize) -> Vec<Line> {
         }
     }
     match &grave.lived {
-        _ if grave.status == Status::Stillborn => carve(Tone::Dim, "never had a commit", 1),
+        _ if grave.status == GraveStatus::Stillborn => carve(Tone::Dim, "never had a commit", 1),
         Some(lived) if !grave.shallow => carve(Tone::Dim, &format!("lived {lived}"), 1),
         _ => {}
     }

@@ -19,7 +19,7 @@ use crate::front::web::ghosts::Named;
 use crate::front::web::input::{Params, Posted, bounded_question};
 use crate::front::web::job::Job;
 use crate::front::web::refusal::Served;
-use crate::jobs::pamyo::{self, Event, Location, Part, Repository, Request};
+use crate::jobs::pamyo::{self, Location, Part, Request, WhyEvent};
 use crate::outside::git::Repo;
 use crate::outside::model::ModelChoice;
 
@@ -108,10 +108,8 @@ async fn why(State(console): Shared, job: Job, Posted(it): Posted<Asked>) -> Res
         let path = platform::path_from_git(&stored_path(&repo, &it.path)?);
         let (first, last) = (it.line, it.end_line.unwrap_or(it.line));
         let request = Request {
-            repository: Repository {
-                fetch: console.folders.fetch,
-                ..Repository::at(repo.root())
-            },
+            repository: Some(repo.root().to_owned()),
+            fetch: console.folders.fetch,
             question: bounded_question(&it.question)?.to_owned(),
             model: match it.model {
                 Some(false) => ModelChoice::None,
@@ -119,7 +117,7 @@ async fn why(State(console): Shared, job: Job, Posted(it): Posted<Asked>) -> Res
             },
             ..Request::new(Location::new(path, Part::Lines { first, last }))
         };
-        let mut send = |Event::BuiltInAnswer(first): Event| task.send("built_in", first);
+        let mut send = |WhyEvent::BuiltInAnswer(first): WhyEvent| task.send("built_in", first);
         Ok(pamyo::why(&task.context, &request, &mut send)?)
     })
     .await

@@ -16,9 +16,11 @@ use crate::outside::git::{FileDiff, FileSide, Oid, Repo, Sides};
 /// A larger file is data or generated code.
 pub const LARGEST_FILE: u64 = 2 << 20;
 
+#[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub enum Scope {
     /// Staged or not.
+    #[default]
     Uncommitted,
     Staged,
     /// `A..B`, `A...B`, `REV^!` for one commit, or one revision against the working copy.

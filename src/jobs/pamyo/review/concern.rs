@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::losses::{Fate, Loss};
-use crate::evidence::history::tokens::Kind;
+use crate::evidence::history::tokens::TokenKind;
 use crate::evidence::pick::{self, Candidate};
 use crate::evidence::record::{LineRecord, Passage, Route, Source};
 use crate::evidence::words::terms;
@@ -79,14 +79,18 @@ fn is_at_stake(candidate: &Candidate, record: &LineRecord, loss: &Loss) -> bool 
     if passage.is_vouched_for() {
         return true;
     }
-    let lost = || loss.lost.iter().filter(|token| token.kind != Kind::Keyword);
+    let lost = || {
+        loss.lost
+            .iter()
+            .filter(|token| token.kind != TokenKind::Keyword)
+    };
     let is_lost_whole = !matches!(loss.fate, Fate::Altered(_));
     if passage.placing.is_some() {
         let names_it = lost()
             .flat_map(|token| terms(&token.text))
             .any(|term| candidate.excerpt().terms.contains(&term));
         let changes_the_point =
-            is_lost_whole || names_it || lost().any(|token| token.kind != Kind::Word);
+            is_lost_whole || names_it || lost().any(|token| token.kind != TokenKind::Word);
         return is_living_comment_on_it(passage) && changes_the_point;
     }
     let Some(authorship) = passage

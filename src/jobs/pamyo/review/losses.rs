@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::evidence::history::tokens::{Kind, Token, tokens};
+use crate::evidence::history::tokens::{Token, TokenKind, tokens};
 use crate::evidence::history::{self, Rewrite, Version};
 
 /// A word that is swapped for another on this many lines is being renamed.
@@ -135,7 +135,8 @@ fn swapped_words(rewrite: &Rewrite, loss: &Loss) -> Option<(Vec<Token>, Vec<Toke
     gained.retain(|token| !before.contains(token));
     // A tuple's `.0` is a name too, but a chosen number or an operator never is.
     let mut both = loss.lost.iter().chain(&gained);
-    let is_wording = both.all(|token| token.kind != Kind::Operator && !token.is_chosen_number());
-    (is_wording && gained.iter().any(|token| token.kind == Kind::Word))
+    let is_wording =
+        both.all(|token| token.kind != TokenKind::Operator && !token.is_chosen_number());
+    (is_wording && gained.iter().any(|token| token.kind == TokenKind::Word))
         .then(|| (loss.lost.clone(), gained))
 }

@@ -16,7 +16,7 @@ use serde::Serialize;
 
 pub use change::Scope;
 
-use super::report::{Outcome, Quote, Unread};
+use super::report::{AnswerOutcome, Quote, Unread};
 use super::trail;
 use crate::base::context::Context;
 use crate::base::error::Result;
@@ -35,14 +35,15 @@ const MANY_FILES: usize = 8;
 
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Review {
     /// `answered` if there is a finding.
-    pub outcome: Outcome,
+    pub outcome: AnswerOutcome,
     /// The commit in which paths and lines are counted.
     pub base: Option<Oid>,
     /// How many removed or altered lines of code were traced.
     pub lines_checked: usize,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<ReviewFinding>,
     pub gaps: Vec<Unread>,
     pub secrets_hidden: usize,
 }
@@ -50,7 +51,8 @@ pub struct Review {
 /// Lines of one file that share a reason.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
-pub struct Finding {
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ReviewFinding {
     pub kind: FindingKind,
     pub path: String,
     /// The first of `lines`.
@@ -65,6 +67,7 @@ pub struct Finding {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum FindingKind {
     /// It removes or alters them.
     Lost,
@@ -78,6 +81,7 @@ pub enum FindingKind {
 
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct LostLine {
     pub line: usize,
     /// Empty if a change that was once reverted only adds lines here.
@@ -158,7 +162,7 @@ pub fn review(context: &Context, repo: &Repo, scope: &Scope) -> Result<Review> {
     let shown = lines.flat_map(|line| std::iter::once(&line.text).chain(&line.becomes));
     let shown = shown.chain(quotes.map(|quote| &quote.text));
     Ok(Review {
-        outcome: Outcome::of(!findings.is_empty(), &gaps),
+        outcome: AnswerOutcome::of(!findings.is_empty(), &gaps),
         base: change.base,
         lines_checked: total.min(MOST_LINES),
         secrets_hidden: shown.map(|text| text.matches(MARKER).count()).sum(),
@@ -172,7 +176,7 @@ fn review_file(
     base: Oid,
     file: &Rewrite,
     losses: &[Loss],
-) -> Result<(Vec<Finding>, Vec<Unread>)> {
+) -> Result<(Vec<ReviewFinding>, Vec<Unread>)> {
     let lines: Vec<usize> = losses.iter().map(|loss| loss.line).collect();
     let mut records = gatherer.records(base, &file.old, &lines, "")?;
     let shown = std::cell::LazyCell::new(|| [&file.old, &file.new].map(|side| redact(&side.text)));
@@ -184,7 +188,7 @@ fn review_file(
             .trim()
             .to_owned()
     };
-    let mut findings: Vec<Finding> = Vec::new();
+    let mut findings: Vec<ReviewFinding> = Vec::new();
     for (record, loss) in records.iter().zip(losses) {
         let (warning, picks) = concern::concerns(record, loss);
         let Some(best) = picks.first().map(Candidate::text) else {
@@ -210,7 +214,7 @@ fn review_file(
             continue;
         }
         let reasons = gatherer.reasons(std::slice::from_ref(record), &picks)?;
-        findings.push(Finding {
+        findings.push(ReviewFinding {
             kind,
             path: file.old.path.to_string(),
             line: lost.line,

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use bstr::BString;
 
 use super::losses::essence;
-use super::{Finding, FindingKind, LostLine};
-use crate::base::error::{ErrorKind, Result};
+use super::{FindingKind, LostLine, ReviewFinding};
+use crate::base::error::Result;
 use crate::evidence::history::{Rewrite, Version};
 use crate::evidence::pick;
 use crate::evidence::reasons::Reason;
@@ -21,12 +21,16 @@ const DISTINCTIVE: usize = 8;
 /// Each line's essence, marked by whether it was added or removed.
 type Lines = HashSet<(bool, String)>;
 
-pub fn findings(gatherer: &mut Gatherer, base: Oid, files: &[Rewrite]) -> Result<Vec<Finding>> {
+pub fn findings(
+    gatherer: &mut Gatherer,
+    base: Oid,
+    files: &[Rewrite],
+) -> Result<Vec<ReviewFinding>> {
     let repo = gatherer.archive.repo;
     let paths: Vec<BString> = files.iter().map(|file| file.old.path.clone()).collect();
     let mut findings = Vec::new();
     let reverts = match repo.reverts_touching(base, &paths) {
-        Err(error) if error.kind == ErrorKind::MissingObject && repo.is_partial() => Vec::new(),
+        Err(error) if repo.has_not_fetched(&error) => Vec::new(),
         reverts => reverts?,
     };
     for id in reverts {
@@ -66,11 +70,11 @@ pub fn findings(gatherer: &mut Gatherer, base: Oid, files: &[Rewrite]) -> Result
             text: if was.is_empty() {
                 String::new()
             } else {
-                shown(&file.old, was.start)
+                trail::shown(&file.old, was.start)
             },
-            becomes: becomes.map(|line| shown(&file.new, line)),
+            becomes: becomes.map(|line| trail::shown(&file.new, line)),
         };
-        findings.push(Finding {
+        findings.push(ReviewFinding {
             kind: FindingKind::Reapplied,
             path: file.old.path.to_string(),
             line: line.line,
@@ -80,13 +84,6 @@ pub fn findings(gatherer: &mut Gatherer, base: Oid, files: &[Rewrite]) -> Result
         });
     }
     Ok(findings)
-}
-
-fn shown(version: &Version, line: usize) -> String {
-    trail::shown_lines(version, line, 1)
-        .first()
-        .map_or("", |line| line.trim())
-        .to_owned()
 }
 
 /// If a change undoes most of what a revert did to a file, its first edit that does: the old

@@ -75,7 +75,7 @@ fn lines_with_no_recorded_reason_are_passed_over() {
         let review = after_edit(from, to);
         assert_eq!(
             (review.outcome, review.lines_checked),
-            (Outcome::Silent, 1),
+            (AnswerOutcome::Silent, 1),
             "{from}"
         );
     }
@@ -90,7 +90,11 @@ fn restyling_and_renaming_lose_no_reason() {
         ("MAX_RETRIES", "MAX_ATTEMPTS"),
     ];
     for (from, to) in edits {
-        assert_eq!(after_edit(from, to).outcome, Outcome::Silent, "{to:?}");
+        assert_eq!(
+            after_edit(from, to).outcome,
+            AnswerOutcome::Silent,
+            "{to:?}"
+        );
     }
 }
 
@@ -155,7 +159,7 @@ fn a_shallow_clone_is_incomplete_and_not_clean() {
         clone.write("src/pay.py", PAYMENT.replace("= 30", "= 60")),
         Scope::Uncommitted,
     );
-    assert_eq!(review.outcome, Outcome::Incomplete);
+    assert_eq!(review.outcome, AnswerOutcome::Incomplete);
 }
 
 #[test]
@@ -171,9 +175,9 @@ fn every_shape_of_repository_gives_the_finding_and_is_left_alone() {
         let before = snapshot(&shape.repo.path);
         let review = reviewed(&shape.repo, Scope::Uncommitted);
         let expected = if shape.name == "blobless" {
-            Outcome::Incomplete
+            AnswerOutcome::Incomplete
         } else {
-            Outcome::Answered
+            AnswerOutcome::Answered
         };
         assert_eq!(review.outcome, expected, "{}", shape.name);
         assert!(
@@ -212,7 +216,7 @@ fn a_guarded_line_that_is_wrapped_or_bypassed_shows_its_warning() {
         "    return post",
         "    if quick:\n        return None\n    return post",
     );
-    assert_eq!(after.outcome, Outcome::Silent);
+    assert_eq!(after.outcome, AnswerOutcome::Silent);
 }
 
 #[test]
@@ -246,7 +250,7 @@ fn a_change_that_was_once_reverted_is_told_why_and_another_is_not() {
             repo.write("src/pay.py", PAYMENT.replace("= 30", "= 60")),
             Scope::Uncommitted,
         );
-        assert_eq!(other.outcome, Outcome::Silent);
+        assert_eq!(other.outcome, AnswerOutcome::Silent);
         let review = reviewed(repo.write("src/pay.py", &redone), Scope::Uncommitted);
         let finding = &review.findings[0];
         assert_eq!(

@@ -6,7 +6,7 @@ mod places;
 mod sources;
 
 use super::report::{Answer, Lead, Quote};
-use super::{Inquiry, Location, Repository, Request};
+use super::{Inquiry, Location, Request};
 use crate::base::error::Result;
 use crate::evidence::reasons::Credit;
 use crate::testing::TestRepo;
@@ -22,7 +22,7 @@ fn inquire(
 ) -> Result<Answer> {
     let context = repo.context();
     let request = Request {
-        repository: Repository::at(&repo.path),
+        repository: Some(repo.path.clone()),
         question: question.to_owned(),
         ..Request::new(Location::typed(place.as_ref(), &context.env)?)
     };

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::evidence::pick;
-use crate::jobs::pamyo::report::Outcome;
+use crate::jobs::pamyo::report::AnswerOutcome;
 use crate::testing::Sandbox;
 
 /// The record's excerpts, the likeliest first.
@@ -74,7 +74,7 @@ fn a_message_that_only_says_what_changed_is_silence() {
         "Raise the retry count\n\nThis commit changes the maximum number of retries to 7.",
     );
     let answer = ask(&repo, "pay.py:1", "Why 7?");
-    assert_eq!(answer.outcome, Outcome::Silent);
+    assert_eq!(answer.outcome, AnswerOutcome::Silent);
     assert_eq!(answer.leads[0].text, "Raise the retry count");
     assert_eq!(
         answer.summary.unwrap(),
@@ -89,7 +89,7 @@ fn a_reason_for_an_earlier_value_is_a_lead_with_a_caveat() {
     raise(&repo, &format!("Raise the retry count\n\n{REASON}"));
     repo.write("pay.py", "MAX_RETRIES = 12\n").commit("wip");
     let answer = ask(&repo, "pay.py:1", "Why?");
-    assert_eq!(answer.outcome, Outcome::Silent);
+    assert_eq!(answer.outcome, AnswerOutcome::Silent);
     assert_eq!(
         lead(&answer, REASON).caveat,
         Some("the value was another then")
@@ -109,7 +109,7 @@ fn a_reason_for_the_mechanism_answers_for_it_and_not_for_the_number() {
         [reason]
     );
     let answer = ask(&repo, "a.py:2", "Why 30?");
-    assert_eq!(answer.outcome, Outcome::Silent);
+    assert_eq!(answer.outcome, AnswerOutcome::Silent);
     assert!(lead(&answer, reason).continues);
 }
 
@@ -129,7 +129,7 @@ fn a_large_commit_is_shown_and_not_ticked_for_a_line_that_it_does_not_name() {
         "Add storage\n\nWe need this because files were too slow.\n\n{reason}"
     ));
     shown(&ask(&repo, "db.py:1", "Why WAL?"), reason);
-    assert_eq!(ask(&repo, "db.py:2", "").outcome, Outcome::Silent);
+    assert_eq!(ask(&repo, "db.py:2", "").outcome, AnswerOutcome::Silent);
 }
 
 #[test]
@@ -154,8 +154,8 @@ fn a_comment_is_not_taken_for_the_line_after_its_own() {
         "# The timeout is 90 because the proxy drops idle sockets.\nTIMEOUT = 90\nPAGE = 24\n",
     )
     .commit("Start");
-    assert_eq!(ask(&repo, "a.py:2", "").outcome, Outcome::Answered);
-    assert_eq!(ask(&repo, "a.py:3", "").outcome, Outcome::Silent);
+    assert_eq!(ask(&repo, "a.py:2", "").outcome, AnswerOutcome::Answered);
+    assert_eq!(ask(&repo, "a.py:3", "").outcome, AnswerOutcome::Silent);
 }
 
 #[test]
@@ -188,7 +188,7 @@ fn reasons_are_told_from_reports_in_korean_chinese_and_german() {
         );
         assert_eq!(
             ask(&unexplained, "pay.py:1", "").outcome,
-            Outcome::Silent,
+            AnswerOutcome::Silent,
             "{report}"
         );
     }
@@ -250,7 +250,7 @@ fn a_doubtful_sentence_is_a_lead() {
     repo.write("a.py", format!("import os\nspool.rotate()\n{filler}"))
         .commit(&format!("Rework the steps\n\n{reason}"));
     let answer = ask(&repo, "a.py:2", "");
-    assert_eq!(answer.outcome, Outcome::Silent);
+    assert_eq!(answer.outcome, AnswerOutcome::Silent);
     assert!(lead(&answer, reason).label.starts_with("Written in "));
 }
 

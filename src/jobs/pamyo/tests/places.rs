@@ -1,7 +1,7 @@
 //! Working copies, encodings and repositories as people really have them.
 
 use super::*;
-use crate::jobs::pamyo::report::{Outcome, Uncommitted};
+use crate::jobs::pamyo::report::{AnswerOutcome, Uncommitted};
 use crate::testing::{Sandbox, shapes_of, snapshot};
 
 fn explained(sandbox: &Sandbox) -> TestRepo {
@@ -19,7 +19,7 @@ fn lines_are_numbered_as_in_the_working_copy_with_either_line_ending() {
     assert_eq!((kept(&old), &old.uncommitted), (vec![REASON], &None));
     assert_eq!(
         (new.outcome, new.uncommitted),
-        (Outcome::Silent, Some(Uncommitted::New))
+        (AnswerOutcome::Silent, Some(Uncommitted::New))
     );
 }
 
@@ -95,7 +95,7 @@ fn a_message_that_is_too_long_to_read_makes_silence_incomplete() {
     let message = sandbox.write("message", format!("wip\n\n{}\n", "-".repeat(200_000)));
     repo.git(&["commit", "-q", "--amend", "-F", message.to_str().unwrap()]);
     let answer = ask(&repo, "pay.py:1", "");
-    assert_eq!(answer.outcome, Outcome::Incomplete);
+    assert_eq!(answer.outcome, AnswerOutcome::Incomplete);
     assert!(answer.gaps[0].cause.contains("128 KB"));
 }
 
@@ -115,7 +115,7 @@ fn every_shape_of_repository_answers_or_says_what_it_lacks_and_is_left_unchanged
         if opened.is_shallow() || opened.is_partial() {
             assert_eq!(
                 (answer.outcome, answer.gaps.len()),
-                (Outcome::Incomplete, 1),
+                (AnswerOutcome::Incomplete, 1),
                 "{}",
                 shape.name
             );

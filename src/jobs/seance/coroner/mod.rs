@@ -5,7 +5,7 @@ mod wording;
 
 pub use omens::omens;
 
-use super::report::{Cause, Omen, OmenKind};
+use super::report::{Omen, OmenKind, WhyAbandoned};
 use crate::outside::git::{Commit, Operation};
 
 /// What the coroner may look at. The graveyard and the record give it the same.
@@ -37,23 +37,26 @@ pub struct Contents {
 
 /// Each cause with the omens that point to it, the most telling first: what the author said
 /// outweighs what they left lying about, and both outweigh a mere pattern in the dates.
-const RULES: &[(OmenKind, Cause)] = &[
-    (OmenKind::Superseded, Cause::ReplacedByANewerIdea),
-    (OmenKind::StuckWords, Cause::BlockedByABug),
-    (OmenKind::UnfinishedOperation, Cause::AbandonedMidThought),
-    (OmenKind::Hackathon, Cause::HackathonEnded),
-    (OmenKind::UnfinishedWords, Cause::AbandonedMidThought),
-    (OmenKind::FixRun, Cause::BlockedByABug),
-    (OmenKind::UncommittedWork, Cause::AbandonedMidThought),
-    (OmenKind::StashedWork, Cause::AbandonedMidThought),
-    (OmenKind::Released, Cause::FinishedThenForgotten),
-    (OmenKind::SetupOnly, Cause::NeverGotPastSetup),
-    (OmenKind::Rewrite, Cause::SwallowedByScope),
-    (OmenKind::Sprint, Cause::HackathonEnded),
-    (OmenKind::OpenPlans, Cause::SwallowedByScope),
-    (OmenKind::TodoPile, Cause::SwallowedByScope),
-    (OmenKind::Successor, Cause::ReplacedByANewerIdea),
-    (OmenKind::WideningGaps, Cause::SlowFade),
+const RULES: &[(OmenKind, WhyAbandoned)] = &[
+    (OmenKind::Superseded, WhyAbandoned::ReplacedByANewerIdea),
+    (OmenKind::StuckWords, WhyAbandoned::BlockedByABug),
+    (
+        OmenKind::UnfinishedOperation,
+        WhyAbandoned::AbandonedMidThought,
+    ),
+    (OmenKind::Hackathon, WhyAbandoned::HackathonEnded),
+    (OmenKind::UnfinishedWords, WhyAbandoned::AbandonedMidThought),
+    (OmenKind::FixRun, WhyAbandoned::BlockedByABug),
+    (OmenKind::UncommittedWork, WhyAbandoned::AbandonedMidThought),
+    (OmenKind::StashedWork, WhyAbandoned::AbandonedMidThought),
+    (OmenKind::Released, WhyAbandoned::FinishedThenForgotten),
+    (OmenKind::SetupOnly, WhyAbandoned::NeverGotPastSetup),
+    (OmenKind::Rewrite, WhyAbandoned::SwallowedByScope),
+    (OmenKind::Sprint, WhyAbandoned::HackathonEnded),
+    (OmenKind::OpenPlans, WhyAbandoned::SwallowedByScope),
+    (OmenKind::TodoPile, WhyAbandoned::SwallowedByScope),
+    (OmenKind::Successor, WhyAbandoned::ReplacedByANewerIdea),
+    (OmenKind::WideningGaps, WhyAbandoned::SlowFade),
 ];
 
 /// Whether it is worth reading the files: they weigh only in a young project, and less than what
@@ -67,14 +70,14 @@ pub fn could_be_swayed_by_contents(omens: &[Omen], commits: usize) -> bool {
 }
 
 /// The likeliest cause of a death, and the evidence for it.
-pub fn cause(omens: &[Omen]) -> (Cause, Vec<String>) {
+pub fn cause(omens: &[Omen]) -> (WhyAbandoned, Vec<String>) {
     let seen = RULES.iter().filter_map(|&(kind, cause)| {
         let omen = omens.iter().find(|omen| omen.kind == kind)?;
         Some((cause, &omen.text))
     });
     let Some((likeliest, _)) = seen.clone().next() else {
         let evidence = "nothing in its last commits says why it stopped";
-        return (Cause::QuietlyForgotten, vec![evidence.to_owned()]);
+        return (WhyAbandoned::QuietlyForgotten, vec![evidence.to_owned()]);
     };
     let evidence = seen.filter(|&(cause, _)| cause == likeliest);
     (likeliest, evidence.map(|(_, text)| text.clone()).collect())

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Facts;
-use super::wording::Subject;
+use super::wording::PlainSubject;
 use crate::base::text::{count, some_of};
 use crate::evidence::words;
 use crate::jobs::seance::phrases::{DAY, span};
@@ -19,7 +19,7 @@ struct LateCommit<'a> {
     commit: &'a Commit,
     /// Its place in `Facts::commits`.
     place: usize,
-    subject: Subject,
+    subject: PlainSubject,
 }
 
 pub fn omens(facts: &Facts<'_>) -> Vec<Omen> {
@@ -28,7 +28,7 @@ pub fn omens(facts: &Facts<'_>) -> Vec<Omen> {
         .map(|(place, commit)| LateCommit {
             commit,
             place,
-            subject: Subject::new(&commit.subject()),
+            subject: PlainSubject::new(&commit.subject()),
         })
         .filter(|said| !said.subject.is_upkeep())
         .take(ENDING)

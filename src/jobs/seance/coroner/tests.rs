@@ -1,4 +1,4 @@
-use super::wording::Subject;
+use super::wording::PlainSubject;
 use super::*;
 use crate::base::date::Date;
 use crate::jobs::seance::phrases::DAY;
@@ -50,11 +50,11 @@ fn facts(commits: &[Commit]) -> Facts<'_> {
     }
 }
 
-fn verdict(facts: &Facts<'_>) -> Cause {
+fn verdict(facts: &Facts<'_>) -> WhyAbandoned {
     cause(&omens(facts)).0
 }
 
-fn assert_last_words(expected: Cause, subjects: &[&str]) {
+fn assert_last_words(expected: WhyAbandoned, subjects: &[&str]) {
     for subject in subjects {
         assert_eq!(
             verdict(&facts(&ending_on(&[subject]))),
@@ -67,7 +67,7 @@ fn assert_last_words(expected: Cause, subjects: &[&str]) {
 #[test]
 fn last_words_of_unfinished_work_mean_abandoned_mid_thought() {
     assert_last_words(
-        Cause::AbandonedMidThought,
+        WhyAbandoned::AbandonedMidThought,
         &[
             "wip",
             "WIP: oauth callback",
@@ -85,7 +85,7 @@ fn last_words_of_unfinished_work_mean_abandoned_mid_thought() {
 #[test]
 fn last_words_of_a_release_mean_finished() {
     assert_last_words(
-        Cause::FinishedThenForgotten,
+        WhyAbandoned::FinishedThenForgotten,
         &[
             "v1.0.0",
             "Release 2.1",
@@ -100,7 +100,7 @@ fn last_words_of_a_release_mean_finished() {
 #[test]
 fn last_words_of_a_struggle_mean_blocked() {
     assert_last_words(
-        Cause::BlockedByABug,
+        WhyAbandoned::BlockedByABug,
         &[
             "still broken",
             "try to fix the deadlock",
@@ -114,7 +114,7 @@ fn last_words_of_a_struggle_mean_blocked() {
 #[test]
 fn a_keyword_alone_decides_nothing() {
     assert_last_words(
-        Cause::QuietlyForgotten,
+        WhyAbandoned::QuietlyForgotten,
         &[
             "Bump checkout from v3 to v4",
             "Update serde to 1.0.200",
@@ -142,13 +142,16 @@ fn a_keyword_alone_decides_nothing() {
 #[test]
 fn paperwork_after_the_end_changes_nothing() {
     let released = ending_on(&["v1.0.0", "Fix typo", "Bump checkout from v3 to v4"]);
-    assert_eq!(verdict(&facts(&released)), Cause::FinishedThenForgotten);
+    assert_eq!(
+        verdict(&facts(&released)),
+        WhyAbandoned::FinishedThenForgotten
+    );
     let grew = ending_on(&["v1.0.0", "Add share links"]);
-    assert_eq!(verdict(&facts(&grew)), Cause::QuietlyForgotten);
+    assert_eq!(verdict(&facts(&grew)), WhyAbandoned::QuietlyForgotten);
     let moved = ending_on(&["Deprecate in favour of app2"]);
-    assert_eq!(verdict(&facts(&moved)), Cause::ReplacedByANewerIdea);
+    assert_eq!(verdict(&facts(&moved)), WhyAbandoned::ReplacedByANewerIdea);
     let went_on = ending_on(&["wip", "Add the exporter"]);
-    assert_eq!(verdict(&facts(&went_on)), Cause::QuietlyForgotten);
+    assert_eq!(verdict(&facts(&went_on)), WhyAbandoned::QuietlyForgotten);
 }
 
 #[test]
@@ -160,26 +163,26 @@ fn only_a_version_tag_on_the_last_change_is_a_release() {
             ..facts(&life)
         })
     };
-    assert_eq!(tagged(0, "v1.2"), Cause::FinishedThenForgotten);
-    assert_eq!(tagged(2, "v1.2"), Cause::QuietlyForgotten);
-    assert_eq!(tagged(0, "backup-2021"), Cause::QuietlyForgotten);
+    assert_eq!(tagged(0, "v1.2"), WhyAbandoned::FinishedThenForgotten);
+    assert_eq!(tagged(2, "v1.2"), WhyAbandoned::QuietlyForgotten);
+    assert_eq!(tagged(0, "backup-2021"), WhyAbandoned::QuietlyForgotten);
 }
 
 #[test]
 fn a_run_of_fixes_is_upkeep_in_a_mature_project_unless_it_is_one_bug() {
     let various = ending_on(&["Fix the header", "Fix sorting", "Fix a leak"]);
-    assert_eq!(verdict(&facts(&various)), Cause::BlockedByABug);
+    assert_eq!(verdict(&facts(&various)), WhyAbandoned::BlockedByABug);
     let mature = |commits| Facts {
         is_whole_life: false,
         ..facts(commits)
     };
-    assert_eq!(verdict(&mature(&various)), Cause::QuietlyForgotten);
+    assert_eq!(verdict(&mature(&various)), WhyAbandoned::QuietlyForgotten);
     let one = ending_on(&[
         "Fix the deadlock",
         "fix deadlock on exit",
         "Fix that deadlock again",
     ]);
-    assert_eq!(verdict(&mature(&one)), Cause::BlockedByABug);
+    assert_eq!(verdict(&mature(&one)), WhyAbandoned::BlockedByABug);
 }
 
 #[test]
@@ -192,7 +195,7 @@ fn work_left_lying_about_outweighs_a_release() {
     let evidence = vec!["it was left with uncommitted work in src/sync.py".to_owned()];
     assert_eq!(
         cause(&omens(&facts)),
-        (Cause::AbandonedMidThought, evidence)
+        (WhyAbandoned::AbandonedMidThought, evidence)
     );
 }
 
@@ -208,7 +211,7 @@ fn a_weekend_of_commits_is_a_hackathon() {
     let evidence = vec!["all 5 of its commits came within 31 hours".to_owned()];
     assert_eq!(
         cause(&omens(&facts(&life))),
-        (Cause::HackathonEnded, evidence)
+        (WhyAbandoned::HackathonEnded, evidence)
     );
 }
 
@@ -216,9 +219,9 @@ fn a_weekend_of_commits_is_a_hackathon() {
 fn a_lone_initial_commit_is_setup_only_when_it_holds_little() {
     let life = commits(&[(0, "Initial commit")]);
     let mut facts = facts(&life);
-    assert_eq!(verdict(&facts), Cause::QuietlyForgotten);
+    assert_eq!(verdict(&facts), WhyAbandoned::QuietlyForgotten);
     facts.contents.work_bytes = Some(80);
-    assert_eq!(verdict(&facts), Cause::NeverGotPastSetup);
+    assert_eq!(verdict(&facts), WhyAbandoned::NeverGotPastSetup);
 }
 
 #[test]
@@ -226,14 +229,17 @@ fn a_heap_of_plans_means_swallowed_by_scope() {
     let life = ending_on(&[]);
     let mut facts = facts(&life);
     facts.contents.open_boxes = 9;
-    assert_eq!(verdict(&facts), Cause::SwallowedByScope);
+    assert_eq!(verdict(&facts), WhyAbandoned::SwallowedByScope);
 }
 
 #[test]
 fn widening_gaps_mean_a_slow_fade() {
     let life = commits(&[0, 2, 4, 7, 30, 90, 260].map(|day| (day * 24, "Add a command")));
     let evidence = vec!["the gaps between its commits widened from 2 days to 60 days".to_owned()];
-    assert_eq!(cause(&omens(&facts(&life))), (Cause::SlowFade, evidence));
+    assert_eq!(
+        cause(&omens(&facts(&life))),
+        (WhyAbandoned::SlowFade, evidence)
+    );
 }
 
 proptest::proptest! {
@@ -241,7 +247,7 @@ proptest::proptest! {
 
     #[test]
     fn no_subject_is_both_a_release_and_unfinished(text in r"(wip|v1\.0|done|not |\(|\):| |é|İ){0,8}") {
-        let subject = Subject::new(&text);
+        let subject = PlainSubject::new(&text);
         proptest::prop_assert!(!(subject.is_release() && subject.is_unfinished()));
     }
 }

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use regex::bytes::{Regex, RegexBuilder};
 
 /// A subject in lower case, without a `type(scope):` prefix's scope.
-pub struct Subject(String);
+pub struct PlainSubject(String);
 
 macro_rules! phrases {
     ($name:ident, $($pattern:literal),+ $(,)?) => {
@@ -120,7 +120,7 @@ phrases!(
     r"\bplugin (system|architecture)\b",
 );
 
-impl Subject {
+impl PlainSubject {
     pub fn new(subject: &str) -> Self {
         let mut text = subject.trim().to_lowercase().replace('’', "'");
         if let (Some(open), Some(close)) = (text.find('('), text.find("):"))

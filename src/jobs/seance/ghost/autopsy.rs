@@ -13,7 +13,7 @@ use crate::base::text::sha256_hex;
 use crate::evidence::verify::citations::{Checked, check};
 use crate::jobs::seance::ghost::speech::{Shown, Speech};
 use crate::jobs::seance::ghost::{Ghost, Testimony};
-use crate::jobs::seance::report::{Cause, Status};
+use crate::jobs::seance::report::{GraveStatus, WhyAbandoned};
 use crate::outside::model::{Model, Schema, Speaker};
 
 const CACHE_VERSION: u32 = 1;
@@ -26,10 +26,10 @@ sentence, with its id. epitaph: under twelve words, for your tombstone.";
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Autopsy {
     pub name: String,
-    pub status: Status,
+    pub status: GraveStatus,
     /// A guess, whoever made it. The living have none.
-    pub cause: Option<Cause>,
-    pub coroner_cause: Option<Cause>,
+    pub cause: Option<WhyAbandoned>,
+    pub coroner_cause: Option<WhyAbandoned>,
     /// What the coroner went by.
     pub cause_evidence: Vec<String>,
     /// The model chose another cause than the coroner's.
@@ -46,7 +46,7 @@ pub struct Autopsy {
 /// As the model gave them. They are checked anew each time that they are used.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Findings {
-    cause: Cause,
+    cause: WhyAbandoned,
     wanted_to_be: String,
     last_moment: String,
     epitaph: String,
@@ -144,12 +144,12 @@ impl Ghost {
 
     /// Whether it ever had a commit is a fact, and no matter of opinion.
     fn schema(&self) -> Schema {
-        let is_stillborn = self.record.grave.status == Status::Stillborn;
-        let causes = Cause::ALL
+        let is_stillborn = self.record.grave.status == GraveStatus::Stillborn;
+        let causes = WhyAbandoned::ALL
             .into_iter()
-            .filter(|&cause| (cause == Cause::Stillborn) == is_stillborn);
+            .filter(|&cause| (cause == WhyAbandoned::Stillborn) == is_stillborn);
         Schema::object([
-            ("cause", Schema::one_of(causes.map(Cause::phrase))),
+            ("cause", Schema::one_of(causes.map(WhyAbandoned::phrase))),
             ("wanted_to_be", Schema::text()),
             ("last_moment", Schema::text()),
             ("epitaph", Schema::text()),
@@ -179,19 +179,19 @@ fn write_cache(path: &Path, entry: &Cached) -> Result<()> {
     write_whole(path, &json.cannot("write", path)?, Readers::OnlyTheUser)
 }
 
-pub(super) fn epitaph(cause: Option<Cause>) -> &'static str {
+pub(super) fn epitaph(cause: Option<WhyAbandoned>) -> &'static str {
     match cause {
         None => "Not dead yet.",
-        Some(Cause::Stillborn) => "It had a name, and that was all.",
-        Some(Cause::AbandonedMidThought) => "It was just about to",
-        Some(Cause::FinishedThenForgotten) => "It did what it came to do.",
-        Some(Cause::BlockedByABug) => "It was one fix away.",
-        Some(Cause::HackathonEnded) => "It burned bright, and then it was Monday.",
-        Some(Cause::SwallowedByScope) => "It wanted to be everything.",
-        Some(Cause::NeverGotPastSetup) => "Everything was ready.",
-        Some(Cause::ReplacedByANewerIdea) => "It was loved until the next idea.",
-        Some(Cause::SlowFade) => "It will get to it next weekend.",
-        Some(Cause::QuietlyForgotten) => "Nobody noticed the last commit was the last.",
+        Some(WhyAbandoned::Stillborn) => "It had a name, and that was all.",
+        Some(WhyAbandoned::AbandonedMidThought) => "It was just about to",
+        Some(WhyAbandoned::FinishedThenForgotten) => "It did what it came to do.",
+        Some(WhyAbandoned::BlockedByABug) => "It was one fix away.",
+        Some(WhyAbandoned::HackathonEnded) => "It burned bright, and then it was Monday.",
+        Some(WhyAbandoned::SwallowedByScope) => "It wanted to be everything.",
+        Some(WhyAbandoned::NeverGotPastSetup) => "Everything was ready.",
+        Some(WhyAbandoned::ReplacedByANewerIdea) => "It was loved until the next idea.",
+        Some(WhyAbandoned::SlowFade) => "It will get to it next weekend.",
+        Some(WhyAbandoned::QuietlyForgotten) => "Nobody noticed the last commit was the last.",
     }
 }
 
@@ -205,7 +205,10 @@ mod tests {
             "wanted_to_be":"A diary [R1].","last_moment":"I said \"wip\" [C1].","epitaph":"Later."}}"#;
         let sandbox = crate::testing::Sandbox::new();
         let path = sandbox.write("sample.json", sample);
-        assert_eq!(read_cache(&path, "ab12").unwrap().cause, Cause::SlowFade);
+        assert_eq!(
+            read_cache(&path, "ab12").unwrap().cause,
+            WhyAbandoned::SlowFade
+        );
         assert!(read_cache(&path, "other").is_none());
     }
 }

@@ -11,7 +11,7 @@ use super::speech::{Shown, Testimony};
 use super::voice::LONGEST_REQUEST;
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::outcome::Outcome;
+use crate::base::outcome::AnswerOutcome;
 use crate::base::redact::{Redacted, redact};
 use crate::evidence::bm25::Query;
 use crate::evidence::verify::citations::{Checked, Checker, Piece};
@@ -55,7 +55,7 @@ pub enum Event {
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "GhostAnswer"))]
 pub struct Answer {
     pub question: Redacted,
-    pub outcome: Outcome,
+    pub outcome: AnswerOutcome,
     pub text: String,
     pub pieces: Vec<Piece>,
     #[serde(flatten)]
@@ -114,7 +114,7 @@ impl Ghost {
         let is_answered = !built_in.is_silent || testimony.sound_sentences > 0;
         Ok(Answer {
             question: text,
-            outcome: Outcome::of(is_answered, &unread),
+            outcome: AnswerOutcome::of(is_answered, &unread),
             text: checked.text,
             pieces: checked.pieces,
             testimony,

@@ -9,7 +9,7 @@ use crate::evidence::verify::citations::Checked;
 use crate::evidence::words::{one_line, shortened};
 use crate::jobs::seance::ghost::speech::{Shown, Speech, quoted};
 use crate::jobs::seance::ghost::{Evidence, Ghost, Testimony};
-use crate::jobs::seance::report::{Cause, FileStatus, OnlyHereKind, Status};
+use crate::jobs::seance::report::{FileStatus, GraveStatus, OnlyHereKind, WhyAbandoned};
 use crate::outside::model::{Model, Schema, Speaker};
 
 const STEPS: usize = 3;
@@ -23,7 +23,7 @@ about the memory whose id you give. commit_message: the subject of the first com
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Resurrection {
     pub name: String,
-    pub status: Status,
+    pub status: GraveStatus,
     pub wants_to_rise: bool,
     pub reason: Checked,
     /// Always three.
@@ -118,8 +118,9 @@ impl Ghost {
 
     fn wish(&self) -> (bool, Speech) {
         let dossier = &self.dossier;
-        let guess =
-            |cause: Cause| Speech::of(format!("The coroner's guess is “{cause}”."), &dossier.cause);
+        let guess = |cause: WhyAbandoned| {
+            Speech::of(format!("The coroner's guess is “{cause}”."), &dossier.cause)
+        };
         let unfinished = Speech::from_iter([
             self.operation(),
             self.uncommitted(1),
@@ -127,9 +128,11 @@ impl Ghost {
             self.branches(1),
         ]);
         match self.record.grave.cause {
-            None | Some(Cause::Stillborn) => (true, self.death().first(1)),
+            None | Some(WhyAbandoned::Stillborn) => (true, self.death().first(1)),
             Some(_) if !unfinished.is_empty() => (true, unfinished.first(1)),
-            Some(cause @ (Cause::FinishedThenForgotten | Cause::ReplacedByANewerIdea)) => {
+            Some(
+                cause @ (WhyAbandoned::FinishedThenForgotten | WhyAbandoned::ReplacedByANewerIdea),
+            ) => {
                 let mut speech = guess(cause);
                 speech.append(self.successor());
                 (false, speech)

@@ -4,7 +4,7 @@ use super::speech::Shown;
 use super::{Evidence, EvidenceKind, Ghost};
 use crate::base::redact::{Redacted, redact};
 use crate::evidence::bm25::Query;
-use crate::jobs::seance::report::Status;
+use crate::jobs::seance::report::GraveStatus;
 use crate::outside::model::{Budget, Model, Prompt};
 
 const LONGEST_REPLY: usize = 400;
@@ -50,7 +50,7 @@ impl Ghost {
         let reply_tokens = LONGEST_REPLY.min(model.budget(0).left() / 4);
         let mut budget = model.budget(reply_tokens);
         let (grave, dossier) = (&self.record.grave, &self.dossier);
-        let state = if grave.status == Status::Alive {
+        let state = if grave.status == GraveStatus::Alive {
             "the spirit of the living"
         } else {
             "the ghost of the abandoned"

@@ -1,5 +1,5 @@
 use super::*;
-use crate::jobs::seance::report::{Cause, FileStatus, Risk, Status};
+use crate::jobs::seance::report::{FileStatus, GraveStatus, Risk, WhyAbandoned};
 use crate::testing::{shapes_of, snapshot};
 
 fn edit(repo: &TestRepo, line: usize, to: &str) {
@@ -31,7 +31,7 @@ fn it_dies_at_its_last_edit_holding_that_diff() {
     repo.write("logo.png", b"\x89PNG\0");
     let record = record_of(&repo);
     assert_eq!(record.grave.died.unwrap().seconds(), 1_578_267_660);
-    assert_eq!(record.grave.cause, Some(Cause::AbandonedMidThought));
+    assert_eq!(record.grave.cause, Some(WhyAbandoned::AbandonedMidThought));
     let files: Vec<_> = record
         .uncommitted
         .iter()
@@ -335,7 +335,7 @@ fn every_shape_of_repository_gives_the_same_record_and_stays_unchanged() {
         assert_eq!(serde_json::json!(quick), serde_json::json!(slow), "{name}");
         assert_eq!(
             (quick.grave.status, &quick.grave.last_words),
-            (Status::Dead, &Some("Raise x again".into()))
+            (GraveStatus::Dead, &Some("Raise x again".into()))
         );
         assert_eq!(
             quick.counts.commits,
@@ -370,7 +370,7 @@ fn every_shape_of_repository_gives_the_same_record_and_stays_unchanged() {
         scan(&sandbox)
             .repos
             .iter()
-            .all(|stone| stone.status != Status::Unreadable)
+            .all(|stone| stone.status != GraveStatus::Unreadable)
     );
     assert!(
         before == snapshot(sandbox.root()),

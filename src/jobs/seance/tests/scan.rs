@@ -1,5 +1,5 @@
 use super::*;
-use crate::jobs::seance::report::{Cause, Owner, Risk, SignKind, Status};
+use crate::jobs::seance::report::{GraveStatus, Owner, Risk, SignKind, WhyAbandoned};
 use crate::jobs::seance::watchdog;
 
 fn names(graveyard: &Graveyard) -> Vec<&str> {
@@ -16,7 +16,10 @@ fn names(graveyard: &Graveyard) -> Vec<&str> {
 fn fourteen_silent_days_make_a_tombstone_and_thirteen_do_not() {
     let sandbox = Sandbox::new();
     let dead = stone(&project(&sandbox, "dead", "2024-05-16"));
-    assert_eq!((dead.status, dead.silent_days), (Status::Dead, Some(14)));
+    assert_eq!(
+        (dead.status, dead.silent_days),
+        (GraveStatus::Dead, Some(14))
+    );
     assert_eq!(dead.born.unwrap().day(), "2024-05-16");
     assert_eq!(dead.died.unwrap().minute(), "2024-05-18 12:00 +0000");
     assert_eq!(dead.last_words.unwrap(), "Add the routes");
@@ -24,14 +27,14 @@ fn fourteen_silent_days_make_a_tombstone_and_thirteen_do_not() {
     let alive = stone(&project(&sandbox, "alive", "2024-05-17"));
     assert_eq!(
         (alive.status, alive.died, alive.cause),
-        (Status::Alive, None, None)
+        (GraveStatus::Alive, None, None)
     );
     let impatient = scan(&sandbox.with_var("SEANCE_DEAD_AFTER_DAYS", "13"));
     assert!(
         impatient
             .repos
             .iter()
-            .all(|stone| stone.status == Status::Dead)
+            .all(|stone| stone.status == GraveStatus::Dead)
     );
 }
 
@@ -42,11 +45,11 @@ fn a_recent_edit_stash_or_side_branch_is_life_but_litter_and_a_fetch_are_not() {
     origin.on("2024-05-31T00:00:00Z").commit("Go on without it");
     repo.git(&["fetch", "-q"]);
     write_at(&repo, ".DS_Store", "", "2024-05-31T00:00:00Z");
-    assert_eq!(stone(&repo).status, Status::Dead);
+    assert_eq!(stone(&repo).status, GraveStatus::Dead);
 
     let sign = || {
         let stone = stone(&repo);
-        assert_eq!(stone.status, Status::Alive);
+        assert_eq!(stone.status, GraveStatus::Alive);
         stone.last_sign.unwrap().kind
     };
     write_at(
@@ -92,7 +95,7 @@ fn a_repository_without_a_commit_is_stillborn() {
     let stone = stone(&repo);
     assert_eq!(
         (stone.status, stone.cause, stone.born),
-        (Status::Stillborn, Some(Cause::Stillborn), None)
+        (GraveStatus::Stillborn, Some(WhyAbandoned::Stillborn), None)
     );
     assert!(record_of(&repo).omens.is_empty());
 }
@@ -116,7 +119,7 @@ fn the_successor_is_the_same_authors_next_project_within_two_weeks() {
             stone.cause_evidence,
             ["its author began first 5 days after its last commit"]
         );
-        assert_eq!(stone.cause, Some(Cause::ReplacedByANewerIdea));
+        assert_eq!(stone.cause, Some(WhyAbandoned::ReplacedByANewerIdea));
     }
 }
 
@@ -224,12 +227,12 @@ fn a_damaged_repository_is_listed_with_its_reason_and_the_scan_goes_on() {
     let found = scan(&sandbox);
     assert_eq!(
         (found.repos.len(), found.repos[0].status),
-        (6, Status::Dead)
+        (6, GraveStatus::Dead)
     );
     for stone in &found.repos[1..] {
         assert_eq!(
             (stone.status, stone.risk),
-            (Status::Unreadable, Risk::Unknown),
+            (GraveStatus::Unreadable, Risk::Unknown),
             "{}",
             stone.name
         );
@@ -263,7 +266,7 @@ fn the_graveyard_and_the_record_name_the_same_cause() {
     repo.write("README.md", "- [ ] one more thing\n".repeat(6))
         .commit("List the plans");
     for stone in [stone(&repo), record_of(&repo).grave] {
-        assert_eq!(stone.cause, Some(Cause::SwallowedByScope));
+        assert_eq!(stone.cause, Some(WhyAbandoned::SwallowedByScope));
     }
 }
 

@@ -29,7 +29,7 @@ struct OfferedClaim {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Hypothesis {
     pub summary: Claim,
     pub hypotheses: Vec<Claim>,
@@ -39,19 +39,19 @@ pub struct Hypothesis {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Claim {
     #[serde(flatten)]
     pub checked: Checked,
-    pub quote: Option<Quote>,
+    pub quote: Option<ClaimQuote>,
     /// What the receipts say, if they say otherwise.
     pub contradiction: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ClaimQuote"))]
-pub struct Quote {
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
+pub struct ClaimQuote {
     /// The evidence's own words if it is kept, else the model's.
     pub text: String,
     pub verdict: QuoteVerdict,
@@ -64,7 +64,7 @@ pub struct Quote {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum QuoteVerdict {
     Kept,
     Struck,
@@ -134,7 +134,7 @@ fn tidy(text: &str) -> String {
     one_line(&redact(text))
 }
 
-fn judge_quote(quote: &str, claimed: &str, evidence: &[Exhibit]) -> Option<Quote> {
+fn judge_quote(quote: &str, claimed: &str, evidence: &[Exhibit]) -> Option<ClaimQuote> {
     let text = Some(tidy(quote)).filter(|text| !text.is_empty())?;
     let source = |exhibit| {
         let exhibit: &Exhibit = exhibit;
@@ -148,13 +148,13 @@ fn judge_quote(quote: &str, claimed: &str, evidence: &[Exhibit]) -> Option<Quote
     let verdict = Verifier::new(&sources).check(&text, Some(claimed));
     Some(match &verdict {
         // Code and output are no reason for a change, but they are evidence of what it does.
-        Ruling::Kept(found) | Ruling::SetAside(found, _) => Quote {
+        Ruling::Kept(found) | Ruling::SetAside(found, _) => ClaimQuote {
             text: found.text.clone(),
             verdict: QuoteVerdict::Kept,
             reason: None,
             evidence: evidence.get(found.source).map(|exhibit| exhibit.id.clone()),
         },
-        Ruling::Struck { .. } => Quote {
+        Ruling::Struck { .. } => ClaimQuote {
             text,
             verdict: QuoteVerdict::Struck,
             reason: verdict.reason().map(str::to_owned),

@@ -15,7 +15,7 @@ const LEADING_LINES: usize = 2;
 /// Exactly as the model saw it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Exhibit {
     /// H for a hunk, M for the message, F for the failing output, P for the passing one.
     pub id: String,

@@ -41,7 +41,11 @@ const INSTRUCTIONS: &str = "You explain why a commit changed the result of a che
 /// Saved cases keep it, so a field may be added but never renamed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CaseAutopsy"))]
+#[cfg_attr(
+    test,
+    derive(ts_rs::TS, schemars::JsonSchema),
+    ts(rename = "CaseAutopsy")
+)]
 pub struct Autopsy {
     pub case: String,
     pub culprit: Oid,

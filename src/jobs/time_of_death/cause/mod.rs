@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-pub use report::{CAVEAT, Cause, Narrowing, Status, Undo, UndoOutcome};
+pub use report::{CAVEAT, Cause, Narrowing, NarrowingStatus, Undo, UndoOutcome};
 pub use shown::{Hunk, HunkLine, LineKind};
 
 use super::case::{Case, OpenCase};
@@ -27,7 +27,7 @@ use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::text::count;
 use crate::evidence::reasons::{Reason, reasons_for_hunk};
 use crate::outside::git::Repo;
-use reduce::{Ending, Reduction, Run, Set};
+use reduce::{Reduction, ReductionEnd, Run, Set};
 use split::Split;
 
 const ATTACHMENT: &str = "cause";
@@ -40,7 +40,7 @@ const MOST_CAUSES: usize = 3;
 
 /// How far this run may go. None of it is saved, so a later `resume` goes further.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Budget {
+pub struct NarrowingBudget {
     /// By the clock, if the search ran just now. Otherwise its receipts tell.
     pub search_took: Duration,
     pub max_checks: Option<usize>,
@@ -64,7 +64,7 @@ pub fn narrow(
     repo: &Repo,
     case: &mut OpenCase,
     runner: &LocalRunner,
-    budget: Budget,
+    budget: NarrowingBudget,
 ) -> Result<()> {
     if !is_due(case)? {
         return Ok(());
@@ -79,7 +79,7 @@ fn narrow_on(
     context: &Context,
     repo: &Repo,
     trials: &mut TrialRunner,
-    budget: Budget,
+    budget: NarrowingBudget,
 ) -> Result<()> {
     let boundary = trials.boundary;
     let split = Split::of(repo, boundary.parent, boundary.culprit)?;
@@ -94,12 +94,16 @@ fn narrow_on(
     };
     let mut reduction = narrower.reduce(&split.hunks_by_file());
     let (status, mut trouble) = match &reduction.ending {
-        Ending::Minimal => (Status::Minimal, None),
-        Ending::Unsettled => (Status::Unsettled, None),
-        Ending::NotReproduced => (Status::NotReproduced, None),
-        Ending::Stopped(why) if why.kind == ErrorKind::TimedOut => (Status::OutOfTime, None),
-        Ending::Stopped(why) if why.kind == ErrorKind::Limit => (Status::OutOfChecks, None),
-        Ending::Stopped(why) => (Status::Interrupted, Some(why.clone())),
+        ReductionEnd::Minimal => (NarrowingStatus::Minimal, None),
+        ReductionEnd::Unsettled => (NarrowingStatus::Unsettled, None),
+        ReductionEnd::NotReproduced => (NarrowingStatus::NotReproduced, None),
+        ReductionEnd::Stopped(why) if why.kind == ErrorKind::TimedOut => {
+            (NarrowingStatus::OutOfTime, None)
+        }
+        ReductionEnd::Stopped(why) if why.kind == ErrorKind::Limit => {
+            (NarrowingStatus::OutOfChecks, None)
+        }
+        ReductionEnd::Stopped(why) => (NarrowingStatus::Interrupted, Some(why.clone())),
     };
     // Inside a submodule, the undo that is offered is that of the bump.
     let is_outermost = narrower.trials.case.header.submodule.is_none();
@@ -129,7 +133,7 @@ fn narrow_on(
     trouble.map_or(Ok(()), Err)
 }
 
-fn time_allowed(case: &Case, budget: Budget) -> Duration {
+fn time_allowed(case: &Case, budget: NarrowingBudget) -> Duration {
     let searched = case.search_receipts();
     let in_checks = searched
         .map(|run| run.execution.duration())
@@ -205,14 +209,14 @@ impl Narrower<'_, '_, '_> {
         // No hunk is named unless a trial has failed: the check may be reading the commit's message
         // or tags, or the failure may have been a stray.
         let is_untried = reduction.tally.runs() == 0 && !reduction.hunks.is_empty();
-        if is_untried && matches!(reduction.ending, Ending::Minimal) {
+        if is_untried && matches!(reduction.ending, ReductionEnd::Minimal) {
             match self.behaviour_with(&reduction.hunks) {
                 Ok(Behaviour::LikeCulprit) => {}
                 Ok(Behaviour::LikeParent) => reduction.hunks.clear(),
                 Ok(Behaviour::Unknown) => {
-                    (reduction.hunks, reduction.ending) = (Set::new(), Ending::NotReproduced)
+                    (reduction.hunks, reduction.ending) = (Set::new(), ReductionEnd::NotReproduced)
                 }
-                Err(why) => reduction.ending = Ending::Stopped(why),
+                Err(why) => reduction.ending = ReductionEnd::Stopped(why),
             }
         }
         // Whoever has waited this long wants to know whether the result is of use.
@@ -246,12 +250,14 @@ impl Narrower<'_, '_, '_> {
                 true => Behaviour::LikeParent,
                 false => self.behaviour_with(&others.concat())?,
             };
-            let may_go_on = causes < MOST_CAUSES && matches!(fatal.ending, Ending::Minimal);
+            let may_go_on = causes < MOST_CAUSES && matches!(fatal.ending, ReductionEnd::Minimal);
             if behaviour == Behaviour::LikeCulprit && may_go_on {
                 let more = self.reduce(&others);
                 match more.ending {
-                    Ending::Stopped(why) if why.kind != ErrorKind::TimedOut => return Err(why),
-                    Ending::Minimal if !more.hunks.is_empty() => {
+                    ReductionEnd::Stopped(why) if why.kind != ErrorKind::TimedOut => {
+                        return Err(why);
+                    }
+                    ReductionEnd::Minimal if !more.hunks.is_empty() => {
                         fatal.hunks.extend(more.hunks);
                         fatal.hunks.sort_unstable();
                         (fatal.tally, causes) = (Default::default(), causes + 1);
@@ -318,7 +324,11 @@ fn reasons(
 /// The culprit against its first parent.
 #[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CulpritDiff"))]
+#[cfg_attr(
+    test,
+    derive(ts_rs::TS, schemars::JsonSchema),
+    ts(rename = "CulpritDiff")
+)]
 pub struct Diff {
     pub hunks: Vec<Hunk>,
     pub hunks_omitted: usize,

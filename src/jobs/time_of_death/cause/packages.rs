@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::split::{File, Split};
+use super::split::{Split, SplitFile};
 use crate::base::error::Result;
 use crate::base::platform::path_from_git;
 use crate::base::redact::redact;
@@ -51,7 +51,7 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Package {
     pub name: String,
     /// `None` if it is new, or its version is not recorded.
@@ -116,12 +116,16 @@ impl Package {
     }
 }
 
-fn lists_packages(file: &File) -> bool {
+fn lists_packages(file: &SplitFile) -> bool {
     let path = path_from_git(&file.path());
     is_manifest(&path) || path.ends_with("vendor/modules.txt")
 }
 
-fn changes_in(repo: &Repo, file: &File, is_chosen: impl Fn(usize) -> bool) -> Result<Vec<Package>> {
+fn changes_in(
+    repo: &Repo,
+    file: &SplitFile,
+    is_chosen: impl Fn(usize) -> bool,
+) -> Result<Vec<Package>> {
     if !lists_packages(file) {
         return Ok(Vec::new());
     }

@@ -7,7 +7,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::jobs::time_of_death::trial::{Behaviour, Calibration, Proof, Tally};
+use crate::jobs::time_of_death::trial::{Behaviour, Calibration, CalibrationRuns, Proof};
 
 /// Indices of hunks, ascending.
 pub type Set = Vec<usize>;
@@ -25,7 +25,7 @@ pub struct Run {
 }
 
 #[derive(Debug)]
-pub enum Ending<E> {
+pub enum ReductionEnd<E> {
     Minimal,
     Unsettled,
     /// Not even all the hunks together gave the failure again.
@@ -38,9 +38,9 @@ pub struct Reduction<E> {
     /// The smallest set that was seen to fail.
     pub hunks: Set,
     /// Its own runs; none if it is the whole commit.
-    pub tally: Tally,
+    pub tally: CalibrationRuns,
     pub flaky: bool,
-    pub ending: Ending<E>,
+    pub ending: ReductionEnd<E>,
 }
 
 /// `files` holds each file's hunks. `run` tests a set, in a clean tree if asked to. Unless
@@ -59,11 +59,12 @@ pub fn reduce<E>(
         run,
     };
     let settled = (0..MOST_ROUNDS).find_map(|_| match reducer.round(files) {
-        Ok(hunks) => Some((hunks, Ending::Minimal)),
-        Err(Halt::Stopped(why)) => Some((reducer.smallest_so_far(), Ending::Stopped(why))),
+        Ok(hunks) => Some((hunks, ReductionEnd::Minimal)),
+        Err(Halt::Stopped(why)) => Some((reducer.smallest_so_far(), ReductionEnd::Stopped(why))),
         Err(Halt::Overturned) => None,
     });
-    let (hunks, ending) = settled.unwrap_or_else(|| (reducer.smallest_so_far(), Ending::Unsettled));
+    let (hunks, ending) =
+        settled.unwrap_or_else(|| (reducer.smallest_so_far(), ReductionEnd::Unsettled));
     Reduction {
         tally: reducer.tally(&hunks),
         flaky: reducer.calibration.flaky,
@@ -236,7 +237,7 @@ impl<E, F: FnMut(&[usize], bool) -> Result<Run, E>> Reducer<F> {
         runs.filter(|run| run.clean || !self.always_clean)
     }
 
-    fn tally(&self, hunks: &[usize]) -> Tally {
+    fn tally(&self, hunks: &[usize]) -> CalibrationRuns {
         self.runs_of(hunks).map(|run| run.sign).collect()
     }
 

@@ -57,7 +57,7 @@ fn simulate(
 
 fn minimal(files: &[Set], check: impl FnMut(&[usize]) -> Behaviour) -> (Set, usize) {
     let (reduction, checks) = simulate(files, Calibration::default(), check);
-    assert!(matches!(reduction.ending, Ending::Minimal));
+    assert!(matches!(reduction.ending, ReductionEnd::Minimal));
     (reduction.hunks, checks)
 }
 
@@ -241,7 +241,7 @@ fn with_flaky_check(before: f64, after: f64, was_noticed: bool) -> (usize, usize
             sampled_as_by_a_search(&mut rng, before, after)
         } else {
             let [before, after] = [Behaviour::LikeParent, Behaviour::LikeCulprit]
-                .map(|sign| Tally::from_iter([sign; 4]));
+                .map(|sign| CalibrationRuns::from_iter([sign; 4]));
             Calibration {
                 before,
                 after,

@@ -9,7 +9,7 @@ use super::split::Split;
 use crate::base::error::{Error, Result};
 use crate::base::text::{count, some_of};
 use crate::evidence::reasons::Reason;
-use crate::jobs::time_of_death::search::{Counts, Effect};
+use crate::jobs::time_of_death::search::{Effect, RunCounts};
 use crate::jobs::time_of_death::{OpenCase, Phase};
 use crate::outside::git::{Oid, Repo};
 
@@ -26,9 +26,9 @@ pub struct Narrowing {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Cause {
-    pub status: Status,
+    pub status: NarrowingStatus,
     pub summary: String,
     pub fatal_hunks: usize,
     pub total_hunks: usize,
@@ -52,8 +52,8 @@ pub struct Cause {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "NarrowingStatus"))]
-pub enum Status {
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
+pub enum NarrowingStatus {
     /// No hunk can be taken away.
     Minimal,
     OutOfTime,
@@ -67,7 +67,7 @@ pub enum Status {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Undo {
     pub outcome: UndoOutcome,
     pub summary: String,
@@ -85,7 +85,7 @@ pub struct Undo {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum UndoOutcome {
     Passes,
     Fails,
@@ -110,7 +110,7 @@ impl Cause {
         } else {
             "those"
         };
-        let runs = Counts {
+        let runs = RunCounts {
             passes: self.runs.saturating_sub(self.failures),
             failures: self.failures,
             untestable: 0,
@@ -130,7 +130,7 @@ impl Narrowing {
         repo: &Repo,
         split: &Split,
         reduction: &Reduction<Error>,
-        status: Status,
+        status: NarrowingStatus,
         change: Effect,
     ) -> Result<Self> {
         let (fatal, tally) = (&reduction.hunks, reduction.tally);
@@ -152,7 +152,9 @@ impl Narrowing {
                 flaky: reduction.flaky,
                 resumable: !matches!(
                     status,
-                    Status::Minimal | Status::Unsettled | Status::NotReproduced
+                    NarrowingStatus::Minimal
+                        | NarrowingStatus::Unsettled
+                        | NarrowingStatus::NotReproduced
                 ),
                 undo: None,
                 reasons: Vec::new(),
@@ -169,7 +171,7 @@ impl Narrowing {
     }
 }
 
-fn summary(status: Status, fatal: usize, total: usize) -> String {
+fn summary(status: NarrowingStatus, fatal: usize, total: usize) -> String {
     let all = count(total, "hunk");
     let so_far = match fatal {
         _ if fatal == total => format!("no smaller set than all its {all} is known"),
@@ -177,18 +179,22 @@ fn summary(status: Status, fatal: usize, total: usize) -> String {
         _ => format!("{fatal} of its {all} are enough so far"),
     };
     match (status, fatal) {
-        (Status::NotReproduced, _) => {
+        (NarrowingStatus::NotReproduced, _) => {
             "not found, as the failure did not come back on a copy of the commit".to_owned()
         }
         (_, 0) => "not in its files; the check may depend on its message, date or tags".to_owned(),
-        (Status::Minimal, _) if total == 1 => "its only hunk".to_owned(),
-        (Status::Minimal, 1) => format!("1 of its {all} is enough"),
-        (Status::Minimal, _) if fatal == total => format!("it takes its {all} together"),
-        (Status::Minimal, _) => format!("{fatal} of its {all} are enough, but only together"),
-        (Status::OutOfTime, _) => format!("{so_far} (out of time)"),
-        (Status::OutOfChecks, _) => format!("{so_far} (stopped at --max-checks)"),
-        (Status::Interrupted, _) => format!("{so_far} (interrupted)"),
-        (Status::Unsettled, _) => format!("{so_far} (the check is too erratic to be sure)"),
+        (NarrowingStatus::Minimal, _) if total == 1 => "its only hunk".to_owned(),
+        (NarrowingStatus::Minimal, 1) => format!("1 of its {all} is enough"),
+        (NarrowingStatus::Minimal, _) if fatal == total => format!("it takes its {all} together"),
+        (NarrowingStatus::Minimal, _) => {
+            format!("{fatal} of its {all} are enough, but only together")
+        }
+        (NarrowingStatus::OutOfTime, _) => format!("{so_far} (out of time)"),
+        (NarrowingStatus::OutOfChecks, _) => format!("{so_far} (stopped at --max-checks)"),
+        (NarrowingStatus::Interrupted, _) => format!("{so_far} (interrupted)"),
+        (NarrowingStatus::Unsettled, _) => {
+            format!("{so_far} (the check is too erratic to be sure)")
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::split::{File, Part, Split};
+use super::split::{ChangePart, Split, SplitFile};
 use crate::base::error::Result;
 use crate::base::redact::{MARKER, is_secret_file, redact};
 use crate::base::text::{GIT_CRYPT_HEADER, decode_file};
@@ -20,7 +20,7 @@ const LARGEST_FILE: u64 = 8 << 20;
 /// Saved cases keep these, so a field may be added but never renamed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Hunk {
     /// Among the culprit's hunks, from 1.
     pub number: usize,
@@ -42,7 +42,7 @@ pub struct Hunk {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum HunkChange {
     Lines,
     Added,
@@ -56,7 +56,7 @@ pub enum HunkChange {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum Withheld {
     Binary,
     Secret,
@@ -65,7 +65,7 @@ pub enum Withheld {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct HunkLine {
     pub kind: LineKind,
     pub text: String,
@@ -76,7 +76,7 @@ pub struct HunkLine {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum LineKind {
     Context,
     Added,
@@ -137,7 +137,7 @@ pub fn hunks(repo: &Repo, split: &Split, wanted: &[usize], fatal: &[usize]) -> R
     Ok(hunks)
 }
 
-fn hunks_of(repo: &Repo, file: &File, fatal: &[usize]) -> Result<Vec<Hunk>> {
+fn hunks_of(repo: &Repo, file: &SplitFile, fatal: &[usize]) -> Result<Vec<Hunk>> {
     let sides = match (
         read(repo, file.old.as_ref())?,
         read(repo, file.new.as_ref())?,
@@ -150,16 +150,18 @@ fn hunks_of(repo: &Repo, file: &File, fatal: &[usize]) -> Result<Vec<Hunk>> {
     let mut hunks = Vec::new();
     for (at, part) in file.parts.iter().enumerate() {
         let neighbour = |at: Option<usize>| file.parts.get(at?)?.edit();
-        let has_content = matches!(part, Part::Lines(_) | Part::Whole);
+        let has_content = matches!(part, ChangePart::Lines(_) | ChangePart::Whole);
         let (lines, lines_omitted) = match (&sides, part) {
-            (Ok((old, new)), Part::Lines(edit)) => {
+            (Ok((old, new)), ChangePart::Lines(edit)) => {
                 // Context stops at the neighbouring hunks, and no line is shown twice.
                 let free_from =
                     neighbour(at.checked_sub(1)).map_or(0, |last| last.old.end + CONTEXT);
                 let free_to = neighbour(Some(at + 1)).map_or(old.len(), |next| next.old.start);
                 lines_of(old, new, edit, free_from..free_to)
             }
-            (Ok((old, new)), Part::Whole) => lines_of(old, new, &differing(old, new), 0..old.len()),
+            (Ok((old, new)), ChangePart::Whole) => {
+                lines_of(old, new, &differing(old, new), 0..old.len())
+            }
             _ => (Vec::new(), 0),
         };
         hunks.push(Hunk {
@@ -195,14 +197,14 @@ fn differing(old: &[String], new: &[String]) -> Edit {
     }
 }
 
-fn change_of(file: &File, part: &Part) -> HunkChange {
+fn change_of(file: &SplitFile, part: &ChangePart) -> HunkChange {
     match part {
-        Part::Lines(_) => HunkChange::Lines,
-        Part::Rename => HunkChange::Renamed,
-        Part::Mode => HunkChange::Mode,
-        Part::Whole if file.old.is_none() => HunkChange::Added,
-        Part::Whole if file.new.is_none() => HunkChange::Deleted,
-        Part::Whole => HunkChange::Replaced,
+        ChangePart::Lines(_) => HunkChange::Lines,
+        ChangePart::Rename => HunkChange::Renamed,
+        ChangePart::Mode => HunkChange::Mode,
+        ChangePart::Whole if file.old.is_none() => HunkChange::Added,
+        ChangePart::Whole if file.new.is_none() => HunkChange::Deleted,
+        ChangePart::Whole => HunkChange::Replaced,
     }
 }
 

@@ -15,7 +15,7 @@ use crate::outside::git::{
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Part {
+pub enum ChangePart {
     Lines(Edit),
     Rename,
     Mode,
@@ -24,17 +24,17 @@ pub enum Part {
 }
 
 #[derive(Debug)]
-pub struct File {
+pub struct SplitFile {
     pub old: Option<TreeEntry>,
     pub new: Option<TreeEntry>,
     /// The index of its first hunk among the commit's.
     pub first: usize,
-    pub parts: Vec<Part>,
+    pub parts: Vec<ChangePart>,
 }
 
 #[derive(Debug)]
 pub struct Split {
-    pub files: Vec<File>,
+    pub files: Vec<SplitFile>,
 }
 
 impl Split {
@@ -43,7 +43,7 @@ impl Split {
             find_renames: true,
             ..DiffOptions::default()
         };
-        let mut files: Vec<File> = Vec::new();
+        let mut files: Vec<SplitFile> = Vec::new();
         for diff in repo.diff(Sides::Commits(Some(parent), commit), &options)? {
             let entry = |commit, side: &Option<FileSide>| match side {
                 Some(side) => repo.entry_at(commit, &side.path),
@@ -55,7 +55,7 @@ impl Split {
                 Some(last) if last.new.is_none() && old.is_none() && last.path() == diff.path() => {
                     last.new = new;
                 }
-                _ => files.push(File {
+                _ => files.push(SplitFile {
                     first: files.last().map_or(0, |last| last.hunks().end),
                     parts: parts(&diff, old.as_ref(), new.as_ref()),
                     old,
@@ -78,7 +78,7 @@ impl Split {
     }
 
     /// The files that hold any of these hunks.
-    pub fn files_of<'a>(&'a self, hunks: &'a [usize]) -> impl Iterator<Item = &'a File> {
+    pub fn files_of<'a>(&'a self, hunks: &'a [usize]) -> impl Iterator<Item = &'a SplitFile> {
         let files = self.files.iter();
         files.filter(|file| file.hunks().any(|hunk| hunks.binary_search(&hunk).is_ok()))
     }
@@ -97,7 +97,7 @@ impl Split {
     }
 }
 
-impl File {
+impl SplitFile {
     pub fn hunks(&self) -> Range<usize> {
         self.first..self.first + self.parts.len()
     }
@@ -118,7 +118,7 @@ impl File {
             .hunks()
             .zip(&self.parts)
             .filter(|(hunk, _)| is_chosen(*hunk));
-        let chosen: Vec<&Part> = chosen.map(|(_, part)| part).collect();
+        let chosen: Vec<&ChangePart> = chosen.map(|(_, part)| part).collect();
         let (Some(old), Some(new)) = (&self.old, &self.new) else {
             let side = if chosen.is_empty() {
                 &self.old
@@ -136,30 +136,30 @@ impl File {
                 )
             }));
         };
-        let side = |part: Part| if chosen.contains(&&part) { new } else { old };
+        let side = |part: ChangePart| if chosen.contains(&&part) { new } else { old };
         let edits = Vec::from_iter(chosen.iter().filter_map(|part| part.edit()));
         let content = if edits.is_empty() {
-            Content::Stored(side(Part::Whole).id)
-        } else if edits.len() == self.parts.iter().filter_map(Part::edit).count() {
+            Content::Stored(side(ChangePart::Whole).id)
+        } else if edits.len() == self.parts.iter().filter_map(ChangePart::edit).count() {
             Content::Stored(new.id)
         } else {
             let (old, new) = (repo.blob(old.id)?, repo.blob(new.id)?);
             Content::Bytes(edits::make(&edits::lines(&old), &edits::lines(&new), edits))
         };
-        let decides_mode = if self.parts.contains(&Part::Mode) {
-            Part::Mode
+        let decides_mode = if self.parts.contains(&ChangePart::Mode) {
+            ChangePart::Mode
         } else {
-            Part::Whole
+            ChangePart::Whole
         };
         let mode = side(decides_mode).mode;
         Ok(Some((
-            side(Part::Rename).path.clone(),
+            side(ChangePart::Rename).path.clone(),
             FileState { mode, content },
         )))
     }
 }
 
-impl Part {
+impl ChangePart {
     pub fn edit(&self) -> Option<&Edit> {
         match self {
             Self::Lines(edit) => Some(edit),
@@ -168,14 +168,14 @@ impl Part {
     }
 }
 
-fn parts(diff: &FileDiff, old: Option<&TreeEntry>, new: Option<&TreeEntry>) -> Vec<Part> {
+fn parts(diff: &FileDiff, old: Option<&TreeEntry>, new: Option<&TreeEntry>) -> Vec<ChangePart> {
     let (Some(old), Some(new)) = (old, new) else {
-        return vec![Part::Whole];
+        return vec![ChangePart::Whole];
     };
     let are_files = old.mode.is_file() && new.mode.is_file();
     let mut parts = Vec::new();
-    parts.extend((old.path != new.path).then_some(Part::Rename));
-    parts.extend((are_files && old.mode != new.mode).then_some(Part::Mode));
+    parts.extend((old.path != new.path).then_some(ChangePart::Rename));
+    parts.extend((are_files && old.mode != new.mode).then_some(ChangePart::Mode));
     if are_files && !diff.binary {
         // A side with no lines names the line before the change.
         let range = |start: usize, count: usize| {
@@ -183,13 +183,13 @@ fn parts(diff: &FileDiff, old: Option<&TreeEntry>, new: Option<&TreeEntry>) -> V
             start..start + count
         };
         parts.extend(diff.hunks.iter().map(|hunk| {
-            Part::Lines(Edit {
+            ChangePart::Lines(Edit {
                 old: range(hunk.old_start, hunk.old_count),
                 new: range(hunk.new_start, hunk.new_count),
             })
         }));
     } else if old.id != new.id {
-        parts.push(Part::Whole);
+        parts.push(ChangePart::Whole);
     }
     parts
 }

@@ -276,7 +276,7 @@ fn it_has_as_long_as_the_search_took_and_at_least_30_seconds() {
         case.receipts
             .iter_mut()
             .for_each(|run| run.execution.duration_ms = check_ms);
-        let budget = Budget {
+        let budget = NarrowingBudget {
             search_took: Duration::from_secs(search_took),
             max_checks: None,
         };
@@ -425,7 +425,7 @@ fn an_only_hunk_is_not_named_unless_the_failure_comes_back_with_it() {
     let found = narrow(&repo, &mut case, None);
     assert_eq!(
         (found.cause.status, found.hunks.len()),
-        (Status::NotReproduced, 0)
+        (NarrowingStatus::NotReproduced, 0)
     );
 }
 

@@ -13,7 +13,7 @@ use crate::base::error::{IoContext, Result};
 use crate::base::platform;
 use crate::jobs::time_of_death::Case;
 use crate::jobs::time_of_death::trial::{Behaviour, Trial, TrialRunner, transplant};
-use crate::outside::git::{Alterations, Content, FileChange, FileMode, Oid, Repo};
+use crate::outside::git::{Alterations, Content, FileAlteration, FileMode, Oid, Repo};
 
 const MOST_TRIED_ALONE: usize = 4;
 
@@ -185,7 +185,7 @@ fn alterations(
                 Content::Bytes(_) => state,
             });
         }
-        changes.push(FileChange {
+        changes.push(FileAlteration {
             old: repo.file_state(culprit, &path)?,
             new,
             path,

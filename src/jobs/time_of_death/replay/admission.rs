@@ -8,7 +8,7 @@ use super::mixed_files::without_changes_to_tests;
 use super::report::{Applied, ProposedFile, Role};
 use crate::evidence::names::{file_name, is_test};
 use crate::jobs::time_of_death::recipe::Recipe;
-use crate::outside::git::{FileChange, FileState};
+use crate::outside::git::{FileAlteration, FileState};
 
 /// Names of files that say how tests are built, found or run, up to any further extensions.
 const TEST_CONFIGURATION: &str = "jest.config jest.setup vitest.config vitest.workspace \
@@ -35,7 +35,7 @@ impl Rules<'_> {
     }
 
     /// What to say of a file, and what it holds in the run that decides the verdict.
-    pub fn admit(&self, change: &FileChange) -> (ProposedFile, Option<FileState>) {
+    pub fn admit(&self, change: &FileAlteration) -> (ProposedFile, Option<FileState>) {
         let path = change.path.to_string();
         let role = self.role(&path);
         let (state, why) = if self.recipe.carries(Path::new(&path)) {
@@ -94,7 +94,7 @@ impl Rules<'_> {
     }
 }
 
-fn without_tests(path: &str, change: &FileChange) -> Option<FileState> {
+fn without_tests(path: &str, change: &FileAlteration) -> Option<FileState> {
     let [old, new] = [&change.old, &change.new].map(|side| side.as_ref().and_then(FileState::text));
     let kept = without_changes_to_tests(path, old.unwrap_or_default(), new.unwrap_or_default());
     match &change.new {

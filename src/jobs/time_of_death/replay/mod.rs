@@ -33,7 +33,7 @@ use crate::base::text::{decode_file, sha256_hex};
 use crate::outside::git::{Oid, Patcher, Repo, Sides};
 use admission::Rules;
 use check_files::CheckFiles;
-use proposal::{Content, Fitted, Fitter, SAVED_BY_GIT};
+use proposal::{Fitted, Fitter, ProposedContent, SAVED_BY_GIT};
 
 const BEGUN: &str = "replay_begun";
 const FINISHED: &str = "replay";
@@ -296,7 +296,9 @@ fn fit(
     };
     let source = match plan.origin {
         Origin::Patch { .. } => fitter.read_patch(&plan.words, patch)?,
-        Origin::Commits { from, to } => Content::Changes(from, repo.changes_between(from, to)?),
+        Origin::Commits { from, to } => {
+            ProposedContent::Changes(from, repo.changes_between(from, to)?)
+        }
         Origin::Uncommitted => fitter.read_uncommitted(&case.header.recipe)?,
     };
     let (bad, culprit) = (&case.header.bad, boundary.culprit);

@@ -14,7 +14,7 @@ use crate::evidence::names::is_test;
 use crate::jobs::time_of_death::recipe::Recipe;
 use crate::jobs::time_of_death::trial::{Transplanted, edits, transplant};
 use crate::outside::git::{
-    Alterations, FileChange, FileState, Oid, Patcher, Reading, Rejection, Repo,
+    Alterations, FileAlteration, FileState, Oid, Patcher, Reading, Rejection, Repo,
 };
 
 /// A larger untracked file is data that somebody forgot to ignore.
@@ -23,16 +23,16 @@ const LARGEST_NEW_FILE: u64 = 32 << 20;
 pub const SAVED_BY_GIT: &str =
     "'git diff --output=FILE' saves a patch in the encoding of its files";
 
-pub enum Content {
+pub enum ProposedContent {
     Patch(Vec<u8>),
     /// Changes that were made on a commit.
-    Changes(Oid, Vec<FileChange>),
+    Changes(Oid, Vec<FileAlteration>),
 }
 
 /// A proposal on the commit that takes it.
 pub struct Fitted {
     pub base: Oid,
-    pub changes: Vec<FileChange>,
+    pub changes: Vec<FileAlteration>,
     /// Tests and prose that do not apply there.
     pub unapplied: Vec<BString>,
     /// It is a patch that plain `git apply` would not take.
@@ -48,7 +48,7 @@ pub struct Fitter<'a> {
 }
 
 impl Fitter<'_> {
-    pub fn read_patch(&self, name: &str, saved: &[u8]) -> Result<Content> {
+    pub fn read_patch(&self, name: &str, saved: &[u8]) -> Result<ProposedContent> {
         let mut patch = saved_patch::restore(saved).ok_or_else(|| {
             Error::usage(format!(
                 "'{name}' is not text: it is binary, or UTF-16 with no byte-order mark"
@@ -65,11 +65,11 @@ impl Fitter<'_> {
             return Err(Error::usage(format!("'{name}' holds no unified diff"))
                 .hint("make one with 'git diff', 'git format-patch' or 'diff -u'"));
         }
-        Ok(Content::Patch(patch))
+        Ok(ProposedContent::Patch(patch))
     }
 
     /// Staged and unstaged changes, and new files that are not ignored.
-    pub fn read_uncommitted(&self, recipe: &Recipe) -> Result<Content> {
+    pub fn read_uncommitted(&self, recipe: &Recipe) -> Result<ProposedContent> {
         let alternatives = "name the fix with --patch FILE or --rev REV";
         let head = self
             .repo
@@ -97,7 +97,7 @@ impl Fitter<'_> {
             };
             // After `git rm --cached` it is both deleted and new.
             changes.retain(|change| change.path != path);
-            changes.push(FileChange {
+            changes.push(FileAlteration {
                 old: self.repo.file_state(head, &path)?,
                 new: Some(new),
                 path,
@@ -109,21 +109,27 @@ impl Fitter<'_> {
                 Error::usage("there are no uncommitted changes to replay").hint(alternatives)
             );
         }
-        Ok(Content::Changes(head, changes))
+        Ok(ProposedContent::Changes(head, changes))
     }
 
     /// On the first of `bases` that takes all of it, or else all that can matter to a fix.
-    pub fn fit(&self, source: &Content, bases: &[Oid]) -> Result<Result<Fitted, Rejection>> {
+    pub fn fit(
+        &self,
+        source: &ProposedContent,
+        bases: &[Oid],
+    ) -> Result<Result<Fitted, Rejection>> {
         let mut first_rejection = None;
         for leniently in [false, true] {
             for &base in bases {
                 self.context.cancel.check()?;
                 let fitted = match source {
-                    Content::Changes(from, changes) => {
+                    ProposedContent::Changes(from, changes) => {
                         self.carry(changes, *from, base, leniently)?
                     }
-                    Content::Patch(patch) if leniently => self.apply_leniently(patch, base)?,
-                    Content::Patch(patch) => self.apply(patch, base, &[])?,
+                    ProposedContent::Patch(patch) if leniently => {
+                        self.apply_leniently(patch, base)?
+                    }
+                    ProposedContent::Patch(patch) => self.apply(patch, base, &[])?,
                 };
                 match fitted {
                     Ok(fitted) => return Ok(Ok(fitted)),
@@ -136,7 +142,7 @@ impl Fitter<'_> {
 
     fn carry(
         &self,
-        changes: &[FileChange],
+        changes: &[FileAlteration],
         from: Oid,
         base: Oid,
         leniently: bool,
@@ -227,7 +233,7 @@ impl Fitter<'_> {
         reading: Reading,
         base: Oid,
         overlooked: Overlooked,
-    ) -> Result<Result<Vec<FileChange>, Rejection>> {
+    ) -> Result<Result<Vec<FileAlteration>, Rejection>> {
         let before = match self.patcher.paths(patch, reading)? {
             Ok(paths) => self.repo.file_states(base, paths)?,
             Err(rejection) => return Ok(Err(rejection)),
@@ -247,7 +253,7 @@ impl Fitter<'_> {
                 if overlooked != Overlooked::Nothing {
                     restore_endings(overlooked, &before, &mut after);
                 }
-                FileChange::all(before, after)
+                FileAlteration::all(before, after)
             }))
     }
 }

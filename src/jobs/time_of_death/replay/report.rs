@@ -9,7 +9,7 @@ use crate::outside::git::Oid;
 /// All of its text is redacted.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Replay {
     pub case: String,
     pub verdict: ReplayVerdict,
@@ -26,7 +26,7 @@ pub struct Replay {
     pub left_out: Vec<String>,
     /// As given to `--allow`.
     pub allowed: Vec<String>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<ReplayStep>,
     /// Those of the steps. They are saved with the case's others, and not again here.
     #[serde(default)]
     pub receipts: Vec<Receipt>,
@@ -41,7 +41,7 @@ pub struct Replay {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum ReplayVerdict {
     Fixed,
     NotFixed,
@@ -51,7 +51,7 @@ pub enum ReplayVerdict {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct ProposedFile {
     pub path: String,
     pub role: Role,
@@ -63,7 +63,7 @@ pub struct ProposedFile {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum Role {
     /// The culprit changed it.
     Source,
@@ -78,7 +78,7 @@ pub enum Role {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum Applied {
     Whole,
     Partly,
@@ -87,8 +87,8 @@ pub enum Applied {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ReplayStep"))]
-pub struct Step {
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
+pub struct ReplayStep {
     pub step: Stage,
     pub commit: Oid,
     pub outcome: Outcome,
@@ -104,7 +104,7 @@ pub struct Step {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum Stage {
     Parent,
     Broken,

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::admission::Rules;
 use super::proposal::Fitted;
-use super::report::{Applied, ProposedFile, Replay, ReplayVerdict, Role, Stage, Step};
+use super::report::{Applied, ProposedFile, Replay, ReplayStep, ReplayVerdict, Role, Stage};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::text::listed;
@@ -50,7 +50,7 @@ pub fn run(
         applied: Applied::No,
         why: Some(format!("it does not apply to {}", fitted.base.short())),
     }));
-    let output = |step: &Step| {
+    let output = |step: &ReplayStep| {
         step.receipt_indices
             .last()
             .map_or("", |&at| &trials.case.receipts[at].execution.output)
@@ -108,7 +108,7 @@ struct Steps<'a, 'b, 'r> {
     context: &'a Context,
     trials: &'a mut TrialRunner<'b, 'r>,
     fitted: &'a Fitted,
-    steps: Vec<Step>,
+    steps: Vec<ReplayStep>,
 }
 
 impl Steps<'_, '_, '_> {
@@ -226,7 +226,7 @@ impl Steps<'_, '_, '_> {
             }
         };
         let failed = failed.filter(|_| outcome != Outcome::Good);
-        self.steps.push(Step {
+        self.steps.push(ReplayStep {
             step,
             commit: base,
             outcome,

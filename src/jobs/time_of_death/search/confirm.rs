@@ -2,7 +2,7 @@
 
 use super::evidence::Evidence;
 use super::posterior::Leader;
-use super::{Conclusion, Counts, Effect, Node, Reason, Search, Side};
+use super::{Conclusion, Effect, Node, RunCounts, Search, Side, WhyInconclusive};
 
 /// A leader this likely is worth confirming, and one this likely may be named.
 const PROMISING: f64 = 0.6;
@@ -44,7 +44,7 @@ impl Search {
         let total = evidence
             .counts
             .values()
-            .fold(Counts::default(), |sum, &runs| sum + runs);
+            .fold(RunCounts::default(), |sum, &runs| sum + runs);
         let (&commit, runs) = evidence.counts.iter().find(|(_, runs)| runs.is_mixed())?;
         let is_alone = total.failures == 1 || total.passes == 1;
         is_alone.then(|| (commit, RUNS_TO_REPRODUCE.saturating_sub(runs.runs())))
@@ -111,10 +111,10 @@ impl Search {
             .iter()
             .any(|n| self.graph.cut_off.contains(n))
         {
-            return inconclusive(Reason::HistoryEnds);
+            return inconclusive(WhyInconclusive::HistoryEnds);
         }
         let Some(commit) = sole.filter(|_| !judges.is_empty()) else {
-            return inconclusive(Reason::Untestable);
+            return inconclusive(WhyInconclusive::Untestable);
         };
         // The model pools runs from many commits. The claim is about these, so they must bear it out.
         let share = |n| evidence.of(n).after(leader.change) as f64 / evidence.of(n).tested() as f64;
@@ -124,7 +124,7 @@ impl Search {
             let wanted = take_turns(evidence, &owed);
             if wanted.is_empty() {
                 return Confirmation::Stop(Conclusion::Inconclusive {
-                    doubt: Reason::Contradictory,
+                    doubt: WhyInconclusive::Contradictory,
                     suspects: Vec::new(),
                     confidence: None,
                 });

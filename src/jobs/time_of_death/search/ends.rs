@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::tally::Counts;
-use super::{Conclusion, Node, Reason, Search, Side};
+use super::tally::RunCounts;
+use super::{Conclusion, Node, Search, Side, WhyInconclusive};
 
 /// A failure that shows three times in ten hides for this many runs once in a hundred.
 const RETRIES: usize = 13;
@@ -19,23 +19,23 @@ pub enum Ends {
 
 impl Search {
     /// What is wrong with the ends so far. More runs may yet clear it.
-    pub fn ends_fault(&self) -> Option<Reason> {
+    pub fn ends_fault(&self) -> Option<WhyInconclusive> {
         let [good, bad] = self.runs_at_the_ends();
         if good.runs() == 0 || bad.runs() == 0 {
             None
         } else if good.is_untestable() || bad.is_untestable() {
-            Some(Reason::UntestableEnd)
+            Some(WhyInconclusive::UntestableEnd)
         } else if (good + bad).failures == 0 {
-            Some(Reason::BothPass)
+            Some(WhyInconclusive::BothPass)
         } else if (good + bad).passes == 0 {
-            Some(Reason::BothFail)
+            Some(WhyInconclusive::BothFail)
         } else {
             None
         }
     }
 
     /// At GOOD and at BAD.
-    pub fn runs_at_the_ends(&self) -> [Counts; 2] {
+    pub fn runs_at_the_ends(&self) -> [RunCounts; 2] {
         [self.graph.good, self.graph.bad].map(|end| self.tallies.all(end))
     }
 
@@ -55,8 +55,8 @@ impl Search {
             return Ends::Differ;
         };
         let wanted: Vec<Node> = match fault {
-            Reason::BothPass => self.retries(self.graph.bad),
-            Reason::BothFail => self.retries(self.graph.good),
+            WhyInconclusive::BothPass => self.retries(self.graph.bad),
+            WhyInconclusive::BothFail => self.retries(self.graph.good),
             _ => {
                 let doubtful = |&end: &Node| {
                     self.tallies.all(end).is_untestable() && runs(end) < TRIES_OF_AN_UNTESTABLE_END

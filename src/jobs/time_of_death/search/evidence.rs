@@ -9,12 +9,12 @@ use fixedbitset::FixedBitSet;
 
 use super::Effect;
 use super::graph::{Graph, Node, Side};
-use super::tally::{Counts, Tallies};
+use super::tally::{RunCounts, Tallies};
 
 #[derive(Debug, Clone)]
 pub struct Evidence {
     /// The admitted runs of every commit that has any, in or out of scope.
-    pub counts: BTreeMap<Node, Counts>,
+    pub counts: BTreeMap<Node, RunCounts>,
     /// The commits whose results are weighed, and which may be probed.
     pub scope: FixedBitSet,
     /// The commits that could be the change.
@@ -42,7 +42,7 @@ impl Evidence {
         evidence
     }
 
-    pub fn of(&self, commit: Node) -> Counts {
+    pub fn of(&self, commit: Node) -> RunCounts {
         self.counts.get(&commit).copied().unwrap_or_default()
     }
 
@@ -60,7 +60,7 @@ impl Evidence {
     pub fn weighed<'a>(
         &'a self,
         tallies: &'a Tallies,
-    ) -> impl Iterator<Item = (Node, Counts, &'a FixedBitSet)> {
+    ) -> impl Iterator<Item = (Node, RunCounts, &'a FixedBitSet)> {
         let tested = self.counts.iter();
         tested
             .filter(|&(&commit, counts)| counts.tested() > 0 && self.scope.contains(commit))

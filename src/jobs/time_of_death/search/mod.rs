@@ -26,7 +26,7 @@ use ends::Ends;
 use evidence::Evidence;
 pub use graph::{Graph, Node, Side};
 use posterior::Posterior;
-pub use tally::Counts;
+pub use tally::RunCounts;
 use tally::Tallies;
 
 /// How sure the search must be that the failure rate never changed before it says so.
@@ -37,7 +37,7 @@ const WORTH_KEEPING_WARM: Duration = Duration::from_secs(1);
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum Phase {
     #[default]
     Ends,
@@ -50,7 +50,7 @@ pub enum Phase {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum Outcome {
     Good,
     Bad,
@@ -61,7 +61,7 @@ pub enum Outcome {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum Effect {
     Broke,
     Fixed,
@@ -112,7 +112,7 @@ pub struct Probe {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Step {
+pub enum NextMove {
     /// Start these. With none, wait for a probe in flight.
     Run(Vec<Probe>),
     /// Only given when nothing is in flight.
@@ -122,14 +122,14 @@ pub enum Step {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Conclusion {
     Ready,
-    NotReady(Reason),
+    NotReady(WhyInconclusive),
     Confirmed {
         commit: Node,
         change: Effect,
         confidence: f64,
     },
     Inconclusive {
-        doubt: Reason,
+        doubt: WhyInconclusive,
         suspects: Vec<Node>,
         /// That the change is among the suspects, or with none, that there is no change.
         confidence: Option<f64>,
@@ -140,8 +140,8 @@ pub enum Conclusion {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "WhyInconclusive"))]
-pub enum Reason {
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
+pub enum WhyInconclusive {
     BothPass,
     BothFail,
     UntestableEnd,
@@ -195,28 +195,30 @@ impl Search {
     }
 
     /// The probes to start, given the commits whose runs have begun and not yet been recorded.
-    pub fn next(&self, in_flight: &[Node]) -> Step {
+    pub fn next(&self, in_flight: &[Node]) -> NextMove {
         let unspent = self.options.max_checks.unwrap_or(usize::MAX);
         let unspent = unspent.saturating_sub(self.tallies.runs);
         let room = self.options.jobs.min(unspent);
         // With no checks left it still matters whether one more is wanted.
         let step = self.plan(in_flight, room.max(1).saturating_sub(in_flight.len()));
         match step {
-            Step::Done(_) if !in_flight.is_empty() => Step::Run(Vec::new()),
-            Step::Run(_) if room == 0 && in_flight.is_empty() => self.give_up(Reason::MaxChecks),
+            NextMove::Done(_) if !in_flight.is_empty() => NextMove::Run(Vec::new()),
+            NextMove::Run(_) if room == 0 && in_flight.is_empty() => {
+                self.give_up(WhyInconclusive::MaxChecks)
+            }
             step => step,
         }
     }
 
-    fn plan(&self, in_flight: &[Node], room: usize) -> Step {
+    fn plan(&self, in_flight: &[Node], room: usize) -> NextMove {
         let probes = |commits: Vec<Node>, phase| {
             let commits = without(commits, in_flight).into_iter().take(room);
-            Step::Run(commits.map(|commit| self.probe(commit, phase)).collect())
+            NextMove::Run(commits.map(|commit| self.probe(commit, phase)).collect())
         };
         match self.ends() {
             Ends::Wanted(commits) => return probes(commits, Phase::Ends),
-            Ends::Stop(conclusion) => return Step::Done(conclusion),
-            Ends::Differ if self.options.ready_only => return Step::Done(Conclusion::Ready),
+            Ends::Stop(conclusion) => return NextMove::Done(conclusion),
+            Ends::Differ if self.options.ready_only => return NextMove::Done(Conclusion::Ready),
             Ends::Differ => {}
         }
         if let Some(&commit) = self.tallies.short_of_runs.first() {
@@ -227,8 +229,8 @@ impl Search {
         let (evidence, posterior) = self.weighed();
         match Self::unreproduced(evidence) {
             Some((_, 0)) => {
-                let (doubt, suspects) = (Reason::NotReproduced, Vec::new());
-                return Step::Done(Conclusion::Inconclusive {
+                let (doubt, suspects) = (WhyInconclusive::NotReproduced, Vec::new());
+                return NextMove::Done(Conclusion::Inconclusive {
                     doubt,
                     suspects,
                     confidence: None,
@@ -238,22 +240,22 @@ impl Search {
             None => {}
         }
         if posterior.no_change.probability >= SURE_OF_NO_CHANGE && evidence.is_flaky() {
-            return Step::Done(Conclusion::Inconclusive {
-                doubt: Reason::NoCulprit,
+            return NextMove::Done(Conclusion::Inconclusive {
+                doubt: WhyInconclusive::NoCulprit,
                 suspects: Vec::new(),
                 confidence: Some(posterior.no_change.probability),
             });
         }
         let Some(leader) = posterior.leader() else {
-            return self.give_up(Reason::Contradictory);
+            return self.give_up(WhyInconclusive::Contradictory);
         };
         let (owed, phase) = match self.confirmation(evidence, &leader) {
-            Confirmation::Stop(conclusion) => return Step::Done(conclusion),
+            Confirmation::Stop(conclusion) => return NextMove::Done(conclusion),
             Confirmation::Wanted(owed) => (owed, Phase::Confirm),
             Confirmation::TooEarly => (Vec::new(), Phase::Search),
         };
         if self.tallies.reruns >= self.options.max_reruns {
-            return self.give_up(Reason::TooFlaky);
+            return self.give_up(WhyInconclusive::TooFlaky);
         }
         if !owed.is_empty() {
             return probes(owed, phase);
@@ -266,7 +268,7 @@ impl Search {
             let last_resort = || leader.commits.iter().copied().find(untried);
             match chooser.best(&pending).or_else(last_resort) {
                 Some(commit) => pending.push(commit),
-                None if pending.is_empty() => return self.give_up(Reason::Untestable),
+                None if pending.is_empty() => return self.give_up(WhyInconclusive::Untestable),
                 None => break,
             }
         }
@@ -294,8 +296,8 @@ impl Search {
         }
     }
 
-    fn give_up(&self, doubt: Reason) -> Step {
-        Step::Done(Conclusion::Inconclusive {
+    fn give_up(&self, doubt: WhyInconclusive) -> NextMove {
+        NextMove::Done(Conclusion::Inconclusive {
             doubt,
             suspects: self.suspects(),
             confidence: None,

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use super::Effect;
 use super::evidence::Evidence;
 use super::graph::{Graph, Node, Side};
-use super::tally::{Counts, Tallies};
+use super::tally::{RunCounts, Tallies};
 
 /// Most checks are steady, and this prior is what keeps their search as short as a bisection.
 const STEADY: f64 = 0.85;
@@ -49,7 +49,7 @@ impl Rate {
         }
     }
 
-    fn ln_likelihood(self, counts: Counts) -> f64 {
+    fn ln_likelihood(self, counts: RunCounts) -> f64 {
         // Zero runs of an impossible outcome are certain, where 0 × −∞ would be undefined.
         let times = |runs: usize, ln: f64| if runs == 0 { 0.0 } else { runs as f64 * ln };
         times(counts.failures, self.ln_fail) + times(counts.passes, self.ln_pass)
@@ -107,8 +107,8 @@ struct Class {
     side: Side,
     size: usize,
     /// The runs at commits that contain this class, and the others.
-    with: Counts,
-    without: Counts,
+    with: RunCounts,
+    without: RunCounts,
     belief: Belief,
 }
 
@@ -148,7 +148,7 @@ impl Posterior {
         }
 
         let weighed = evidence.weighed(tallies);
-        let total = weighed.fold(Counts::default(), |sum, (_, counts, _)| sum + counts);
+        let total = weighed.fold(RunCounts::default(), |sum, (_, counts, _)| sum + counts);
         let ln_prior = (NO_CHANGE / UNCHANGED_RATES.len() as f64).ln();
         let (ln_no_change, mut no_change) = summarise(&UNCHANGED_RATES.map(|rate| {
             let ln_weight = ln_prior + Rate::new(rate).ln_likelihood(total);
@@ -290,8 +290,8 @@ fn partition(
         .map(|side| Class {
             side,
             size: 0,
-            with: Counts::default(),
-            without: Counts::default(),
+            with: RunCounts::default(),
+            without: RunCounts::default(),
             belief: Belief::default(),
         })
         .to_vec();

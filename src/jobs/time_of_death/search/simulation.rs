@@ -40,13 +40,13 @@ pub fn tangle(size: usize, rng: &mut Rng) -> Graph {
     graph
 }
 
-pub struct Finished {
+pub struct SimulatedSearch {
     pub conclusion: Conclusion,
     pub probes: Vec<Probe>,
     pub rounds: usize,
 }
 
-impl Finished {
+impl SimulatedSearch {
     pub fn culprit(&self) -> Option<Node> {
         match self.conclusion {
             Conclusion::Confirmed { commit, .. } => Some(commit),
@@ -56,14 +56,18 @@ impl Finished {
 }
 
 /// Runs a search to its end, each round's probes finishing together.
-pub fn run(graph: &Graph, options: Options, mut check: impl FnMut(Probe) -> Outcome) -> Finished {
+pub fn run(
+    graph: &Graph,
+    options: Options,
+    mut check: impl FnMut(Probe) -> Outcome,
+) -> SimulatedSearch {
     let mut search = Search::new(graph.clone(), options);
     let (mut probes, mut rounds) = (Vec::new(), 0);
     loop {
         let round = match search.next(&[]) {
-            Step::Run(round) => round,
-            Step::Done(conclusion) => {
-                return Finished {
+            NextMove::Run(round) => round,
+            NextMove::Done(conclusion) => {
+                return SimulatedSearch {
                     conclusion,
                     probes,
                     rounds,

@@ -12,14 +12,14 @@ use super::{Effect, Observation, Outcome, Phase};
 /// The runs of one commit.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "RunCounts"))]
-pub struct Counts {
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
+pub struct RunCounts {
     pub passes: usize,
     pub failures: usize,
     pub untestable: usize,
 }
 
-impl Counts {
+impl RunCounts {
     pub(crate) fn record(&mut self, outcome: Outcome) {
         match outcome {
             Outcome::Good => self.passes += 1,
@@ -57,7 +57,7 @@ impl Counts {
     }
 }
 
-impl FromIterator<Outcome> for Counts {
+impl FromIterator<Outcome> for RunCounts {
     fn from_iter<I: IntoIterator<Item = Outcome>>(outcomes: I) -> Self {
         let mut counts = Self::default();
         outcomes
@@ -67,7 +67,7 @@ impl FromIterator<Outcome> for Counts {
     }
 }
 
-impl Add for Counts {
+impl Add for RunCounts {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
@@ -81,17 +81,17 @@ impl Add for Counts {
 
 #[derive(Debug, Clone, Default)]
 pub struct Tally {
-    pub clean: Counts,
+    pub clean: RunCounts,
     /// Runs beside the build output of another commit.
-    pub warm: Counts,
-    pub confirmations: Counts,
+    pub warm: RunCounts,
+    pub confirmations: RunCounts,
     pub last_phase: Phase,
     /// Filled in once the commit has passed or failed.
     pub ancestors: FixedBitSet,
 }
 
 impl Tally {
-    pub fn all(&self) -> Counts {
+    pub fn all(&self) -> RunCounts {
         self.clean + self.warm
     }
 }
@@ -133,17 +133,17 @@ impl Tallies {
         self.last_outcome = Some(seen.outcome);
     }
 
-    pub fn all(&self, commit: Node) -> Counts {
+    pub fn all(&self, commit: Node) -> RunCounts {
         let tally = self.by_commit.get(&commit);
         tally.map(Tally::all).unwrap_or_default()
     }
 
-    pub fn clean(&self, commit: Node) -> Counts {
+    pub fn clean(&self, commit: Node) -> RunCounts {
         let tally = self.by_commit.get(&commit);
         tally.map(|tally| tally.clean).unwrap_or_default()
     }
 
-    pub fn confirmations(&self, commit: Node) -> Counts {
+    pub fn confirmations(&self, commit: Node) -> RunCounts {
         let tally = self.by_commit.get(&commit);
         tally.map(|tally| tally.confirmations).unwrap_or_default()
     }

@@ -1,7 +1,7 @@
 use fastrand::Rng;
 use proptest::prelude::*;
 
-use super::simulation::{Finished, fails_if, line, run, tangle};
+use super::simulation::{SimulatedSearch, fails_if, line, run, tangle};
 use super::*;
 use crate::testing::seeded;
 
@@ -19,16 +19,16 @@ fn graph_of(parents: &[&[Node]]) -> Graph {
     graph
 }
 
-fn steady(graph: &Graph, check: impl Fn(Node) -> Outcome) -> Finished {
+fn steady(graph: &Graph, check: impl Fn(Node) -> Outcome) -> SimulatedSearch {
     run(graph, Options::default(), |probe| check(probe.commit))
 }
 
-fn runs_of(found: &Finished, commit: Node) -> usize {
+fn runs_of(found: &SimulatedSearch, commit: Node) -> usize {
     found.probes.iter().filter(|p| p.commit == commit).count()
 }
 
 #[track_caller]
-fn inconclusive(found: &Finished) -> (Reason, Vec<Node>) {
+fn inconclusive(found: &SimulatedSearch) -> (WhyInconclusive, Vec<Node>) {
     match &found.conclusion {
         Conclusion::Inconclusive {
             doubt, suspects, ..
@@ -37,7 +37,7 @@ fn inconclusive(found: &Finished) -> (Reason, Vec<Node>) {
     }
 }
 
-fn change(found: &Finished) -> Option<(Node, Effect)> {
+fn change(found: &SimulatedSearch) -> Option<(Node, Effect)> {
     match found.conclusion {
         Conclusion::Confirmed { commit, change, .. } => Some((commit, change)),
         _ => None,
@@ -66,17 +66,23 @@ fn the_ends_come_first_and_the_confirmation_last_and_both_are_clean() {
 #[test]
 fn ends_that_agree_are_retried_and_blame_nobody() {
     let found = steady(&line(20), |_| Outcome::Good);
-    assert_eq!(found.conclusion, Conclusion::NotReady(Reason::BothPass));
+    assert_eq!(
+        found.conclusion,
+        Conclusion::NotReady(WhyInconclusive::BothPass)
+    );
     assert_eq!((runs_of(&found, 0), runs_of(&found, 20)), (1, 13));
 
     let found = steady(&line(20), |_| Outcome::Bad);
-    assert_eq!(found.conclusion, Conclusion::NotReady(Reason::BothFail));
+    assert_eq!(
+        found.conclusion,
+        Conclusion::NotReady(WhyInconclusive::BothFail)
+    );
     assert_eq!((runs_of(&found, 0), runs_of(&found, 20)), (13, 1));
 
     let found = steady(&line(20), |_| Outcome::Untestable);
     assert_eq!(
         found.conclusion,
-        Conclusion::NotReady(Reason::UntestableEnd)
+        Conclusion::NotReady(WhyInconclusive::UntestableEnd)
     );
     assert_eq!(found.probes.len(), 4);
 }
@@ -85,7 +91,7 @@ fn ends_that_agree_are_retried_and_blame_nobody() {
 fn slow_ends_that_agree_are_retried_only_for_a_few_minutes() {
     let mut search = Search::new(line(9), Options::default());
     let mut runs = 0;
-    while let Step::Run(probes) = search.next(&[]) {
+    while let NextMove::Run(probes) = search.next(&[]) {
         runs += 1;
         search.record(Observation {
             commit: probes[0].commit,
@@ -144,7 +150,10 @@ fn an_untestable_fork_point_leaves_a_suspect_on_each_side() {
         0 => Outcome::Untestable,
         _ => fails_if(commit > 10),
     });
-    assert_eq!(inconclusive(&found), (Reason::Untestable, vec![1, 11]));
+    assert_eq!(
+        inconclusive(&found),
+        (WhyInconclusive::Untestable, vec![1, 11])
+    );
 }
 
 #[test]
@@ -196,7 +205,10 @@ fn a_culprit_in_an_untestable_stretch_gives_exactly_its_suspects() {
             _ => fails_if(commit > last),
         });
         let suspects = (first..=last + 1).collect();
-        assert_eq!(inconclusive(&found), (Reason::Untestable, suspects));
+        assert_eq!(
+            inconclusive(&found),
+            (WhyInconclusive::Untestable, suspects)
+        );
     }
 }
 
@@ -222,7 +234,10 @@ fn a_failure_at_a_shallow_cut_off_names_nobody() {
         graph.bad = graph.push(Side::Bad, &[graph.bad]);
     }
     let found = steady(&graph, |commit| fails_if(commit >= 1));
-    assert_eq!(inconclusive(&found), (Reason::HistoryEnds, vec![1]));
+    assert_eq!(
+        inconclusive(&found),
+        (WhyInconclusive::HistoryEnds, vec![1])
+    );
     assert_eq!(steady(&graph, |n| fails_if(n >= 3)).culprit(), Some(3));
 }
 
@@ -244,7 +259,10 @@ fn a_check_that_fails_everywhere_at_random_has_no_culprit() {
         runs += 1;
         fails_if(Rng::with_seed(runs).bool())
     });
-    assert_eq!(inconclusive(&found), (Reason::NoCulprit, Vec::new()));
+    assert_eq!(
+        inconclusive(&found),
+        (WhyInconclusive::NoCulprit, Vec::new())
+    );
 }
 
 #[test]
@@ -257,7 +275,10 @@ fn a_failure_or_a_pass_that_never_comes_back_is_not_searched_for() {
                 false => usual,
             }
         });
-        assert_eq!(inconclusive(&found), (Reason::NotReproduced, Vec::new()));
+        assert_eq!(
+            inconclusive(&found),
+            (WhyInconclusive::NotReproduced, Vec::new())
+        );
         assert!(found.probes.len() < 50, "{}", found.probes.len());
     }
 }
@@ -292,7 +313,7 @@ fn max_checks_is_never_passed_and_is_enough_when_it_is_exact() {
             assert_eq!(found.culprit(), Some(8));
         } else {
             let (doubt, suspects) = inconclusive(&found);
-            assert!(doubt == Reason::MaxChecks && suspects.contains(&8));
+            assert!(doubt == WhyInconclusive::MaxChecks && suspects.contains(&8));
         }
     }
 }
@@ -341,8 +362,8 @@ proptest! {
         let conclusion = loop {
             let commits: Vec<Node> = in_flight.iter().map(|probe| probe.commit).collect();
             match search.next(&commits) {
-                Step::Run(probes) => in_flight.extend(probes),
-                Step::Done(conclusion) => break conclusion,
+                NextMove::Run(probes) => in_flight.extend(probes),
+                NextMove::Done(conclusion) => break conclusion,
             }
             runs += 1;
             prop_assert!((1..=jobs).contains(&in_flight.len()) && runs < 100);
@@ -356,7 +377,7 @@ proptest! {
                 prop_assert_eq!((change, outcomes[commit]), (Effect::Broke, Outcome::Bad));
                 prop_assert!(graph.parents(commit).iter().any(|&p| outcomes[p] == Outcome::Good));
             }
-            Conclusion::Inconclusive { doubt, .. } => prop_assert_eq!(doubt, Reason::Untestable),
+            Conclusion::Inconclusive { doubt, .. } => prop_assert_eq!(doubt, WhyInconclusive::Untestable),
             other => prop_assert!(false, "{other:?}"),
         }
     }

@@ -13,7 +13,7 @@ use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
 use tokio::time::{sleep, timeout};
 
 use super::event_history::{self, has_ended};
-use super::messages::{Finished, Order, Place, Plan, Situation};
+use super::messages::{CheckPlace, CheckResult, Order, Plan, Situation};
 use super::packed_case::PackedCase;
 use super::server::{cancelled, unless_cancelled};
 use super::server_link::ServerLink;
@@ -65,7 +65,7 @@ impl Activities {
         self: Arc<Self>,
         activity: ActivityContext,
         order: Order,
-    ) -> Result<Finished, ActivityError> {
+    ) -> Result<CheckResult, ActivityError> {
         let link = ServerLink {
             activity: &activity,
             client: self.0.client.clone(),
@@ -121,7 +121,11 @@ impl Activities {
 }
 
 impl WorkerState {
-    async fn check(&self, link: &ServerLink<'_>, order: Order) -> Result<Finished, ActivityError> {
+    async fn check(
+        &self,
+        link: &ServerLink<'_>,
+        order: Order,
+    ) -> Result<CheckResult, ActivityError> {
         let job = order.placed.job;
         let limit = TimeLimit::new(Duration::from_millis(order.time_limit_ms));
         let attempt = link.activity.info().attempt;
@@ -149,7 +153,7 @@ impl WorkerState {
                 let (ending, seconds) = (ending(&execution), execution.duration().as_secs_f64());
                 notices.note(&format!("{commit}: {ending} after {seconds:.1} s"));
                 execution.worker = Some(self.name.clone());
-                let finished = Finished {
+                let finished = CheckResult {
                     number: order.number,
                     job,
                     execution,
@@ -165,11 +169,11 @@ impl WorkerState {
     }
 
     /// The two queues share the slots. `None` if the check had better go to another worker.
-    async fn slot(&self, place: &Place, attempt: u32) -> Option<SemaphorePermit<'_>> {
+    async fn slot(&self, place: &CheckPlace, attempt: u32) -> Option<SemaphorePermit<'_>> {
         match place {
-            Place::Only(_) => self.slots.acquire().await.ok(),
-            Place::RatherNot(worker) if *worker == self.name && attempt == 1 => None,
-            Place::Anywhere | Place::RatherNot(_) => {
+            CheckPlace::Only(_) => self.slots.acquire().await.ok(),
+            CheckPlace::RatherNot(worker) if *worker == self.name && attempt == 1 => None,
+            CheckPlace::Anywhere | CheckPlace::RatherNot(_) => {
                 // If it keeps coming back, nobody else is free either.
                 let seconds = attempt.saturating_sub(1).min(LONGEST_WAIT_FOR_A_SLOT);
                 let wait = Duration::from_secs(seconds.into());

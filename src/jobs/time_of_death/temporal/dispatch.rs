@@ -6,10 +6,12 @@
 #[cfg(test)]
 mod tests;
 
-use super::messages::{Place, PlacedJob};
+use super::messages::{CheckPlace, PlacedJob};
 use crate::jobs::time_of_death::investigation::{Investigation, Next};
 use crate::jobs::time_of_death::receipt::{Job, Receipt};
-use crate::jobs::time_of_death::search::{Conclusion, Effect, Node, Outcome, Phase, Reason};
+use crate::jobs::time_of_death::search::{
+    Conclusion, Effect, Node, Outcome, Phase, WhyInconclusive,
+};
 use crate::outside::git::Oid;
 
 /// A failure that shows three times in ten hides for this many runs once in a thousand.
@@ -50,19 +52,19 @@ impl Dispatcher<'_> {
             let mut confirming = placed_jobs.iter().filter(|e| e.job.phase == Phase::Confirm);
             let is_busy = confirming.clone().next().is_some();
             let place = match witness {
-                _ if job.phase != Phase::Confirm => Place::Anywhere,
+                _ if job.phase != Phase::Confirm => CheckPlace::Anywhere,
                 // Whoever takes the first becomes the witness.
                 None if is_busy => continue,
-                None => Place::Anywhere,
+                None => CheckPlace::Anywhere,
                 Some(witness) => {
                     let is_covered = confirming.any(|placed| placed.job.commit == job.commit)
                         || self.has_confirmed(witness, job.commit);
                     if is_busy && is_covered {
                         // Further runs are evidence like any other, and need not queue up.
                         job.phase = Phase::Search;
-                        Place::RatherNot(witness.to_owned())
+                        CheckPlace::RatherNot(witness.to_owned())
                     } else {
-                        Place::Only(witness.to_owned())
+                        CheckPlace::Only(witness.to_owned())
                     }
                 }
             };
@@ -76,8 +78,8 @@ impl Dispatcher<'_> {
         let mut in_flight = self.in_flight.iter();
         if let Some(placed) = in_flight.find(|placed| placed.job.phase == Phase::Confirm) {
             return match &placed.place {
-                Place::Only(worker) => Some(worker),
-                Place::Anywhere | Place::RatherNot(_) => None,
+                CheckPlace::Only(worker) => Some(worker),
+                CheckPlace::Anywhere | CheckPlace::RatherNot(_) => None,
             };
         }
         let latest = || self.receipts.iter().rev();
@@ -121,7 +123,7 @@ impl Dispatcher<'_> {
         };
         let max_checks = search.options.max_checks;
         if max_checks.is_some_and(|most| self.receipts.len() >= most) {
-            return give_up(Reason::MaxChecks);
+            return give_up(WhyInconclusive::MaxChecks);
         }
         let witness = self.witness();
         let turn = |&commit: &Oid| match witness {
@@ -130,7 +132,7 @@ impl Dispatcher<'_> {
         };
         let next = compared.iter().copied().min_by_key(turn);
         let Some(commit) = next.filter(|commit| turn(commit) < RUNS_TO_GIVE_UP) else {
-            return give_up(Reason::Contradictory);
+            return give_up(WhyInconclusive::Contradictory);
         };
         Some(Dispatch::Run(self.place(vec![Job {
             commit,

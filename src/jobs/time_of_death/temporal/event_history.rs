@@ -12,7 +12,7 @@ use temporalio_common::protos::temporal::api::workflowservice::v1::{
     GetWorkflowExecutionHistoryRequest,
 };
 
-use super::messages::{Finished, Order, Start};
+use super::messages::{CheckResult, Order, Start};
 use super::server::is_missing;
 
 pub enum Entry {
@@ -23,7 +23,7 @@ pub enum Entry {
     /// The order is no longer in flight.
     Settled(i64),
     /// With the time at which the server heard of it.
-    Finished(Finished, Option<std::time::SystemTime>),
+    Finished(CheckResult, Option<std::time::SystemTime>),
     Closed(Closing),
 }
 

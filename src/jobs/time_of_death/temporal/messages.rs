@@ -21,12 +21,12 @@ pub struct Start {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PlacedJob {
     pub job: Job,
-    pub place: Place,
+    pub place: CheckPlace,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Place {
+pub enum CheckPlace {
     Anywhere,
     Only(String),
     /// That worker has other work coming, so another should have the first chance.
@@ -45,7 +45,7 @@ pub struct Order {
 
 /// A check's result, be it a pass or a failure.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Finished {
+pub struct CheckResult {
     /// That of its order.
     pub number: usize,
     pub job: Job,
@@ -58,7 +58,7 @@ pub struct Situation {
     pub options: Options,
     /// Of this workflow's checks; earlier ones are in the packed case.
     pub receipts: Vec<Receipt>,
-    pub unjudged: Vec<Finished>,
+    pub unjudged: Vec<CheckResult>,
     pub in_flight: Vec<PlacedJob>,
     /// Workers that did not finish a check which was meant for them alone.
     pub gone: Vec<String>,

@@ -43,7 +43,7 @@ pub enum Task {
         history: HistoryText,
         receipts: Vec<Receipt>,
     },
-    Trial(Trial),
+    Trial(TrialRun),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -51,7 +51,7 @@ pub struct HistoryText(String);
 
 /// One run of a commit that was made from `base`.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Trial {
+pub struct TrialRun {
     pub job: Job,
     pub base: Oid,
     /// The objects that `base` lacks.
@@ -113,7 +113,7 @@ impl PackedCase {
         Self::new(case, task)
     }
 
-    pub fn for_trial(case: &Case, trial: Trial) -> Result<Self> {
+    pub fn for_trial(case: &Case, trial: TrialRun) -> Result<Self> {
         Self::new(case, Task::Trial(trial))
     }
 

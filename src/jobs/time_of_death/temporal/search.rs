@@ -7,7 +7,7 @@ use temporalio_client::Client;
 
 use super::dispatch::{Dispatch, Dispatcher};
 use super::event_history::Closing;
-use super::messages::Finished;
+use super::messages::CheckResult;
 use super::packed_case::PackedCase;
 use super::server::{block_on, unless_cancelled};
 use super::workflow_client::{IDENTITY, News, WorkflowClient};
@@ -17,13 +17,13 @@ use crate::jobs::time_of_death::case::Notice;
 use crate::jobs::time_of_death::driver::Session;
 use crate::jobs::time_of_death::event::Event;
 use crate::jobs::time_of_death::receipt::Receipt;
-use crate::jobs::time_of_death::remote::{Remote, TemporalServer, Workflow};
+use crate::jobs::time_of_death::remote::{RemoteSearch, TemporalServer, Workflow};
 use crate::jobs::time_of_death::search::Conclusion;
 
 /// Searches on the remote's workers.
 pub fn drive(
     session: &mut Session,
-    remote: Remote,
+    remote: RemoteSearch,
     on_event: &mut dyn FnMut(Event),
 ) -> Result<Conclusion> {
     let context = session.context;
@@ -73,11 +73,11 @@ impl ResultSaver<'_, '_> {
                 receipts_before: receipts.len(),
             };
             // Saved first, so that no workflow runs which the case does not know of.
-            let remote = Remote {
+            let remote = RemoteSearch {
                 server: self.server.clone(),
                 workflow: Some(workflow.clone()),
             };
-            Remote::save(Some(&remote), self.session.case)?;
+            RemoteSearch::save(Some(&remote), self.session.case)?;
             let closing = self.run_workflow(&workflow, Some(&packed_case)).await?;
             if closing != Closing::Completed || self.receipts().count() == receipts.len() {
                 return Err(closing.into_error());
@@ -143,7 +143,7 @@ impl ResultSaver<'_, '_> {
         }
     }
 
-    fn record(&mut self, finished: Finished) -> Result<()> {
+    fn record(&mut self, finished: CheckResult) -> Result<()> {
         let receipt = self.session.record(&finished.job, finished.execution)?;
         (self.on_event)(Event::Receipt(&receipt));
         match disagreement(&receipt, &self.session.case.receipts) {

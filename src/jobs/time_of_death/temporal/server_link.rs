@@ -14,7 +14,7 @@ use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use tokio::time::sleep;
 
 use super::event_history::has_ended;
-use super::messages::Finished;
+use super::messages::CheckResult;
 use super::server::{is_missing, is_outage};
 use super::workflow::SearchWorkflow;
 use crate::base::context::Cancel;
@@ -72,9 +72,9 @@ impl ServerLink<'_> {
     /// Waits for the server if it is away, unless this worker is stopping.
     pub async fn deliver(
         &self,
-        finished: Finished,
+        finished: CheckResult,
         stopping: &Cancel,
-    ) -> Result<Finished, ActivityError> {
+    ) -> Result<CheckResult, ActivityError> {
         let info = self.activity.info();
         let workflow = (self.client).get_workflow_handle::<SearchWorkflow>(self.workflow);
         let mut has_signalled = false;

@@ -3,7 +3,7 @@
 //! Its result is compared with the confirmation's, so it goes to the worker that made those.
 
 use super::event_history::Closing;
-use super::packed_case::{Bytes, PackedCase, Trial};
+use super::packed_case::{Bytes, PackedCase, TrialRun};
 use super::server::{block_on, unless_cancelled};
 use super::workflow_client::{IDENTITY, News, WorkflowClient};
 use crate::base::context::Context;
@@ -27,7 +27,7 @@ pub fn run_trial(
 ) -> Result<Execution> {
     let mut latest = case.receipts.iter().rev();
     let witnessed = latest.find(|run| matches!(run.phase, Phase::Confirm | Phase::Narrow));
-    let trial = Trial {
+    let trial = TrialRun {
         job: *job,
         base,
         pack: Bytes(clone.pack_between(base, job.commit)?),

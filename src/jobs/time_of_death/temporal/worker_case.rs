@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::dispatch::{Dispatch, Dispatcher};
-use super::messages::{Place, PlacedJob, Plan, Situation};
-use super::packed_case::{PackedCase, Task, Trial, for_planning};
+use super::messages::{CheckPlace, PlacedJob, Plan, Situation};
+use super::packed_case::{PackedCase, Task, TrialRun, for_planning};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::jobs::time_of_death::LocalRunner;
@@ -103,12 +103,12 @@ impl WorkerCase {
     }
 }
 
-fn plan_a_trial(trial: &Trial, situation: &Situation) -> Plan {
+fn plan_a_trial(trial: &TrialRun, situation: &Situation) -> Plan {
     let is_wanted = situation.unjudged.is_empty() && situation.in_flight.is_empty();
     let worker = trial.worker.clone().filter(|_| situation.gone.is_empty());
     let placed = PlacedJob {
         job: trial.job,
-        place: worker.map_or(Place::Anywhere, Place::Only),
+        place: worker.map_or(CheckPlace::Anywhere, CheckPlace::Only),
     };
     Plan {
         judged: Vec::new(),

@@ -19,7 +19,7 @@ use temporalio_sdk::{
 };
 
 use super::activities::Activities;
-use super::messages::{Finished, Order, Place, PlacedJob, Situation, Start, own_queue};
+use super::messages::{CheckPlace, CheckResult, Order, PlacedJob, Situation, Start, own_queue};
 use super::packed_case::PART_BYTES;
 use crate::jobs::time_of_death::search::{Options, Phase};
 
@@ -37,7 +37,7 @@ const TRIES_TO_PLAN: u32 = 6;
 const MOST_EVENTS: u32 = 30_000;
 const MOST_BYTES: usize = 36 << 20;
 
-type Ran = Result<Finished, ActivityExecutionError>;
+type Ran = Result<CheckResult, ActivityExecutionError>;
 
 struct Running<'a> {
     order: Order,
@@ -48,7 +48,7 @@ struct Running<'a> {
 #[derive(Default)]
 pub struct SearchWorkflow {
     parts_signalled: usize,
-    late_results: Vec<Finished>,
+    late_results: Vec<CheckResult>,
     new_options: Option<Options>,
     time_limit_ms: Option<u64>,
 }
@@ -70,7 +70,7 @@ impl SearchWorkflow {
 
     /// From a check that the server had given up on, as it does when it was down itself.
     #[signal(name = "late-result")]
-    pub fn late_result(&mut self, _ctx: &mut SyncWorkflowContext<Self>, finished: Finished) {
+    pub fn late_result(&mut self, _ctx: &mut SyncWorkflowContext<Self>, finished: CheckResult) {
         self.late_results.push(finished);
     }
 
@@ -135,7 +135,7 @@ async fn search(ctx: &WorkflowContext<SearchWorkflow>, start: &Start) -> Workflo
         for (order, ran) in ended {
             match (ran, order.placed.place) {
                 (Ok(finished), _) => situation.unjudged.push(finished),
-                (Err(_), Place::Only(worker)) => situation.gone.push(worker),
+                (Err(_), CheckPlace::Only(worker)) => situation.gone.push(worker),
                 (Err(cause), _) => return Err(cause.into()),
             }
         }
@@ -225,12 +225,12 @@ fn check_options(queue: &str, placed: &PlacedJob) -> ActivityOptions {
         .do_not_eagerly_execute(true)
         .summary(placed.job.commit.short());
     match &placed.place {
-        Place::Only(worker) => options
+        CheckPlace::Only(worker) => options
             .task_queue(own_queue(queue, worker))
             .schedule_to_start_timeout(SILENCE)
             .retry_policy(RetryPolicy::builder().maximum_attempts(1).build())
             .build(),
-        Place::Anywhere | Place::RatherNot(_) => options
+        CheckPlace::Anywhere | CheckPlace::RatherNot(_) => options
             .retry_policy(RetryPolicy::builder().maximum_interval(SILENCE).build())
             .build(),
     }

@@ -12,7 +12,7 @@ use temporalio_client::{
 use tokio::time::{sleep, timeout};
 
 use super::event_history::{self, Closing, Entry, EventHistory};
-use super::messages::{Finished, Start};
+use super::messages::{CheckResult, Start};
 use super::packed_case::PackedCase;
 use super::server::{block_on, is_missing, is_outage};
 use super::stall_watch::StallWatch;
@@ -33,7 +33,7 @@ pub enum News {
     /// Nothing more has happened yet, and these checks have been ordered.
     Waiting(Vec<Job>),
     /// With the time at which the server heard of it.
-    Finished(Finished, Option<SystemTime>),
+    Finished(CheckResult, Option<SystemTime>),
     Closed(Closing),
 }
 
@@ -166,7 +166,7 @@ impl<'a> WorkflowClient<'a> {
 
     /// For a client that was interrupted. Ctrl-C cancels the workflow, and the checks that finished
     /// first are returned. A hang-up or SIGTERM leaves it running.
-    pub async fn leave(&mut self) -> Vec<Finished> {
+    pub async fn leave(&mut self) -> Vec<CheckResult> {
         let (notices, mut results) = (&self.context.notices, Vec::new());
         if platform::was_hung_up() {
             notices.note("the work goes on without this process");

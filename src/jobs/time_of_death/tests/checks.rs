@@ -47,14 +47,14 @@ fn expect_decides_which_failures_count() {
         [WhyUntestable::Unexpected]
     );
     search(&repo, &expecting("unheard of"))
-        .stops(Reason::UntestableEnd)
+        .stops(WhyInconclusive::UntestableEnd)
         .says("loosen --expect");
 }
 
 #[test]
 fn a_culprit_among_untestable_commits_lists_the_suspects() {
     let (repo, ids) = shop(4, |_, _| {});
-    let found = search(&repo, &with_fault("exit 125")).stops(Reason::Untestable);
+    let found = search(&repo, &with_fault("exit 125")).stops(WhyInconclusive::Untestable);
     assert_eq!(found.suspects(), ids[3..=6]);
     assert_eq!(
         found.report.range.unwrap().to_string(),
@@ -224,7 +224,7 @@ fn installed_dependencies_simply_work_and_setup_is_suggested_when_they_differ() 
             ..request
         },
     )
-    .stops(Reason::BothFail);
+    .stops(WhyInconclusive::BothFail);
 }
 
 #[test]
@@ -283,7 +283,7 @@ fn several_jobs_use_several_clones_and_agree() {
 fn a_failure_that_never_comes_back_convicts_nobody() {
     let (repo, _) = shop(99, |_, _| {});
     let line = r#"[ "$(cat number)" != 8 ] || ! mkdir ~/once 2>/dev/null"#;
-    let found = search(&repo, &shell(line)).stops(Reason::NotReproduced);
+    let found = search(&repo, &shell(line)).stops(WhyInconclusive::NotReproduced);
     assert!(found.report.summary.contains("failed once"));
 }
 
@@ -296,7 +296,7 @@ fn a_setup_that_fails_is_shown_and_is_not_skipped_on_the_second_try() {
         ..shell(CHECK)
     };
     let found = search(&repo, &request)
-        .stops(Reason::UntestableEnd)
+        .stops(WhyInconclusive::UntestableEnd)
         .says("registry says 404");
     assert_eq!(found.report.runs(found.report.good.commit).tested(), 0);
 }

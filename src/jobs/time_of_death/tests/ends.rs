@@ -6,12 +6,12 @@ use super::*;
 fn a_check_that_always_passes_or_always_fails_blames_nobody() {
     let (repo, _) = shop(4, |_, _| {});
     search(&repo, &shell("echo all is well"))
-        .stops(Reason::BothPass)
+        .stops(WhyInconclusive::BothPass)
         .says("passes at both ends")
         .says("| all is well")
         .says("--carry");
     search(&repo, &shell("echo FAIL: no licence; exit 1"))
-        .stops(Reason::BothFail)
+        .stops(WhyInconclusive::BothFail)
         .says("| FAIL: no licence")
         .says("older GOOD");
 }
@@ -25,16 +25,16 @@ fn a_missing_command_file_or_dependency_names_the_flag_that_helps() {
         }
     });
     search(&repo, &command(&["nmp", "test"]))
-        .stops(Reason::UntestableEnd)
+        .stops(WhyInconclusive::UntestableEnd)
         .says("command was not found");
     search(&repo, &shell("nmp test"))
-        .stops(Reason::BothFail)
+        .stops(WhyInconclusive::BothFail)
         .says("command was not found");
     search(&repo, &command(&["sh", "check.sh"]))
-        .stops(Reason::BothFail)
+        .stops(WhyInconclusive::BothFail)
         .says("--check check.sh");
     search(&repo, &command(&["./check.sh"]))
-        .stops(Reason::UntestableEnd)
+        .stops(WhyInconclusive::UntestableEnd)
         .says("--carry check.sh");
     search(
         &repo,

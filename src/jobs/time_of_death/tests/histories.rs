@@ -119,7 +119,7 @@ fn a_shallow_cut_off_is_reported_and_not_blamed() {
     let (repo, ids) = shop(3, |_, _| {});
     let shallow = repo.clone_as("shallow", &["--depth=3"]);
     shallow.git(&["fetch", "-q", "--depth=1", "origin", "tag", "good"]);
-    let found = search(&shallow, &shell(CHECK)).stops(Reason::HistoryEnds);
+    let found = search(&shallow, &shell(CHECK)).stops(WhyInconclusive::HistoryEnds);
     assert_eq!(
         found.says("cut off at").says("--unshallow").suspects(),
         [ids[6].clone()]

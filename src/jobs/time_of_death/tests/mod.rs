@@ -9,7 +9,7 @@ use std::path::Path;
 use super::case::Store;
 use super::driver::investigate;
 use super::request::begin;
-use super::search::Reason;
+use super::search::WhyInconclusive;
 use super::trial::fixture::investigated;
 use super::*;
 use crate::testing::{Sandbox, TestRepo};
@@ -77,7 +77,7 @@ impl Searched {
     }
 
     #[track_caller]
-    fn stops(self, reason: Reason) -> Self {
+    fn stops(self, reason: WhyInconclusive) -> Self {
         assert_eq!(self.report.finding.reason, Some(reason), "{}", self.heard);
         assert!(self.report.finding.culprit.is_none() && !self.report.is_answered());
         self

@@ -21,13 +21,13 @@ pub enum Proof {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Tally {
+pub struct CalibrationRuns {
     pub shows: usize,
     pub lacks: usize,
     pub unknown: usize,
 }
 
-impl Tally {
+impl CalibrationRuns {
     pub fn tested(self) -> usize {
         self.shows + self.lacks
     }
@@ -58,7 +58,7 @@ impl Tally {
     }
 }
 
-impl FromIterator<Behaviour> for Tally {
+impl FromIterator<Behaviour> for CalibrationRuns {
     fn from_iter<I: IntoIterator<Item = Behaviour>>(signs: I) -> Self {
         let mut tally = Self::default();
         for sign in signs {
@@ -81,9 +81,9 @@ const MOST_RUNS: usize = 100;
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Calibration {
     /// The search's runs before the culprit.
-    pub before: Tally,
+    pub before: CalibrationRuns,
     /// Those of the culprit and after it.
-    pub after: Tally,
+    pub after: CalibrationRuns,
     pub flaky: bool,
     /// `--repeat`
     pub least_runs: usize,
@@ -91,7 +91,7 @@ pub struct Calibration {
 
 impl Calibration {
     /// `None` asks for another run.
-    pub fn verdict(&self, tally: Tally, proof: Proof) -> Option<Behaviour> {
+    pub fn verdict(&self, tally: CalibrationRuns, proof: Proof) -> Option<Behaviour> {
         let flaky = self.flaky || tally.is_mixed();
         if tally.unknown > 2 * tally.tested() + usize::from(flaky) {
             return Some(Behaviour::Unknown);
@@ -109,7 +109,7 @@ impl Calibration {
         }
     }
 
-    fn by_odds(&self, tally: Tally, proof: Proof) -> Option<Behaviour> {
+    fn by_odds(&self, tally: CalibrationRuns, proof: Proof) -> Option<Behaviour> {
         // The search confirmed that the rate rises, even where these few runs do not show it.
         let before = self.before.rate().min(0.85);
         let after = self.after.rate().max(before + 0.1);
@@ -139,8 +139,8 @@ impl Calibration {
 mod tests {
     use super::*;
 
-    fn tally(shows: usize, lacks: usize) -> Tally {
-        Tally {
+    fn tally(shows: usize, lacks: usize) -> CalibrationRuns {
+        CalibrationRuns {
             shows,
             lacks,
             unknown: 0,

@@ -1,7 +1,7 @@
 //! Real cases for the tests of a search and of what follows it.
 
 use crate::base::context::Context;
-use crate::jobs::time_of_death::cause::{self, Budget, Narrowing};
+use crate::jobs::time_of_death::cause::{self, Narrowing, NarrowingBudget};
 use crate::jobs::time_of_death::driver::investigate;
 use crate::jobs::time_of_death::request::begin;
 use crate::jobs::time_of_death::{Check, LocalRunner, OpenCase, SearchRequest};
@@ -53,7 +53,7 @@ pub fn searched(repo: &TestRepo, check: Check) -> OpenCase {
 pub fn narrow(repo: &TestRepo, case: &mut OpenCase, max_checks: Option<usize>) -> Narrowing {
     let (context, source) = (repo.context(), repo.open());
     let runner = LocalRunner::for_case(&context, &source, case);
-    let budget = Budget {
+    let budget = NarrowingBudget {
         search_took: std::time::Duration::from_secs(3600),
         max_checks,
     };

@@ -11,13 +11,13 @@ mod transplant;
 
 use std::time::Instant;
 
-pub use calibration::{Behaviour, Calibration, Proof, Tally};
+pub use calibration::{Behaviour, Calibration, CalibrationRuns, Proof};
 pub use transplant::{Transplanted, transplant};
 
 use super::case::{Case, LogEntry, OpenCase};
 use super::judge::Judge;
 use super::receipt::{Job, Receipt};
-use super::remote::{self, Remote};
+use super::remote::{self, RemoteSearch};
 use super::search::Effect;
 use super::workspace::TimeLimit;
 use super::{LocalRunner, Outcome, Phase, advice};
@@ -43,7 +43,7 @@ impl Boundary {
             change: finding.change?,
         };
         let rate = |commit| {
-            let tally: Tally = case
+            let tally: CalibrationRuns = case
                 .runs_of(commit)
                 .map(|run| first.sign(run.outcome))
                 .collect();
@@ -133,7 +133,7 @@ pub struct Allowance {
 /// The runs of one trial, and what they come to.
 pub struct Settled {
     pub sign: Behaviour,
-    pub tally: Tally,
+    pub tally: CalibrationRuns,
     /// Indices among the case's receipts.
     pub receipts: Vec<usize>,
 }
@@ -247,8 +247,10 @@ impl<'a, 'r> TrialRunner<'a, 'r> {
                 set_up_again: false,
             };
             // A replay tests the user's own proposal, and brings its own two runs to compare with.
-            let execution = match Remote::of(self.case)?.filter(|_| self.phase == Phase::Narrow) {
-                Some(Remote { server, .. }) => {
+            let execution = match RemoteSearch::of(self.case)?
+                .filter(|_| self.phase == Phase::Narrow)
+            {
+                Some(RemoteSearch { server, .. }) => {
                     let (made, limit) = ((workspace.repository()?, trial.base), &self.time_limit);
                     remote::run_trial(self.context, &server, self.case, made, &job, limit)?
                 }

@@ -4,19 +4,19 @@ use bstr::BString;
 
 use super::edits;
 use crate::base::error::Result;
-use crate::outside::git::{FileChange, FileState, Oid, Repo};
+use crate::outside::git::{FileAlteration, FileState, Oid, Repo};
 
 #[derive(Debug, Default)]
 pub struct Transplanted {
     /// Of the target's files. What it already holds is left out.
-    pub changes: Vec<FileChange>,
+    pub changes: Vec<FileAlteration>,
     /// The files that the target has changed in the same place.
     pub conflicts: Vec<BString>,
 }
 
 pub fn transplant(
     repo: &Repo,
-    changes: &[FileChange],
+    changes: &[FileAlteration],
     from: Oid,
     onto: Oid,
 ) -> Result<Transplanted> {
@@ -41,7 +41,7 @@ pub fn transplant(
         };
         match new {
             Some(new) if new == old => {}
-            Some(new) => result.changes.push(FileChange { path, old, new }),
+            Some(new) => result.changes.push(FileAlteration { path, old, new }),
             None => result.conflicts.push(path),
         }
     }

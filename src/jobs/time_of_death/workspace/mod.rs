@@ -42,7 +42,7 @@ const LFS_WARNING: &str =
 /// For a search inside a submodule: a job's commit is the submodule's, and the check still runs in
 /// the repository around it.
 #[derive(Debug, Clone)]
-pub struct Surroundings {
+pub struct Superproject {
     /// Of the outermost repository.
     pub commit: Oid,
     /// The submodules between that and this one, from its top.
@@ -51,7 +51,7 @@ pub struct Surroundings {
 }
 
 pub struct Workspace<'a> {
-    pub surroundings: Option<Surroundings>,
+    pub surroundings: Option<Superproject>,
     context: &'a Context,
     source: &'a Repo,
     recipe: Recipe,
@@ -258,7 +258,7 @@ impl<'a> Workspace<'a> {
                 }
             }
         }
-        let place = submodules::Place {
+        let place = submodules::RepoAndClone {
             context: self.context,
             source: self.source,
             clone: &self.clone,

@@ -11,7 +11,7 @@ use crate::base::platform::{self, path_from_git};
 use crate::outside::git::{CloneState, DisposableClone, Gitlink, Oid, Repo};
 
 /// A repository and its clone, with the paths in it that cleaning leaves alone.
-pub struct Place<'a> {
+pub struct RepoAndClone<'a> {
     pub context: &'a Context,
     pub source: &'a Repo,
     pub clone: &'a DisposableClone,
@@ -72,7 +72,7 @@ impl Submodules {
     /// Call it once `commit` is checked out.
     pub fn update(
         &mut self,
-        place: &Place,
+        place: &RepoAndClone,
         commit: Oid,
         clean: bool,
         gaps: &mut Gaps,
@@ -101,7 +101,7 @@ impl Submodules {
 
     fn check_out(
         &mut self,
-        place: &Place,
+        place: &RepoAndClone,
         link: &Gitlink,
         clean: bool,
         gaps: &mut Gaps,
@@ -157,7 +157,7 @@ impl Submodules {
         );
         clone.check_out(&source, commit)?;
         clone.clean(clean, spared.iter().map(PathBuf::as_path))?;
-        let place = Place {
+        let place = RepoAndClone {
             context: place.context,
             source: &source,
             clone: &clone,
@@ -195,7 +195,7 @@ impl Submodules {
 }
 
 /// Under `.git/modules`, where it stays after the submodule is removed; else in the work tree.
-fn find_store(place: &Place, link: &Gitlink) -> Option<Repo> {
+fn find_store(place: &RepoAndClone, link: &Gitlink) -> Option<Repo> {
     let source = place.source;
     let name = path_from_git(link.name.as_ref().unwrap_or(&link.path));
     // The name comes from a file in the history.

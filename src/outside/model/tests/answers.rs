@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::*;
 use crate::base::redact::redact;
-use crate::outside::model::protocol::Ending;
+use crate::outside::model::protocol::ReplyEnd;
 use crate::testing::seeded;
 
 #[test]
@@ -164,13 +164,13 @@ proptest! {
 
     #[test]
     fn no_stream_without_a_stop_reason_counts_as_finished(lines in prop::collection::vec(scraps(), 0..5)) {
-        let (mut reply, mut ending) = (Reply::default(), Ending::Foreign);
+        let (mut reply, mut ending) = (Reply::default(), ReplyEnd::Foreign);
         let mut events = openai::Events::default();
         for line in &lines {
             ollama::read_line(line, &mut reply, &mut ending);
-            prop_assert_ne!(&ending, &Ending::Finished);
+            prop_assert_ne!(&ending, &ReplyEnd::Finished);
             events.read_line(line, &mut reply, &mut ending);
-            prop_assert_ne!(&ending, &Ending::Finished);
+            prop_assert_ne!(&ending, &ReplyEnd::Finished);
             prop_assert!(schema().read(line).is_err());
             prop_assert_eq!(&control_tokens::restore(&control_tokens::defuse(line)), line);
         }

@@ -11,7 +11,7 @@ fn chosen(sandbox: &Sandbox, choice: &ModelChoice) -> (Option<String>, String) {
     (model.map(|model| model.name().to_owned()), heard.text())
 }
 
-fn status_in(sandbox: &Sandbox) -> Status {
+fn status_in(sandbox: &Sandbox) -> ModelStatus {
     status(&sandbox.context(sandbox.root()).0).unwrap()
 }
 

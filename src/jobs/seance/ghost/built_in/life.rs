@@ -3,11 +3,11 @@
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::text::{capitalised, count, some_of};
-use crate::evidence::sentences::{self, Form, Kind};
+use crate::evidence::sentences::{self, Form, SentenceKind};
 use crate::evidence::words::{is_cjk, shortened, tokens};
 use crate::jobs::seance::ghost::speech::{Speech, quoted};
 use crate::jobs::seance::ghost::{Evidence, Ghost};
-use crate::jobs::seance::report::{OmenKind, Status};
+use crate::jobs::seance::report::{GraveStatus, OmenKind};
 
 const MANIFESTS: [&str; 6] = [
     "package.json",
@@ -22,7 +22,7 @@ impl Ghost {
     pub(crate) fn death(&self) -> Speech {
         let (grave, dossier) = (&self.record.grave, &self.dossier);
         let mut speech = Speech::default();
-        if grave.status == Status::Stillborn {
+        if grave.status == GraveStatus::Stillborn {
             speech.say("I was stillborn: I never had a commit.", &dossier.dates);
             speech.append(self.uncommitted(2));
             return speech;
@@ -86,7 +86,10 @@ impl Ghost {
 
     pub(crate) fn birth(&self, context: &Context) -> Result<Speech> {
         let (grave, dates) = (&self.record.grave, &self.dossier.dates);
-        let Some(born) = grave.born.filter(|_| grave.status != Status::Stillborn) else {
+        let Some(born) = grave
+            .born
+            .filter(|_| grave.status != GraveStatus::Stillborn)
+        else {
             return Ok(self.death());
         };
         let sentence = match (&grave.lived, grave.status) {
@@ -94,7 +97,7 @@ impl Ghost {
                 "The oldest commit in this shallow clone is from {}.",
                 born.day()
             ),
-            (Some(lived), Status::Alive) => {
+            (Some(lived), GraveStatus::Alive) => {
                 format!("I was born on {}, and have lived {lived}.", born.day())
             }
             (Some(lived), _) => format!("I was born on {}, and lived {lived}.", born.day()),
@@ -270,7 +273,7 @@ fn opening(paragraph: &Evidence) -> Option<String> {
     let sentences = sentences::split(&paragraph.text, Form::Text);
     let prose = sentences
         .iter()
-        .take_while(|sentence| sentence.kind == Kind::Prose && !sentence.is_bullet);
+        .take_while(|sentence| sentence.kind == SentenceKind::Prose && !sentence.is_bullet);
     let mut words = String::new();
     for sentence in prose.take(2) {
         if words.len() < 60 {

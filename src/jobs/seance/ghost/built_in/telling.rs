@@ -4,7 +4,7 @@ use super::topic::LEAST_SHARE;
 use super::work::todo_sentence;
 use crate::evidence::bm25::Query;
 use crate::evidence::comments::is_prose_file;
-use crate::evidence::sentences::{self, Form, Kind, is_thin};
+use crate::evidence::sentences::{self, Form, SentenceKind, is_thin};
 use crate::evidence::words::{shortened, tokens};
 use crate::jobs::seance::ghost::question::Angle;
 use crate::jobs::seance::ghost::speech::{LONGEST_QUOTE, Speech, quoted};
@@ -217,7 +217,7 @@ fn paragraphs(text: &str) -> Vec<Vec<String>> {
     let runs = sentences.chunk_by(|one, next| {
         (one.paragraph, one.kind, one.is_bullet) == (next.paragraph, next.kind, false)
     });
-    let prose = runs.filter(|run| run[0].kind == Kind::Prose);
+    let prose = runs.filter(|run| run[0].kind == SentenceKind::Prose);
     prose
         .map(|run| run.iter().map(|sentence| sentence.text.clone()).collect())
         .collect()

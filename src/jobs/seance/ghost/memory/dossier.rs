@@ -8,8 +8,8 @@ use crate::base::error::Result;
 use crate::base::redact::redact;
 use crate::base::text::{count, some_of};
 use crate::jobs::seance::report::{
-    Branch, FileChange, FileStatus, RepoRecord, Risk, Stash, Status, Successor, Todo, TodoKind,
-    Tombstone,
+    Branch, FileChange, FileStatus, GraveStatus, RepoRecord, Risk, Stash, Successor, Todo,
+    TodoKind, Tombstone,
 };
 use crate::outside::git::{Oid, Repo};
 
@@ -144,8 +144,9 @@ fn dates(grave: &Tombstone) -> String {
         "born"
     };
     let lines = [
-        (grave.status == Status::Alive).then(|| "still alive".to_owned()),
-        (grave.status == Status::Stillborn).then(|| "stillborn: never had a commit".to_owned()),
+        (grave.status == GraveStatus::Alive).then(|| "still alive".to_owned()),
+        (grave.status == GraveStatus::Stillborn)
+            .then(|| "stillborn: never had a commit".to_owned()),
         grave.born.map(|born| format!("{birth}: {}", born.day())),
         grave
             .lived

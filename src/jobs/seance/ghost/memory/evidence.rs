@@ -8,7 +8,7 @@ use crate::base::date::Date;
 use crate::base::redact::{MARKER, Redacted, redact};
 use crate::evidence::bm25::Query;
 use crate::evidence::comments::{self, Block};
-use crate::evidence::sentences::{self, Form, Kind, Sentence};
+use crate::evidence::sentences::{self, Form, Sentence, SentenceKind};
 use crate::outside::git::{Commit, Signature};
 
 const LONGEST_TEXT: usize = 64 << 10;
@@ -62,7 +62,7 @@ impl CodeAndComments {
             };
             let prose = sentences::split(&block.text, Form::Text)
                 .into_iter()
-                .filter(|sentence| sentence.kind == Kind::Prose);
+                .filter(|sentence| sentence.kind == SentenceKind::Prose);
             prose
                 .filter(is_inside)
                 .map(|sentence| sentence.text)

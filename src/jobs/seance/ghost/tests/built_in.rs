@@ -1,9 +1,9 @@
 use std::fs;
 
 use super::*;
-use crate::base::outcome::Outcome;
-use crate::jobs::seance::SearchRequest;
-use crate::jobs::seance::report::Cause;
+use crate::base::outcome::AnswerOutcome;
+use crate::jobs::seance::GraveyardSearchRequest;
+use crate::jobs::seance::report::WhyAbandoned;
 use crate::jobs::seance::search;
 use crate::testing::snapshot;
 
@@ -73,7 +73,7 @@ fn what_is_not_in_the_record_is_not_remembered() {
         );
         assert_eq!(
             (answer.outcome, answer.testimony.evidence.len()),
-            (Outcome::Silent, 0)
+            (AnswerOutcome::Silent, 0)
         );
     }
 }
@@ -83,7 +83,7 @@ fn silence_in_a_shallow_clone_is_incomplete() {
     let sandbox = later();
     let answer = Seance::of(&courier(&sandbox).clone_as("thin", &["--depth=1"]))
         .ask("what about the sketch?");
-    assert_eq!(answer.outcome, Outcome::Incomplete);
+    assert_eq!(answer.outcome, AnswerOutcome::Incomplete);
     assert!(answer.unread[0].contains("--unshallow"));
 }
 
@@ -108,7 +108,7 @@ fn a_repository_with_no_commit_answers_and_has_its_rites() {
         (3, 4),
         "{rite:#?}"
     );
-    assert_eq!(seance.autopsy().cause, Some(Cause::Stillborn));
+    assert_eq!(seance.autopsy().cause, Some(WhyAbandoned::Stillborn));
 }
 
 #[test]
@@ -247,7 +247,7 @@ fn a_search_finds_the_grave_and_the_line_but_no_secret() {
     let find = |words| {
         search(
             &repo.context(),
-            &SearchRequest::new(words, [sandbox.path("graves")]),
+            &GraveyardSearchRequest::new(words, [sandbox.path("graves")]),
         )
         .unwrap()
     };
@@ -262,7 +262,7 @@ fn a_search_finds_the_grave_and_the_line_but_no_secret() {
         ("login", Some("src/auth.js"), Some(2))
     );
     assert_eq!(find("token").hits[0].text, "TOKEN = \"[REDACTED]\"");
-    assert_eq!(find(&SECRET[4..]).outcome, Outcome::Silent);
+    assert_eq!(find(&SECRET[4..]).outcome, AnswerOutcome::Silent);
     assert!(
         find("deliveries")
             .hits

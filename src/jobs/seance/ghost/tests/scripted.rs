@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::*;
 use crate::evidence::verify::citations::{Checked, Piece, Standing};
-use crate::jobs::seance::report::Cause;
+use crate::jobs::seance::report::WhyAbandoned;
 use crate::outside::model::{Speaker, estimate_tokens};
 use crate::testing::{Script, ScriptedServer};
 
@@ -108,8 +108,8 @@ fn a_models_autopsy_may_overrule_and_is_cached_until_anything_changes() {
     assert_eq!(
         (first.cause, first.coroner_cause, first.overruled),
         (
-            Some(Cause::SlowFade),
-            Some(Cause::AbandonedMidThought),
+            Some(WhyAbandoned::SlowFade),
+            Some(WhyAbandoned::AbandonedMidThought),
             true
         )
     );

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::*;
-use crate::outside::git::FileChange;
+use crate::outside::git::FileAlteration;
 use crate::testing::snapshot;
 
 fn patch(bytes: impl Into<Vec<u8>>) -> Proposal {
@@ -27,7 +27,7 @@ fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
 }
 
 /// What a saved patch does to the tag `bad`.
-fn changes(repo: &TestRepo, saved: &[u8]) -> Vec<FileChange> {
+fn changes(repo: &TestRepo, saved: &[u8]) -> Vec<FileAlteration> {
     let (context, source) = (repo.context(), repo.open());
     let patcher = Patcher::new(&source, &repo.sandbox.path("scratch")).unwrap();
     let fitter = Fitter {

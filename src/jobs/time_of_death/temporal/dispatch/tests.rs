@@ -56,7 +56,7 @@ impl Simulation {
             .in_flight
             .remove(self.random.usize(..self.in_flight.len()));
         let worker = match place {
-            Place::Only(worker) => worker,
+            CheckPlace::Only(worker) => worker,
             _ => WORKERS[self.random.usize(..WORKERS.len())].to_owned(),
         };
         if !self.gone.contains(&worker) {
