@@ -40,7 +40,7 @@ test("one click solves the synthetic case, down to its hunk, a fix and the expor
   assert.ok((await page.locator(".hunk:not(.fatal)").count()) > 0);
   assert.ok((await page.locator(".strip .bead.untested").count()) > 0);
   await page.locator(".mark:has(.culprit)").click();
-  await sees(page, "dialog .slip", /Exit code\s*1/);
+  await sees(page, "dialog .receipt-details", /Exit code\s*1/);
   await press(page, "Close");
 
   await page.getByLabel("Revision").fill("no-such-branch");

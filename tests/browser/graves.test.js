@@ -93,7 +93,7 @@ for (const width of [375, 1440]) {
     await isSound(page);
     await page.keyboard.press("ArrowRight");
     await page.keyboard.press("Enter");
-    await sees(page, ".apparition", "No model is speaking");
+    await sees(page, ".ghost-side", "No model is speaking");
     await tabTo(page, ".asking input");
     await page.keyboard.type("Where was I?\n");
     await sees(
@@ -175,7 +175,7 @@ test("both rites are held, and the obituary is saved only after a confirmation",
   t.after(() => fs.rmSync(file, { force: true }));
   const page = await visit(t, (await serve(t, [yard])).url + grave("rites"), { width: 375 });
   await press(page, "Resurrect it");
-  await sees(page, ".rite", "The first commit of its second life");
+  await sees(page, ".offer", "The first commit of its second life");
   assert.equal(await page.locator(".steps > li").count(), 3);
   await press(page, "Lay it to rest");
   await press(page, "Save as OBITUARY.md");

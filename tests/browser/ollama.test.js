@@ -10,7 +10,7 @@ test("a real model speaks through the console", async (t) => {
   const { url } = await serve(t, [repo], { OLLAMA_HOST: host, SEANCE_MODEL: "smollm2-test" });
   const page = await visit(t, `${url}#/grave?tab=seance`);
   page.setDefaultTimeout(15 * 60_000);
-  await sees(page, ".voice", "smollm2-test");
+  await sees(page, ".speaker", "smollm2-test");
   await press(page, "What were you meant to be?");
   await page.locator(".turn .tally").waitFor();
   // So small a model may babble. Then the page must say so before the built-in engine speaks.

@@ -40,7 +40,7 @@ test("a recorded séance opens from disk, with its citations, autopsy and rites"
     await sees(page, ".panel", text);
     await isSound(page);
   }
-  assert.equal(await page.locator("input, .rite .primary").count(), 0);
+  assert.equal(await page.locator("input, .offer .primary").count(), 0);
 });
 
 test("a recording on a static host keeps markup as text, and holds no secret", async (t) => {

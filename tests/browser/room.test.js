@@ -79,7 +79,7 @@ test("a visitor pastes an address, and its ghost speaks through the room's model
   await press(page, "Close");
   await page.getByRole("tab", { name: "Rites" }).click();
   await press(page, "Lay it to rest");
-  await sees(page, ".rite", "Download");
+  await sees(page, ".offer", "Download");
   assert.equal(
     await page
       .getByText(/Save as|this disk|Time of death$/)

@@ -38,22 +38,22 @@ export function recall(key) {
 }
 
 /**
- * @template {keyof Reads} Route
+ * @template {keyof GetRoutes} Route
  * @param {Route} route
  * @param {{[name: string]: string}} query
  * @param {Call} [call]
- * @returns {Promise<Reads[Route]>}
+ * @returns {Promise<GetRoutes[Route]>}
  */
 export function get(route, query, call) {
   return send(`api/${route}?${new URLSearchParams(query)}`, { headers: headers() }, call);
 }
 
 /**
- * @template {keyof Acts} Route
+ * @template {keyof PostRoutes} Route
  * @param {Route} route
  * @param {object} body
  * @param {Call} [call]
- * @returns {Promise<Acts[Route]>}
+ * @returns {Promise<PostRoutes[Route]>}
  */
 export function post(route, body, call) {
   return send(`api/${route}`, posting(body, headers()), call);
@@ -95,7 +95,7 @@ async function send(address, request, call) {
       for (const event of lines.map((line) => JSON.parse(line))) {
         if (event.event === "report") return event.report;
         if (event.event === "error") throw refusal(event.error);
-        call?.hear(event);
+        call?.onEvent(event);
       }
     }
   } catch (cause) {

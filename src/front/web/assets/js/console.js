@@ -3,15 +3,15 @@
 import { get, post, signIn } from "./api.js";
 import { add, fill, h } from "./dom.js";
 import { sheet } from "./parts/dialogs.js";
-import { banner, facts } from "./parts/pieces.js";
-import { shell } from "./parts/shell.js";
+import { frame } from "./parts/frame.js";
 import { awaiting, empty, failure, notice } from "./parts/states.js";
 import { tour, tourOnce } from "./parts/tour.js";
+import { banner, facts } from "./parts/widgets.js";
 import { here, link } from "./route.js";
 import { casesView, caseView } from "./views/cases.js";
-import { gateView } from "./views/gate.js";
 import { grave } from "./views/grave.js";
 import { graveyardView } from "./views/graveyard.js";
+import { summonView } from "./views/summon.js";
 import { whyView } from "./views/why.js";
 
 /** @typedef {{[view: string]: [section: string, draw: (visit: Visit) => import("./dom.js").Child]}} Views */
@@ -26,12 +26,12 @@ const CONSOLE = {
   case: ["cases", caseView],
 };
 /** @type {Views} */
-const ROOM = { "": ["", gateView], grave: ["", graveView] };
+const ROOM = { "": ["", summonView], grave: ["", graveView] };
 const SECTIONS = { graveyard: "Graveyard", why: "Why", cases: "Time of death" };
 const NOT_FOUND = 404;
 
 const bar = h("div.bar");
-const main = shell("#/", bar);
+const main = frame("#/", bar);
 start();
 
 async function start() {
@@ -50,17 +50,17 @@ function open(session) {
   const links = sections.map(([view, label]) =>
     h("a", { href: link(view), "data-section": view }, label),
   );
-  fill(bar, h("nav", { "aria-label": "Views" }, links), voiceButton(session));
+  fill(bar, h("nav", { "aria-label": "Views" }, links), modelButton(session));
   let visit = new AbortController();
   const show = () => {
     visit.abort();
     visit = new AbortController();
     document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
     const { view, place } = here();
-    const [section, draw] = Object.hasOwn(views, view) ? views[view] : ["", nowhere];
+    const [section, draw] = Object.hasOwn(views, view) ? views[view] : ["", notFoundView];
     links.forEach((it) => it.setAttribute("aria-current", `${it.dataset.section === section}`));
     document.title = "git seance";
-    document.body.dataset.view = view || section || "gate";
+    document.body.dataset.view = view || section || "summon";
     fill(main, draw({ place, session, signal: visit.signal }));
   };
   addEventListener("hashchange", () => {
@@ -74,12 +74,12 @@ function open(session) {
   tourOnce();
 }
 
-function nowhere() {
+function notFoundView() {
   return empty("Nothing is buried here", h("p", h("a", { href: "#/" }, "Back to the gate")));
 }
 
 /** @param {Session} session */
-function voiceButton({ speaker, model }) {
+function modelButton({ speaker, model }) {
   const name = speaker.engine === "model" ? speaker.model : "No model";
   const away = speaker.engine === "model" && !speaker.local;
   const onclick = () =>
@@ -107,7 +107,7 @@ function voiceButton({ speaker, model }) {
       ],
     );
   return h(
-    `button.voice.${away ? "away" : speaker.engine}`,
+    `button.speaker.${away ? "away" : speaker.engine}`,
     { onclick },
     h("span", name, away && " (remote)"),
   );
@@ -118,11 +118,11 @@ function graveView(visit) {
   const { place, session, signal } = visit;
   const { repo = "" } = place;
   const conversation = crypto.getRandomValues(new Uint32Array(4)).join("-");
-  /** @type {Medium} */
-  const medium = {
+  /** @type {GhostSource} */
+  const source = {
     kind: session.room ? "room" : "console",
     questions: session.suggestions,
-    voice:
+    remark:
       session.speaker.engine === "built_in"
         ? "No model is speaking, so the ghost answers plainly from its evidence."
         : "",
@@ -141,5 +141,5 @@ function graveView(visit) {
       if (session.room && cause.status === NOT_FOUND) location.replace(link("", { repo }));
       throw cause;
     });
-  return awaiting(signal, "Opening the grave", work, (record) => grave(record, medium, signal));
+  return awaiting(signal, "Opening the grave", work, (record) => grave(record, source, signal));
 }

@@ -18,7 +18,7 @@ const UNSAFE = /(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
  */
 export function h(selector, ...parts) {
   const [tag, ...classes] = selector.split(".");
-  return furnish(document.createElement(/** @type {Tag} */ (tag)), classes, parts);
+  return applyParts(document.createElement(/** @type {Tag} */ (tag)), classes, parts);
 }
 
 /**
@@ -28,7 +28,7 @@ export function h(selector, ...parts) {
  */
 export function svg(selector, ...parts) {
   const [tag, ...classes] = selector.split(".");
-  return furnish(document.createElementNS(SVG, tag), classes, parts);
+  return applyParts(document.createElementNS(SVG, tag), classes, parts);
 }
 
 /**
@@ -61,7 +61,7 @@ export function add(element, child) {
   else if (child || child === 0) element.append(neutralise(String(child)));
 }
 
-export function prefersStillness() {
+export function prefersReducedMotion() {
   return matchMedia("(prefers-reduced-motion: reduce)").matches;
 }
 
@@ -70,7 +70,7 @@ export function prefersStillness() {
  * @param {HTMLElement} group
  * @param {(control: HTMLElement) => void} [onArrive]
  */
-export function roving(group, onArrive) {
+export function rovingFocus(group, onArrive) {
   const controls = () => [...group.querySelectorAll("button")];
   const rest = (/** @type {EventTarget | null} */ at) =>
     controls().forEach((control) => (control.tabIndex = control === at ? 0 : -1));
@@ -102,7 +102,7 @@ function neutralise(text) {
  * @param {string[]} classes
  * @param {(Attributes | Child)[]} parts
  */
-function furnish(element, classes, parts) {
+function applyParts(element, classes, parts) {
   for (const name of classes) if (name) element.classList.add(name);
   for (const part of parts) {
     if (!part || typeof part !== "object" || part instanceof Node || Array.isArray(part)) {

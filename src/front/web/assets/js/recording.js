@@ -1,23 +1,23 @@
 // The entry of a recorded page. It draws the same views from data in the page, and asks no server.
 
 import { fill, h } from "./dom.js";
-import { outward } from "./parts/pieces.js";
-import { shell } from "./parts/shell.js";
-import { here, note } from "./route.js";
+import { day } from "./format.js";
+import { frame } from "./parts/frame.js";
+import { externalLink } from "./parts/widgets.js";
+import { amendAddress, here } from "./route.js";
 import { recordedCase } from "./views/case.js";
 import { grave } from "./views/grave.js";
-import { day } from "./words.js";
 
 /** @type {Recording} */
 const recording = JSON.parse(document.getElementById("recording")?.textContent ?? "");
 
-const main = shell(
+const main = frame(
   location.hash || "#/",
   h(
     "p.recorded",
     h("b", "A recording"),
     ` made on ${day(recording.recorded)}. Nothing here is live. `,
-    recording.room && outward(recording.room, "Hold a séance of your own"),
+    recording.room && externalLink(recording.room, "Hold a séance of your own"),
   ),
 );
 
@@ -26,13 +26,13 @@ if ("case" in recording) {
   fill(main, recordedCase(recording));
 } else {
   document.body.dataset.view = "grave";
-  if (!here().place.tab) note({ tab: "seance" });
+  if (!here().place.tab) amendAddress({ tab: "seance" });
   fill(main, grave(recording.record, playback(recording), new AbortController().signal));
 }
 
 /**
  * @param {RecordedSeance} seance
- * @returns {Medium}
+ * @returns {GhostSource}
  */
 function playback({ autopsy, conversation, resurrection, obituary }) {
   const evidence = conversation.flatMap((answer) => answer.evidence);
@@ -40,9 +40,9 @@ function playback({ autopsy, conversation, resurrection, obituary }) {
     kind: "recording",
     questions: conversation.map(({ question }) => question),
     evidence: async (id) => evidence.filter((it) => it.id === id)[0],
-    async ask(question, { hear }) {
+    async ask(question, { onEvent }) {
       const [answer] = conversation.filter((it) => it.question === question);
-      answer.pieces.forEach((speech) => hear({ event: "speech", speech }));
+      answer.pieces.forEach((speech) => onEvent({ event: "speech", speech }));
       return answer;
     },
     autopsy: async () => autopsy,

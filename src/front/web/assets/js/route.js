@@ -31,7 +31,7 @@ export function go(view, place) {
  * Notes a change within the view, without drawing it again.
  * @param {Place} changes
  */
-export function note(changes) {
+export function amendAddress(changes) {
   const { view, place } = here();
   history.replaceState(null, "", link(view, { ...place, ...changes }));
 }

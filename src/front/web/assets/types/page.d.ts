@@ -1,6 +1,6 @@
 // The routes, and what stands between a view and its source: a server, or a recording.
 
-interface Reads {
+interface GetRoutes {
   session: Session;
   graveyard: Graveyard;
   record: GraveRecord;
@@ -14,7 +14,7 @@ interface Reads {
   "case/export": { name: string; text: string };
 }
 
-interface Acts {
+interface PostRoutes {
   folders: { folder: string };
   demo: Samples;
   summon: GraveRecord;
@@ -61,14 +61,14 @@ interface Problem {
   hints?: string[];
 }
 
-type Heard =
+type ServerEvent =
   | { event: "progress" | "note" | "warning" | "hint"; text: string }
   | { event: "speech"; speech: Speech }
   | { event: "waiting" };
 
 interface Call {
   signal: AbortSignal;
-  hear: (heard: Heard) => void;
+  onEvent: (event: ServerEvent) => void;
 }
 
 /** What a view is drawn from. The signal is aborted when the user leaves it. */
@@ -79,11 +79,11 @@ interface Visit {
 }
 
 /** Whatever a grave's ghost speaks through. */
-interface Medium {
+interface GhostSource {
   kind: "console" | "room" | "recording";
   questions: string[];
   /** A remark on who is speaking. */
-  voice?: string;
+  remark?: string;
   evidence: (id: string, call: Call) => Promise<Evidence>;
   ask: (question: string, call: Call) => Promise<GhostAnswer>;
   autopsy: (call: Call) => Promise<Autopsy>;

@@ -1,8 +1,8 @@
 // The heartbeat trace: it beats for commits, flatlines at the death, and twitches under speech.
 
-import { drawing, h, prefersStillness, svg } from "../dom.js";
-import { count, day, minute } from "../words.js";
-import { times } from "./chance.js";
+import { drawing, h, prefersReducedMotion, svg } from "../dom.js";
+import { count, day, minute } from "../format.js";
+import { times } from "./random.js";
 import { silence } from "./stone.js";
 
 const WIDTH = 1000;
@@ -62,7 +62,7 @@ export function heartbeat(record) {
   };
   const twitch = () => {
     energy = 1;
-    if (!prefersStillness() && !element.classList.contains("twitching")) shudder();
+    if (!prefersReducedMotion() && !element.classList.contains("twitching")) shudder();
   };
   return { element, twitch };
 }

@@ -1,14 +1,14 @@
 // The night behind every view: stars, a moon, hills, and a dead tree that is a commit graph.
 
 import { drawing, h, svg } from "../dom.js";
-import { chance, times } from "./chance.js";
+import { seededRandom, times } from "./random.js";
 
 export function night() {
   return h("div.night", stars(), moon(), h("div.cloud"), h("div.cloud.low"), land(), h("div.fog"));
 }
 
 /** Gradients that all the drawings share. */
-export function paints() {
+export function gradients() {
   /** @type {(kind: string, id: string, stops: string[], to?: object) => SVGElement} */
   const paint = (kind, id, stops, to) =>
     svg(
@@ -34,7 +34,7 @@ export function paints() {
 }
 
 function stars() {
-  const pick = chance("stars");
+  const pick = seededRandom("stars");
   const star = () =>
     svg("circle", {
       cx: `${pick(0, 100)}%`,
@@ -92,7 +92,7 @@ function land() {
 
 /** Small stones and crosses along the near hill. */
 function markers() {
-  const pick = chance("markers");
+  const pick = seededRandom("markers");
   const marker = (/** @type {number} */ index) => {
     const x = 1190 + index * 41 + pick(-10, 10);
     const y = 318 - Math.min(index, 13) * 2.7;
@@ -113,7 +113,7 @@ function railings() {
 }
 
 function tree() {
-  const pick = chance("a dead tree");
+  const pick = seededRandom("a dead tree");
   /** @type {SVGElement[]} */
   const parts = [];
   /** @type {(x: number, y: number, angle: number, length: number, width: number) => void} */

@@ -1,9 +1,9 @@
 // A tombstone: its outline and emblem follow the cause of death, and its moss the years of silence.
 
 import { drawing, h, svg } from "../dom.js";
-import { count, day, month, unbroken } from "../words.js";
-import { chance, times } from "./chance.js";
+import { count, day, month, unbroken } from "../format.js";
 import { ghost } from "./ghost.js";
+import { seededRandom, times } from "./random.js";
 
 const ROUND = "M18 284V112a92 92 0 0 1 184 0V284z";
 const GOTHIC = "M18 284V122C18 66 68 32 110 10c42 22 92 56 92 112V284z";
@@ -39,7 +39,7 @@ const CARVINGS = {
 
 /** @param {Tombstone} grave */
 export function stone(grave) {
-  const pick = chance(grave.name);
+  const pick = seededRandom(grave.name);
   const [shape, emblem] = CARVINGS[grave.cause ?? grave.status] ?? CARVINGS["quietly forgotten"];
   const outline = shape ?? PLAIN[Math.floor(pick(0, PLAIN.length - 0.1))];
   const isAlive = grave.status === "alive";
@@ -117,7 +117,7 @@ export function candle() {
 /**
  * @param {string} outline
  * @param {number} silentDays
- * @param {ReturnType<typeof chance>} pick
+ * @param {ReturnType<typeof seededRandom>} pick
  */
 function weathering(outline, silentDays, pick) {
   const years = Math.min(silentDays / 365, 8);
@@ -136,7 +136,7 @@ function weathering(outline, silentDays, pick) {
 
 /**
  * @param {boolean} isAlive
- * @param {ReturnType<typeof chance>} pick
+ * @param {ReturnType<typeof seededRandom>} pick
  */
 function turf(isAlive, pick) {
   const blade = () => {

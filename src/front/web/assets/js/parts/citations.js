@@ -1,9 +1,9 @@
 // Cited speech. A real citation opens its evidence, a loose one is dashed, a phantom is struck.
 
 import { fill, h } from "../dom.js";
-import { count, dotted, hidden, spokenBy } from "../words.js";
+import { count, dotted, hidden, spokenBy } from "../format.js";
 import { sheet } from "./dialogs.js";
-import { patch, verbatim } from "./pieces.js";
+import { patch, verbatim } from "./widgets.js";
 
 /** @typedef {(citation: Citation) => void} Opener */
 
@@ -13,7 +13,7 @@ import { patch, verbatim } from "./pieces.js";
  * @param {Opener} open
  * @returns {(speech: Speech) => void}
  */
-export function scribe(words, open) {
+export function speechWriter(words, open) {
   let [stop, run, text] = [h("span"), h("span"), ""];
   words.append(stop, run);
   return (speech) => {
@@ -37,7 +37,7 @@ export function scribe(words, open) {
 function chip(citation, open) {
   const { id, verdict, reason } = citation;
   if (verdict === "phantom") {
-    const label = h("span.unseen", " (phantom memory)");
+    const label = h("span.screen-reader-only", " (phantom memory)");
     return h("s.citation.phantom", { title: `Phantom memory: ${reason}` }, id, label);
   }
   const label = `Evidence ${id}${verdict === "loose" ? ", loose" : ""}`;
@@ -64,7 +64,7 @@ function prose(text) {
  */
 export function speech({ pieces }, evidence) {
   const words = h("span");
-  pieces.forEach(scribe(words, opener(evidence)));
+  pieces.forEach(speechWriter(words, evidenceOpener(evidence)));
   return words;
 }
 
@@ -72,7 +72,7 @@ export function speech({ pieces }, evidence) {
  * @param {Citable[]} evidence
  * @returns {Opener}
  */
-export function opener(evidence) {
+export function evidenceOpener(evidence) {
   return (citation) => {
     const found = evidence.find(({ id }) => id === citation.id);
     if (found) sheet(`Evidence ${found.id}`, found.title, exhibit(found, citation));

@@ -2,7 +2,7 @@
 
 import { ghost } from "../art/ghost.js";
 import { add, fill, h } from "../dom.js";
-import { capitalised } from "../words.js";
+import { capitalised } from "../format.js";
 
 /** @typedef {import("../dom.js").Child} Child */
 
@@ -20,7 +20,7 @@ export function awaiting(signal, doing, work, draw) {
     const wait = waiting(doing);
     fill(element, wait.notices, wait.element);
     try {
-      const result = await work({ signal, hear: wait.hear });
+      const result = await work({ signal, onEvent: wait.onEvent });
       if (!signal.aborted) fill(element, wait.notices, draw(result));
     } catch (cause) {
       if (!signal.aborted) fill(element, wait.notices, failure(cause, attempt));
@@ -38,15 +38,15 @@ export function waiting(doing) {
     element: h(
       "div.waiting",
       { role: "status" },
-      h("span.wisps", h("i"), h("i"), h("i")),
+      h("span.dots", h("i"), h("i"), h("i")),
       doing,
       progress,
     ),
     notices,
-    /** @param {Heard} heard */
-    hear(heard) {
-      if (heard.event === "progress") fill(progress, heard.text);
-      else if ("text" in heard) add(notices, notice(heard.event, heard.text));
+    /** @param {ServerEvent} event */
+    onEvent(event) {
+      if (event.event === "progress") fill(progress, event.text);
+      else if ("text" in event) add(notices, notice(event.event, event.text));
     },
   };
 }
@@ -98,7 +98,7 @@ export function action(place, signal, doing, work) {
     const wait = waiting(doing);
     fill(place, wait.notices, wait.element);
     try {
-      await work({ signal, hear: wait.hear }, event);
+      await work({ signal, onEvent: wait.onEvent }, event);
     } catch (cause) {
       if (!signal.aborted) add(place, failure(cause));
     }

@@ -1,19 +1,19 @@
 // One case: its verdict, its strip of commits and its receipts, live or recorded.
 
 import { fill, h } from "../dom.js";
-import { banner, facts, hash, section } from "../parts/pieces.js";
+import { baseName, dotted, hidden, minute, short, spaced } from "../format.js";
 import { action, awaiting, failure, notice, waiting } from "../parts/states.js";
+import { banner, facts, hash, section } from "../parts/widgets.js";
 import { link } from "../route.js";
-import { baseName, dotted, hidden, minute, short, spaced } from "../words.js";
+import { searchSection } from "./commit-strip.js";
 import { autopsySection, causeSection, replaySection } from "./postmortem.js";
 import { receiptList } from "./receipts.js";
-import { search } from "./strip.js";
 
 const WATCH_MS = 400;
 const EXPORTS = { md: "Report", json: "Data", issue: "Bug-report draft", html: "Recorded page" };
 
 /** @param {{state: string, verdict: string}} report */
-export function standing({ state, verdict }) {
+export function stateTag({ state, verdict }) {
   const word = state === "finished" ? verdict : state;
   return h(`span.tag.${word}`, spaced(word));
 }
@@ -47,7 +47,7 @@ export function liveCase(first, actions, signal) {
     wait.element.hidden = cancel.hidden = !isRunning;
     resume.hidden = isRunning || !report.resumable;
     fill(resume, report.verdict === "ready" ? "Begin the search" : "Resume");
-    wait.hear({ event: "progress", text: progress(report) });
+    wait.onEvent({ event: "progress", text: progress(report) });
     clearTimeout(timer);
     if (isRunning) timer = window.setTimeout(watch, pause);
 
@@ -70,7 +70,7 @@ export function liveCase(first, actions, signal) {
   const watch = async () => {
     try {
       const asked = performance.now();
-      const report = await actions.read({ signal, hear() {} });
+      const report = await actions.read({ signal, onEvent() {} });
       // A large case is read less often, so that watching takes little from the checks.
       pause = Math.max(WATCH_MS, 4 * (performance.now() - asked));
       status.querySelector(".failure.lost")?.remove();
@@ -116,7 +116,7 @@ function heading(report, isLive) {
     hash(it.commit),
   ];
   return banner(
-    [place, ` · case ${report.case} `, standing(report)],
+    [place, ` · case ${report.case} `, stateTag(report)],
     culprit ? `${event}: ${minute(culprit.date)}` : report.summary,
     culprit &&
       h("p.lede", hash(culprit.commit), " ", h("b", culprit.subject), `, by ${culprit.author}`),
@@ -154,7 +154,7 @@ function findings(report, cause, live) {
     h("li", hash(it.commit), h("span.grow", it.subject));
   const isSolved = isOver && report.culprit !== null;
   return [
-    search(report, isOver),
+    searchSection(report, isOver),
     [...said.values()].map(({ level, text }) => notice(level, text)),
     h(
       "div.columns",

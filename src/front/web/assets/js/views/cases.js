@@ -2,12 +2,12 @@
 
 import { get, post } from "../api.js";
 import { h } from "../dom.js";
-import { banner, download, field, section, some } from "../parts/pieces.js";
-import { inRepository, sampleButton } from "../parts/places.js";
+import { baseName, count, dotted, minute } from "../format.js";
+import { sampleButton, withRepository } from "../parts/repositories.js";
 import { action, awaiting, notice } from "../parts/states.js";
+import { banner, download, field, section, shortList } from "../parts/widgets.js";
 import { go, link } from "../route.js";
-import { baseName, count, dotted, minute } from "../words.js";
-import { liveCase, standing } from "./case.js";
+import { liveCase, stateTag } from "./case.js";
 
 /** @param {Visit} visit */
 export function casesView(visit) {
@@ -22,18 +22,18 @@ export function casesView(visit) {
   const draw = (/** @type {string} */ repo, /** @type {HTMLElement} */ chooser) =>
     h(
       "div.columns.even",
-      section("A new investigation", null, chooser, plan(repo, signal)),
+      section("A new investigation", null, chooser, searchForm(repo, signal)),
       awaiting(
         signal,
         "Opening the files",
         (call) => get("cases", {}, call),
-        (it) => saved(it, sample),
+        (it) => savedCases(it, sample),
       ),
     );
   const lede = "Find the commit, then the hunk, that broke a check. Every run leaves a receipt.";
   return [
     banner("git time-of-death", "When did it die?", h("p.lede", lede)),
-    inRepository("cases", visit, draw, sample),
+    withRepository("cases", visit, draw, sample),
   ];
 }
 
@@ -41,12 +41,12 @@ export function casesView(visit) {
  * @param {CaseList} list
  * @param {HTMLElement} sample
  */
-function saved({ cases, unreadable }, sample) {
+function savedCases({ cases, unreadable }, sample) {
   const row = (/** @type {CaseSummary} */ it) =>
     h(
       "a.saved-case",
       { href: link("case", { case: it.case }) },
-      h("span.row", standing(it), h("b.grow", it.summary)),
+      h("span.row", stateTag(it), h("b.grow", it.summary)),
       h("code", `${it.good.name}..${it.bad.name}  ${it.check}`),
       h(
         "span.when",
@@ -56,7 +56,9 @@ function saved({ cases, unreadable }, sample) {
   return section(
     "Saved cases",
     cases.length,
-    cases.length > 0 ? some(cases, row) : h("p.invitation", "No death has been looked into here."),
+    cases.length > 0
+      ? shortList(cases, row)
+      : h("p.invitation", "No death has been looked into here."),
     unreadable.map((id) => notice("warning", `case ${id} cannot be read`)),
     sample,
   );
@@ -66,7 +68,7 @@ function saved({ cases, unreadable }, sample) {
  * @param {string} repo
  * @param {AbortSignal} signal
  */
-function plan(repo, signal) {
+function searchForm(repo, signal) {
   /** @type {(name: string, placeholder: string, more?: import("../dom.js").Attributes) => HTMLElement} */
   const input = (name, placeholder, more = {}) =>
     h("input", { name, placeholder, spellcheck: "false", autocapitalize: "none", ...more });

@@ -1,23 +1,24 @@
-// One grave: its stone and heartbeat, and under them the record, autopsy, séance and rites.
+// One grave: its stone and heartbeat, and under them the record, autopsy, conversation, and ways on.
 
 import { heartbeat } from "../art/heartbeat.js";
 import { stone } from "../art/stone.js";
 import { h } from "../dom.js";
-import { banner, facts, tabs } from "../parts/pieces.js";
+import { count, minute } from "../format.js";
+import { banner, facts, tabs } from "../parts/widgets.js";
 import { link } from "../route.js";
-import { count, minute } from "../words.js";
+import { autopsyPanel } from "./autopsy.js";
+import { conversationPanel } from "./conversation.js";
 import { recordPanel } from "./record.js";
-import { autopsyPanel, ritesPanel } from "./rites.js";
-import { seancePanel } from "./seance.js";
+import { resurrectOrRestPanel } from "./resurrect-or-rest.js";
 
 /**
  * @param {GraveRecord} record
- * @param {Medium} medium
+ * @param {GhostSource} source
  * @param {AbortSignal} signal
  */
-export function grave(record, medium, signal) {
+export function grave(record, source, signal) {
   const isAlive = record.status === "alive";
-  const isLocal = medium.kind === "console";
+  const isLocal = source.kind === "console";
   // "Somebody else’s" means nothing to the reader of a recording.
   const owner = isLocal ? record.owner : "unknown";
   const pulse = heartbeat(record);
@@ -25,15 +26,15 @@ export function grave(record, medium, signal) {
     {
       id: "record",
       label: isAlive && isLocal ? "Where was I?" : "Record",
-      build: () => recordPanel(record, medium.kind),
+      build: () => recordPanel(record, source.kind),
     },
-    { id: "autopsy", label: "Autopsy", build: () => autopsyPanel(medium, signal) },
+    { id: "autopsy", label: "Autopsy", build: () => autopsyPanel(source, signal) },
     {
       id: "seance",
       label: "Séance",
-      build: () => seancePanel(record, medium, pulse.twitch, signal),
+      build: () => conversationPanel(record, source, pulse.twitch, signal),
     },
-    { id: "rites", label: "Rites", build: () => ritesPanel(record, medium, signal) },
+    { id: "rites", label: "Rites", build: () => resurrectOrRestPanel(record, source, signal) },
   ]);
   const { successor, last_sign, counts, path: repo } = record;
 
@@ -72,7 +73,7 @@ export function grave(record, medium, signal) {
   return h(
     "article.grave",
     h("div.headstone", stone({ ...record, owner }), heading),
-    h("div.vitals", pulse.element, list),
+    h("div.grave-bar", pulse.element, list),
     panels,
   );
 }

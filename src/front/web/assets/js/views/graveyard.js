@@ -3,12 +3,12 @@
 import { get } from "../api.js";
 import { fate, lifespan, silence, stone } from "../art/stone.js";
 import { fill, h } from "../dom.js";
+import { count, day, dotted, hidden } from "../format.js";
 import { open } from "../parts/dialogs.js";
-import { banner, field, menu } from "../parts/pieces.js";
-import { addFolder, sampleButton } from "../parts/places.js";
+import { addFolder, sampleButton } from "../parts/repositories.js";
 import { action, awaiting, empty, notice } from "../parts/states.js";
-import { go, link, note } from "../route.js";
-import { count, day, dotted, hidden } from "../words.js";
+import { banner, field, menu } from "../parts/widgets.js";
+import { amendAddress, go, link } from "../route.js";
 
 const PAGE = 60;
 
@@ -47,12 +47,12 @@ export function graveyardView(visit) {
     heading,
     awaiting(signal, "Walking among the stones", work, (yard) => {
       fill(heading, headline(yard, change));
-      if (yard.repos.length > 0) return grounds(yard, visit);
+      if (yard.repos.length > 0) return graveList(yard, visit);
       const advice = h(
         "p",
         "No repository was found here. Choose the folder that holds your projects.",
       );
-      return [empty("An empty field", advice, syntheticYard(signal)), smallPrint(yard)];
+      return [empty("An empty field", advice, sampleGraveyardButton(signal)), smallPrint(yard)];
     }),
   ];
 }
@@ -90,7 +90,7 @@ function headline({ repos, roots }, change) {
  * @param {Graveyard} yard
  * @param {Visit} visit
  */
-function grounds(yard, { place }) {
+function graveList(yard, { place }) {
   const total = (/** @type {string} */ id) => yard.repos.filter(FILTERS[id][1]).length;
   const state = {
     show: Object.hasOwn(FILTERS, place.show) ? place.show : total("graves") ? "graves" : "all",
@@ -99,7 +99,7 @@ function grounds(yard, { place }) {
     find: place.find ?? "",
   };
   const results = h("div.results");
-  const found = h("p.unseen", { role: "status" });
+  const found = h("p.screen-reader-only", { role: "status" });
   const draw = (most = PAGE) => {
     const words = state.find.toLowerCase().split(/\s+/);
     const matches = (/** @type {Tombstone} */ it) => {
@@ -119,14 +119,14 @@ function grounds(yard, { place }) {
       results,
       graves.length === 0
         ? empty("Nobody by that description", h("p", "Try other words, or another filter."))
-        : (state.as === "ledger" ? ledger : plots)(graves.slice(0, most)),
+        : (state.as === "ledger" ? ledger : stones)(graves.slice(0, most)),
       graves.length > most &&
         h("button.button.rest", { onclick: showRest }, `Show all ${graves.length}`),
     );
   };
   const change = (/** @type {Partial<typeof state>} */ changes) => {
     Object.assign(state, changes);
-    note(changes);
+    amendAddress(changes);
     draw();
   };
   /** @type {(name: "show" | "as", value: string, ...label: import("../dom.js").Child[]) => HTMLElement} */
@@ -175,8 +175,8 @@ function grounds(yard, { place }) {
 }
 
 /** @param {Tombstone[]} graves */
-function plots(graves) {
-  const plot = (/** @type {Tombstone} */ grave, /** @type {number} */ index) =>
+function stones(graves) {
+  const item = (/** @type {Tombstone} */ grave, /** @type {number} */ index) =>
     h(
       "li.plot",
       { "--order": Math.min(index, 12) },
@@ -184,7 +184,7 @@ function plots(graves) {
       grave.survived_by && h("p.survivor", "survived by ", h("i", grave.survived_by)),
       risk(grave, 2),
     );
-  return h("ul.plots", graves.map(plot));
+  return h("ul.plots", graves.map(item));
 }
 
 /** @param {Tombstone[]} graves */
@@ -231,7 +231,12 @@ function risk({ risk: verdict, only_here, doubts }, most) {
   const kept =
     texts.length > most + 1 ? [...texts.slice(0, most), `and ${texts.length - most} more`] : texts;
   const shown = kept.map((text) => h("span.loss", text, " "));
-  return h("p.risk.at-risk", { title: texts.join("\n") }, h("span.unseen", "At risk: "), shown);
+  return h(
+    "p.risk.at-risk",
+    { title: texts.join("\n") },
+    h("span.screen-reader-only", "At risk: "),
+    shown,
+  );
 }
 
 /** @param {Graveyard} yard */
@@ -249,7 +254,7 @@ function smallPrint({ unsearched, dead_after_days, secrets_hidden }) {
 }
 
 /** @param {AbortSignal} signal */
-function syntheticYard(signal) {
+function sampleGraveyardButton(signal) {
   return sampleButton("Visit the synthetic graveyard", signal, (it) =>
     go("graveyard", { dir: it.graveyard }),
   );
@@ -285,7 +290,7 @@ function chooseFolder(signal) {
     { onsubmit },
     field("Another folder", path, help),
     status,
-    h("div.actions", syntheticYard(signal), h("button.button.primary", "Open")),
+    h("div.actions", sampleGraveyardButton(signal), h("button.button.primary", "Open")),
   );
   open("prompt", "Choose a folder", h("h2", "Choose a folder"), chosen, form);
 }

@@ -1,11 +1,11 @@
 // What follows a verdict: the fatal hunks, replaying a fix, and the autopsy.
 
 import { add, fill, h } from "../dom.js";
+import { capitalised, count, dotted, spaced, spokenBy } from "../format.js";
 import { doubts, speech } from "../parts/citations.js";
-import { copyButton, field, hash, menu, section } from "../parts/pieces.js";
 import { action, notice } from "../parts/states.js";
-import { capitalised, count, dotted, spaced, spokenBy } from "../words.js";
-import { quote } from "./reasons.js";
+import { copyButton, field, hash, menu, section } from "../parts/widgets.js";
+import { quote } from "./line-answer.js";
 import { openReceipts, receiptList } from "./receipts.js";
 
 const STAGES = {
@@ -276,7 +276,7 @@ function findings({ speaker, first_difference: difference, hypothesis, evidence 
         hypothesis.next_checks.length > 0 && [
           h("h3", "What to check next"),
           h(
-            "ul.omens",
+            "ul.bullets",
             hypothesis.next_checks.map((it) => h("li", it)),
           ),
         ],

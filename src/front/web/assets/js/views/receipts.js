@@ -1,9 +1,9 @@
 // Receipts: one for every run of the check.
 
 import { h } from "../dom.js";
+import { count, duration, short, spaced } from "../format.js";
 import { sheet } from "../parts/dialogs.js";
-import { facts, hash, section, verbatim } from "../parts/pieces.js";
-import { count, duration, short, spaced } from "../words.js";
+import { facts, hash, section, verbatim } from "../parts/widgets.js";
 
 /** @param {{outcome: Outcome}} receipt */
 export function outcomeWord({ outcome }) {
@@ -21,7 +21,7 @@ export function receiptList(report) {
         h(`span.bead.${receipt.outcome}`),
         hash(receipt.commit),
         h("span.grow", receipt.altered ?? report.commits[receipt.commit]?.subject),
-        h("span.unseen", outcomeWord(receipt)),
+        h("span.screen-reader-only", outcomeWord(receipt)),
         h("span.when", receipt.phase),
       ),
     );
@@ -40,14 +40,14 @@ export function openReceipts(runs, report) {
   const subjects = new Set(
     runs.map(({ commit }) => report.commits[commit]?.subject ?? short(commit)),
   );
-  sheet(count(runs.length, "receipt"), [...subjects].join(" · "), runs.map(slip));
+  sheet(count(runs.length, "receipt"), [...subjects].join(" · "), runs.map(receiptDetails));
 }
 
 /** @param {Receipt} receipt */
-function slip(receipt) {
+function receiptDetails(receipt) {
   const { outcome, phase, exit_code, signal, ending, reason, altered, worker, output } = receipt;
   return h(
-    "section.slip",
+    "section.receipt-details",
     facts([
       ["Outcome", h(`b.${outcome}`, outcome, reason && ` (${spaced(reason)})`)],
       ["Commit", hash(receipt.commit)],

@@ -1,14 +1,14 @@
 // The record: what a repository died holding, and the signs of how it ended.
 
 import { h } from "../dom.js";
-import { hash, patch, section, some } from "../parts/pieces.js";
+import { capitalised, count, day, dotted, hidden, minute } from "../format.js";
 import { notice } from "../parts/states.js";
+import { hash, patch, section, shortList } from "../parts/widgets.js";
 import { link } from "../route.js";
-import { capitalised, count, day, dotted, hidden, minute } from "../words.js";
 
 /**
  * @param {GraveRecord} record
- * @param {Medium["kind"]} kind
+ * @param {GhostSource["kind"]} kind
  */
 export function recordPanel(record, kind) {
   const { counts, uncommitted, stashes, unmerged, todos, latest, operation } = record;
@@ -30,17 +30,17 @@ export function recordPanel(record, kind) {
         "div",
         operation && section("Left unfinished", null, h("p", capitalised(operation.text))),
         counts.uncommitted > 0 &&
-          section(held, counts.uncommitted, some(uncommitted, change, counts.uncommitted)),
+          section(held, counts.uncommitted, shortList(uncommitted, change, counts.uncommitted)),
         counts.stashes > 0 &&
-          section("Stashes", counts.stashes, some(stashes, stash, counts.stashes)),
+          section("Stashes", counts.stashes, shortList(stashes, stash, counts.stashes)),
         counts.unmerged > 0 &&
-          section("Never merged", counts.unmerged, some(unmerged, branch, counts.unmerged)),
+          section("Never merged", counts.unmerged, shortList(unmerged, branch, counts.unmerged)),
         counts.todos > 0 &&
-          section("Unfinished business", counts.todos, some(todos, todo, counts.todos)),
+          section("Unfinished business", counts.todos, shortList(todos, todo, counts.todos)),
         section(
           "Last commits",
           counts.commits,
-          latest.length ? some(latest, commit) : h("p.aside", "It never had one."),
+          latest.length ? shortList(latest, commit) : h("p.aside", "It never had one."),
         ),
       ),
       // In the public room, "this disk" is the room's own clone.
@@ -65,7 +65,7 @@ function coroner({ cause, omens, cause_evidence }) {
   const others = omens.map(({ text }) => text).filter((text) => !cause_evidence.includes(text));
   const list = (/** @type {string[]} */ texts) =>
     h(
-      "ul.omens",
+      "ul.bullets",
       texts.map((text) => h("li", capitalised(text))),
     );
   return section(
@@ -86,7 +86,7 @@ function onlyHere({ risk, only_here, doubts, last_fetch }) {
     "Only on this disk",
     null,
     risk === "none" && h("p", "Nothing: a remote holds all of it."),
-    h("ul.omens", only_here.map(loss)),
+    h("ul.bullets", only_here.map(loss)),
     doubts.map((doubt) => notice("warning", doubt)),
     last_fetch && h("p.aside", `Known as of the last fetch, ${day(last_fetch)}.`),
   );
@@ -119,7 +119,7 @@ function stash({ name, message, date, files, file_count }) {
     h("span.grow", message),
     h("span.when", day(date)),
   );
-  return h("div.grow", heading, some(files, change, file_count));
+  return h("div.grow", heading, shortList(files, change, file_count));
 }
 
 /** @param {Branch} branch */

@@ -2,12 +2,12 @@
 
 import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
-import { banner, field } from "../parts/pieces.js";
-import { inRepository, sampleButton } from "../parts/places.js";
+import { count, dotted, hidden } from "../format.js";
+import { sampleButton, withRepository } from "../parts/repositories.js";
 import { awaiting, empty } from "../parts/states.js";
-import { go, link, note } from "../route.js";
-import { count, dotted, hidden } from "../words.js";
-import { reasons } from "./reasons.js";
+import { banner, field } from "../parts/widgets.js";
+import { amendAddress, go, link } from "../route.js";
+import { lineAnswer } from "./line-answer.js";
 
 const MOST_FILES = 200;
 /** Lines are laid out a block at a time, so that a long file opens at once. */
@@ -42,7 +42,10 @@ export function whyView(visit) {
       opened,
     );
   };
-  return [banner("git pamyo", "Why is this line here?"), inRepository("why", visit, draw, sample)];
+  return [
+    banner("git pamyo", "Why is this line here?"),
+    withRepository("why", visit, draw, sample),
+  ];
 }
 
 /**
@@ -131,11 +134,11 @@ function reader(repo, { path, lines, secrets_hidden }, { place, signal, session 
     };
     const doing = model ? "The model is reading the record" : "Digging";
     const work = (/** @type {Call} */ call) => post("why", body, call);
-    fill(answer, awaiting(AbortSignal.any([signal, asking.signal]), doing, work, reasons));
+    fill(answer, awaiting(AbortSignal.any([signal, asking.signal]), doing, work, lineAnswer));
   };
   const code = listing(lines, Number(place.line), Number(place.end), (first, last) => {
     chosen = { first, last };
-    note({ line: first, end: last > first ? last : null });
+    amendAddress({ line: first, end: last > first ? last : null });
     question.value = "";
     // A model takes minutes on a CPU, so only a question wakes it.
     ask(false);

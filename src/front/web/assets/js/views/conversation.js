@@ -1,22 +1,22 @@
 // The séance: a conversation whose citations are checked as it streams.
 
 import { ghost } from "../art/ghost.js";
-import { add, fill, h, prefersStillness } from "../dom.js";
-import { doubts, exhibit, opener, scribe, tally } from "../parts/citations.js";
+import { add, fill, h, prefersReducedMotion } from "../dom.js";
+import { doubts, evidenceOpener, exhibit, speechWriter, tally } from "../parts/citations.js";
 import { sheet } from "../parts/dialogs.js";
 import { awaiting, failure, notice, waiting } from "../parts/states.js";
 
-const BREATH_MS = 26;
+const WORD_MS = 26;
 /** For the question box, which stays at the foot of the window. */
 const ROOM_BELOW_PX = 100;
 
 /**
  * @param {GraveRecord} record
- * @param {Medium} medium
+ * @param {GhostSource} source
  * @param {() => void} twitch
  * @param {AbortSignal} signal
  */
-export function seancePanel(record, medium, twitch, signal) {
+export function conversationPanel(record, source, twitch, signal) {
   const transcript = h("div.transcript", { role: "log", "aria-label": "Conversation" });
   const question = h("input", {
     "aria-label": "Your question",
@@ -32,9 +32,9 @@ export function seancePanel(record, medium, twitch, signal) {
     if (speaking) return;
     speaking = new AbortController();
     fill(send, "Stop");
-    room.classList.add("speaking");
-    await turn(transcript, text, medium, twitch, AbortSignal.any([signal, speaking.signal]));
-    room.classList.remove("speaking");
+    panel.classList.add("speaking");
+    await turn(transcript, text, source, twitch, AbortSignal.any([signal, speaking.signal]));
+    panel.classList.remove("speaking");
     fill(send, "Ask");
     speaking = null;
   };
@@ -56,30 +56,30 @@ export function seancePanel(record, medium, twitch, signal) {
     const button = h("button.suggestion", { type: "button", onclick }, text);
     return button;
   };
-  const isRecorded = medium.kind === "recording";
-  const room = h(
-    "div.seance",
+  const isRecorded = source.kind === "recording";
+  const panel = h(
+    "div.conversation",
     {
       onkeydown: (/** @type {KeyboardEvent} */ event) =>
         event.key === "Escape" && speaking?.abort(),
     },
-    h("aside.apparition", ghost(), legend(), medium.voice && h("p.aside", medium.voice)),
+    h("aside.ghost-side", ghost(), legend(), source.remark && h("p.aside", source.remark)),
     h(
-      "div.table",
+      "div.dialogue",
       transcript,
-      h("div.suggestions", medium.questions.slice(isRecorded ? 1 : 0).map(suggestion)),
+      h("div.suggestions", source.questions.slice(isRecorded ? 1 : 0).map(suggestion)),
       isRecorded
         ? h("p.aside", "This is a recording, so it answers only what was asked at the time.")
         : h("form.asking", { onsubmit }, question, send),
     ),
   );
-  if (isRecorded) medium.questions.slice(0, 1).forEach(ask);
+  if (isRecorded) source.questions.slice(0, 1).forEach(ask);
   else
     add(
       transcript,
       h("p.invitation", "The candle is lit. It can speak only of what its history holds."),
     );
-  return room;
+  return panel;
 }
 
 function legend() {
@@ -95,11 +95,11 @@ function legend() {
  * One question and its answer.
  * @param {HTMLElement} transcript
  * @param {string} question
- * @param {Medium} medium
+ * @param {GhostSource} source
  * @param {() => void} twitch
  * @param {AbortSignal} signal
  */
-async function turn(transcript, question, medium, twitch, signal) {
+async function turn(transcript, question, source, twitch, signal) {
   const wait = waiting("The ghost is gathering itself");
   const words = h("p.words");
   const element = h(
@@ -117,32 +117,32 @@ async function turn(transcript, question, medium, twitch, signal) {
   /** @type {GhostAnswer | null} */
   let answer = null;
   const open = (/** @type {Citation} */ citation) => {
-    if (answer) return opener(answer.evidence)(citation);
-    const work = (/** @type {Call} */ call) => medium.evidence(citation.id, call);
+    if (answer) return evidenceOpener(answer.evidence)(citation);
+    const work = (/** @type {Call} */ call) => source.evidence(citation.id, call);
     const found = awaiting(new AbortController().signal, "Fetching", work, (it) => [
       h("h3", it.title),
       exhibit(it, citation),
     ]);
     sheet("Evidence", citation.id, found);
   };
-  const write = scribe(words, open);
-  const voice = pace(signal, (each) => {
+  const write = speechWriter(words, open);
+  const paced = pace(signal, (each) => {
     wait.element.remove();
-    following(element, () => write(each));
+    keepingInView(element, () => write(each));
     twitch();
   });
   try {
-    const hear = (/** @type {Heard} */ heard) =>
-      heard.event === "speech" ? voice.say(heard.speech) : wait.hear(heard);
-    answer = await medium.ask(question, { signal, hear });
-    await voice.done();
+    const onEvent = (/** @type {ServerEvent} */ event) =>
+      event.event === "speech" ? paced.say(event.speech) : wait.onEvent(event);
+    answer = await source.ask(question, { signal, onEvent });
+    await paced.done();
     const notes = [
       answer.unread.map((text) => notice("note", text)),
       doubts([answer]),
       tally(answer),
     ];
-    following(element, () => add(element, notes));
-    if (prefersStillness()) element.scrollIntoView({ block: "nearest" });
+    keepingInView(element, () => add(element, notes));
+    if (prefersReducedMotion()) element.scrollIntoView({ block: "nearest" });
   } catch (cause) {
     add(element, signal.aborted ? h("p.tally", "Stopped.") : failure(cause));
   }
@@ -155,11 +155,11 @@ async function turn(transcript, question, medium, twitch, signal) {
  * @param {HTMLElement} element
  * @param {() => void} grow
  */
-function following(element, grow) {
+function keepingInView(element, grow) {
   const below = () => element.getBoundingClientRect().bottom + ROOM_BELOW_PX - innerHeight;
   const wasInSight = below() < 2;
   grow();
-  if (wasInSight && below() > 0 && !prefersStillness()) scrollBy(0, below());
+  if (wasInSight && below() > 0 && !prefersReducedMotion()) scrollBy(0, below());
 }
 
 /**
@@ -175,8 +175,8 @@ function pace(signal, utter) {
     said = said.then(() => {
       utter(each);
       behind -= 1;
-      if (signal.aborted || document.hidden || prefersStillness()) return;
-      return new Promise((resume) => setTimeout(resume, behind > 80 ? BREATH_MS / 4 : BREATH_MS));
+      if (signal.aborted || document.hidden || prefersReducedMotion()) return;
+      return new Promise((resume) => setTimeout(resume, behind > 80 ? WORD_MS / 4 : WORD_MS));
     });
   };
   return {

@@ -4,7 +4,7 @@
  * @param {string} seed
  * @returns {(least: number, most: number) => number}
  */
-export function chance(seed) {
+export function seededRandom(seed) {
   let state = 2166136261;
   for (const letter of seed) state = Math.imul(state ^ letter.charCodeAt(0), 16777619);
   return (least, most) => {

@@ -1,7 +1,7 @@
 // The range as a strip of commits, tested and untested, and the search replayed check by check.
 
-import { fill, h, roving } from "../dom.js";
-import { count, dotted, short } from "../words.js";
+import { fill, h, rovingFocus } from "../dom.js";
+import { count, dotted, short } from "../format.js";
 import { openReceipts, outcomeWord } from "./receipts.js";
 
 const STEP_MS = 850;
@@ -20,7 +20,7 @@ const STATES = {
  * @param {WatchedCase} report
  * @param {boolean} canReplay
  */
-export function search(report, canReplay) {
+export function searchSection(report, canReplay) {
   const checks = report.receipts.filter(({ phase }) => SEARCH_PHASES.includes(phase));
   const strip = h("div");
   const caption = h("p.caption", { "aria-live": canReplay ? "polite" : "off" });
@@ -45,7 +45,7 @@ export function search(report, canReplay) {
       group,
       marks.map((mark) => bead(mark, report, active)),
     );
-    fill(strip, roving(group));
+    fill(strip, rovingFocus(group));
     slider.value = String(done);
     const whole = `${report.effort} · over ${count(report.commits_in_range, "commit")}`;
     fill(

@@ -2,10 +2,10 @@
 
 import { get, post, recall, remember } from "../api.js";
 import { h } from "../dom.js";
+import { baseName } from "../format.js";
 import { go } from "../route.js";
-import { baseName } from "../words.js";
-import { field, menu } from "./pieces.js";
 import { action, awaiting, empty } from "./states.js";
+import { field, menu } from "./widgets.js";
 
 const LAST = "git-seance.repository";
 /**
@@ -31,7 +31,7 @@ export async function addFolder(path, call) {
  * @param {(repo: string, chooser: HTMLElement) => import("../dom.js").Child} draw
  * @param {import("../dom.js").Child} sample what to offer when there is no repository
  */
-export function inRepository(view, { place, signal }, draw, sample) {
+export function withRepository(view, { place, signal }, draw, sample) {
   const work = async (/** @type {Call} */ call) => (known ??= await get("repositories", {}, call));
   return awaiting(signal, "Looking for repositories", work, ({ repos }) => {
     const repo = place.repo ?? repos.find((path) => path === recall(LAST)) ?? repos[0];

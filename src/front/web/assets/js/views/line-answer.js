@@ -1,12 +1,12 @@
 // The answer about a line: its quotes, kept or struck, its leads, and its history as a timeline.
 
 import { h } from "../dom.js";
-import { hash, outward } from "../parts/pieces.js";
+import { day, dotted, hidden, spaced, spokenBy } from "../format.js";
 import { notice } from "../parts/states.js";
-import { day, dotted, hidden, spaced, spokenBy } from "../words.js";
+import { externalLink, hash } from "../parts/widgets.js";
 
 /** @param {LineAnswer} answer */
-export function reasons(answer) {
+export function lineAnswer(answer) {
   const {
     path,
     line,
@@ -90,7 +90,7 @@ function credit({ author, date, commit, url, source, path, subject }) {
  * @param {string | null | undefined} url
  */
 function reference(commit, url) {
-  return commit ? hash(commit) : outward(url ?? null, "on the forge");
+  return commit ? hash(commit) : externalLink(url ?? null, "on the forge");
 }
 
 /**
@@ -102,10 +102,10 @@ function nextStep(next, tickets) {
   const witness = (/** @type {Witness} */ it) =>
     h("li", "Ask ", h("b", it.name), ` <${it.email}>, who ${it.change} it on ${day(it.date)}.`);
   return h(
-    "ul.omens",
+    "ul.bullets",
     searched.length > 0 && h("li", `Searched ${searched.join(", ")}.`),
     ask.map(witness),
-    tickets.map(({ id, url }) => h("li", "See ", outward(url, id), ".")),
+    tickets.map(({ id, url }) => h("li", "See ", externalLink(url, id), ".")),
   );
 }
 

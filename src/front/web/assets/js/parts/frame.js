@@ -1,17 +1,17 @@
 // The frame round every view.
 
 import { ghost } from "../art/ghost.js";
-import { night, paints } from "../art/night.js";
+import { gradients, night } from "../art/night.js";
 import { h } from "../dom.js";
 
 /**
  * @param {string} home where the name leads
  * @param {...import("../dom.js").Child} bar what stands beside the name
  */
-export function shell(home, ...bar) {
+export function frame(home, ...bar) {
   const main = h("main", { tabindex: -1 });
   document.body.append(
-    paints(),
+    gradients(),
     night(),
     h("button.skip", { onclick: () => main.focus() }, "Skip to the content"),
     h(

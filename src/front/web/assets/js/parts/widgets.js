@@ -1,8 +1,8 @@
 // Small pieces of layout that several views use.
 
-import { fill, h, roving } from "../dom.js";
-import { here, note } from "../route.js";
-import { count, short } from "../words.js";
+import { fill, h, rovingFocus } from "../dom.js";
+import { count, short } from "../format.js";
+import { amendAddress, here } from "../route.js";
 
 /** @typedef {import("../dom.js").Child} Child */
 
@@ -34,7 +34,7 @@ export function section(title, total, ...content) {
  * @param {(item: Item) => Child} draw
  * @param {number} [total]
  */
-export function some(items, draw, total = items.length) {
+export function shortList(items, draw, total = items.length) {
   const few = items.length > 10 ? 8 : 10;
   const row = (/** @type {Item} */ item) => h("li", draw(item));
   const list = h("ul.rows", { tabindex: -1 }, items.slice(0, few).map(row));
@@ -102,7 +102,7 @@ export function tabs(all) {
   };
   const buttons = all.map(({ id, label }, index) => {
     const onclick = () => {
-      note({ tab: id });
+      amendAddress({ tab: id });
       show(index);
     };
     return h(
@@ -113,7 +113,7 @@ export function tabs(all) {
   });
   const asked = all.findIndex(({ id }) => id === here().place.tab);
   show(Math.max(0, asked));
-  return { list: roving(h("div.tabs", { role: "tablist" }, buttons)), panels };
+  return { list: rovingFocus(h("div.tabs", { role: "tablist" }, buttons)), panels };
 }
 
 /**
@@ -121,7 +121,7 @@ export function tabs(all) {
  * @param {string | null} address
  * @param {string} text
  */
-export function outward(address, text) {
+export function externalLink(address, text) {
   const isWeb = /^https?:\/\//i.test(address ?? "");
   return isWeb ? h("a", { href: address, target: "_blank", rel: "noreferrer" }, text) : text;
 }

@@ -3,12 +3,12 @@
 import { post } from "../api.js";
 import { ghost } from "../art/ghost.js";
 import { h } from "../dom.js";
-import { banner } from "../parts/pieces.js";
 import { action } from "../parts/states.js";
+import { banner } from "../parts/widgets.js";
 import { go } from "../route.js";
 
 /** @param {Visit} visit */
-export function gateView({ place, signal, session: { room } }) {
+export function summonView({ place, signal, session: { room } }) {
   const hosts = room?.hosts ?? [];
   const address = h("input", {
     "aria-label": "The address of a public repository",
@@ -29,7 +29,7 @@ export function gateView({ place, signal, session: { room } }) {
   return [
     banner("The public room", "Whom shall we summon?", h("p.lede", lede)),
     h(
-      "div.gate",
+      "div.summon",
       ghost(),
       h("form.asking", { onsubmit }, address, h("button.button.primary", "Summon")),
       status,
