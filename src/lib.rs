@@ -120,19 +120,20 @@ pub mod time_of_death {
 /// Abandoned repositories: which they are, what exists only there, and what each remembers.
 ///
 /// ```no_run
-/// use git_seance::seance::{Conversation, Ghost, GhostRequest, RecordRequest};
+/// use git_seance::seance::{AskRequest, Conversation, Ghost, GhostRequest, RecordRequest};
 /// use git_seance::{Context, ModelChoice};
 ///
 /// let context = Context::from_process()?;
 /// let ghost = Ghost::summon(&context, &RecordRequest::new("old-project"))?;
-/// let (request, mut so_far) = (GhostRequest::new(ModelChoice::None), Conversation::default());
-/// let answer = ghost.ask(&context, &request, &mut so_far, "where was I?", None, &mut |_| {})?;
+/// let request = AskRequest::new("where was I?", GhostRequest::new(ModelChoice::None));
+/// let answer = ghost.ask(&context, &request, &mut Conversation::default(), &mut |_| {})?;
 /// println!("{:?}", answer.text);
 /// # Ok::<(), git_seance::Error>(())
 /// ```
 pub mod seance {
     pub use crate::jobs::seance::ghost::{
-        Answer, Autopsy, Conversation, Event, Ghost, GhostRequest, Obituary, Preview, Resurrection,
+        AskRequest, Conversation, Ghost, GhostAnswer, GhostAutopsy, GhostRequest, Obituary,
+        Preview, Resurrection, SpeechEvent,
     };
     pub use crate::jobs::seance::report::{Graveyard, RepoRecord};
     pub use crate::jobs::seance::search::GraveyardSearch;
@@ -142,7 +143,7 @@ pub mod seance {
 
     /// The parts of those reports.
     pub mod report {
-        pub use crate::jobs::seance::ghost::{Evidence, EvidenceKind, Testimony};
+        pub use crate::jobs::seance::ghost::{Attribution, Memory, MemoryKind};
         pub use crate::jobs::seance::report::{
             Beat, Branch, CommitLine, Counts, FileChange, GraveStatus, Omen, OmenKind, OnlyHere,
             OnlyHereKind, Owner, Risk, SignKind, SignOfLife, Stash, Successor, Todo, TodoKind,

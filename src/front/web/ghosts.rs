@@ -13,7 +13,7 @@ use super::job::{Job, Task};
 use super::recent::Recent;
 use super::refusal::Served;
 use crate::base::context::Context;
-use crate::jobs::seance::ghost::{Conversation, Ghost, GhostRequest, Obituary};
+use crate::jobs::seance::ghost::{AskRequest, Conversation, Ghost, GhostRequest, Obituary};
 
 const MOST_CONVERSATIONS: usize = 64;
 const MOST_OBITUARIES: usize = 4;
@@ -96,10 +96,8 @@ async fn ask(State(host): Host, job: Job, Posted(asked): Posted<Asked>) -> Respo
         let mut conversation = earlier.unwrap_or_default();
         let answer = session.ghost.ask(
             &task.context,
-            &request(task),
+            &AskRequest::new(question, request(task)),
             &mut conversation,
-            question,
-            None,
             &mut |speech| task.send("speech", &speech),
         )?;
         if let Some(id) = id {

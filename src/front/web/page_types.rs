@@ -56,7 +56,7 @@ fn the_pages_types_match_the_reports() {
     all.visit::<Activity>();
     all.visit::<seance::report::Graveyard>();
     all.visit::<ghost::RecordedSeance>();
-    all.visit::<ghost::Event>();
+    all.visit::<ghost::SpeechEvent>();
     all.visit::<model::ModelStatus>();
     all.flatten_optional::<crate::report::Credit>("Quote");
     // One line each, without the comments, which are better read in Rust.

@@ -18,12 +18,12 @@ pub struct FoundRepos {
     pub repos: Vec<PathBuf>,
     /// Folders that could not be searched, each with its reason.
     pub unsearched: Vec<String>,
-    pub(super) grounds: BTreeMap<PathBuf, Grounds>,
+    pub(super) unlisted: BTreeMap<PathBuf, UnlistedFiles>,
 }
 
 /// What lies in one work tree that `git status` would not mention.
 #[derive(Debug, Default, Clone)]
-pub(super) struct Grounds {
+pub(super) struct UnlistedFiles {
     /// Repositories directly inside it, relative to its top.
     pub nested: Vec<String>,
     /// Files that would be missed, were they ignored; relative to its top.
@@ -57,12 +57,12 @@ pub fn repositories(context: &Context, roots: &[PathBuf]) -> Result<FoundRepos> 
                 && !seen_roots.insert(listing.visit.folder.clone());
             found.take(listing, again, &mut level);
         }
-        let count = found.grounds.len();
+        let count = found.unlisted.len();
         context
             .notices
             .progress(&format!("looking for repositories: {count} so far"));
     }
-    found.repos = one_for_each_repository(&found.grounds);
+    found.repos = one_for_each_repository(&found.unlisted);
     Ok(found)
 }
 
@@ -76,8 +76,8 @@ pub(super) fn children(folder: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-/// The grounds of one work tree, without going into the repositories inside it.
-pub(super) fn grounds(top: &Path) -> Grounds {
+/// The unlisted files of one work tree, without going into the repositories inside it.
+pub(super) fn unlisted_files(top: &Path) -> UnlistedFiles {
     let mut found = FoundRepos::default();
     let mut pending = vec![Visit {
         folder: top.to_owned(),
@@ -88,7 +88,7 @@ pub(super) fn grounds(top: &Path) -> Grounds {
         let is_other = listing.kind != Kind::Folder && listing.visit.folder != top;
         found.take(listing, is_other, &mut pending);
     }
-    found.grounds.remove(top).unwrap_or_default()
+    found.unlisted.remove(top).unwrap_or_default()
 }
 
 fn folder(root: &Path) -> Result<PathBuf> {
@@ -171,12 +171,12 @@ impl FoundRepos {
     fn take(&mut self, listing: Listing, stop: bool, queue: &mut Vec<Visit>) {
         let Visit { folder, mut inside } = listing.visit;
         if listing.kind != Kind::Folder {
-            if let Some((top, outer)) = self.grounds_of(inside.as_deref()) {
+            if let Some((top, outer)) = self.unlisted_in(inside.as_deref()) {
                 outer.nested.push(relative(top, &folder));
             }
             // Inside a project, a bare repository is a test fixture or the project's own store.
             if listing.kind == Kind::WorkTree || inside.is_none() {
-                self.grounds.entry(folder.clone()).or_default();
+                self.unlisted.entry(folder.clone()).or_default();
             }
             inside = Some(folder.clone());
         }
@@ -188,11 +188,11 @@ impl FoundRepos {
             self.unsearched
                 .push(format!("'{}': {cause}", folder.display()));
         }
-        if let Some((top, grounds)) = self.grounds_of(inside.as_deref()) {
+        if let Some((top, unlisted)) = self.unlisted_in(inside.as_deref()) {
             let precious = listing.precious.iter().map(|path| relative(top, path));
-            grounds.precious.extend(precious);
+            unlisted.precious.extend(precious);
             let failure = failure.map(|cause| format!("'{}': {cause}", relative(top, &folder)));
-            grounds.unsearched.extend(failure);
+            unlisted.unsearched.extend(failure);
         }
         for child in listing.folders {
             if is_worth_entering(&child, inside.is_some()) {
@@ -204,8 +204,8 @@ impl FoundRepos {
         }
     }
 
-    fn grounds_of<'a>(&mut self, top: Option<&'a Path>) -> Option<(&'a Path, &mut Grounds)> {
-        Some((top?, self.grounds.get_mut(top?)?))
+    fn unlisted_in<'a>(&mut self, top: Option<&'a Path>) -> Option<(&'a Path, &mut UnlistedFiles)> {
+        Some((top?, self.unlisted.get_mut(top?)?))
     }
 }
 
@@ -227,7 +227,7 @@ fn relative(top: &Path, path: &Path) -> String {
     parts.join("/")
 }
 
-fn one_for_each_repository(sites: &BTreeMap<PathBuf, Grounds>) -> Vec<PathBuf> {
+fn one_for_each_repository(sites: &BTreeMap<PathBuf, UnlistedFiles>) -> Vec<PathBuf> {
     let mut by_store = BTreeMap::new();
     for path in sites.keys() {
         let has_outer = || {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::contents::{self, Depth};
 use super::coroner::{self, Contents};
-use super::find::{self, Grounds};
+use super::find::{self, UnlistedFiles};
 use super::report::{GraveStatus, Graveyard, Tombstone};
 use super::secrets::Secrets;
 use super::survey::Survey;
@@ -71,11 +71,16 @@ pub fn graveyard(context: &Context, request: &GraveyardRequest) -> Result<Gravey
     let roots = &roots(context, &request.folders);
     let (dead_after_days, limit) = (dead_after_days(context)?, scan_timeout(context)?);
     let mut found = find::repositories(context, roots)?;
-    let grounds = |path: &PathBuf| (path.clone(), found.grounds.remove(path).unwrap_or_default());
-    let sites = found.repos.iter().map(grounds).collect();
+    let unlisted = |path: &PathBuf| {
+        (
+            path.clone(),
+            found.unlisted.remove(path).unwrap_or_default(),
+        )
+    };
+    let sites = found.repos.iter().map(unlisted).collect();
     let (shared, user) = (context.clone(), User::of(context));
-    let drafts = watchdog::run(context, sites, limit, move |(path, grounds)| {
-        draft(&shared, &user, path, grounds, limit)
+    let drafts = watchdog::run(context, sites, limit, move |(path, unlisted)| {
+        draft(&shared, &user, path, unlisted, limit)
     })?;
 
     let too_slow = Error::new(
@@ -129,13 +134,13 @@ fn draft(
     context: &Context,
     user: &User,
     path: &Path,
-    grounds: &Grounds,
+    unlisted: &UnlistedFiles,
     limit: Duration,
 ) -> Result<Draft> {
     let mut repo = Repo::open(&context.env, path)?;
     repo.set_deadline(Instant::now().checked_add(limit));
     let survey = Survey::read(context, &repo, user)?;
-    let mut draft = Draft::new(context, &repo, &survey, grounds)?;
+    let mut draft = Draft::new(context, &repo, &survey, unlisted)?;
     if draft.stone.status == GraveStatus::Dead {
         draft.read_omens(&repo, &survey, Contents::default());
         if coroner::could_be_swayed_by_contents(&draft.omens, survey.past.commits.len()) {

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use super::contents::{self, Depth};
 use super::graveyard::{configured_root, scan_timeout};
 use super::heartbeat::{heartbeat, life_beats};
-use super::past::Past;
+use super::recent_history::RecentHistory;
 use super::report::{CommitLine, Counts, RepoRecord, Todo, TodoKind};
 use super::secrets::Secrets;
 use super::sources::{self, FileText};
@@ -80,11 +80,11 @@ pub(super) fn read(
 ) -> Result<RepoRecord> {
     context.notices.progress("reading the record");
     let mut survey = Survey::read(context, repo, &User::of(context))?;
-    let (census, (grounds, reading)) = rayon::join(
+    let (census, (unlisted, reading)) = rayon::join(
         || Census::take(context, repo, &survey.past),
         || {
             (
-                find::grounds(repo.root()),
+                find::unlisted_files(repo.root()),
                 contents::read(context, repo, &survey.work, Depth::Everything),
             )
         },
@@ -93,7 +93,7 @@ pub(super) fn read(
     if !census.met_the_first {
         survey.past.find_first_the_long_way(repo)?;
     }
-    let mut draft = Draft::new(context, repo, &survey, &grounds)?;
+    let mut draft = Draft::new(context, repo, &survey, &unlisted)?;
     draft.read_omens(repo, &survey, reading.contents);
     let births = match draft.ending {
         Some(_) => births(context, repo, neighbours)?,
@@ -187,7 +187,7 @@ struct Census {
 }
 
 impl Census {
-    fn take(context: &Context, repo: &Repo, past: &Past) -> Result<Self> {
+    fn take(context: &Context, repo: &Repo, past: &RecentHistory) -> Result<Self> {
         let first = past.first.as_ref().map(|first| first.id);
         let mut met_the_first = first.is_none();
         let (mut dates, mut authors) = (Vec::new(), HashSet::new());
@@ -225,13 +225,13 @@ fn births(context: &Context, repo: &Repo, neighbours: Neighbours<'_>) -> Result<
         let other = Repo::open(&env, path).ok()?;
         Birth::of(
             &other,
-            &Past::read(&other, &[], env.now().as_second()).ok()?,
+            &RecentHistory::read(&other, &[], env.now().as_second()).ok()?,
         )
     })?;
     Ok(births.into_iter().flatten().flatten().collect())
 }
 
-fn latest(past: &Past) -> Vec<CommitLine> {
+fn latest(past: &RecentHistory) -> Vec<CommitLine> {
     let commits = past.commits.iter().take(LATEST_COMMITS);
     commits
         .map(|commit| CommitLine {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::find::{self, Grounds};
+use super::find::{self, UnlistedFiles};
 use super::report::{OnlyHere, OnlyHereKind, Risk};
 use super::survey::{Survey, or_doubt};
 use crate::base::context::Context;
@@ -23,7 +23,12 @@ pub struct Exposure {
     pub doubts: Vec<String>,
 }
 
-pub fn assess(context: &Context, repo: &Repo, survey: &Survey, grounds: &Grounds) -> Exposure {
+pub fn assess(
+    context: &Context,
+    repo: &Repo,
+    survey: &Survey,
+    unlisted: &UnlistedFiles,
+) -> Exposure {
     let mut exposure = Exposure {
         doubts: survey.doubts.clone(),
         ..Exposure::default()
@@ -39,13 +44,13 @@ pub fn assess(context: &Context, repo: &Repo, survey: &Survey, grounds: &Grounds
     let stashes =
         stashes.chain(autostash.map(|operation| format!("the autostash of a {}", operation.kind)));
     exposure.add(OnlyHereKind::Stashes, "stash", stashes.collect());
-    exposure.files(context, repo, survey, &survey.work, grounds);
+    exposure.files(context, repo, survey, &survey.work, unlisted);
 
     let mut dirty = Vec::new();
     for (top, work) in &survey.worktrees {
         let inner = Repo::open(&context.env, top).map(|other| {
             let mut inner = Exposure::default();
-            inner.files(context, &other, survey, work, &find::grounds(top));
+            inner.files(context, &other, survey, work, &find::unlisted_files(top));
             inner
         });
         dirty.extend(exposure.summarise(&top.to_string_lossy(), inner));
@@ -197,7 +202,7 @@ impl Exposure {
         repo: &Repo,
         survey: &Survey,
         work: &Work,
-        grounds: &Grounds,
+        unlisted: &UnlistedFiles,
     ) {
         let (mut modified, mut untracked) = (Vec::new(), Vec::new());
         for (path, &change) in &work.changes {
@@ -208,7 +213,9 @@ impl Exposure {
                     .try_exists()
                     .is_err()
             };
-            if change == FileStatus::Deleted && !grounds.unsearched.is_empty() && is_behind_a_door()
+            if change == FileStatus::Deleted
+                && !unlisted.unsearched.is_empty()
+                && is_behind_a_door()
             {
                 continue;
             }
@@ -249,13 +256,13 @@ impl Exposure {
                     || folder == repo.common_dir()
                     || survey.worktrees.iter().any(|(top, _)| *top == folder)
             };
-            let ignored = grounds.precious.iter().filter(|path| !is_known(path));
+            let ignored = unlisted.precious.iter().filter(|path| !is_known(path));
             self.add(
                 OnlyHereKind::Ignored,
                 "precious ignored file",
                 sorted(ignored),
             );
-            let nested = grounds
+            let nested = unlisted
                 .nested
                 .iter()
                 .filter(|path| !is_known(path) && !is_ours(path));
@@ -266,7 +273,7 @@ impl Exposure {
             );
         }
         self.add(OnlyHereKind::Submodule, "dirty submodule", submodules);
-        let unsearched = grounds.unsearched.iter();
+        let unsearched = unlisted.unsearched.iter();
         self.doubts
             .extend(unsearched.map(|folder| format!("cannot look into {folder}")));
         let unverified = work.unverified.iter();
@@ -317,7 +324,7 @@ fn submodule(
     let has_moved = committed != Some(entry.id) || inner.past.head != committed;
     Ok((
         has_moved,
-        assess(context, &repo, &inner, &find::grounds(&top)),
+        assess(context, &repo, &inner, &find::unlisted_files(&top)),
     ))
 }
 

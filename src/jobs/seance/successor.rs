@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::past::Past;
 use super::phrases::DAY;
+use super::recent_history::RecentHistory;
 use super::report::{Omen, OmenKind, Successor};
 use super::user::User;
 use crate::base::date::Date;
@@ -32,7 +32,7 @@ pub struct Death {
 }
 
 impl Birth {
-    pub fn of(repo: &Repo, past: &Past) -> Option<Self> {
+    pub fn of(repo: &Repo, past: &RecentHistory) -> Option<Self> {
         let first = past.first.as_ref().filter(|first| !first.cut_off)?;
         Some(Self {
             name: repo.name(),

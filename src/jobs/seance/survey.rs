@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use bstr::{BStr, ByteSlice};
 use jiff::Timestamp;
 
-use super::past::Past;
+use super::recent_history::RecentHistory;
 use super::report::{SignKind, SignOfLife};
 use super::user::User;
 use crate::base::context::Context;
@@ -16,7 +16,7 @@ use crate::evidence::names;
 use crate::outside::git::{Commit, FileStatus, Operation, Remote, Repo, Work};
 
 pub struct Survey {
-    pub past: Past,
+    pub past: RecentHistory,
     pub remotes: Vec<Remote>,
     pub user: User,
     pub stashes: Vec<Commit>,
@@ -46,7 +46,7 @@ impl Survey {
                 doubts.push(format!("{name} is locked, and not on this disk"));
             }
         }
-        let past = Past::read(repo, &other_heads, context.env.now().as_second())?;
+        let past = RecentHistory::read(repo, &other_heads, context.env.now().as_second())?;
         doubts.extend(
             past.broken
                 .iter()

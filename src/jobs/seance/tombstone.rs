@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::coroner::{self, Contents, Facts};
-use super::find::Grounds;
+use super::find::UnlistedFiles;
 use super::phrases::{DAY, span};
 use super::report::{GraveStatus, Omen, Owner, Tombstone, WhyAbandoned};
 use super::risk;
@@ -46,14 +46,19 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn new(context: &Context, repo: &Repo, survey: &Survey, grounds: &Grounds) -> Result<Self> {
+    pub fn new(
+        context: &Context,
+        repo: &Repo,
+        survey: &Survey,
+        unlisted: &UnlistedFiles,
+    ) -> Result<Self> {
         let past = &survey.past;
         let last_sign = survey.last_sign(repo);
         let last_date = last_sign.as_ref().map(|sign| sign.date);
         let now = context.env.now().as_second();
         let silent_days = last_date.map(|date| (now - date.seconds()).max(0) / DAY);
         let is_silent = silent_days >= Some(dead_after_days(context)?.into());
-        let exposure = risk::assess(context, repo, survey, grounds);
+        let exposure = risk::assess(context, repo, survey, unlisted);
         let last_fetch = repo
             .last_fetch(&survey.remotes)
             .and_then(|time| Timestamp::try_from(time).ok());

@@ -1,6 +1,6 @@
 //! Who the user is, and whether a repository is theirs.
 
-use super::past::Past;
+use super::recent_history::RecentHistory;
 use super::report::Owner;
 use crate::base::context::Context;
 use crate::outside::git::Signature;
@@ -53,7 +53,7 @@ impl User {
     }
 
     /// A patch or two does not make a clone the user's project; founding it or a fifth of it does.
-    pub fn owns(&self, past: &Past, has_remote: bool) -> Owner {
+    pub fn owns(&self, past: &RecentHistory, has_remote: bool) -> Owner {
         let Some(first) = past.first.as_ref().filter(|_| has_remote) else {
             return Owner::You;
         };

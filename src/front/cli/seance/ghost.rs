@@ -12,7 +12,7 @@ use crate::front::cli::{Exit, Invocation};
 use crate::front::render::{Flow, Line, Screen, Tone, citations, seance::ghost as draw};
 use crate::jobs::seance::RecordRequest;
 use crate::jobs::seance::ghost::{
-    Answer, Conversation, Event, Ghost, GhostRequest, OBITUARY, Preview, Testimony,
+    AskRequest, Attribution, Conversation, Ghost, GhostRequest, OBITUARY, Preview, SpeechEvent,
 };
 use crate::outside::model::{ModelChoice, Speaker};
 
@@ -58,13 +58,14 @@ impl<'a> GhostTerminal<'a> {
         let mut flow = Flow::new(terminal);
         let (mut written, mut has_spoken, mut is_repeat) = (Ok(()), false, false);
         let mut write = |event| match event {
-            Event::Restart => {
+            SpeechEvent::Preview { answer, model } => self.preview(&*answer, &model, draw::answer),
+            SpeechEvent::Restart => {
                 is_repeat = self.has_previewed.get();
                 let retraction = " [broken off, and not checked]\n\n";
                 flow.push(Tone::Warn, if has_spoken { retraction } else { "" })
             }
-            Event::Piece(_) if is_repeat || flags.json => Ok(()),
-            Event::Piece(piece) => {
+            SpeechEvent::Piece(_) if is_repeat || flags.json => Ok(()),
+            SpeechEvent::Piece(piece) => {
                 has_spoken = true;
                 let (tone, text) = citations::styled(&piece);
                 flow.push(tone, &text)
@@ -75,18 +76,13 @@ impl<'a> GhostTerminal<'a> {
             // Nobody is reading, so the model need not go on.
             Err(_) => context.cancel.cancel(),
         };
-        let answer = self.with_preview(draw::answer, |ghost, context, request, preview| {
-            ghost.ask(
-                context,
-                request,
-                conversation,
-                question,
-                preview,
-                &mut on_event,
-            )
-        });
+        let mut request = AskRequest::new(question, self.request.clone());
+        request.preview = self.expect_preview();
+        let answer = self
+            .ghost
+            .ask(context, &request, conversation, &mut on_event);
         written.and(flow.finish())?;
-        let answer: Answer = answer?;
+        let answer = answer?;
         if flags.json {
             self.invocation.show(&answer, draw::answer)?;
         } else if !is_repeat {
@@ -100,12 +96,12 @@ impl<'a> GhostTerminal<'a> {
 
     pub fn autopsy(&self) -> Result<Exit> {
         let autopsy = self.with_preview(draw::autopsy, Ghost::autopsy)?;
-        self.conclude(&autopsy, &autopsy.testimony, draw::autopsy)
+        self.conclude(&autopsy, &autopsy.attribution, draw::autopsy)
     }
 
     pub fn resurrect(&self) -> Result<Exit> {
         let plan = self.with_preview(draw::resurrection, Ghost::resurrect)?;
-        self.conclude(&plan, &plan.testimony, draw::resurrection)
+        self.conclude(&plan, &plan.attribution, draw::resurrection)
     }
 
     pub fn rest(&self, flags: RestFlags) -> Result<Exit> {
@@ -119,7 +115,7 @@ impl<'a> GhostTerminal<'a> {
         if is_decided {
             ghost.save_obituary(&mut obituary, flags.force)?;
         }
-        self.conclude(&obituary, &obituary.testimony, draw::obituary)?;
+        self.conclude(&obituary, &obituary.attribution, draw::obituary)?;
         if !is_decided && can_ask && ghost.check_obituary_path(true).is_ok() {
             let exists = ghost.has_obituary();
             if self.confirm(&if exists {
@@ -136,47 +132,46 @@ impl<'a> GhostTerminal<'a> {
         Ok(Exit::Answered)
     }
 
-    /// Runs a job. Whoever is watching gets the built-in engine's report ahead of a model's.
     fn with_preview<R>(
         &self,
         draw: fn(&mut Screen, &R),
         job: impl FnOnce(&Ghost, &Context, &GhostRequest, Preview<'_, R>) -> Result<R>,
     ) -> Result<R> {
-        let Invocation {
-            context,
-            terminal,
-            flags,
-        } = self.invocation;
         let mut printed = Ok(());
-        let mut show = |report: &R, model: &str| {
-            let mut screen = terminal.screen();
-            draw(&mut screen, report);
-            screen.gap();
-            screen.line(Line::of(
-                Tone::Dim,
-                format!("In the voice of {model} (Ctrl-C stops it):"),
-            ));
-            printed = terminal.print(&screen);
-            self.has_previewed.set(true);
-        };
-        self.has_previewed.set(false);
-        let is_watched = terminal.is_watched() && !flags.json;
+        let mut show = |report: &R, model: &str| printed = self.preview(report, model, draw);
+        let preview: Preview<'_, R> = self.expect_preview().then_some(&mut show);
         let report = job(
             &self.ghost,
-            context,
+            &self.invocation.context,
             &self.request,
-            is_watched.then_some(&mut show),
+            preview,
         );
         printed.and(report)
+    }
+
+    /// Whoever is watching gets the built-in engine's report ahead of a model's.
+    fn expect_preview(&self) -> bool {
+        self.has_previewed.set(false);
+        self.invocation.terminal.is_watched() && !self.invocation.flags.json
+    }
+
+    fn preview<R>(&self, report: &R, model: &str, draw: fn(&mut Screen, &R)) -> Result<()> {
+        let mut screen = self.invocation.terminal.screen();
+        draw(&mut screen, report);
+        screen.gap();
+        let notice = format!("In the voice of {model} (Ctrl-C stops it):");
+        screen.line(Line::of(Tone::Dim, notice));
+        self.has_previewed.set(true);
+        self.invocation.terminal.print(&screen)
     }
 
     fn conclude<R: Serialize>(
         &self,
         report: &R,
-        testimony: &Testimony,
+        attribution: &Attribution,
         draw: fn(&mut Screen, &R),
     ) -> Result<Exit> {
-        if !self.has_previewed.get() || testimony.speaker != Speaker::BuiltIn {
+        if !self.has_previewed.get() || attribution.speaker != Speaker::BuiltIn {
             self.invocation.show(report, draw)?;
         }
         Ok(Exit::Answered)

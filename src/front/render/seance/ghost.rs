@@ -7,13 +7,13 @@ use crate::evidence::words::shortened;
 use crate::front::render::citations::{doubts, line, styled};
 use crate::front::render::{Line, Screen, Tone};
 use crate::jobs::seance::ghost::{
-    Answer, Autopsy, Evidence, EvidenceKind, Obituary, Resurrection, Testimony,
+    Attribution, GhostAnswer, GhostAutopsy, Memory, MemoryKind, Obituary, Resurrection,
 };
 use crate::jobs::seance::report::GraveStatus;
 use crate::jobs::seance::search::{GraveyardSearch, SearchHit};
 use crate::outside::model::Speaker;
 
-pub fn answer(screen: &mut Screen, answer: &Answer) {
+pub fn answer(screen: &mut Screen, answer: &GhostAnswer) {
     let mut sentence = Line::default();
     for (tone, text) in answer.pieces.iter().map(styled) {
         for part in text.split_inclusive('\n') {
@@ -28,30 +28,30 @@ pub fn answer(screen: &mut Screen, answer: &Answer) {
 }
 
 /// What follows an answer that has been streamed.
-pub fn after_answer(screen: &mut Screen, answer: &Answer) {
+pub fn after_answer(screen: &mut Screen, answer: &GhostAnswer) {
     let citations = answer.pieces.iter().filter_map(|piece| match piece {
         Piece::Citation(citation) => Some(citation),
         Piece::Text { .. } => None,
     });
-    account(screen, &answer.testimony, doubts(citations));
+    account(screen, &answer.attribution, doubts(citations));
     for note in &answer.unread {
         screen.item("  ", Line::of(Tone::Warn, format!("Not searched: {note}.")));
     }
 }
 
 /// The receipts, what is wrong with any citation, and who spoke.
-fn account(screen: &mut Screen, testimony: &Testimony, doubts: Vec<Line>) {
+fn account(screen: &mut Screen, attribution: &Attribution, doubts: Vec<Line>) {
     screen.gap();
-    let width = testimony
+    let width = attribution
         .evidence
         .iter()
         .map(|evidence| evidence.id.len())
         .max();
-    for evidence in &testimony.evidence {
+    for evidence in &attribution.evidence {
         let id = Line::of(Tone::Accent, &evidence.id).fit(width.unwrap_or(0) + 2);
         let words = match evidence.kind {
-            EvidenceKind::Commit => format!(": {}", evidence.first_line()),
-            EvidenceKind::Dossier => {
+            MemoryKind::Commit => format!(": {}", evidence.first_line()),
+            MemoryKind::Dossier => {
                 format!(": {}", shortened(&evidence.text.replace('\n', " · "), 100))
             }
             _ => String::new(),
@@ -65,20 +65,20 @@ fn account(screen: &mut Screen, testimony: &Testimony, doubts: Vec<Line>) {
     for doubt in doubts {
         screen.item("  ", doubt);
     }
-    if testimony.sound_sentences == 0 && testimony.speaker != Speaker::BuiltIn {
+    if attribution.sound_sentences == 0 && attribution.speaker != Speaker::BuiltIn {
         screen.item(
             "  ",
             Line::of(Tone::Warn, "None of this rests on the record."),
         );
     }
     let mut parts = vec![
-        tally(testimony.sound_sentences, testimony.sentences),
-        format!("spoken by {}", testimony.speaker),
+        tally(attribution.sound_sentences, attribution.sentences),
+        format!("spoken by {}", attribution.speaker),
     ];
-    if testimony.secrets_hidden > 0 {
+    if attribution.secrets_hidden > 0 {
         parts.push(format!(
             "{} hidden",
-            count(testimony.secrets_hidden, "secret")
+            count(attribution.secrets_hidden, "secret")
         ));
     }
     screen.item("  ", Line::of(Tone::Dim, parts.join(" · ")));
@@ -86,17 +86,17 @@ fn account(screen: &mut Screen, testimony: &Testimony, doubts: Vec<Line>) {
 
 fn account_for<'a>(
     screen: &mut Screen,
-    testimony: &Testimony,
+    attribution: &Attribution,
     said: impl IntoIterator<Item = &'a Checked>,
 ) {
     account(
         screen,
-        testimony,
+        attribution,
         doubts(said.into_iter().flat_map(Checked::citations)),
     );
 }
 
-pub fn evidence(screen: &mut Screen, evidence: &Evidence) {
+pub fn evidence(screen: &mut Screen, evidence: &Memory) {
     screen.item(
         Line::of(Tone::Accent, format!("{}  ", evidence.id)),
         Line::of(Tone::Bold, evidence.title.as_str()),
@@ -104,7 +104,7 @@ pub fn evidence(screen: &mut Screen, evidence: &Evidence) {
     screen.gap();
     for (index, text) in evidence.text.lines().enumerate() {
         match (evidence.kind, evidence.line) {
-            (EvidenceKind::File, Some(first)) => {
+            (MemoryKind::File, Some(first)) => {
                 screen.clipped(Line::of(Tone::Dim, format!("{:>6}  ", first + index)).plain(text))
             }
             _ if evidence.is_diff => {
@@ -122,7 +122,7 @@ pub fn evidence(screen: &mut Screen, evidence: &Evidence) {
     }
 }
 
-pub fn autopsy(screen: &mut Screen, autopsy: &Autopsy) {
+pub fn autopsy(screen: &mut Screen, autopsy: &GhostAutopsy) {
     let Some(cause) = autopsy.cause else {
         screen.line(
             Line::of(Tone::Bold, &autopsy.name).plain(" is alive, so it has no cause of death."),
@@ -141,7 +141,7 @@ pub fn autopsy(screen: &mut Screen, autopsy: &Autopsy) {
     if let Some(coroners) = autopsy.coroner_cause.filter(|_| autopsy.overruled) {
         let overruling = format!(
             "{} overrules the coroner, who said \"{coroners}\" because:",
-            autopsy.testimony.speaker
+            autopsy.attribution.speaker
         );
         screen.item("  ", Line::of(Tone::Warn, overruling));
     }
@@ -151,7 +151,7 @@ pub fn autopsy(screen: &mut Screen, autopsy: &Autopsy) {
     findings(screen, autopsy, "Last moment");
 }
 
-fn findings(screen: &mut Screen, autopsy: &Autopsy, moment: &str) {
+fn findings(screen: &mut Screen, autopsy: &GhostAutopsy, moment: &str) {
     let sections = [
         ("What it wanted to be", &autopsy.wanted_to_be),
         (moment, &autopsy.last_moment),
@@ -164,7 +164,7 @@ fn findings(screen: &mut Screen, autopsy: &Autopsy, moment: &str) {
     }
     account_for(
         screen,
-        &autopsy.testimony,
+        &autopsy.attribution,
         sections.iter().map(|&(_, words)| words),
     );
 }
@@ -188,7 +188,7 @@ pub fn resurrection(screen: &mut Screen, plan: &Resurrection) {
     screen.item("  ", Line::of(Tone::Accent, &plan.commit_message));
     account_for(
         screen,
-        &plan.testimony,
+        &plan.attribution,
         [&plan.reason].into_iter().chain(&plan.steps),
     );
 }
@@ -201,7 +201,7 @@ pub fn obituary(screen: &mut Screen, obituary: &Obituary) {
         screen.gap();
         screen.item("  ", line(paragraph));
     }
-    account_for(screen, &obituary.testimony, &obituary.paragraphs);
+    account_for(screen, &obituary.attribution, &obituary.paragraphs);
 }
 
 /// Repositories come in the order of their best hit.

@@ -12,7 +12,7 @@ use crate::base::files::{Readers, write_whole};
 use crate::base::text::sha256_hex;
 use crate::evidence::verify::citations::{Checked, check};
 use crate::jobs::seance::ghost::speech::{Shown, Speech};
-use crate::jobs::seance::ghost::{Ghost, Testimony};
+use crate::jobs::seance::ghost::{Attribution, Ghost};
 use crate::jobs::seance::report::{GraveStatus, WhyAbandoned};
 use crate::outside::model::{Model, Schema, Speaker};
 
@@ -23,8 +23,8 @@ sentence, with its id. epitaph: under twelve words, for your tombstone.";
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Autopsy {
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Autopsy"))]
+pub struct GhostAutopsy {
     pub name: String,
     pub status: GraveStatus,
     /// A guess, whoever made it. The living have none.
@@ -40,7 +40,7 @@ pub struct Autopsy {
     pub epitaph: Checked,
     pub cached: bool,
     #[serde(flatten)]
-    pub testimony: Testimony,
+    pub attribution: Attribution,
 }
 
 /// As the model gave them. They are checked anew each time that they are used.
@@ -64,7 +64,7 @@ impl Ghost {
         &self,
         context: &Context,
         model: Option<&Model>,
-    ) -> Result<Autopsy> {
+    ) -> Result<GhostAutopsy> {
         let grave = &self.record.grave;
         let (purpose, moment) = (self.purpose(context)?.first(2), self.last_moment());
         let mut shown = Shown::default();
@@ -72,14 +72,14 @@ impl Ghost {
             shown.check_speech(&purpose, " "),
             shown.check_speech(&moment, " "),
         );
-        let built_in = Autopsy {
+        let built_in = GhostAutopsy {
             name: grave.name.clone(),
             status: grave.status,
             cause: grave.cause,
             coroner_cause: grave.cause,
             cause_evidence: grave.cause_evidence.clone(),
             overruled: false,
-            testimony: shown.testimony([&wanted_to_be, &last_moment], Speaker::BuiltIn),
+            attribution: shown.attribution([&wanted_to_be, &last_moment], Speaker::BuiltIn),
             wanted_to_be,
             last_moment,
             epitaph: check(epitaph(grave.cause), |_| None),
@@ -118,10 +118,10 @@ impl Ghost {
             shown.check(&findings.wanted_to_be),
             shown.check(&findings.last_moment),
         );
-        Ok(Autopsy {
+        Ok(GhostAutopsy {
             cause: Some(findings.cause),
             overruled: Some(findings.cause) != grave.cause,
-            testimony: shown.testimony([&wanted_to_be, &last_moment], model.speaker()),
+            attribution: shown.attribution([&wanted_to_be, &last_moment], model.speaker()),
             wanted_to_be,
             last_moment,
             epitaph: shown.check(&findings.epitaph),

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Ghost;
 use super::built_in::BuiltInAnswer;
 use super::question::{Angle, Intent, Question};
-use super::speech::{Shown, Testimony};
+use super::speech::{Attribution, Shown};
 use super::voice::LONGEST_REQUEST;
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -39,11 +39,17 @@ struct Turn {
 }
 
 /// An answer as it comes.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Speech"))]
-pub enum Event {
+pub enum SpeechEvent {
+    /// The built-in engine's answer, ahead of this model's, if the request asked for it.
+    #[serde(skip)]
+    Preview {
+        answer: Box<GhostAnswer>,
+        model: String,
+    },
     /// The model failed. Whatever it said does not count, and the built-in answer follows.
     Restart,
     #[serde(untagged)]
@@ -52,14 +58,14 @@ pub enum Event {
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "GhostAnswer"))]
-pub struct Answer {
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct GhostAnswer {
     pub question: Redacted,
     pub outcome: AnswerOutcome,
     pub text: String,
     pub pieces: Vec<Piece>,
     #[serde(flatten)]
-    pub testimony: Testimony,
+    pub attribution: Attribution,
     /// What the search for this answer could not read.
     pub unread: Vec<String>,
     /// The size of the prompt and the time spent reading it, if the server said.
@@ -74,8 +80,8 @@ impl Ghost {
         model: Option<&Model>,
         conversation: &mut Conversation,
         text: &str,
-        on_event: &mut dyn FnMut(Event),
-    ) -> Result<Answer> {
+        on_event: &mut dyn FnMut(SpeechEvent),
+    ) -> Result<GhostAnswer> {
         let text = checked_question(text)?;
         let (question, mut told) = conversation.understand(&text);
         let built_in = self.built_in_answer(context, &text, &question, &told)?;
@@ -95,29 +101,29 @@ impl Ghost {
             let asked = (&text, &question);
             spoken = self.ask_model(context, model, conversation, asked, &built_in, on_event)?;
             if spoken.is_none() {
-                on_event(Event::Restart);
+                on_event(SpeechEvent::Restart);
             }
         }
-        let (checked, testimony, cost) = spoken.unwrap_or_else(|| {
+        let (checked, attribution, cost) = spoken.unwrap_or_else(|| {
             let mut shown = Shown::default();
             let checked = shown.check_speech(&built_in.speech, "\n");
             checked
                 .pieces
                 .iter()
                 .cloned()
-                .map(Event::Piece)
+                .map(SpeechEvent::Piece)
                 .for_each(on_event);
-            let testimony = shown.testimony([&checked], Speaker::BuiltIn);
-            (checked, testimony, Reply::default())
+            let attribution = shown.attribution([&checked], Speaker::BuiltIn);
+            (checked, attribution, Reply::default())
         });
         (conversation.last, conversation.told) = (Some(question), told);
-        let is_answered = !built_in.is_silent || testimony.sound_sentences > 0;
-        Ok(Answer {
+        let is_answered = !built_in.is_silent || attribution.sound_sentences > 0;
+        Ok(GhostAnswer {
             question: text,
             outcome: AnswerOutcome::of(is_answered, &unread),
             text: checked.text,
             pieces: checked.pieces,
-            testimony,
+            attribution,
             unread,
             prompt_tokens: cost.prompt_tokens,
             prompt_ms: cost.prompt_ms,
@@ -131,8 +137,8 @@ impl Ghost {
         conversation: &mut Conversation,
         (text, question): (&Redacted, &Question),
         built_in: &BuiltInAnswer,
-        on_event: &mut dyn FnMut(Event),
-    ) -> Result<Option<(Checked, Testimony, Reply)>> {
+        on_event: &mut dyn FnMut(SpeechEvent),
+    ) -> Result<Option<(Checked, Attribution, Reply)>> {
         let mut voice = self.voice(model);
         let evidence = built_in
             .speech
@@ -159,23 +165,23 @@ impl Ghost {
             checker
                 .push(chunk)
                 .into_iter()
-                .map(Event::Piece)
+                .map(SpeechEvent::Piece)
                 .for_each(&mut *on_event);
         })?;
         let Some(reply) = answer.value else {
             return Ok(None);
         };
         let (rest, checked) = checker.finish();
-        rest.into_iter().map(Event::Piece).for_each(on_event);
-        let mut testimony = shown.testimony([&checked], model.speaker());
-        testimony.secrets_hidden += text.hidden();
+        rest.into_iter().map(SpeechEvent::Piece).for_each(on_event);
+        let mut attribution = shown.attribution([&checked], model.speaker());
+        attribution.secrets_hidden += text.hidden();
         turns.push(Turn {
             request,
             reply: redact(&reply),
         });
         (conversation.turns, conversation.shown) = (turns, shown);
         let cost = answer.replies.last().cloned().unwrap_or_default();
-        Ok(Some((checked, testimony, cost)))
+        Ok(Some((checked, attribution, cost)))
     }
 }
 

@@ -1,11 +1,11 @@
 //! What can be asked of a ghost. Each job chooses the model, and has a built-in form that also
 //! picks the evidence for a model, and stands when the model fails.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde::Serialize;
 
-use super::{Answer, Autopsy, Conversation, Event, Ghost, Obituary, Resurrection};
+use super::{Conversation, Ghost, GhostAnswer, GhostAutopsy, Obituary, Resurrection, SpeechEvent};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::sync::once;
@@ -19,11 +19,12 @@ const USUAL_QUESTIONS: [&str; 3] = [
     "Where was I?",
 ];
 
-/// Who speaks for a [`Ghost`]. The model is looked for once, however often the request is used.
+/// Who speaks for a [`Ghost`]. The model is looked for once, however often the request or a
+/// clone of it is used.
 #[derive(Debug, Clone, Default)]
 pub struct GhostRequest {
     choice: ModelChoice,
-    chosen: OnceLock<Option<Model>>,
+    chosen: Arc<OnceLock<Option<Model>>>,
 }
 
 impl GhostRequest {
@@ -48,6 +49,26 @@ impl GhostRequest {
     }
 }
 
+/// One question for [`Ghost::ask`].
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct AskRequest {
+    pub question: String,
+    pub speaker: GhostRequest,
+    /// Whether a model's answer is preceded by a [`SpeechEvent::Preview`].
+    pub preview: bool,
+}
+
+impl AskRequest {
+    pub fn new(question: impl Into<String>, speaker: GhostRequest) -> Self {
+        Self {
+            question: question.into(),
+            speaker,
+            preview: false,
+        }
+    }
+}
+
 /// If a model is to speak, which on a CPU takes minutes, this is first given the built-in engine's
 /// report and the model's name.
 pub type Preview<'a, R> = Option<&'a mut dyn FnMut(&R, &str)>;
@@ -57,23 +78,23 @@ pub type Preview<'a, R> = Option<&'a mut dyn FnMut(&R, &str)>;
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct RecordedSeance {
     pub record: RepoRecord,
-    pub autopsy: Autopsy,
-    pub conversation: Vec<Answer>,
+    pub autopsy: GhostAutopsy,
+    pub conversation: Vec<GhostAnswer>,
     pub resurrection: Resurrection,
     pub obituary: Obituary,
 }
 
 impl RecordedSeance {
     pub fn secrets_hidden(&self) -> usize {
-        let answers = self.conversation.iter().map(|answer| &answer.testimony);
+        let answers = self.conversation.iter().map(|answer| &answer.attribution);
         let others = [
-            &self.autopsy.testimony,
-            &self.resurrection.testimony,
-            &self.obituary.testimony,
+            &self.autopsy.attribution,
+            &self.resurrection.attribution,
+            &self.obituary.attribution,
         ];
         let said = answers
             .chain(others)
-            .map(|testimony| testimony.secrets_hidden);
+            .map(|attribution| attribution.secrets_hidden);
         self.record.secrets_hidden + said.sum::<usize>()
     }
 }
@@ -84,13 +105,16 @@ impl Ghost {
     pub fn ask(
         &self,
         context: &Context,
-        request: &GhostRequest,
+        request: &AskRequest,
         conversation: &mut Conversation,
-        question: &str,
-        preview: Preview<'_, Answer>,
-        on_event: &mut dyn FnMut(Event),
-    ) -> Result<Answer> {
-        let model = request.model(context, preview, || {
+        on_event: &mut dyn FnMut(SpeechEvent),
+    ) -> Result<GhostAnswer> {
+        let question = &request.question;
+        let mut show = |answer: &GhostAnswer, model: &str| {
+            let (answer, model) = (Box::new(answer.clone()), model.to_owned());
+            on_event(SpeechEvent::Preview { answer, model });
+        };
+        let built_in = || {
             self.ask_through(
                 context,
                 None,
@@ -98,7 +122,9 @@ impl Ghost {
                 question,
                 &mut drop,
             )
-        })?;
+        };
+        let preview: Preview<'_, GhostAnswer> = request.preview.then_some(&mut show);
+        let model = request.speaker.model(context, preview, built_in)?;
         self.ask_through(context, model, conversation, question, on_event)
     }
 
@@ -107,8 +133,8 @@ impl Ghost {
         &self,
         context: &Context,
         request: &GhostRequest,
-        preview: Preview<'_, Autopsy>,
-    ) -> Result<Autopsy> {
+        preview: Preview<'_, GhostAutopsy>,
+    ) -> Result<GhostAutopsy> {
         let built_in = || self.autopsy_through(context, None);
         if self.record.grave.cause.is_none() {
             return built_in();
@@ -154,14 +180,8 @@ impl Ghost {
         };
         let answers = questions.iter().map(|question| {
             context.notices.progress(&format!("asking: {question}"));
-            self.ask(
-                context,
-                request,
-                &mut conversation,
-                question,
-                None,
-                &mut drop,
-            )
+            let request = AskRequest::new(question, request.clone());
+            self.ask(context, &request, &mut conversation, &mut drop)
         });
         Ok(RecordedSeance {
             record: self.record.clone(),

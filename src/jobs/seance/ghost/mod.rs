@@ -17,15 +17,15 @@ mod speech;
 mod tests;
 mod voice;
 
-pub use autopsy::Autopsy;
-pub use conversation::{Answer, Conversation, Event};
-pub use jobs::{GhostRequest, Preview, RecordedSeance};
-pub use memory::{Evidence, EvidenceKind};
+pub use autopsy::GhostAutopsy;
+pub use conversation::{Conversation, GhostAnswer, SpeechEvent};
+pub use jobs::{AskRequest, GhostRequest, Preview, RecordedSeance};
+pub use memory::{Memory, MemoryKind};
 pub(super) use memory::{chunks, commit_prior, prior};
 pub use obituary::{OBITUARY, Obituary};
 pub(super) use question::topic_of;
 pub use resurrection::Resurrection;
-pub use speech::Testimony;
+pub use speech::Attribution;
 
 use super::RecordRequest;
 use super::record::{self, Neighbours};
@@ -98,7 +98,7 @@ impl Ghost {
     }
 
     /// Opens a receipt. The id may be written as it is shown, such as `[C3†]`.
-    pub fn evidence(&self, context: &Context, id: &str) -> Result<Evidence> {
+    pub fn evidence(&self, context: &Context, id: &str) -> Result<Memory> {
         let id = id
             .trim_matches(|c: char| !c.is_alphanumeric())
             .to_uppercase();

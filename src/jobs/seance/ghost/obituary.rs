@@ -12,7 +12,7 @@ use crate::base::error::{Error, IoContext, Result};
 use crate::base::files::{Readers, write_whole};
 use crate::evidence::verify::citations::Checked;
 use crate::jobs::seance::ghost::speech::{Shown, Speech};
-use crate::jobs::seance::ghost::{Ghost, Testimony};
+use crate::jobs::seance::ghost::{Attribution, Ghost};
 use crate::outside::model::{Model, Speaker};
 
 pub const OBITUARY: &str = "OBITUARY.md";
@@ -32,7 +32,7 @@ pub struct Obituary {
     pub markdown: String,
     pub saved_to: Option<String>,
     #[serde(flatten)]
-    pub testimony: Testimony,
+    pub attribution: Attribution,
 }
 
 impl Ghost {
@@ -80,7 +80,7 @@ impl Ghost {
             name: grave.name.clone(),
             dates: days.join(" to "),
             epitaph: epitaph(grave.cause).to_owned(),
-            testimony: shown.testimony(&paragraphs, speaker),
+            attribution: shown.attribution(&paragraphs, speaker),
             paragraphs,
             markdown: String::new(),
             saved_to: None,

@@ -6,12 +6,12 @@ use crate::base::markdown;
 use crate::base::text::count;
 use crate::evidence::verify::citations::{Piece, Standing, tally};
 use crate::evidence::words::shortened;
-use crate::jobs::seance::ghost::{Evidence, Obituary};
+use crate::jobs::seance::ghost::{Memory, Obituary};
 
 const LONGEST_NOTE: usize = 160;
 
 pub fn markdown(obituary: &Obituary) -> String {
-    let testimony = &obituary.testimony;
+    let attribution = &obituary.attribution;
     let mut blocks = vec![format!("# {}", markdown::text(&obituary.name))];
     blocks.extend(Some(obituary.dates.clone()).filter(|dates| !dates.is_empty()));
     blocks.push(format!("*{}*", markdown::text(&obituary.epitaph)));
@@ -23,8 +23,8 @@ pub fn markdown(obituary: &Obituary) -> String {
     );
 
     let (speaker, sound) = (
-        markdown::text(&testimony.speaker.to_string()),
-        tally(testimony.sound_sentences, testimony.sentences),
+        markdown::text(&attribution.speaker.to_string()),
+        tally(attribution.sound_sentences, attribution.sentences),
     );
     let mut account = format!(
         "---\n\nWritten from this repository's history by `git seance rest`, with {speaker}: {sound}."
@@ -36,17 +36,17 @@ pub fn markdown(obituary: &Obituary) -> String {
     if citations.any(|citation| citation.verdict != Standing::Real) {
         account.push_str(" A citation marked † does not support its sentence, and one that is struck through was invented.");
     }
-    if testimony.secrets_hidden > 0 {
+    if attribution.secrets_hidden > 0 {
         write!(
             account,
             " {} hidden.",
-            count(testimony.secrets_hidden, "secret")
+            count(attribution.secrets_hidden, "secret")
         )
         .ok();
     }
     blocks.push(account);
     blocks.push(
-        testimony
+        attribution
             .evidence
             .iter()
             .map(footnote)
@@ -95,7 +95,7 @@ fn prose(text: &str) -> String {
     parts.iter().enumerate().map(part).collect()
 }
 
-fn footnote(evidence: &Evidence) -> String {
+fn footnote(evidence: &Memory) -> String {
     let text = match evidence.commit {
         Some(_) => evidence.first_line().to_owned(),
         None if evidence.is_diff => String::new(),

@@ -8,7 +8,7 @@ use crate::base::text::{capitalised, count};
 use crate::evidence::verify::citations::Checked;
 use crate::evidence::words::{one_line, shortened};
 use crate::jobs::seance::ghost::speech::{Shown, Speech, quoted};
-use crate::jobs::seance::ghost::{Evidence, Ghost, Testimony};
+use crate::jobs::seance::ghost::{Attribution, Ghost, Memory};
 use crate::jobs::seance::report::{FileStatus, GraveStatus, OnlyHereKind, WhyAbandoned};
 use crate::outside::model::{Model, Schema, Speaker};
 
@@ -30,7 +30,7 @@ pub struct Resurrection {
     pub steps: Vec<Checked>,
     pub commit_message: String,
     #[serde(flatten)]
-    pub testimony: Testimony,
+    pub attribution: Attribution,
 }
 
 #[derive(Deserialize)]
@@ -92,7 +92,7 @@ impl Ghost {
         let reason = reason.unwrap_or_else(|| shown.check_speech(&wish, " "));
         // A model that gave too few steps is helped out, with steps about something else.
         let mut spare: Vec<&PlannedStep> = plan.iter().collect();
-        let is_cited = |evidence: &Evidence| {
+        let is_cited = |evidence: &Memory| {
             steps
                 .iter()
                 .flat_map(Checked::citations)
@@ -109,7 +109,7 @@ impl Ghost {
             name: self.record.grave.name.clone(),
             status: self.record.grave.status,
             wants_to_rise,
-            testimony: shown.testimony([&reason].into_iter().chain(&steps), speaker),
+            attribution: shown.attribution([&reason].into_iter().chain(&steps), speaker),
             reason,
             steps,
             commit_message: shortened(&commit_message, LONGEST_SUBJECT),
@@ -149,7 +149,7 @@ impl Ghost {
     fn plan(&self) -> Vec<PlannedStep> {
         let (record, dossier) = (&self.record, &self.dossier);
         let mut plan = Vec::new();
-        let mut add = |sentence: String, evidence: &Evidence, commit: Option<String>| {
+        let mut add = |sentence: String, evidence: &Memory, commit: Option<String>| {
             plan.push(PlannedStep {
                 speech: Speech::of(sentence, evidence),
                 commit,
@@ -227,7 +227,7 @@ impl Ghost {
 }
 
 /// A note that is already an order makes a subject as it stands.
-fn subject_for(todo: &Evidence) -> String {
+fn subject_for(todo: &Memory) -> String {
     const VERBS: &str = "add allow avoid check clean delete document drop finish fix handle implement make \
         move refactor remove rename replace send show support test update use validate write";
     let (first, rest) = todo.text.split_once(' ').unwrap_or((&todo.text, ""));

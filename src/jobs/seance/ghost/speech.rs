@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::Evidence;
+use super::Memory;
 use crate::evidence::verify::citations::{self, Checked, Checker};
 use crate::evidence::words::shortened;
 use crate::outside::model::Speaker;
@@ -15,21 +15,21 @@ pub(super) const LONGEST_QUOTE: usize = 320;
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 #[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Testimony {
+pub struct Attribution {
     pub sentences: usize,
     pub sound_sentences: usize,
     /// Every receipt that was cited, in that order.
-    pub evidence: Vec<Evidence>,
+    pub evidence: Vec<Memory>,
     pub speaker: Speaker,
     pub secrets_hidden: usize,
 }
 
 /// The evidence that a speaker has seen, and so may cite, each with the words that it saw.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Shown(BTreeMap<String, (Evidence, String)>);
+pub(super) struct Shown(BTreeMap<String, (Memory, String)>);
 
 impl Shown {
-    pub fn add(&mut self, evidence: &Evidence, words: &str) {
+    pub fn add(&mut self, evidence: &Memory, words: &str) {
         let entry = self.0.entry(evidence.id.clone());
         let (_, seen) = entry.or_insert_with(|| (evidence.clone(), evidence.title.to_string()));
         if !seen.contains(&format!("\n\n{words}")) {
@@ -80,17 +80,17 @@ impl Shown {
         checker.finish().1
     }
 
-    pub fn testimony<'a>(
+    pub fn attribution<'a>(
         &self,
         said: impl IntoIterator<Item = &'a Checked>,
         speaker: Speaker,
-    ) -> Testimony {
+    ) -> Attribution {
         let said = Vec::from_iter(said);
         let mut cited = BTreeSet::new();
         let citations = said.iter().flat_map(|checked| checked.citations());
         let once_each = citations.filter(|citation| cited.insert(&citation.id));
         let receipts = once_each.filter_map(|citation| self.0.get(&citation.id));
-        Testimony {
+        Attribution {
             sentences: said.iter().map(|checked| checked.sentences).sum(),
             sound_sentences: said.iter().map(|checked| checked.sound_sentences).sum(),
             evidence: receipts.map(|(evidence, _)| evidence.clone()).collect(),
@@ -102,14 +102,14 @@ impl Shown {
 
 /// What the built-in engine has to say.
 #[derive(Debug, Clone, Default)]
-pub struct Speech(Vec<(String, Option<Evidence>)>);
+pub struct Speech(Vec<(String, Option<Memory>)>);
 
 impl Speech {
-    pub fn of(sentence: impl Into<String>, source: &Evidence) -> Self {
+    pub fn of(sentence: impl Into<String>, source: &Memory) -> Self {
         Self(vec![(sentence.into(), Some(source.clone()))])
     }
 
-    pub fn say(&mut self, sentence: impl Into<String>, source: &Evidence) {
+    pub fn say(&mut self, sentence: impl Into<String>, source: &Memory) {
         self.append(Self::of(sentence, source));
     }
 
@@ -140,7 +140,7 @@ impl Speech {
         self.0.is_empty()
     }
 
-    pub fn sources(&self) -> impl Iterator<Item = &Evidence> {
+    pub fn sources(&self) -> impl Iterator<Item = &Memory> {
         self.0.iter().flat_map(|(_, sources)| sources)
     }
 }

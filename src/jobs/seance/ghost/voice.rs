@@ -1,7 +1,7 @@
 //! What a model is told so that it can speak as the ghost.
 
 use super::speech::Shown;
-use super::{Evidence, EvidenceKind, Ghost};
+use super::{Ghost, Memory, MemoryKind};
 use crate::base::redact::{Redacted, redact};
 use crate::evidence::bm25::Query;
 use crate::jobs::seance::report::GraveStatus;
@@ -34,7 +34,7 @@ impl Ghost {
         &self,
         model: &Model,
         request: &'static str,
-        evidence: impl Iterator<Item = &'a Evidence>,
+        evidence: impl Iterator<Item = &'a Memory>,
     ) -> (Prompt, Shown) {
         let mut voice = self.voice(model);
         let request = voice.request(&request.into(), evidence, None, LONGEST_REQUEST);
@@ -62,7 +62,7 @@ impl Ghost {
         budget.take(&system);
 
         // In a small context, the first few of each kind matter more than all of one.
-        let lists: [(Vec<&Evidence>, usize, usize, usize); 6] = [
+        let lists: [(Vec<&Memory>, usize, usize, usize); 6] = [
             (dossier.facts().collect(), 6, 12, 240),
             (dossier.latest.iter().collect(), 3, 20, 0),
             (dossier.readme.iter().collect(), 1, 4, 320),
@@ -82,7 +82,7 @@ impl Ghost {
         let mut entries = Vec::new();
         for (_, list, evidence, length) in wanted {
             let words = match evidence.kind {
-                EvidenceKind::Commit => evidence.text.head(evidence.first_line().len().min(120)),
+                MemoryKind::Commit => evidence.text.head(evidence.first_line().len().min(120)),
                 _ => evidence.excerpt(None, length),
             };
             let entry = entry(evidence, &words);
@@ -109,7 +109,7 @@ impl Voice {
     pub fn request<'a>(
         &mut self,
         request: &Redacted,
-        evidence: impl Iterator<Item = &'a Evidence>,
+        evidence: impl Iterator<Item = &'a Memory>,
         query: Option<&Query>,
         tokens: usize,
     ) -> Redacted {
@@ -139,7 +139,7 @@ impl Voice {
 }
 
 /// Further lines are indented, so that no text can pass for a memory of its own.
-fn entry(evidence: &Evidence, words: &Redacted) -> Redacted {
+fn entry(evidence: &Memory, words: &Redacted) -> Redacted {
     let lines: Vec<&str> = words
         .lines()
         .map(str::trim)

@@ -6,7 +6,7 @@ use crate::base::text::{capitalised, count, some_of};
 use crate::evidence::sentences::{self, Form, SentenceKind};
 use crate::evidence::words::{is_cjk, shortened, tokens};
 use crate::jobs::seance::ghost::speech::{Speech, quoted};
-use crate::jobs::seance::ghost::{Evidence, Ghost};
+use crate::jobs::seance::ghost::{Ghost, Memory};
 use crate::jobs::seance::report::{GraveStatus, OmenKind};
 
 const MANIFESTS: [&str; 6] = [
@@ -177,7 +177,7 @@ impl Ghost {
     }
 
     /// The project in its own words: from the top of its README, else from its manifest.
-    pub(crate) fn description(&self, context: &Context) -> Result<Option<(String, Evidence)>> {
+    pub(crate) fn description(&self, context: &Context) -> Result<Option<(String, Memory)>> {
         let mut candidates = self
             .dossier
             .readme
@@ -245,7 +245,7 @@ fn top_three(
     lead: &str,
     totals: &[(String, usize)],
     share: fn(&str, usize) -> String,
-    evidence: &Evidence,
+    evidence: &Memory,
 ) -> Speech {
     let shares = Vec::from_iter(totals.iter().take(3).map(|(name, it)| share(name, *it)));
     match shares.len() {
@@ -255,7 +255,7 @@ fn top_three(
 }
 
 /// The first sentences of a paragraph, if they could describe a project.
-fn opening(paragraph: &Evidence) -> Option<String> {
+fn opening(paragraph: &Memory) -> Option<String> {
     const BESIDE_THE_POINT: [&str; 12] = [
         "bootstrapped with",
         "this template",

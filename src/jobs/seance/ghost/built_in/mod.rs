@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 
 use super::question::{Angle, Intent, Question};
 use super::speech::{Speech, quoted};
-use super::{Evidence, Ghost, SUGGESTIONS};
+use super::{Ghost, Memory, SUGGESTIONS};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::evidence::bm25::Query;
@@ -26,7 +26,7 @@ pub(super) struct BuiltInAnswer {
     /// Whether the corpus was searched, so that what it lacks matters.
     pub searched: bool,
     /// More that a model might use.
-    pub related: Vec<Evidence>,
+    pub related: Vec<Memory>,
 }
 
 impl Ghost {

@@ -8,7 +8,7 @@ use crate::evidence::sentences::{self, Form, SentenceKind, is_thin};
 use crate::evidence::words::{shortened, tokens};
 use crate::jobs::seance::ghost::question::Angle;
 use crate::jobs::seance::ghost::speech::{LONGEST_QUOTE, Speech, quoted};
-use crate::jobs::seance::ghost::{Evidence, EvidenceKind};
+use crate::jobs::seance::ghost::{Memory, MemoryKind};
 
 const LONGEST_CODE: usize = 140;
 /// A sentence shorter than this brings the next one along.
@@ -31,7 +31,7 @@ const REASON_CUES: [&str; 14] = [
 ];
 
 pub(super) struct Telling<'a> {
-    pub evidence: &'a Evidence,
+    pub evidence: &'a Memory,
     pub speech: Speech,
     /// What it quotes.
     pub words: Vec<String>,
@@ -45,7 +45,7 @@ pub(super) struct Telling<'a> {
 
 impl<'a> Telling<'a> {
     /// With no query, the evidence was asked for by name.
-    pub fn of(evidence: &'a Evidence, query: Option<&'a Query>, angle: Angle) -> Self {
+    pub fn of(evidence: &'a Memory, query: Option<&'a Query>, angle: Angle) -> Self {
         let mut telling = Self {
             evidence,
             speech: Speech::default(),
@@ -58,15 +58,15 @@ impl<'a> Telling<'a> {
         };
         let (path, text) = (evidence.file(), evidence.text.as_str());
         match evidence.kind {
-            EvidenceKind::Commit => telling.commit(),
-            EvidenceKind::Todo => telling.say(todo_sentence(evidence), text),
-            EvidenceKind::File if !is_prose_file(path) => telling.source(),
-            EvidenceKind::File | EvidenceKind::Readme => {
+            MemoryKind::Commit => telling.commit(),
+            MemoryKind::Todo => telling.say(todo_sentence(evidence), text),
+            MemoryKind::File if !is_prose_file(path) => telling.source(),
+            MemoryKind::File | MemoryKind::Readme => {
                 if !telling.prose(&format!("My `{path}` says"), &paragraphs(text), false) {
                     telling.code(&format!("My `{path}` shows"), text.lines());
                 }
             }
-            EvidenceKind::Uncommitted if evidence.is_diff => {
+            MemoryKind::Uncommitted if evidence.is_diff => {
                 let place = if path.is_empty() {
                     format!("my stash of {}", evidence.day())
                 } else {

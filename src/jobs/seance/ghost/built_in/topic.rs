@@ -2,7 +2,7 @@
 
 use super::telling::Telling;
 use crate::evidence::bm25::Query;
-use crate::jobs::seance::ghost::EvidenceKind;
+use crate::jobs::seance::ghost::MemoryKind;
 use crate::jobs::seance::ghost::memory::Recalled;
 use crate::jobs::seance::ghost::question::{Angle, Intent, Question};
 use crate::jobs::seance::ghost::speech::Speech;
@@ -29,7 +29,7 @@ pub(super) fn tell(recalled: &Recalled, query: &Query, question: &Question) -> S
     if question.angle == Angle::Origin {
         // The oldest commit that is plainly about it opens the answer.
         let births = tellings.iter().enumerate().filter(|(_, (_, telling))| {
-            telling.evidence.kind == EvidenceKind::Commit
+            telling.evidence.kind == MemoryKind::Commit
                 && query.share(telling.evidence.first_line()) >= LEAST_SHARE
         });
         if let Some((oldest, _)) = births.min_by_key(|(_, (_, telling))| telling.evidence.date) {
@@ -45,8 +45,8 @@ pub(super) fn tell(recalled: &Recalled, query: &Query, question: &Question) -> S
                 .map(|other| other.evidence)
                 .filter(|other| other.kind == evidence.kind)
         };
-        let is_same_file = evidence.kind == EvidenceKind::File
-            && of_kind().any(|other| other.path == evidence.path);
+        let is_same_file =
+            evidence.kind == MemoryKind::File && of_kind().any(|other| other.path == evidence.path);
         let was_said = |words: &String| {
             told.iter()
                 .flat_map(|other| &other.words)
@@ -67,11 +67,11 @@ pub(super) fn tell(recalled: &Recalled, query: &Query, question: &Question) -> S
 fn worth(telling: &Telling, query: &Query, question: &Question) -> f64 {
     let evidence = telling.evidence;
     let liking = match (evidence.kind, question.intent, question.angle) {
-        (EvidenceKind::Todo, Some(Intent::Todos), _) => 4.0,
-        (EvidenceKind::Todo | EvidenceKind::Uncommitted, Some(Intent::Whereabouts), _) => 2.5,
-        (EvidenceKind::Commit, _, Angle::Origin) => 2.0,
-        (EvidenceKind::Commit, _, Angle::Why) => 1.3,
-        (EvidenceKind::File | EvidenceKind::Readme, None, Angle::How) => {
+        (MemoryKind::Todo, Some(Intent::Todos), _) => 4.0,
+        (MemoryKind::Todo | MemoryKind::Uncommitted, Some(Intent::Whereabouts), _) => 2.5,
+        (MemoryKind::Commit, _, Angle::Origin) => 2.0,
+        (MemoryKind::Commit, _, Angle::Why) => 1.3,
+        (MemoryKind::File | MemoryKind::Readme, None, Angle::How) => {
             1.15 + 0.4 * query.share(evidence.file())
         }
         _ => 1.0,

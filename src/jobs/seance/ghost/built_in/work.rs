@@ -3,7 +3,7 @@
 use crate::base::text::{count, some_of};
 use crate::evidence::words::{shortened, tokens};
 use crate::jobs::seance::ghost::speech::{Speech, quoted};
-use crate::jobs::seance::ghost::{Evidence, Ghost};
+use crate::jobs::seance::ghost::{Ghost, Memory};
 use crate::jobs::seance::report::{FileStatus, OnlyHereKind, Risk};
 
 impl Ghost {
@@ -36,7 +36,7 @@ impl Ghost {
     }
 
     pub(crate) fn operation(&self) -> Speech {
-        let tell = |it: &Evidence| {
+        let tell = |it: &Memory| {
             Speech::of(
                 format!("I was left with an unfinished operation: {}.", it.text),
                 it,
@@ -109,7 +109,7 @@ impl Ghost {
     /// A sentence for each thing told, and one for the total if there are more.
     fn list<'a>(
         &self,
-        told: impl Iterator<Item = (String, &'a Evidence)>,
+        told: impl Iterator<Item = (String, &'a Memory)>,
         total: usize,
         noun: &str,
     ) -> Speech {
@@ -182,7 +182,7 @@ impl Ghost {
     }
 }
 
-pub(super) fn todo_sentence(todo: &Evidence) -> String {
+pub(super) fn todo_sentence(todo: &Memory) -> String {
     let (path, text) = (todo.file(), quoted(&todo.text));
     if todo.is_box() {
         format!("In `{path}` a box is still unchecked: {text}.")

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::evidence::CodeAndComments;
-use super::{Evidence, EvidenceKind};
+use super::fact::CodeAndComments;
+use super::{Memory, MemoryKind};
 use crate::base::context::Context;
 use crate::base::date::Date;
 use crate::base::error::Result;
@@ -187,7 +187,7 @@ impl Ghost {
     }
 
     /// The evidence with an id, if there is any.
-    pub(crate) fn evidence_with_id(&self, context: &Context, id: &str) -> Result<Option<Evidence>> {
+    pub(crate) fn evidence_with_id(&self, context: &Context, id: &str) -> Result<Option<Memory>> {
         if let Some(evidence) = self.dossier.all().find(|evidence| evidence.id == id) {
             return Ok(Some(evidence.clone()));
         }
@@ -207,15 +207,15 @@ impl Ghost {
         }
     }
 
-    pub(crate) fn commit_at(&self, context: &Context, index: usize) -> Result<Option<Evidence>> {
+    pub(crate) fn commit_at(&self, context: &Context, index: usize) -> Result<Option<Memory>> {
         let entry = self.history(context)?.commits.get(index);
         entry
-            .map(|entry| Ok(Evidence::of_commit(index + 1, &self.repo.commit(entry.id)?)))
+            .map(|entry| Ok(Memory::of_commit(index + 1, &self.repo.commit(entry.id)?)))
             .transpose()
     }
 
     /// `None` where the history does not reach back that far.
-    pub(crate) fn first_commit(&self, context: &Context) -> Result<Option<Evidence>> {
+    pub(crate) fn first_commit(&self, context: &Context) -> Result<Option<Memory>> {
         let history = self.history(context)?;
         match history.commits.len().checked_sub(1) {
             Some(last) if !history.is_cut && !self.repo.is_shallow() => {
@@ -225,7 +225,7 @@ impl Ghost {
         }
     }
 
-    pub(crate) fn chunk_at(&self, context: &Context, index: usize) -> Result<Option<Evidence>> {
+    pub(crate) fn chunk_at(&self, context: &Context, index: usize) -> Result<Option<Memory>> {
         let source = self.source(context)?;
         Ok(source.chunks.get(index).map(|(file, chunk)| {
             let (path, text) = &source.files[*file];
@@ -236,8 +236,8 @@ impl Ghost {
             let reading =
                 CodeAndComments::new(path, &text, chunk.lines.start + 1..=chunk.lines.end);
             let text = text.slice(offset(chunk.lines.start)..offset(chunk.lines.end));
-            let evidence = Evidence::new(EvidenceKind::File, index + 1, &title, text);
-            Evidence {
+            let evidence = Memory::new(MemoryKind::File, index + 1, &title, text);
+            Memory {
                 reading,
                 ..evidence.at(path, Some(chunk.lines.start + 1))
             }
@@ -245,7 +245,7 @@ impl Ghost {
     }
 
     /// Who wrote the most commits, as evidence and as a list.
-    pub(crate) fn authors(&self, context: &Context) -> Result<(Evidence, Vec<(String, usize)>)> {
+    pub(crate) fn authors(&self, context: &Context) -> Result<(Memory, Vec<(String, usize)>)> {
         let names = self
             .history(context)?
             .commits
@@ -254,7 +254,7 @@ impl Ghost {
         Ok(self.tally(1, "authors, by commits written", names, "commit"))
     }
 
-    pub(crate) fn languages(&self, context: &Context) -> Result<(Evidence, Vec<(String, usize)>)> {
+    pub(crate) fn languages(&self, context: &Context) -> Result<(Memory, Vec<(String, usize)>)> {
         const NOT_PROGRAMS: [&str; 7] =
             ["Markdown", "JSON", "YAML", "TOML", "XML", "INI", "Config"];
         let sizes = self
@@ -276,7 +276,7 @@ impl Ghost {
         title: &str,
         amounts: impl Iterator<Item = (&'a str, usize)>,
         noun: &str,
-    ) -> (Evidence, Vec<(String, usize)>) {
+    ) -> (Memory, Vec<(String, usize)>) {
         let mut totals: HashMap<&str, usize> = HashMap::new();
         for (name, amount) in amounts {
             *totals.entry(name).or_default() += amount;
@@ -294,8 +294,8 @@ impl Ghost {
             .collect();
         let number = self.dossier.facts().count() + place;
         (
-            Evidence::new(
-                EvidenceKind::Dossier,
+            Memory::new(
+                MemoryKind::Dossier,
                 number,
                 title,
                 redact(&lines.join("\n")),

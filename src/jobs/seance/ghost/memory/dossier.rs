@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 
-use super::evidence::UNCHECKED_BOX;
-use super::{Evidence, EvidenceKind, readme};
+use super::fact::UNCHECKED_BOX;
+use super::{Memory, MemoryKind, readme};
 use crate::base::error::Result;
 use crate::base::redact::redact;
 use crate::base::text::{count, some_of};
@@ -15,47 +15,47 @@ use crate::outside::git::{Oid, Repo};
 
 /// Each list is in the order of the record's list of the same name.
 pub struct Dossier {
-    pub dates: Evidence,
-    pub counts: Evidence,
-    pub risk: Evidence,
-    pub cause: Evidence,
-    pub omens: Vec<Evidence>,
-    pub latest: Vec<Evidence>,
-    pub todos: Vec<Evidence>,
-    pub readme: Vec<Evidence>,
-    pub operation: Option<Evidence>,
-    pub uncommitted: Vec<Evidence>,
-    pub stashes: Vec<Evidence>,
-    pub unmerged: Vec<Evidence>,
-    pub only_here: Vec<Evidence>,
-    pub successor: Option<Evidence>,
+    pub dates: Memory,
+    pub counts: Memory,
+    pub risk: Memory,
+    pub cause: Memory,
+    pub omens: Vec<Memory>,
+    pub latest: Vec<Memory>,
+    pub todos: Vec<Memory>,
+    pub readme: Vec<Memory>,
+    pub operation: Option<Memory>,
+    pub uncommitted: Vec<Memory>,
+    pub stashes: Vec<Memory>,
+    pub unmerged: Vec<Memory>,
+    pub only_here: Vec<Memory>,
+    pub successor: Option<Memory>,
 }
 
 /// Hands out the ids of one kind, in order.
-fn numbering(kind: EvidenceKind) -> impl Fn(&str, &str) -> Evidence {
+fn numbering(kind: MemoryKind) -> impl Fn(&str, &str) -> Memory {
     let number = Cell::new(0);
     move |title, text| {
         number.set(number.get() + 1);
-        Evidence::new(kind, number.get(), title, redact(text.trim_end()))
+        Memory::new(kind, number.get(), title, redact(text.trim_end()))
     }
 }
 
 impl Dossier {
     pub fn new(repo: &Repo, record: &RepoRecord) -> Result<Self> {
         let grave = &record.grave;
-        let fact = numbering(EvidenceKind::Dossier);
-        let work = numbering(EvidenceKind::Uncommitted);
+        let fact = numbering(MemoryKind::Dossier);
+        let work = numbering(MemoryKind::Uncommitted);
         let latest = record
             .latest
             .iter()
             .filter_map(|line| Oid::from_hex(line.commit.as_bytes()));
         let latest = (1..)
             .zip(latest)
-            .map(|(number, id)| Ok(Evidence::of_commit(number, &repo.commit(id)?)));
+            .map(|(number, id)| Ok(Memory::of_commit(number, &repo.commit(id)?)));
         let of_file = |file: &FileChange| {
             let title = format!("uncommitted {}", heading(file));
             let evidence = work(&title, body(file)).at(&file.path, None);
-            Evidence {
+            Memory {
                 is_diff: true,
                 date: file.date,
                 ..evidence
@@ -68,7 +68,7 @@ impl Dossier {
                 text.extend(["\n\n", &heading(file), "\n", body(file)]);
             }
             let evidence = work(&format!("{}, {day}, {size}", stash.name), &text);
-            Evidence {
+            Memory {
                 is_diff: true,
                 ..evidence.in_commit(&stash.commit, stash.date)
             }
@@ -85,7 +85,7 @@ impl Dossier {
                 next.name,
                 next.born.day()
             );
-            let mut evidence = numbering(EvidenceKind::Successor)(&title, &next.first_words);
+            let mut evidence = numbering(MemoryKind::Successor)(&title, &next.first_words);
             evidence.date = Some(next.born);
             evidence
         };
@@ -115,18 +115,18 @@ impl Dossier {
         })
     }
 
-    pub fn facts(&self) -> impl Iterator<Item = &Evidence> {
+    pub fn facts(&self) -> impl Iterator<Item = &Memory> {
         [&self.dates, &self.counts, &self.risk, &self.cause]
             .into_iter()
             .chain(&self.omens)
     }
 
-    pub fn loose_ends(&self) -> impl Iterator<Item = &Evidence> {
+    pub fn loose_ends(&self) -> impl Iterator<Item = &Memory> {
         let work = self.operation.iter().chain(&self.uncommitted);
         work.chain(&self.stashes).chain(&self.unmerged)
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &Evidence> {
+    pub fn all(&self) -> impl Iterator<Item = &Memory> {
         let written = self.latest.iter().chain(&self.todos).chain(&self.readme);
         let rest = self
             .loose_ends()
@@ -218,14 +218,14 @@ fn cause(grave: &Tombstone) -> String {
     }
 }
 
-fn of_todo((number, todo): (usize, &Todo)) -> Evidence {
+fn of_todo((number, todo): (usize, &Todo)) -> Memory {
     let kind = match todo.kind {
         TodoKind::Todo => "TODO",
         TodoKind::Fixme => "FIXME",
         TodoKind::Box => UNCHECKED_BOX,
     };
     let title = format!("{kind} in {}:{}", todo.path, todo.line);
-    Evidence::new(EvidenceKind::Todo, number, &title, redact(&todo.text))
+    Memory::new(MemoryKind::Todo, number, &title, redact(&todo.text))
         .at(&todo.path, Some(todo.line))
 }
 

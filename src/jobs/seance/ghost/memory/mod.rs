@@ -2,13 +2,13 @@
 
 mod corpus;
 mod dossier;
-mod evidence;
+mod fact;
 mod readme;
 mod recall;
 
 pub(super) use corpus::Corpus;
 pub use corpus::chunks;
 pub(super) use dossier::Dossier;
-pub use evidence::{Evidence, EvidenceKind};
+pub use fact::{Memory, MemoryKind};
 pub(super) use recall::Recalled;
 pub use recall::{commit_prior, prior};

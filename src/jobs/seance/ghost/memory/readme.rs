@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use regex::regex;
 
-use super::{Evidence, EvidenceKind};
+use super::{Memory, MemoryKind};
 use crate::base::redact::redact;
 use crate::jobs::seance::report::Readme;
 
@@ -18,7 +18,7 @@ fn without_html(text: &str) -> Cow<'_, str> {
 const DIRECTIVES: [&str; 3] = [".. ", ":", "image:"];
 
 /// Each paragraph's title holds its place and the heading above it.
-pub(super) fn paragraphs(readme: &Readme) -> Vec<Evidence> {
+pub(super) fn paragraphs(readme: &Readme) -> Vec<Memory> {
     let source = redact(&readme.text);
     let breaks: Vec<usize> = memchr::memchr_iter(b'\n', source.as_bytes()).collect();
     let (mut paragraphs, mut heading) = (Vec::new(), String::new());
@@ -72,12 +72,7 @@ pub(super) fn paragraphs(readme: &Readme) -> Vec<Evidence> {
         } else if let Some(line) = line.filter(|_| !text.is_empty()) {
             let place = format!("{}:{line} {heading}", readme.path);
             let number = paragraphs.len() + 1;
-            let evidence = Evidence::new(
-                EvidenceKind::Readme,
-                number,
-                place.trim_end(),
-                redact(&text),
-            );
+            let evidence = Memory::new(MemoryKind::Readme, number, place.trim_end(), redact(&text));
             paragraphs.push(evidence.at(&readme.path, Some(line)));
         }
     }

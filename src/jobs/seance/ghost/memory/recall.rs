@@ -1,6 +1,6 @@
 //! Finds the evidence that a topic is about.
 
-use super::{Evidence, EvidenceKind};
+use super::{Memory, MemoryKind};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::evidence::bm25::{Query, Ranking};
@@ -12,14 +12,14 @@ const MOST_OF_A_KIND: usize = 24;
 
 pub struct Recalled {
     /// Best first, with their scores.
-    pub found: Vec<(Evidence, f64)>,
+    pub found: Vec<(Memory, f64)>,
     /// The words of the topic that occur nowhere.
     pub unknown: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
-enum Memory<'a> {
-    Dossier(&'a Evidence),
+enum Whence<'a> {
+    Dossier(&'a Memory),
     Commit(usize),
     Chunk(usize),
 }
@@ -75,7 +75,7 @@ impl Ghost {
                     .split_once('\n')
                     .unwrap_or((&entry.message, ""));
                 ranking.add(subject, body, || {
-                    (Memory::Commit(index), commit_prior(subject, entry.is_merge))
+                    (Whence::Commit(index), commit_prior(subject, entry.is_merge))
                 });
             }
             ranking
@@ -85,7 +85,7 @@ impl Ghost {
             for (index, (file, chunk)) in source.chunks.iter().enumerate() {
                 let (path, text) = &source.files[*file];
                 ranking.add(path, &text[chunk.bytes.clone()], || {
-                    (Memory::Chunk(index), prior(path))
+                    (Whence::Chunk(index), prior(path))
                 });
             }
             ranking
@@ -104,9 +104,9 @@ impl Ghost {
             let title = evidence
                 .path
                 .as_deref()
-                .filter(|_| evidence.kind != EvidenceKind::Readme);
+                .filter(|_| evidence.kind != MemoryKind::Readme);
             ranking.add(title.unwrap_or(&evidence.title), &evidence.text, || {
-                (Memory::Dossier(evidence), prior(evidence.file()))
+                (Whence::Dossier(evidence), prior(evidence.file()))
             });
         }
         context.cancel.check()?;
@@ -115,25 +115,25 @@ impl Ghost {
             .filter(|word| !ranking.has_seen(word))
             .map(str::to_owned)
             .collect();
-        let mut found: Vec<(Evidence, f64)> = Vec::new();
+        let mut found: Vec<(Memory, f64)> = Vec::new();
         let mut taken = Vec::new();
         for ((place, _), score) in ranking.best(|&(_, prior)| prior) {
             let kind = match place {
-                Memory::Dossier(evidence) => evidence.kind,
-                Memory::Commit(_) => EvidenceKind::Commit,
-                Memory::Chunk(_) => EvidenceKind::File,
+                Whence::Dossier(evidence) => evidence.kind,
+                Whence::Commit(_) => MemoryKind::Commit,
+                Whence::Chunk(_) => MemoryKind::File,
             };
             if taken.iter().filter(|&&other| other == kind).count() == MOST_OF_A_KIND {
                 continue;
             }
             taken.push(kind);
             let evidence = match place {
-                Memory::Dossier(evidence) => Some(evidence.clone()),
-                Memory::Commit(index) => self.commit_at(context, index)?,
-                Memory::Chunk(index) => self.chunk_at(context, index)?,
+                Whence::Dossier(evidence) => Some(evidence.clone()),
+                Whence::Commit(index) => self.commit_at(context, index)?,
+                Whence::Chunk(index) => self.chunk_at(context, index)?,
             };
             // The match may have been in a secret, which is now hidden.
-            let still_matches = |evidence: &Evidence| {
+            let still_matches = |evidence: &Memory| {
                 query.overlap(&evidence.text) + query.overlap(&evidence.title) > 0
             };
             found.extend(
@@ -146,7 +146,7 @@ impl Ghost {
     }
 
     /// What a question names outright, by an id such as `C3` or by a commit's hash.
-    pub(crate) fn named_in(&self, context: &Context, question: &str) -> Result<Vec<Evidence>> {
+    pub(crate) fn named_in(&self, context: &Context, question: &str) -> Result<Vec<Memory>> {
         let mut named = Vec::new();
         for word in tokens(question) {
             if is_hash(word) {

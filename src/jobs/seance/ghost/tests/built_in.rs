@@ -48,7 +48,7 @@ fn with_no_model_every_sentence_of_an_answer_is_soundly_cited() {
             answer.text
         );
         assert_eq!(
-            answer.testimony.sound_sentences, answer.testimony.sentences,
+            answer.attribution.sound_sentences, answer.attribution.sentences,
             "{:#?}",
             answer.pieces
         );
@@ -72,7 +72,7 @@ fn what_is_not_in_the_record_is_not_remembered() {
             answer.text
         );
         assert_eq!(
-            (answer.outcome, answer.testimony.evidence.len()),
+            (answer.outcome, answer.attribution.evidence.len()),
             (AnswerOutcome::Silent, 0)
         );
     }
@@ -94,7 +94,7 @@ fn a_repository_with_no_commit_answers_and_has_its_rites() {
     for question in SUGGESTIONS {
         let answer = seance.ask(question);
         assert_eq!(
-            answer.testimony.sound_sentences, answer.testimony.sentences,
+            answer.attribution.sound_sentences, answer.attribution.sentences,
             "{:#?}",
             answer.pieces
         );
@@ -104,7 +104,7 @@ fn a_repository_with_no_commit_answers_and_has_its_rites() {
         .resurrect_through(&seance.context, None)
         .unwrap();
     assert_eq!(
-        (rite.steps.len(), rite.testimony.sound_sentences),
+        (rite.steps.len(), rite.attribution.sound_sentences),
         (3, 4),
         "{rite:#?}"
     );
@@ -120,8 +120,8 @@ fn asking_for_more_goes_on_without_repeating() {
     }
     let mut seance = Seance::of(&repo);
     let (first, second) = (
-        seance.ask("retry").testimony.evidence,
-        seance.ask("tell me more").testimony.evidence,
+        seance.ask("retry").attribution.evidence,
+        seance.ask("tell me more").attribution.evidence,
     );
     assert!(
         !second.is_empty()
@@ -185,12 +185,12 @@ fn a_receipt_opens_by_its_id_with_secrets_hidden() {
     let sandbox = later();
     let mut seance = Seance::of(&courier(&sandbox));
     let answer = seance.ask("retry_send");
-    assert_eq!(answer.testimony.secrets_hidden, 1);
+    assert_eq!(answer.attribution.secrets_hidden, 1);
     let receipt = seance
         .ghost
         .evidence(
             &seance.context,
-            &format!("[{}]", answer.testimony.evidence[0].id.to_lowercase()),
+            &format!("[{}]", answer.attribution.evidence[0].id.to_lowercase()),
         )
         .unwrap();
     assert!(receipt.text.contains("[REDACTED]") && receipt.text.contains("def retry_send"));

@@ -60,7 +60,7 @@ impl Seance {
         }
     }
 
-    fn ask(&mut self, question: &str) -> Answer {
+    fn ask(&mut self, question: &str) -> GhostAnswer {
         self.ghost
             .ask_through(
                 &self.context,
@@ -72,7 +72,7 @@ impl Seance {
             .unwrap()
     }
 
-    fn autopsy(&self) -> Autopsy {
+    fn autopsy(&self) -> GhostAutopsy {
         self.ghost
             .autopsy_through(&self.context, self.model.as_ref())
             .unwrap()

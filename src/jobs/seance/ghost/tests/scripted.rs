@@ -35,7 +35,10 @@ fn a_model_may_cite_only_what_it_was_shown() {
         ]
     );
     assert_eq!(
-        (first.testimony.sound_sentences, first.testimony.sentences),
+        (
+            first.attribution.sound_sentences,
+            first.attribution.sentences
+        ),
         (1, 4)
     );
     assert_eq!(
@@ -90,12 +93,12 @@ fn when_the_model_breaks_off_the_built_in_answer_follows() {
         )
         .unwrap();
     let after = events
-        .rsplit(|event| *event == Event::Restart)
+        .rsplit(|event| matches!(event, SpeechEvent::Restart))
         .next()
         .unwrap();
     assert!(after.len() < events.len() && after.len() == answer.pieces.len());
-    assert_eq!(answer.testimony.speaker, Speaker::BuiltIn);
-    assert_eq!(json!([Event::Restart, after[0]])[1]["kind"], "text");
+    assert_eq!(answer.attribution.speaker, Speaker::BuiltIn);
+    assert_eq!(json!([SpeechEvent::Restart, after[0]])[1]["kind"], "text");
 }
 
 #[test]
@@ -114,7 +117,10 @@ fn a_models_autopsy_may_overrule_and_is_cached_until_anything_changes() {
         )
     );
     assert_eq!(
-        (first.testimony.sound_sentences, first.testimony.sentences),
+        (
+            first.attribution.sound_sentences,
+            first.attribution.sentences
+        ),
         (1, 2)
     );
     assert!(!first.cached && Seance::of(&repo).autopsy().cached);
@@ -149,7 +155,10 @@ fn a_resurrection_has_three_steps_even_if_the_model_gives_one() {
     assert_eq!(rite.steps[0].text, "Test the retry of deliveries [C2].");
     assert!(rite.steps[1].text.contains("sign.py") && rite.steps[2].text.contains("stash@{0}"));
     assert_eq!(
-        (rite.testimony.sound_sentences, rite.commit_message.as_str()),
+        (
+            rite.attribution.sound_sentences,
+            rite.commit_message.as_str()
+        ),
         (3, "Rise")
     );
 }

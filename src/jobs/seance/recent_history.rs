@@ -12,7 +12,7 @@ const WINDOW: usize = 500;
 /// How far first parents are followed in search of the first commit before a short cut is taken.
 const LONG_HISTORY: usize = 3000;
 
-pub struct Past {
+pub struct RecentHistory {
     pub head: Option<Oid>,
     pub refs: Refs,
     /// HEAD and the local branches. A fetch is no sign of life, so remotes are left out.
@@ -36,7 +36,7 @@ pub struct Tag {
     pub is_packed: bool,
 }
 
-impl Past {
+impl RecentHistory {
     /// `other_heads` are those of linked worktrees.
     pub fn read(repo: &Repo, other_heads: &[Oid], now: i64) -> Result<Self> {
         let (head, refs) = (repo.head()?, repo.refs()?);

@@ -16,10 +16,10 @@ pub(super) const UNCHECKED_BOX: &str = "unchecked box";
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Evidence {
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Evidence"))]
+pub struct Memory {
     pub id: String,
-    pub kind: EvidenceKind,
+    pub kind: MemoryKind,
     /// One line that says what and where it is.
     pub title: Redacted,
     pub text: Redacted,
@@ -91,8 +91,8 @@ impl CodeAndComments {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub enum EvidenceKind {
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "EvidenceKind"))]
+pub enum MemoryKind {
     Commit,
     Todo,
     Readme,
@@ -104,7 +104,7 @@ pub enum EvidenceKind {
     Dossier,
 }
 
-impl EvidenceKind {
+impl MemoryKind {
     pub(crate) fn letter(self) -> char {
         match self {
             Self::Commit => 'C',
@@ -118,9 +118,9 @@ impl EvidenceKind {
     }
 }
 
-impl Evidence {
+impl Memory {
     /// `number` counts from 1 within the kind.
-    pub(super) fn new(kind: EvidenceKind, number: usize, title: &str, mut text: Redacted) -> Self {
+    pub(super) fn new(kind: MemoryKind, number: usize, title: &str, mut text: Redacted) -> Self {
         if text.len() > LONGEST_TEXT {
             text = Redacted::format(
                 "{}\n[cut here, at {} KB]",
@@ -146,7 +146,7 @@ impl Evidence {
         let Signature { name, date, .. } = &commit.author;
         let title = format!("{} {} {name}", commit.id.short(), date.day());
         let message = redact(commit.message.trim());
-        let mut evidence = Self::new(EvidenceKind::Commit, number, &title, message);
+        let mut evidence = Self::new(MemoryKind::Commit, number, &title, message);
         evidence.author = Some(redact(name));
         evidence.in_commit(&commit.id.to_string(), *date)
     }
@@ -170,7 +170,7 @@ impl Evidence {
     }
 
     pub(crate) fn is_box(&self) -> bool {
-        self.kind == EvidenceKind::Todo && self.title.starts_with(UNCHECKED_BOX)
+        self.kind == MemoryKind::Todo && self.title.starts_with(UNCHECKED_BOX)
     }
 
     pub(crate) fn day(&self) -> String {
