@@ -69,6 +69,9 @@ const BUILD_OUTPUT: &[&str] = &[
     "htmlcov",
 ];
 
+/// What `git seance rest --write` saves, at the top of a work tree.
+pub const OBITUARY: &str = "OBITUARY.md";
+
 const LOCK_FILES: &[&str] = &[
     "package-lock.json",
     "pnpm-lock.yaml",
@@ -110,7 +113,8 @@ pub fn is_litter(path: &str) -> bool {
     matches!(
         name,
         ".DS_Store" | "Thumbs.db" | "desktop.ini" | ".directory"
-    ) || name.starts_with("._")
+    ) || path == OBITUARY
+        || name.starts_with("._")
         || [".swp", ".swo", ".pyc", "~"]
             .iter()
             .any(|end| name.ends_with(end))
@@ -129,6 +133,20 @@ pub fn is_borrowed(path: &str) -> bool {
         || folders(path).any(|folder| {
             is_dependency_folder(folder) || matches!(folder, "third_party" | "third-party" | "dist")
         })
+}
+
+/// Other people's code that was copied in. Unlike what [`is_borrowed`] finds, its owner may have
+/// patched it. Deeper down, `deps` and `external` are as often the project's own modules.
+pub fn is_vendored(path: &str) -> bool {
+    const ANYWHERE: &str =
+        "vendors vendored _vendor thirdparty 3rdparty 3rd_party 3rd-party godeps";
+    const AT_THE_TOP: &str = "deps dependencies extern external externals";
+    let is_among = |names: &str, it| names.split(' ').any(|name| name.eq_ignore_ascii_case(it));
+    is_borrowed(path)
+        || folders(path).any(|folder| is_among(ANYWHERE, folder))
+        || folders(path)
+            .last()
+            .is_some_and(|top| is_among(AT_THE_TOP, top))
 }
 
 /// A file that is often ignored, and that no build can make again.

@@ -1,7 +1,12 @@
 //! One pass over a project's files, for its TODOs, its README and the coroner.
 
+use std::collections::HashMap;
+
+use bstr::{BString, ByteSlice};
+
 use super::coroner::Contents;
 use super::report::{Readme, Todo, TodoKind};
+use super::sources::FileText;
 use super::{sources, todos};
 use crate::base::context::Context;
 use crate::base::error::Result;
@@ -34,13 +39,18 @@ pub fn read(context: &Context, repo: &Repo, work: &Work, depth: Depth) -> Result
     let is_small = work.tracked.len() + work.changes.len() <= SMALL_PROJECT;
     let is_wanted = |path: &str| is_small || depth == Depth::Everything || names::is_plan(path);
     let mut reading = FileFindings::default();
+    let declared = declared_vendored(repo, work)?;
     let (mut weighed, mut work_bytes, mut boxes) = (0, 0, 0);
     reading.unread = sources::visit_some(context, repo, work, is_wanted, |path, text| {
         if !names::is_scaffolding(path) {
             weighed += 1;
             work_bytes += text.len();
         }
-        let found = todos::in_file(path, text);
+        let found = match declared.get(path.as_bytes()).copied() {
+            Some(true) => Vec::new(),
+            None if names::is_vendored(path) => Vec::new(),
+            _ => todos::in_file(path, text),
+        };
         boxes += found
             .iter()
             .filter(|todo| todo.kind == TodoKind::Box)
@@ -76,6 +86,20 @@ pub fn read(context: &Context, repo: &Repo, work: &Work, depth: Depth) -> Result
         },
     };
     Ok(reading)
+}
+
+/// The files that `.gitattributes` says are, or are not, vendored.
+fn declared_vendored(repo: &Repo, work: &Work) -> Result<HashMap<BString, bool>> {
+    const ATTRIBUTE: &str = "linguist-vendored";
+    let paths = || work.tracked.iter().map(|entry| &entry.path);
+    let declares = |path: &BString| {
+        path.ends_with(b".gitattributes")
+            && matches!(sources::on_disk(repo.root(), path), Ok(FileText::Bytes(text)) if text.contains_str(ATTRIBUTE))
+    };
+    match work.is_checked_out && paths().any(declares) {
+        true => repo.attribute(ATTRIBUTE, paths()),
+        false => Ok(HashMap::new()),
+    }
 }
 
 /// Lower is better: the one at the top, and `README.md` before `README.ko.md`.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::ghost::{OBITUARY, chunks, commit_prior, prior, topic_of};
+use super::ghost::{chunks, commit_prior, prior, topic_of};
 use super::{find, sources};
 use crate::base::context::Context;
 use crate::base::date::Date;
@@ -171,9 +171,6 @@ fn rank_repository(
         text,
     };
     let mut unread = sources::for_each(context, &repo, |path, text| {
-        if path == OBITUARY {
-            return;
-        }
         let hidden = query.may_match(text).then(|| redact(text));
         let text = hidden.as_deref().unwrap_or(text);
         for chunk in chunks(text) {

@@ -6,6 +6,7 @@
 mod alter;
 mod ancestry;
 mod apply;
+mod attributes;
 mod checkouts;
 mod clone_config;
 mod clone_state;

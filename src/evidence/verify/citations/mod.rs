@@ -5,6 +5,7 @@
 //! changes the result.
 
 mod dates;
+mod spelling;
 mod support;
 #[cfg(test)]
 mod tests;
@@ -15,14 +16,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::text::count;
 use crate::evidence::sentences::{self, Form};
-use crate::evidence::words::{is_word_char, terms_by_word};
+use crate::evidence::words::{is_word_char, terms_by_word, tokens};
 use support::CitedClaim;
 
 /// Longer than any list of ids.
 const LONGEST_CITATION: usize = 120;
 /// A model that never ends its sentence is checked in stretches of this many bytes.
 const LONGEST_SENTENCE: usize = 2000;
-const LONGEST_RANGE: u32 = 20;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -86,6 +86,12 @@ pub fn tally(sound: usize, sentences: usize) -> String {
     )
 }
 
+/// Whether `id` is a commit's hash that `evidence` mentions, in full or in part.
+pub(crate) fn mentions_hash(evidence: &str, id: &str) -> bool {
+    let is_same = |word: &str| word.len() >= 7 && (word.starts_with(id) || id.starts_with(word));
+    id.len() >= 7 && tokens(evidence).any(is_same)
+}
+
 /// Checks a text that is already complete. See [`Checker::new`] for `shown`.
 pub fn check<'a>(text: &str, shown: impl Fn(&str) -> Option<&'a str> + 'a) -> Checked {
     let mut checker = Checker::new(shown);
@@ -110,7 +116,8 @@ pub struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     /// `shown` gives the evidence behind an id, as the model saw it, and `None` for any other id.
-    /// An id is one or two capitals and a number.
+    /// An id is one or two capitals and a number. A commit's hash in brackets is asked for too, in
+    /// lower case: it is struck unless `shown` gives some evidence that mentions it.
     pub fn new(shown: impl Fn(&str) -> Option<&'a str> + 'a) -> Self {
         Self {
             shown: Box::new(shown),
@@ -154,8 +161,8 @@ impl<'a> Checker<'a> {
     fn read(&mut self, c: char) {
         let is_open = !self.bracket.is_empty();
         if is_open
-            && "])】".contains(c)
-            && let Some(ids) = self.ids_in_bracket()
+            && spelling::CLOSERS.contains(c)
+            && let Some(ids) = spelling::ids(&self.sentence, &self.bracket, &self.shown)
         {
             self.bracket.clear();
             if self.sentence.trim_end_matches(' ').ends_with('\n') {
@@ -165,31 +172,17 @@ impl<'a> Checker<'a> {
                 .extend(ids.into_iter().map(|id| (self.sentence.len(), id)));
         } else if is_open
             && self.bracket.len() < LONGEST_CITATION
-            && (c.is_ascii_alphanumeric() || " ,;-–".contains(c))
+            && (c.is_ascii_alphanumeric() || spelling::MARKS.contains(c))
         {
             self.bracket.push(c);
         } else {
             self.abandon_bracket();
-            if "[(【".contains(c) {
+            if spelling::OPENERS.contains(c) {
                 self.bracket.push(c)
             } else {
                 self.write(c)
             }
         }
-    }
-
-    /// `[C3]` is always a citation. `(C3)` and `[c3]` are one only if there is such evidence,
-    /// since "(C99)" is usually a language.
-    fn ids_in_bracket(&self) -> Option<Vec<String>> {
-        let inside = self.bracket.trim_start_matches(['[', '(', '【']);
-        let upper = inside.to_ascii_uppercase();
-        let entries = upper
-            .split([' ', ',', ';'])
-            .filter(|entry| !["", "AND", "SEE"].contains(entry));
-        let ids = entries.map(expand).collect::<Option<Vec<_>>>()?.concat();
-        let is_plain = !self.bracket.starts_with('(') && inside.contains(char::is_uppercase);
-        let is_citation = is_plain || ids.iter().all(|id| (self.shown)(id).is_some());
-        (is_citation && !ids.is_empty()).then_some(ids)
     }
 
     fn abandon_bracket(&mut self) {
@@ -329,27 +322,4 @@ impl<'a> Checker<'a> {
         }
         self.ready.push(piece);
     }
-}
-
-/// `C3` alone, or each id of `C3-C5`.
-fn expand(entry: &str) -> Option<Vec<String>> {
-    let (first, last) = entry.split_once(['-', '–']).unwrap_or((entry, entry));
-    let letters = first.trim_end_matches(|c: char| c.is_ascii_digit());
-    if !(1..=2).contains(&letters.len()) || !letters.bytes().all(|byte| byte.is_ascii_uppercase()) {
-        return None;
-    }
-    let number = |id: &str| id.strip_prefix(letters).unwrap_or(id).parse::<u32>().ok();
-    let (from, to) = (number(first)?, number(last)?);
-    // `[AB-12]` has no number before its dash, so a ticket never gets here.
-    let numbers: Vec<u32> = if to.checked_sub(from)? <= LONGEST_RANGE {
-        (from..=to).collect()
-    } else {
-        vec![from, to]
-    };
-    Some(
-        numbers
-            .iter()
-            .map(|number| format!("{letters}{number}"))
-            .collect(),
-    )
 }

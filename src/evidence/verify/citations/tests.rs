@@ -14,6 +14,7 @@ fn shown(id: &str) -> Option<&'static str> {
         "F1" => {
             "src/pay.js:1\n\n// The gateway drops calls\n// under load.\nfunction chargeCard(order) {}"
         }
+        "41f9c2b" => return shown("C2"),
         _ => return None,
     })
 }
@@ -56,6 +57,18 @@ fn an_id_that_was_never_shown_is_a_phantom() {
         Phantom,
         &["I retried the payment gateway [C99].", "So it goes [Z1]"],
     );
+}
+
+#[test]
+fn a_made_up_citation_is_struck_however_it_is_spelled() {
+    let spellings = "(C77)|[c88]|(c77)|(C99)|[^C77]|[#C77]|[[C77]]|{C77}|<C77>|（C77）|[C 77]|[C-77]|\
+        (see C77)|[Source: C77]|(memory t9)|[**C77**]|[C77†]|[deadbee]|(deadbee)|[DEADBEE]|\
+        (commit abc1234)|[1234567]|[41f9c2b, C77]";
+    for spelling in spellings.split('|') {
+        all(Phantom, &[&format!("I retried the gateway {spelling}.")]);
+    }
+    assert_eq!(check("I flew [deadbee].", shown).text, "I flew [deadbee].");
+    assert_eq!(verdicts("I retried payments (c2, c77)."), [Real, Phantom]);
 }
 
 #[test]
@@ -112,7 +125,8 @@ fn each_citation_answers_for_its_own_clause() {
 
 #[test]
 fn other_brackets_are_left_as_text() {
-    let text = "I use a[0], [x], [AB-12], [REDACTED] and C (C99) [C2";
+    let text = "I use a[0], [x], [AB-12], [REDACTED], buf[c1x], buf[f7], Vec<T7>, `f (c7)`, \
+        S3 (S3), (x86), (2000000), [41f9c2b] and C (C99) [C2";
     assert_eq!(
         check(text, shown).pieces,
         [Piece::Text { text: text.into() }]

@@ -17,12 +17,13 @@ mod speech;
 mod tests;
 mod voice;
 
+pub use crate::evidence::names::OBITUARY;
 pub use autopsy::GhostAutopsy;
 pub use conversation::{Conversation, GhostAnswer, SpeechEvent};
 pub use jobs::{AskRequest, GhostRequest, Preview, RecordedSeance};
 pub use memory::{Memory, MemoryKind};
 pub(super) use memory::{chunks, commit_prior, prior};
-pub use obituary::{OBITUARY, Obituary};
+pub use obituary::Obituary;
 pub(super) use question::topic_of;
 pub use resurrection::Resurrection;
 pub use speech::Attribution;

@@ -10,12 +10,12 @@ use super::autopsy::epitaph;
 use crate::base::context::Context;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::files::{Readers, write_whole};
+use crate::evidence::names::OBITUARY;
 use crate::evidence::verify::citations::Checked;
 use crate::jobs::seance::ghost::speech::{Shown, Speech};
 use crate::jobs::seance::ghost::{Attribution, Ghost};
 use crate::outside::model::{Model, Speaker};
 
-pub const OBITUARY: &str = "OBITUARY.md";
 const REQUEST: &str = "Write your own obituary in two short paragraphs of plain text: what you were, \
 who made you, how you ended, and what you leave behind. End each sentence with its id.";
 

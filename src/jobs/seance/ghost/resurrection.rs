@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::text::{capitalised, count};
+use crate::evidence::names::is_litter;
 use crate::evidence::verify::citations::Checked;
 use crate::evidence::words::{one_line, shortened};
 use crate::jobs::seance::ghost::speech::{Shown, Speech, quoted};
@@ -161,6 +162,7 @@ impl Ghost {
             add(step, operation, None);
         }
         let files = record.uncommitted.iter().zip(&dossier.uncommitted);
+        let files = files.filter(|(file, _)| !is_litter(&file.path));
         if let Some((file, evidence)) = files.min_by_key(|(file, _)| file.diff.is_empty()) {
             let (what, path) = match file.change {
                 FileStatus::Added | FileStatus::Untracked => ("new file", &file.path),

@@ -47,7 +47,9 @@ impl Shown {
     }
 
     pub fn words(&self, id: &str) -> Option<&str> {
-        self.0.get(id).map(|(_, words)| words.as_str())
+        let mentions = |(_, words): &&(Memory, String)| citations::mentions_hash(words, id);
+        let seen = self.0.get(id).or_else(|| self.0.values().find(mentions));
+        seen.map(|(_, words)| words.as_str())
     }
 
     pub fn ids(&self) -> impl Iterator<Item = &str> {

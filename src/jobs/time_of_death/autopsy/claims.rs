@@ -101,7 +101,7 @@ pub fn verify(offered: Offered, evidence: &[Exhibit], boundary: Boundary) -> Hyp
     let shown = |id: &str| {
         labelled
             .iter()
-            .find(|(known, _)| *known == id)
+            .find(|(known, text)| *known == id || citations::mentions_hash(text, id))
             .map(|(_, text)| text.as_str())
     };
     let claim = |text: &str, quote| Claim {

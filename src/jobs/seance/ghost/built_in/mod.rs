@@ -124,7 +124,7 @@ impl Ghost {
         Ok(match intent {
             Intent::Whereabouts => self.whereabouts(),
             Intent::OnlyHere => self.only_here(),
-            Intent::Uncommitted => or_none(self.uncommitted(6), "uncommitted files"),
+            Intent::Uncommitted => or_none(self.uncommitted(6), "uncommitted work"),
             Intent::Stashes => or_none(self.stashes(5), "stashes"),
             Intent::Branches => or_none(self.branches(5), "unmerged branches"),
             Intent::Todos => or_none(self.todos(5), "TODOs"),

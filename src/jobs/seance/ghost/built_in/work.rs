@@ -1,6 +1,7 @@
 //! Answers about work in hand: where it stopped, and what would be lost with the disk.
 
 use crate::base::text::{count, some_of};
+use crate::evidence::names::is_litter;
 use crate::evidence::words::{shortened, tokens};
 use crate::jobs::seance::ghost::speech::{Speech, quoted};
 use crate::jobs::seance::ghost::{Ghost, Memory};
@@ -70,8 +71,13 @@ impl Ghost {
             let line = line.map_or(String::new(), |line| format!(", with the line `{line}`"));
             format!("I hold {what} `{}`{line}.", file.path)
         });
-        let told = files.zip(&self.dossier.uncommitted).take(most);
-        self.list(told, self.record.counts.uncommitted, "uncommitted file")
+        let files = files.zip(&self.dossier.uncommitted);
+        let work = Vec::from_iter(files.filter(|(_, file)| !is_litter(file.file())));
+        let total = match work.len() > most {
+            true => self.record.counts.uncommitted,
+            false => 0,
+        };
+        self.list(work.into_iter().take(most), total, "uncommitted file")
     }
 
     pub(crate) fn stashes(&self, most: usize) -> Speech {

@@ -13,7 +13,7 @@ use crate::base::redact::redact;
 use crate::base::sync::once;
 use crate::base::text::count;
 use crate::evidence::comments;
-use crate::jobs::seance::ghost::{Ghost, OBITUARY};
+use crate::jobs::seance::ghost::Ghost;
 use crate::jobs::seance::sources;
 use crate::outside::git::Oid;
 
@@ -137,7 +137,7 @@ impl Ghost {
             source.unread = sources::for_each(context, &self.repo, |path, text| {
                 if bytes + text.len() > MOST_BYTES {
                     left_out += 1;
-                } else if Some(path) != readme && path != OBITUARY {
+                } else if Some(path) != readme {
                     bytes += text.len();
                     source.files.push((path.to_owned(), text.into()));
                 }

@@ -270,3 +270,43 @@ fn a_search_finds_the_grave_and_the_line_but_no_secret() {
             .any(|hit| hit.commit.is_some())
     );
 }
+
+#[test]
+fn saving_the_obituary_changes_neither_the_death_nor_the_next_obituary() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("old");
+    repo.on("2021-03-01T10:00:00Z")
+        .write("a.py", "# TODO: add jitter\n")
+        .commit("Start");
+    let rest = || {
+        let seance = Seance::of(&repo);
+        let mut obituary = seance.ghost.rest_through(&seance.context, None).unwrap();
+        seance.ghost.save_obituary(&mut obituary, true).unwrap();
+        let (grave, todos) = (&seance.ghost.record.grave, seance.ghost.record.counts.todos);
+        assert!(grave.died.is_some());
+        (
+            grave.status,
+            grave.died,
+            grave.cause,
+            todos,
+            obituary.paragraphs,
+        )
+    };
+    assert_eq!(rest(), rest());
+}
+
+#[test]
+fn the_notes_of_vendored_code_are_not_ours() {
+    let sandbox = later();
+    let repo = sandbox.repo("server");
+    let ours = ["external/ours.c", "src/a.c", "src/deps/b.c"];
+    let theirs = ["deps/lua/c.c", "lib/3rdparty/d.c", "lib/zlib/e.c"];
+    for path in ours.iter().chain(&theirs) {
+        repo.write(path, "// TODO: finish\n");
+    }
+    let declared = "lib/zlib/** linguist-vendored\r\nexternal/** -linguist-vendored\r\n";
+    repo.write(".gitattributes", declared).commit("Start");
+    let record = Seance::of(&repo).ghost.record;
+    let paths = Vec::from_iter(record.todos.iter().map(|todo| todo.path.as_str()));
+    assert_eq!((paths, record.counts.todos), (ours.to_vec(), 3));
+}
