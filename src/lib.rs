@@ -138,18 +138,20 @@ pub mod seance {
     pub use crate::jobs::seance::report::{Graveyard, RepoRecord};
     pub use crate::jobs::seance::search::GraveyardSearch;
     pub use crate::jobs::seance::{
-        GraveyardRequest, GraveyardSearchRequest, RecordRequest, graveyard, record, search,
+        ArchiveRequest, Archived, GraveyardRequest, GraveyardSearchRequest, RecordRequest,
+        RestoreRequest, Restored, archive, graveyard, record, restore, search,
     };
 
     /// The parts of those reports.
     pub mod report {
         pub use crate::jobs::seance::ghost::{Attribution, Memory, MemoryKind};
         pub use crate::jobs::seance::report::{
-            Beat, Branch, CommitLine, Counts, FileChange, GraveStatus, Omen, OmenKind, OnlyHere,
-            OnlyHereKind, Owner, Risk, SignKind, SignOfLife, Stash, Successor, Todo, TodoKind,
-            Tombstone, WhyAbandoned,
+            Beat, Branch, Clearance, CommitLine, Counts, FileChange, GraveStatus, Omen, OmenKind,
+            OnlyHere, OnlyHereKind, Owner, Risk, SignKind, SignOfLife, Sizes, Stash, Successor,
+            Todo, TodoKind, Tombstone, Unversioned, WhyAbandoned,
         };
         pub use crate::jobs::seance::search::{HitKind, SearchHit};
+        pub use crate::jobs::seance::{BroughtIn, LeftOut};
     }
 }
 

@@ -141,6 +141,11 @@ def scanners(folder: Path) -> dict[str, list[str]]:
     }
 
 
+def compare_sizes(work: str, scan: list[str], cwd: Path, runs: int) -> None:
+    peers = {"`du -s`": ["du", "-s", scan[-1]]}
+    compare(f"`--at-risk` on {work}", [*scan, "--at-risk"], peers, cwd, runs)
+
+
 def fresh_clones(sources: list[Path], folder: Path) -> None:
     folder.mkdir()
     for source in sources:
@@ -175,10 +180,12 @@ def main() -> None:
         settle(work / "small")
         small = graveyard(seance, work / "small", SMALL)
         compare(f"{SMALL} small repositories", small, scanners(work / "small"), work, runs)
+        compare_sizes(f"{SMALL} small repositories", small, work, runs)
         if clones:
             fresh_clones(clones, work / "large")
             large = graveyard(seance, work / "large", len(clones))
             compare(f"{len(clones)} large clones", large, scanners(work / "large"), work, runs)
+            compare_sizes(f"{len(clones)} large clones", large, work, runs)
         if options.record:
             fresh_clones([options.record.resolve()], work / "record")
             [clone] = (work / "record").iterdir()

@@ -31,6 +31,10 @@ pub trait Notices: Send + Sync {
     fn note(&self, _message: &str) {}
     /// What is happening now. It replaces the last such message.
     fn progress(&self, _message: &str) {}
+    /// As `progress`, for work whose end is known.
+    fn share_done(&self, doing: &str, percent: u8) {
+        self.progress(&format!("{doing}: {percent}%"));
+    }
 }
 
 impl Notices for () {}

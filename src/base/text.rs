@@ -106,6 +106,11 @@ pub fn capitalised(text: &str) -> String {
     first.to_uppercase() + rest
 }
 
+/// `512 B`, `38.20 MB`.
+pub fn size(bytes: u64) -> String {
+    indicatif::DecimalBytes(bytes).to_string()
+}
+
 /// "a, b and 3 more", of `total` things of which `items` are the first.
 pub fn some_of(items: &[impl AsRef<str>], total: usize, most: usize) -> String {
     let mut names: Vec<_> = items

@@ -6,6 +6,7 @@ import { scriptedModel } from "./model.js";
 import {
   demo,
   downloaded,
+  git,
   home,
   HTML,
   isSound,
@@ -235,4 +236,24 @@ test("after a restart an old tab says what happened, and the new address revives
   await sees(other, "h1", "Here lie");
   await press(page, "Try again");
   await sees(page, ".kicker", "Here lies");
+});
+
+test("sizes are shown, the verdict is fresh, and a grave can be archived", async (t) => {
+  const folder = fs.mkdtempSync(path.join(home, "clearing-"));
+  const repo = path.join(folder, "tiny-slug");
+  git(folder, "clone", "-q", path.join(yard, "tiny-slug"));
+  const page = await visit(t, (await serve(t, [folder])).url);
+  await sees(page, ".size", "kB");
+  await sees(page, ".card", "Deleting 1 safe repository would lose nothing");
+  await page.locator(".plot a").click();
+  await sees(page, ".card", "Nothing: a remote holds everything");
+  fs.appendFileSync(path.join(repo, ".git/info/exclude"), "draft.md\n");
+  fs.writeFileSync(path.join(repo, "draft.md"), "Chapter one.");
+  await page.getByRole("tab", { name: "Séance" }).click();
+  await ask(page, "Is it safe to delete you?");
+  await sees(page, "main", "1 ignored file");
+  await page.getByRole("tab", { name: "Record" }).click();
+  await press(page, "Archive it");
+  await sees(page, ".archive", "every file matches");
+  assert.ok(fs.existsSync(`${repo}.tar.zst`));
 });

@@ -126,3 +126,46 @@ fn a_repository_that_never_answers_is_listed_as_too_slow() {
             .starts_with("too slow")
     );
 }
+
+#[test]
+fn at_risk_gives_sizes_the_safe_and_what_is_in_no_repository() {
+    let (sandbox, dead) = yard();
+    dead.clone_as("code/copy", &[]);
+    sandbox.write("code/photos/a.jpg", [0; 2000]);
+    sandbox.write("code/living/data", [0; 900_000]);
+    let args = ["seance", "graveyard", "--at-risk", ".."];
+    let ran = dead
+        .run(&args)
+        .exits(0)
+        .prints("✓ copy")
+        .prints("photos/  2.00 kB");
+    let ran = ran.prints("deleting 1 safe repository would lose nothing");
+    assert!(
+        ran.stdout.find("living") < ran.stdout.find("dead"),
+        "{ran:?}"
+    );
+    let report = dead.run(&[&args[..], &["--json"]].concat()).json();
+    assert!(report["repos"][0]["bytes"].as_u64() > Some(900_000));
+    assert_eq!(report["repos"][0]["regenerable_bytes"], 0);
+}
+
+#[test]
+fn a_project_is_archived_and_restored() {
+    let (sandbox, dead) = yard();
+    dead.write(".env", "KEY=1").write("app.pyc", "made");
+    let ran = sandbox.run(sandbox.root(), &["seance", "archive", "code/dead", "."]);
+    ran.exits(0)
+        .prints("app.pyc")
+        .prints("Nothing was deleted")
+        .complains("such as .env");
+    let restore = ["seance", "restore", "dead.tar.zst", "back", "--json"];
+    assert_eq!(
+        sandbox.run(sandbox.root(), &restore).exits(0).json()["schema"],
+        1
+    );
+    assert_eq!(std::fs::read(sandbox.path("back/.env")).unwrap(), b"KEY=1");
+    sandbox
+        .run(sandbox.root(), &restore)
+        .exits(2)
+        .complains("nothing is overwritten");
+}

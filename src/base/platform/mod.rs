@@ -1,6 +1,7 @@
 //! Everything that differs between Linux, macOS and Windows.
 
 mod browser;
+mod file_facts;
 mod folders;
 #[cfg(feature = "temporal")]
 mod hang_up;
@@ -9,6 +10,7 @@ mod process;
 mod shell;
 
 pub use browser::*;
+pub use file_facts::*;
 pub use folders::*;
 #[cfg(feature = "temporal")]
 pub use hang_up::*;

@@ -24,7 +24,7 @@ pub struct CommonFlags {
     #[arg(long, global = true)]
     pub no_cache: bool,
 
-    /// In a partial clone, download what is missing (never into the repository)
+    /// Reach the remotes: for what a partial clone lacks, and for the risk (never into the repository)
     #[arg(long, global = true)]
     pub fetch: bool,
 }

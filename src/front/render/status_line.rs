@@ -91,6 +91,15 @@ impl Notices for StatusLine {
         self.say(Tone::Plain, "", message);
     }
 
+    fn share_done(&self, doing: &str, percent: u8) {
+        let done = usize::from(percent.min(100) / 4);
+        let bar = match self.animated {
+            true => format!(" {}{}", "█".repeat(done), "░".repeat(25 - done)),
+            false => ":".to_owned(),
+        };
+        self.progress(&format!("{doing}{bar} {percent}%"));
+    }
+
     fn progress(&self, message: &str) {
         let mut progress = self.lock();
         if self.animated {

@@ -37,6 +37,7 @@ const MODULES: &[(&str, &str)] = embed!("js":
     "parts/states.js",
     "parts/tour.js",
     "parts/widgets.js",
+    "views/archive.js",
     "views/autopsy.js",
     "views/case.js",
     "views/cases.js",

@@ -42,6 +42,11 @@ impl GhostSession {
 /// Finds the ghost that a request's `repo` names.
 pub trait GhostHost: Send + Sync {
     fn session(&self, context: &Context, repo: &str) -> Served<Arc<GhostSession>>;
+
+    /// As [`Self::session`], for a ghost that may be asked what would be lost with it.
+    fn current_session(&self, context: &Context, repo: &str) -> Served<Arc<GhostSession>> {
+        self.session(context, repo)
+    }
 }
 
 type Host = State<Arc<dyn GhostHost>>;
@@ -90,7 +95,7 @@ async fn evidence(State(host): Host, job: Job, Params(cited): Params<Cited>) -> 
 async fn ask(State(host): Host, job: Job, Posted(asked): Posted<Asked>) -> Response {
     job.run(move |task| {
         let question = bounded_question(&asked.question)?;
-        let session = host.session(&task.context, &asked.repo)?;
+        let session = host.current_session(&task.context, &asked.repo)?;
         let id = asked.conversation.as_deref();
         let earlier = id.and_then(|id| session.conversations.get(id));
         let mut conversation = earlier.unwrap_or_default();
@@ -118,7 +123,7 @@ async fn autopsy(State(host): Host, job: Job, Posted(named): Posted<Named>) -> R
 
 async fn resurrect(State(host): Host, job: Job, Posted(named): Posted<Named>) -> Response {
     job.run(move |task| {
-        let session = host.session(&task.context, &named.repo)?;
+        let session = host.current_session(&task.context, &named.repo)?;
         Ok(session
             .ghost
             .resurrect(&task.context, &request(task), None)?)
@@ -128,7 +133,7 @@ async fn resurrect(State(host): Host, job: Job, Posted(named): Posted<Named>) ->
 
 async fn rest(State(host): Host, job: Job, Posted(named): Posted<Named>) -> Response {
     job.run(move |task| {
-        let session = host.session(&task.context, &named.repo)?;
+        let session = host.current_session(&task.context, &named.repo)?;
         let obituary = session.ghost.rest(&task.context, &request(task), None)?;
         session.obituaries.put(&obituary.markdown, obituary.clone());
         Ok(obituary)

@@ -58,7 +58,11 @@ fn the_pages_types_match_the_reports() {
     all.visit::<ghost::RecordedSeance>();
     all.visit::<ghost::SpeechEvent>();
     all.visit::<model::ModelStatus>();
+    all.visit::<seance::Archived>();
     all.flatten_optional::<crate::report::Credit>("Quote");
+    all.flatten_optional::<seance::report::Clearance>("Graveyard");
+    all.flatten_optional::<seance::report::Sizes>("Tombstone");
+    all.flatten_optional::<seance::report::Sizes>("GraveRecord");
     // One line each, without the comments, which are better read in Rust.
     let one_line = |text| regex!(r"(?:\s|/\*\*(?s:.*?)\*/)+").replace_all(text, " ");
     let lines = all

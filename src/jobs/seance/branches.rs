@@ -10,7 +10,7 @@ use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::outside::git::{Oid, Ref, Repo};
 
-const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
+pub const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
 
 pub struct DefaultBranch {
     pub name: String,

@@ -9,8 +9,9 @@ use rayon::prelude::*;
 
 use crate::base::context::Context;
 use crate::base::error::{Error, IoContext, Result, describe_io};
+use crate::base::platform::{self, real_path};
 use crate::evidence::names;
-use crate::outside::git::Checkout;
+use crate::outside::git::{Checkout, Repo};
 
 #[derive(Debug, Default)]
 pub struct FoundRepos {
@@ -18,52 +19,71 @@ pub struct FoundRepos {
     pub repos: Vec<PathBuf>,
     /// Folders that could not be searched, each with its reason.
     pub unsearched: Vec<String>,
-    pub(super) unlisted: BTreeMap<PathBuf, UnlistedFiles>,
-}
-
-/// What lies in one work tree that `git status` would not mention.
-#[derive(Debug, Default, Clone)]
-pub(super) struct UnlistedFiles {
-    /// Repositories directly inside it, relative to its top.
-    pub nested: Vec<String>,
-    /// Files that would be missed, were they ignored; relative to its top.
-    pub precious: Vec<String>,
-    pub unsearched: Vec<String>,
+    /// The folders searched, free of links.
+    pub(super) roots: BTreeSet<PathBuf>,
+    /// Every work tree and bare repository.
+    pub(super) sites: BTreeSet<PathBuf>,
 }
 
 /// Every repository under the roots, to any depth.
 pub fn repositories(context: &Context, roots: &[PathBuf]) -> Result<FoundRepos> {
-    let mut level = Vec::new();
-    for root in roots
-        .iter()
-        .map(|root| folder(root))
-        .collect::<Result<BTreeSet<_>>>()?
-    {
-        level.push(Visit {
-            folder: root,
-            inside: None,
-        });
-    }
-    let mut found = FoundRepos::default();
+    let mut found = FoundRepos {
+        roots: roots
+            .iter()
+            .map(|root| folder(root))
+            .collect::<Result<_>>()?,
+        ..FoundRepos::default()
+    };
+    let home = context.env.home().map(|home| real_path(&home));
+    let start = |root: &PathBuf| Visit {
+        folder: root.clone(),
+        is_in_a_project: false,
+    };
+    let mut level: Vec<_> = found.roots.iter().map(start).collect();
     let mut seen_roots = BTreeSet::new();
-    let roots: BTreeSet<_> = level.iter().map(|visit| visit.folder.clone()).collect();
     while !level.is_empty() {
         context.cancel.check()?;
         let listings: Vec<_> = level.into_par_iter().map(Visit::list).collect();
         level = Vec::new();
         for listing in listings {
             // One root may lie inside another.
-            let again = roots.contains(&listing.visit.folder)
-                && !seen_roots.insert(listing.visit.folder.clone());
-            found.take(listing, again, &mut level);
+            let folder = &listing.visit.folder;
+            if !found.roots.contains(folder) || seen_roots.insert(folder.clone()) {
+                found.take(listing, home.as_deref(), &mut level);
+            }
         }
-        let count = found.unlisted.len();
+        let count = found.sites.len();
         context
             .notices
             .progress(&format!("looking for repositories: {count} so far"));
     }
-    found.repos = one_for_each_repository(&found.unlisted);
+    found.repos = one_for_each_repository(&found.sites);
     Ok(found)
+}
+
+/// Whether a folder is a graveyard although git finds a work tree around it, as it does under a
+/// home folder whose dotfiles are tracked: it holds repositories, and is no part of a project.
+pub fn is_above_projects(context: &Context, path: Option<&Path>) -> bool {
+    let folder = real_path(&context.env.absolute(path.unwrap_or(Path::new(""))));
+    let is_no_part = || -> Result<bool> {
+        let repo = Repo::requested(&context.env, path, false)?;
+        let top = real_path(repo.root());
+        let Some(inner) = (folder.strip_prefix(&top).ok()).filter(|_| folder != top) else {
+            return Ok(false);
+        };
+        let is_home = context
+            .env
+            .home()
+            .is_some_and(|home| real_path(&home) == top);
+        let entry = |head| repo.entry_at(head, &platform::path_to_git(inner));
+        let is_untracked =
+            || Ok::<_, Error>(repo.head()?.map(entry).transpose()?.flatten().is_none());
+        Ok(!folder.starts_with(real_path(repo.common_dir())) && (is_home || is_untracked()?))
+    };
+    // Whatever goes wrong here is reported by the record or the graveyard that follows.
+    !folder.join(".git").exists()
+        && is_no_part().unwrap_or(false)
+        && repositories(context, std::slice::from_ref(&folder)).is_ok_and(|it| !it.repos.is_empty())
 }
 
 /// The repositories directly inside a folder.
@@ -74,21 +94,6 @@ pub(super) fn children(folder: &Path) -> Vec<PathBuf> {
         .map(|entry| entry.path())
         .filter(|path| path.join(".git").is_dir())
         .collect()
-}
-
-/// The unlisted files of one work tree, without going into the repositories inside it.
-pub(super) fn unlisted_files(top: &Path) -> UnlistedFiles {
-    let mut found = FoundRepos::default();
-    let mut pending = vec![Visit {
-        folder: top.to_owned(),
-        inside: None,
-    }];
-    while let Some(visit) = pending.pop() {
-        let listing = visit.list();
-        let is_other = listing.kind != Kind::Folder && listing.visit.folder != top;
-        found.take(listing, is_other, &mut pending);
-    }
-    found.unlisted.remove(top).unwrap_or_default()
 }
 
 fn folder(root: &Path) -> Result<PathBuf> {
@@ -104,8 +109,7 @@ fn folder(root: &Path) -> Result<PathBuf> {
 
 struct Visit {
     folder: PathBuf,
-    /// The top of the work tree that holds the folder.
-    inside: Option<PathBuf>,
+    is_in_a_project: bool,
 }
 
 #[derive(PartialEq, Eq)]
@@ -119,7 +123,6 @@ struct Listing {
     visit: Visit,
     kind: Kind,
     folders: Vec<PathBuf>,
-    precious: Vec<PathBuf>,
     failure: Option<io::Error>,
 }
 
@@ -129,7 +132,6 @@ impl Visit {
             visit: self,
             kind: Kind::Folder,
             folders: Vec::new(),
-            precious: Vec::new(),
             failure: None,
         };
         listing.failure = listing.read().err();
@@ -140,7 +142,6 @@ impl Visit {
 impl Listing {
     fn read(&mut self) -> io::Result<()> {
         let mut parts_of_a_git_folder = 0;
-        let holds_secrets = self.visit.folder.ends_with("secrets");
         for entry in fs::read_dir(&self.visit.folder)? {
             let entry = entry?;
             let (name, is_folder) = (entry.file_name(), entry.file_type()?.is_dir());
@@ -155,8 +156,6 @@ impl Listing {
                 self.kind = Kind::WorkTree;
             } else if is_folder {
                 self.folders.push(entry.path());
-            } else if holds_secrets || names::is_precious(&name) {
-                self.precious.push(entry.path());
             }
         }
         if self.kind == Kind::Folder && parts_of_a_git_folder == 3 {
@@ -167,45 +166,31 @@ impl Listing {
 }
 
 impl FoundRepos {
-    /// Files a listing away and, unless told to `stop`, queues the folders in it.
-    fn take(&mut self, listing: Listing, stop: bool, queue: &mut Vec<Visit>) {
-        let Visit { folder, mut inside } = listing.visit;
-        if listing.kind != Kind::Folder {
-            if let Some((top, outer)) = self.unlisted_in(inside.as_deref()) {
-                outer.nested.push(relative(top, &folder));
-            }
-            // Inside a project, a bare repository is a test fixture or the project's own store.
-            if listing.kind == Kind::WorkTree || inside.is_none() {
-                self.unlisted.entry(folder.clone()).or_default();
-            }
-            inside = Some(folder.clone());
+    /// Files a listing away, and queues the folders in it.
+    fn take(&mut self, listing: Listing, home: Option<&Path>, queue: &mut Vec<Visit>) {
+        let Visit {
+            folder,
+            mut is_in_a_project,
+        } = listing.visit;
+        // Inside a project, a bare repository is a test fixture or the project's own store.
+        if listing.kind == Kind::WorkTree || listing.kind == Kind::Bare && !is_in_a_project {
+            self.sites.insert(folder.clone());
+            // A home folder whose dotfiles are tracked is no project.
+            is_in_a_project = home != Some(&folder);
         }
-        if stop || listing.kind == Kind::Bare {
+        if listing.kind == Kind::Bare {
             return;
         }
-        let failure = listing.failure.as_ref().map(describe_io);
-        if let Some(cause) = &failure {
+        if let Some(cause) = listing.failure.as_ref().map(describe_io) {
             self.unsearched
                 .push(format!("'{}': {cause}", folder.display()));
         }
-        if let Some((top, unlisted)) = self.unlisted_in(inside.as_deref()) {
-            let precious = listing.precious.iter().map(|path| relative(top, path));
-            unlisted.precious.extend(precious);
-            let failure = failure.map(|cause| format!("'{}': {cause}", relative(top, &folder)));
-            unlisted.unsearched.extend(failure);
-        }
-        for child in listing.folders {
-            if is_worth_entering(&child, inside.is_some()) {
-                queue.push(Visit {
-                    folder: child,
-                    inside: inside.clone(),
-                });
-            }
-        }
-    }
-
-    fn unlisted_in<'a>(&mut self, top: Option<&'a Path>) -> Option<(&'a Path, &mut UnlistedFiles)> {
-        Some((top?, self.unlisted.get_mut(top?)?))
+        let children = listing.folders.into_iter();
+        let children = children.filter(|child| is_worth_entering(child, is_in_a_project));
+        queue.extend(children.map(|folder| Visit {
+            folder,
+            is_in_a_project,
+        }));
     }
 }
 
@@ -220,21 +205,10 @@ fn is_worth_entering(folder: &Path, in_a_project: bool) -> bool {
     !is_skipped || folder.join(".git").exists()
 }
 
-/// With `/` between its parts, as git writes paths.
-fn relative(top: &Path, path: &Path) -> String {
-    let parts = path.strip_prefix(top).unwrap_or(path).iter();
-    let parts: Vec<_> = parts.map(|part| part.to_string_lossy()).collect();
-    parts.join("/")
-}
-
-fn one_for_each_repository(sites: &BTreeMap<PathBuf, UnlistedFiles>) -> Vec<PathBuf> {
+fn one_for_each_repository(sites: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
     let mut by_store = BTreeMap::new();
-    for path in sites.keys() {
-        let has_outer = || {
-            path.ancestors()
-                .skip(1)
-                .any(|outer| sites.contains_key(outer))
-        };
+    for path in sites {
+        let has_outer = || path.ancestors().skip(1).any(|outer| sites.contains(outer));
         match Checkout::at(path) {
             Checkout::Submodule { .. } if has_outer() => {}
             // A linked worktree stands for its repository only when that was not found.

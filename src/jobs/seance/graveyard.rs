@@ -8,18 +8,21 @@ use std::time::{Duration, Instant};
 
 use super::contents::{self, Depth};
 use super::coroner::{self, Contents};
-use super::find::{self, UnlistedFiles};
-use super::report::{GraveStatus, Graveyard, Tombstone};
+use super::report::{Clearance, GraveStatus, Graveyard, Risk, Sizes, Tombstone};
+use super::risk::{AuditScope, inventory};
 use super::secrets::Secrets;
 use super::survey::Survey;
 use super::tombstone::{Draft, dead_after_days};
 use super::user::User;
-use super::watchdog;
+use super::{find, unversioned, watchdog};
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text::{count, size};
 use crate::outside::git::Repo;
 
 const SECONDS_FOR_EACH: u32 = 20;
+/// Weighing every file, or waiting for a remote, may take so many times as long.
+const SLOWER_BY: u32 = 10;
 
 /// `SEANCE_ROOT` or `seance.root`, if either is set.
 pub fn configured_root(context: &Context) -> Option<PathBuf> {
@@ -56,12 +59,17 @@ pub(super) fn scan_timeout(context: &Context) -> Result<Duration> {
 pub struct GraveyardRequest {
     /// With none, `SEANCE_ROOT` or `seance.root`, else the current folder.
     pub folders: Vec<PathBuf>,
+    /// Whether to weigh every repository, and what lies outside them, as `--at-risk` does.
+    pub sizes: bool,
+    /// Whether to ask the remotes what they hold. Nothing is written in any repository.
+    pub fetch: bool,
 }
 
 impl GraveyardRequest {
     pub fn new(folders: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
         Self {
             folders: folders.into_iter().map(Into::into).collect(),
+            ..Self::default()
         }
     }
 }
@@ -70,17 +78,24 @@ impl GraveyardRequest {
 pub fn graveyard(context: &Context, request: &GraveyardRequest) -> Result<Graveyard> {
     let roots = &roots(context, &request.folders);
     let (dead_after_days, limit) = (dead_after_days(context)?, scan_timeout(context)?);
-    let mut found = find::repositories(context, roots)?;
-    let unlisted = |path: &PathBuf| {
-        (
-            path.clone(),
-            found.unlisted.remove(path).unwrap_or_default(),
-        )
+    let limit = match request.sizes || request.fetch {
+        true => limit.saturating_mul(SLOWER_BY),
+        false => limit,
     };
-    let sites = found.repos.iter().map(unlisted).collect();
+    let scope = AuditScope {
+        is_thorough: request.sizes,
+        asks_remotes: request.fetch,
+        deadline: None,
+    };
+    let found = find::repositories(context, roots)?;
     let (shared, user) = (context.clone(), User::of(context));
-    let drafts = watchdog::run(context, sites, limit, move |(path, unlisted)| {
-        draft(&shared, &user, path, unlisted, limit)
+    let drafts = watchdog::run(context, found.repos.clone(), limit, move |path| {
+        draft(&shared, &user, path, scope, limit).unwrap_or_else(|error| {
+            let mut draft = unreadable(path, &error);
+            draft.stone.sizes =
+                (scope.is_thorough).then(|| Sizes::new(inventory::weigh(path), 0, 0));
+            draft
+        })
     })?;
 
     let too_slow = Error::new(
@@ -89,11 +104,7 @@ pub fn graveyard(context: &Context, request: &GraveyardRequest) -> Result<Gravey
     )
     .hint("SEANCE_SCAN_TIMEOUT allows more seconds");
     let mut drafts: Vec<_> = (drafts.into_iter().zip(&found.repos))
-        .map(|(draft, path)| {
-            draft
-                .unwrap_or_else(|| Err(too_slow.clone()))
-                .unwrap_or_else(|error| unreadable(path, &error))
-        })
+        .map(|(draft, path)| draft.unwrap_or_else(|| unreadable(path, &too_slow)))
         .collect();
     let births: Vec<_> = drafts
         .iter_mut()
@@ -113,6 +124,8 @@ pub fn graveyard(context: &Context, request: &GraveyardRequest) -> Result<Gravey
         )
     });
     Ok(Graveyard {
+        remotes_asked: request.fetch,
+        clearance: request.sizes.then(|| clearance(context, &repos, &found)),
         roots: roots
             .iter()
             .map(|root| {
@@ -130,17 +143,44 @@ pub fn graveyard(context: &Context, request: &GraveyardRequest) -> Result<Gravey
     })
 }
 
+fn clearance(context: &Context, repos: &[Tombstone], found: &find::FoundRepos) -> Clearance {
+    let safe: Vec<_> = repos.iter().filter(|it| it.risk == Risk::None).collect();
+    let is_in = |inner: &Tombstone, outer: &Tombstone| {
+        inner.path != outer.path && inner.path.starts_with(&outer.path)
+    };
+    let outermost = safe
+        .iter()
+        .filter(|it| !safe.iter().any(|outer| is_in(it, outer)));
+    let safe_bytes = outermost
+        .filter_map(|it| Some(it.sizes.as_ref()?.bytes))
+        .sum();
+    Clearance {
+        safe_bytes,
+        safe_text: match safe.len() {
+            0 => "no repository is known to be safe to delete".to_owned(),
+            safe => format!(
+                "deleting {} would lose nothing, and free {}",
+                count(safe, "safe repository"),
+                size(safe_bytes)
+            ),
+        },
+        unversioned: unversioned::under(context, found),
+    }
+}
+
 fn draft(
     context: &Context,
     user: &User,
     path: &Path,
-    unlisted: &UnlistedFiles,
+    scope: AuditScope,
     limit: Duration,
 ) -> Result<Draft> {
+    // The walk gives up early enough to leave a tombstone with a doubt, and not a blank one.
+    let deadline = Instant::now().checked_add(limit / 2);
     let mut repo = Repo::open(&context.env, path)?;
     repo.set_deadline(Instant::now().checked_add(limit));
     let survey = Survey::read(context, &repo, user)?;
-    let mut draft = Draft::new(context, &repo, &survey, unlisted)?;
+    let mut draft = Draft::new(context, &repo, &survey, AuditScope { deadline, ..scope })?;
     if draft.stone.status == GraveStatus::Dead {
         draft.read_omens(&repo, &survey, Contents::default());
         if coroner::could_be_swayed_by_contents(&draft.omens, survey.past.commits.len()) {

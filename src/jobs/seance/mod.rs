@@ -3,6 +3,7 @@
 //! `find` walks the folders, a `survey` reads each repository, and `tombstone` carves it with the
 //! help of `risk` and the `coroner`. A `record` starts from the same tombstone, and digs deeper.
 
+mod archive;
 mod branches;
 mod changes;
 mod contents;
@@ -23,12 +24,17 @@ mod successor;
 mod survey;
 mod todos;
 mod tombstone;
+mod unversioned;
 mod user;
 mod watchdog;
 
 #[cfg(test)]
 mod tests;
 
+pub use archive::{
+    ArchiveRequest, Archived, BroughtIn, LeftOut, RestoreRequest, Restored, archive, restore,
+};
+pub use find::is_above_projects;
 pub use graveyard::{GraveyardRequest, graveyard, roots};
 pub use record::{RecordRequest, record};
 pub use search::{GraveyardSearchRequest, search};

@@ -33,7 +33,6 @@ pub struct Tag {
     pub commit: Oid,
     pub author: Signature,
     pub committer: Signature,
-    pub is_packed: bool,
 }
 
 impl RecentHistory {
@@ -48,7 +47,6 @@ impl RecentHistory {
                     commit: commit.id,
                     author: commit.author,
                     committer: commit.committer,
-                    is_packed: tag.is_packed,
                 })),
                 Err(_) => broken.push(tag.name.clone()),
             }

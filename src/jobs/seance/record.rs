@@ -8,7 +8,8 @@ use super::contents::{self, Depth};
 use super::graveyard::{configured_root, scan_timeout};
 use super::heartbeat::{heartbeat, life_beats};
 use super::recent_history::RecentHistory;
-use super::report::{CommitLine, Counts, RepoRecord, Todo, TodoKind};
+use super::report::{CommitLine, Counts, RepoRecord, Todo, TodoKind, Tombstone};
+use super::risk::{self, AuditScope};
 use super::secrets::Secrets;
 use super::sources::{self, FileText};
 use super::successor::Birth;
@@ -43,7 +44,7 @@ pub(super) enum Neighbours<'a> {
 pub struct RecordRequest {
     /// Any path in the repository. With none, the one that git would use in the current folder.
     pub repository: Option<PathBuf>,
-    /// Whether a partial clone may download what it lacks, into the cache.
+    /// Whether to ask the remotes what they hold, and let a partial clone download what it lacks.
     pub fetch: bool,
     /// Where to look for the project that followed this one. With none, beside it.
     pub neighbours: Vec<PathBuf>,
@@ -63,8 +64,26 @@ impl RecordRequest {
             [] => Neighbours::Beside,
             folders => Neighbours::Under(folders),
         };
-        let record = read(context, &repo, neighbours)?;
+        let record = read(context, &repo, neighbours, self.scope())?;
         Ok((repo, record))
+    }
+
+    /// Works out the risk again, and nothing else.
+    pub(super) fn still_has_verdict(&self, context: &Context, old: &Tombstone) -> Result<bool> {
+        let repo = Repo::requested(&context.env, self.repository.as_deref(), self.fetch)?;
+        let survey = Survey::read(context, &repo, &User::of(context))?;
+        let mut new = Tombstone::default();
+        risk::assess(context, &repo, &survey, self.scope(), &mut new);
+        risk::redact(&mut new, &mut Secrets::default());
+        Ok(new.has_same_verdict(old))
+    }
+
+    fn scope(&self) -> AuditScope {
+        AuditScope {
+            is_thorough: true,
+            asks_remotes: self.fetch,
+            deadline: None,
+        }
     }
 }
 
@@ -77,23 +96,19 @@ pub(super) fn read(
     context: &Context,
     repo: &Repo,
     neighbours: Neighbours<'_>,
+    scope: AuditScope,
 ) -> Result<RepoRecord> {
     context.notices.progress("reading the record");
     let mut survey = Survey::read(context, repo, &User::of(context))?;
-    let (census, (unlisted, reading)) = rayon::join(
+    let (census, reading) = rayon::join(
         || Census::take(context, repo, &survey.past),
-        || {
-            (
-                find::unlisted_files(repo.root()),
-                contents::read(context, repo, &survey.work, Depth::Everything),
-            )
-        },
+        || contents::read(context, repo, &survey.work, Depth::Everything),
     );
     let (census, reading) = (census?, reading?);
     if !census.met_the_first {
         survey.past.find_first_the_long_way(repo)?;
     }
-    let mut draft = Draft::new(context, repo, &survey, &unlisted)?;
+    let mut draft = Draft::new(context, repo, &survey, scope)?;
     draft.read_omens(repo, &survey, reading.contents);
     let births = match draft.ending {
         Some(_) => births(context, repo, neighbours)?,

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::base::date::Date;
+use crate::base::text::{count, size};
 pub use crate::outside::git::{FileStatus, Operation};
 
 /// Every repository under some folders.
@@ -22,7 +23,73 @@ pub struct Graveyard {
     pub repos: Vec<Tombstone>,
     /// Folders that could not be searched, each with its reason.
     pub unsearched: Vec<String>,
+    /// Otherwise what is known of each remote is as old as its last fetch.
+    pub remotes_asked: bool,
+    /// Only when sizes were asked for.
+    #[serde(flatten)]
+    #[cfg_attr(test, ts(skip))]
+    pub clearance: Option<Clearance>,
     pub secrets_hidden: usize,
+}
+
+/// What clearing a graveyard would gain, and what it would overlook.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
+pub struct Clearance {
+    /// What deleting every repository whose risk is none would free.
+    pub safe_bytes: u64,
+    /// "deleting 3 safe repositories would lose nothing, and free 1.20 GB".
+    pub safe_text: String,
+    /// What lies under the folders searched and is in no repository, the largest first.
+    pub unversioned: Vec<Unversioned>,
+}
+
+/// A folder or file of which git keeps no copy.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
+pub struct Unversioned {
+    pub path: String,
+    pub is_folder: bool,
+    pub bytes: u64,
+    pub size_text: String,
+}
+
+/// The lengths of a repository's files, its git folder and linked worktrees included.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
+pub struct Sizes {
+    pub bytes: u64,
+    pub regenerable_bytes: u64,
+    pub only_here_bytes: u64,
+    /// "38.20 MB: 30.00 MB regenerable, 2.10 kB only here".
+    pub size_text: String,
+}
+
+impl Sizes {
+    pub(super) fn new(bytes: u64, regenerable_bytes: u64, only_here_bytes: u64) -> Self {
+        // An object that a stash and a branch share is counted for each.
+        let only_here_bytes = only_here_bytes.min(bytes.saturating_sub(regenerable_bytes));
+        let parts = [
+            (regenerable_bytes, "regenerable"),
+            (only_here_bytes, "only here"),
+        ];
+        let parts = parts.iter().filter(|(bytes, _)| *bytes > 0);
+        let parts: Vec<_> = parts
+            .map(|(bytes, what)| format!("{} {what}", size(*bytes)))
+            .collect();
+        Self {
+            size_text: match &parts[..] {
+                [] => size(bytes),
+                _ => format!("{}: {}", size(bytes), parts.join(", ")),
+            },
+            bytes,
+            regenerable_bytes,
+            only_here_bytes,
+        }
+    }
 }
 
 /// One repository at a glance. The living have one too.
@@ -61,10 +128,45 @@ pub struct Tombstone {
     pub only_here: Vec<OnlyHere>,
     /// What could not be checked. With nothing in `only_here`, any doubt makes the risk unknown.
     pub doubts: Vec<String>,
+    /// When the risk is none: "a remote holds everything that cannot be rebuilt".
+    pub safe_because: Option<String>,
+    /// How old the knowledge of its remotes is, in words. None if no remote is a backup.
+    pub as_of: Option<String>,
+    /// In a record, and in a graveyard whose sizes were asked for.
+    #[serde(flatten)]
+    #[cfg_attr(test, ts(skip))]
+    pub sizes: Option<Sizes>,
+    /// Commits that only a reflog holds, which raise no alarm. Counted when `sizes` are.
+    pub reflog_only: Option<usize>,
     /// What is known of the remotes is as old as this.
     pub last_fetch: Option<Date>,
     /// Its linked worktrees, which get no tombstone of their own.
     pub worktrees: Vec<String>,
+}
+
+impl Tombstone {
+    pub(crate) fn has_same_verdict(&self, other: &Self) -> bool {
+        (
+            &self.only_here,
+            &self.doubts,
+            &self.safe_because,
+            &self.as_of,
+        ) == (
+            &other.only_here,
+            &other.doubts,
+            &other.safe_because,
+            &other.as_of,
+        )
+    }
+
+    /// "2 commits that only the reflog holds", if there are any.
+    pub(crate) fn reflog_text(&self) -> Option<String> {
+        let commits = self.reflog_only.filter(|&commits| commits > 0)?;
+        Some(format!(
+            "{} that only the reflog holds",
+            count(commits, "commit")
+        ))
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -141,7 +243,7 @@ pub enum Risk {
 }
 
 /// One kind of thing that would be lost with this disk.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 #[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct OnlyHere {
@@ -156,18 +258,30 @@ pub struct OnlyHere {
     pub item_count: usize,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+/// In the order in which they are listed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 #[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub enum OnlyHereKind {
     NoRemote,
     RemoteGone,
+    /// A remote that would go with this repository, or that relies on it.
+    NoBackup,
     Commits,
+    /// Annotated tags, and refs to files or trees.
+    Refs,
+    Notes,
     Stashes,
     Modified,
     Untracked,
     Ignored,
+    /// Objects of Git LFS or git-annex.
+    LargeFiles,
+    Keys,
+    Hooks,
+    /// What an unfinished `git am` has yet to apply.
+    Patches,
     Worktree,
     Submodule,
     NestedRepository,

@@ -7,18 +7,23 @@ use jiff::Timestamp;
 
 use super::recent_history::RecentHistory;
 use super::report::{SignKind, SignOfLife};
+use super::risk::true_work;
 use super::user::User;
 use crate::base::context::Context;
 use crate::base::date::Date;
 use crate::base::error::{Error, Result};
 use crate::base::platform;
 use crate::evidence::names;
-use crate::outside::git::{Commit, FileStatus, Operation, Remote, Repo, Work};
+use crate::outside::git::{Commit, FileStatus, Oid, Operation, Remote, Repo, Work};
 
 pub struct Survey {
     pub past: RecentHistory,
+    /// Of every work tree, on this disk or not.
+    pub heads: Vec<Oid>,
     pub remotes: Vec<Remote>,
     pub user: User,
+    /// Whether its config has a clean filter that the risk verdict does not know.
+    pub has_own_filter: bool,
     pub stashes: Vec<Commit>,
     pub operation: Option<Operation>,
     pub work: Work,
@@ -36,9 +41,9 @@ impl Survey {
         for worktree in or_doubt(repo.other_worktrees(), "its worktrees", &mut doubts) {
             other_heads.extend(worktree.detached_at);
             let name = format!("its worktree '{}'", worktree.path.display());
-            if worktree.path.exists() {
+            if worktree.path.join(".git").exists() {
                 let read = Repo::open(&context.env, &worktree.path)
-                    .and_then(|other| Ok((other.head()?, other.work()?)));
+                    .and_then(|other| Ok((other.head()?, true_work(&other)?)));
                 let (head, work) = or_doubt(read, &name, &mut doubts);
                 other_heads.extend(head);
                 worktrees.push((worktree.path, work));
@@ -62,9 +67,11 @@ impl Survey {
                 "the state of its rebase or merge",
                 &mut doubts,
             ),
-            work: or_doubt(repo.work(), "its files", &mut doubts),
+            work: or_doubt(true_work(repo), "its files", &mut doubts),
             user: user.also(&relations.user),
+            has_own_filter: relations.has_own_filter,
             remotes: relations.remotes,
+            heads: past.head.into_iter().chain(other_heads).collect(),
             past,
             worktrees,
             doubts,

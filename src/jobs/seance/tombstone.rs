@@ -1,12 +1,9 @@
 //! Carves one tombstone from a survey. The graveyard and the record both come through here.
 
-use jiff::Timestamp;
-
 use super::coroner::{self, Contents, Facts};
-use super::find::UnlistedFiles;
 use super::phrases::{DAY, span};
 use super::report::{GraveStatus, Omen, Owner, Tombstone, WhyAbandoned};
-use super::risk;
+use super::risk::{self, AuditScope};
 use super::secrets::Secrets;
 use super::successor::{self, Birth, Death};
 use super::survey::Survey;
@@ -46,24 +43,15 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn new(
-        context: &Context,
-        repo: &Repo,
-        survey: &Survey,
-        unlisted: &UnlistedFiles,
-    ) -> Result<Self> {
+    pub fn new(context: &Context, repo: &Repo, survey: &Survey, scope: AuditScope) -> Result<Self> {
         let past = &survey.past;
         let last_sign = survey.last_sign(repo);
         let last_date = last_sign.as_ref().map(|sign| sign.date);
         let now = context.env.now().as_second();
         let silent_days = last_date.map(|date| (now - date.seconds()).max(0) / DAY);
         let is_silent = silent_days >= Some(dead_after_days(context)?.into());
-        let exposure = risk::assess(context, repo, survey, unlisted);
-        let last_fetch = repo
-            .last_fetch(&survey.remotes)
-            .and_then(|time| Timestamp::try_from(time).ok());
         let (born, last) = (past.born(), past.commits.first());
-        let stone = Tombstone {
+        let mut stone = Tombstone {
             path: repo.root().to_owned(),
             name: repo.name(),
             status: match last {
@@ -87,10 +75,6 @@ impl Draft {
             silent_days,
             last_words: last.map(|commit| commit.subject()),
             last_commit: last.map(|commit| commit.id.to_string()),
-            risk: exposure.risk(),
-            only_here: exposure.only_here,
-            doubts: exposure.doubts,
-            last_fetch: last_fetch.map(Date::local),
             worktrees: survey
                 .worktrees
                 .iter()
@@ -98,6 +82,7 @@ impl Draft {
                 .collect(),
             ..Tombstone::default()
         };
+        risk::assess(context, repo, survey, scope, &mut stone);
         let ending = Self::ending(&stone, survey).filter(|_| stone.owner != Owner::Other);
         Ok(Self {
             stone,
@@ -178,13 +163,7 @@ impl Draft {
         );
         secrets.hide_in(stone.successor.iter_mut().map(|heir| &mut heir.first_words));
         secrets.hide_in(stone.last_sign.iter_mut().map(|sign| &mut sign.text));
-        secrets.hide_in(
-            stone
-                .only_here
-                .iter_mut()
-                .flat_map(|entry| &mut entry.items),
-        );
-        secrets.hide_in(&mut stone.doubts);
+        risk::redact(&mut stone, secrets);
         (stone, omens)
     }
 }

@@ -109,7 +109,7 @@ impl Repo {
 }
 
 /// What `--stdin` takes for "these, but not those".
-fn revisions<'a>(
+pub(super) fn revisions<'a>(
     these: impl IntoIterator<Item = &'a Oid>,
     those: impl IntoIterator<Item = &'a Oid>,
 ) -> String {

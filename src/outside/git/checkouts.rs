@@ -40,6 +40,18 @@ impl Checkout {
         }
         Self::Main { store: git_dir }
     }
+
+    /// The folder whose `.git` is this store, or leads to it from beside it.
+    pub fn folder_of(store: &Path) -> Option<PathBuf> {
+        let store = platform::real_path(store);
+        let folder = store.parent()?;
+        (platform::real_path(&Self::at(folder).store()) == store).then(|| folder.to_owned())
+    }
+
+    pub fn store(self) -> PathBuf {
+        let (Self::Main { store } | Self::Linked { store } | Self::Submodule { store }) = self;
+        store
+    }
 }
 
 /// The path written in one of git's one-line files, if it exists.
@@ -55,6 +67,7 @@ fn pointed_to(file: &Path, prefix: &str) -> Option<PathBuf> {
 pub struct Worktree {
     /// It may have been deleted, or be on a disk that is not mounted.
     pub path: PathBuf,
+    pub git_dir: PathBuf,
     /// A detached HEAD, which outlives the folder.
     pub detached_at: Option<Oid>,
     pub is_locked: bool,
@@ -73,23 +86,26 @@ pub struct Operation {
 }
 
 impl Repo {
-    /// Every work tree of this repository but this one.
-    pub fn other_worktrees(&self) -> Result<Vec<Worktree>> {
+    /// The git folders of its linked worktrees, wherever those now are.
+    pub fn linked_git_dirs(&self) -> Result<Vec<PathBuf>> {
         let folder = self.common_dir().join("worktrees");
         let entries = match fs::read_dir(&folder) {
             Err(cause) if cause.kind() == NotFound => return Ok(Vec::new()),
             entries => entries.cannot("read", &folder)?,
         };
+        let paths = entries.map(|entry| Ok(entry.cannot("read", &folder)?.path()));
+        let mut git_dirs: Vec<_> = paths.collect::<Result<_>>()?;
+        git_dirs.retain(|path| path.is_dir());
+        Ok(git_dirs)
+    }
+
+    /// Every work tree of this repository but this one.
+    pub fn other_worktrees(&self) -> Result<Vec<Worktree>> {
         let mut markers = Vec::new();
-        for entry in entries {
-            let git_dir = entry.cannot("read", &folder)?.path();
-            if git_dir.is_dir() {
-                let marker = read_optional(&git_dir.join("gitdir"))?;
-                markers.push((
-                    git_dir.join(platform::path_from_git(marker.trim_end())),
-                    git_dir,
-                ));
-            }
+        for git_dir in self.linked_git_dirs()? {
+            let marker = read_optional(&git_dir.join("gitdir"))?;
+            let marker = git_dir.join(platform::path_from_git(marker.trim_end()));
+            markers.push((marker, git_dir));
         }
         if self.common_dir().ends_with(".git") {
             markers.push((self.common_dir().to_owned(), self.common_dir().to_owned()));
@@ -100,6 +116,7 @@ impl Repo {
         let worktree = |(marker, git_dir): &(PathBuf, PathBuf)| {
             Ok(Worktree {
                 path: real(marker.parent().unwrap_or(marker)),
+                git_dir: git_dir.clone(),
                 detached_at: Oid::from_hex(read_optional(&git_dir.join("HEAD"))?.trim()),
                 is_locked: git_dir.join("locked").exists(),
             })

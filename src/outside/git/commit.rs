@@ -65,7 +65,7 @@ impl Commit {
 
 impl Signature {
     /// Old converters wrote all sorts, so a part that is absent is left empty.
-    fn parse(line: &str) -> Self {
+    pub(super) fn parse(line: &str) -> Self {
         let (name, rest) = line.split_once('<').unwrap_or((line, ""));
         let email = rest.split('>').next().unwrap_or_default();
         let date = rest.rsplit('>').next().and_then(Date::from_raw);

@@ -34,6 +34,13 @@ impl Repo {
             .map(|(size, _)| size)
     }
 
+    pub fn has_object(&self, id: Oid) -> bool {
+        match self.database().zip(id.to_git2().ok()) {
+            Some((database, id)) => database.exists(id),
+            None => self.blob_size(id).is_ok(),
+        }
+    }
+
     /// Lends an object's bytes without copying them.
     pub(super) fn with_object<T>(&self, id: Oid, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
         match self.database().map(|database| database.read(id.to_git2()?)) {

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use bstr::ByteSlice;
 
+use super::holdings::keeps_the_whole_file;
 use super::{Commit, Oid, Repo};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::platform;
@@ -16,6 +17,8 @@ pub struct Ref {
     pub name: String,
     /// For an annotated tag, the tag or what it names: see [`Repo::tagged_commit`].
     pub id: Oid,
+    /// What the ref itself names: for an annotated tag, always the tag.
+    pub target: Oid,
     /// What a symbolic ref follows.
     pub follows: Option<String>,
     /// Still in `packed-refs`, where `git clone` puts all that it brings.
@@ -58,6 +61,8 @@ pub struct Relations {
     pub remotes: Vec<Remote>,
     /// Every `user.name` and `user.email`, overridden ones too.
     pub user: Vec<String>,
+    /// Whether any clean filter is set up, but for those that keep a whole file elsewhere.
+    pub has_own_filter: bool,
 }
 
 impl Repo {
@@ -94,6 +99,7 @@ impl Repo {
             Ok(Ref {
                 name,
                 id,
+                target: id,
                 follows,
                 is_packed: false,
             })
@@ -101,14 +107,17 @@ impl Repo {
         listing.lines().map(one).collect()
     }
 
-    /// Local branches, tags and the stash, where they have a file of their own.
+    /// The refs that have a file of their own, but for the remotes' and one work tree's own.
     fn loose_ref_names(&self) -> BTreeSet<String> {
         if self.shape.reftable {
             return BTreeSet::new();
         }
         let store = self.common_dir();
-        let folders = ["refs/heads", "refs/tags", "refs/stash"].map(|folder| store.join(folder));
-        let entries = folders.iter().flat_map(walkdir::WalkDir::new);
+        let others = ["remotes", "bisect", "worktree", "rewritten"];
+        let entries = walkdir::WalkDir::new(store.join("refs")).into_iter();
+        let entries = entries.filter_entry(|it| {
+            it.depth() != 1 || !others.iter().any(|name| it.file_name() == *name)
+        });
         let paths = entries.filter_map(|entry| match entry {
             Ok(entry) => (!entry.file_type().is_dir()).then(|| entry.into_path()),
             // A folder that cannot be read may hide any number of refs.
@@ -242,7 +251,16 @@ impl Repo {
             .into_values()
             .filter(|remote| !remote.url.is_empty())
             .collect();
-        Ok(Relations { remotes, user })
+        let mut filters = entries.iter().filter_map(|(key, _)| {
+            let (name, field) = key.strip_prefix("filter.")?.rsplit_once('.')?;
+            matches!(field, "clean" | "process").then_some(name)
+        });
+        let has_own_filter = filters.any(|name| !keeps_the_whole_file(name.as_bytes()));
+        Ok(Relations {
+            remotes,
+            user,
+            has_own_filter,
+        })
     }
 
     fn config_entries(&self) -> Result<Vec<(String, String)>> {
@@ -269,7 +287,7 @@ impl Repo {
         Ok(keys.into_iter().flat_map(values).collect())
     }
 
-    /// When a remote was last heard from: the last fetch, else the clone.
+    /// When a remote was last heard from: the last fetch or the clone, else the last push.
     pub fn last_fetch(&self, remotes: &[Remote]) -> Option<SystemTime> {
         let written = |path: PathBuf| {
             path.metadata()
@@ -286,7 +304,13 @@ impl Repo {
                 .join("HEAD");
             [written(cloned), written(self.git_dir().join("FETCH_HEAD"))]
         });
-        times.flatten().max()
+        times.flatten().max().or_else(|| {
+            let folder =
+                |remote: &Remote| self.common_dir().join("refs/remotes").join(&remote.name);
+            let refs = remotes.iter().map(folder).flat_map(walkdir::WalkDir::new);
+            let refs = refs.flatten().filter(|it| it.file_type().is_file());
+            refs.filter_map(|it| written(it.into_path())).max()
+        })
     }
 }
 
@@ -303,6 +327,7 @@ fn list_refs(repository: &mut git2::Repository) -> Result<Vec<Ref>, git2::Error>
             refs.push(Ref {
                 name,
                 id: id.into(),
+                target: reference.target().unwrap_or(id).into(),
                 follows,
                 is_packed: false,
             });

@@ -23,6 +23,8 @@ pub struct SideBranch {
     base: Option<Oid>,
     whole: Vec<FileDiff>,
     last_commit: Vec<FileDiff>,
+    /// A merge can hold changes that no other commit has.
+    has_merges: bool,
 }
 
 /// A file's content before and after a change.
@@ -103,6 +105,7 @@ impl Repo {
             base,
             whole,
             last_commit,
+            has_merges: own.iter().any(|(_, parents)| parents.len() > 1),
         })
     }
 
@@ -195,17 +198,18 @@ impl Repo {
             "-1",
         ])?;
         Ok(self.holds(twin, &branch.whole)?
-            || unpicked
-                .arg(format!("{twin}...{}", branch.tip))
-                .arg("--")
-                .run()?
-                .is_empty())
+            || !branch.has_merges
+                && unpicked
+                    .arg(format!("{twin}...{}", branch.tip))
+                    .arg("--")
+                    .run()?
+                    .is_empty())
     }
 
     /// Whether a commit has every file just as the changes left it.
     fn holds(&self, commit: Oid, changes: &[FileDiff]) -> Result<bool> {
         for file in changes {
-            if self.id_at(commit, file)? != Edit::of(file).new {
+            if self.id_at(commit, file)? != Edit::of(file).new || !self.has_mode(commit, file)? {
                 return Ok(false);
             }
         }
@@ -252,6 +256,7 @@ impl Repo {
                 new: self.id_at(commit, file)?,
             };
             match made.new {
+                _ if !self.has_mode(commit, file)? => return Ok(false),
                 new if new == Edit::of(file).new => {}
                 new if new == made.old => return Ok(false),
                 _ => unlike.push((file, made)),
@@ -276,6 +281,13 @@ impl Repo {
             }
         }
         Ok(true)
+    }
+
+    /// Whether a commit has the mode that the change gave the file, if it gave it one.
+    fn has_mode(&self, commit: Oid, file: &FileDiff) -> Result<bool> {
+        let mode = |side: &Option<FileSide>| side.as_ref().and_then(|side| side.mode);
+        let found = self.entry_at(commit, file.path())?.map(|entry| entry.mode);
+        Ok(mode(&file.old) == mode(&file.new) || found == mode(&file.new))
     }
 
     fn id_at(&self, commit: Oid, file: &FileDiff) -> Result<Option<Oid>> {

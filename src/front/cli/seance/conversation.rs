@@ -27,7 +27,7 @@ const COMMANDS: [(&str, &str); 6] = [
 ];
 
 impl GhostTerminal<'_> {
-    pub fn converse(&self) -> Result<Exit> {
+    pub fn converse(mut self) -> Result<Exit> {
         let (context, terminal) = (&self.invocation.context, &self.invocation.terminal);
         let mut editor = DefaultEditor::new().map_err(unreadable)?;
         let history = self.history_file();
@@ -89,7 +89,15 @@ impl GhostTerminal<'_> {
         }
     }
 
-    fn respond(&self, conversation: &mut Conversation, line: &str) -> Result<()> {
+    fn respond(&mut self, conversation: &mut Conversation, line: &str) -> Result<()> {
+        let context = &self.invocation.context;
+        let may_tell_the_risk = !line.is_empty() && !line.starts_with("/show");
+        if may_tell_the_risk && let Some(ghost) = self.ghost.refreshed(context)? {
+            context
+                .notices
+                .note("the repository has changed, so its ghost has read it again");
+            (self.ghost, *conversation) = (ghost, Conversation::default());
+        }
         let mut words = line.split_whitespace();
         match words.next() {
             None => Ok(()),

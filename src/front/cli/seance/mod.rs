@@ -1,5 +1,6 @@
 //! The arguments of `git seance`, and which report each of them asks for.
 
+mod archive;
 mod conversation;
 mod ghost;
 mod housekeeping;
@@ -52,7 +53,7 @@ enum Subcommand {
         #[arg(long)]
         all: bool,
 
-        /// List what exists only on this disk, in the living and the dead alike
+        /// List what exists only on this disk, with sizes, and what is safe to delete
         #[arg(long)]
         at_risk: bool,
     },
@@ -103,6 +104,25 @@ enum Subcommand {
         /// Where to look [default: SEANCE_ROOT, else the current folder]
         #[arg(value_name = "DIR")]
         folders: Vec<PathBuf>,
+    },
+
+    /// Pack all of a project that cannot be rebuilt into one file, and prove it by restoring it
+    Archive {
+        /// The repository's top folder, which is left as it is
+        path: PathBuf,
+
+        /// The .tar.zst to write, or a folder to write it in
+        out: PathBuf,
+    },
+
+    /// Bring back an archived project
+    Restore {
+        /// A file that 'git seance archive' wrote
+        archive: PathBuf,
+
+        /// A new or empty folder, which becomes the project's top
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
     },
 
     /// Open the graveyard, lines and cases in a browser; or host a public room
@@ -159,6 +179,12 @@ impl Command for SeanceArgs {
                 folders.extend(self.path.clone());
                 search(invocation, &GraveyardSearchRequest::new(words, folders))
             }
+            Subcommand::Archive { path, out } => {
+                archive::archive(invocation, &seance::ArchiveRequest::new(path, out))
+            }
+            Subcommand::Restore { archive, folder } => {
+                archive::restore(invocation, &seance::RestoreRequest::new(archive, folder))
+            }
             Subcommand::Serve(args) => web::serve(invocation, args, self.path.clone(), choice),
             Subcommand::Export(args) => web::export(invocation, &repo(None), args, choice),
             Subcommand::Housekeeping(chore) => chore.run(invocation),
@@ -168,6 +194,13 @@ impl Command for SeanceArgs {
 
 /// `git seance [PATH]`
 fn visit(invocation: &Invocation, request: &RecordRequest, choice: &ModelChoice) -> Result<Exit> {
+    if seance::is_above_projects(&invocation.context, request.repository.as_deref()) {
+        return graveyard(
+            invocation,
+            &[request.repository.clone().unwrap_or_default()],
+            View::Graves,
+        );
+    }
     let visited = if invocation.terminal.is_interactive() && !invocation.flags.json {
         GhostTerminal::summon(invocation, request, choice).and_then(|ghost| ghost.converse())
     } else {
@@ -186,7 +219,9 @@ fn visit(invocation: &Invocation, request: &RecordRequest, choice: &ModelChoice)
 
 fn graveyard(invocation: &Invocation, folders: &[PathBuf], view: View) -> Result<Exit> {
     let context = &invocation.context;
-    let graveyard = seance::graveyard(context, &GraveyardRequest::new(folders))?;
+    let mut request = GraveyardRequest::new(folders);
+    (request.sizes, request.fetch) = (view == View::AtRisk, invocation.flags.fetch);
+    let graveyard = seance::graveyard(context, &request)?;
     for folder in &graveyard.unsearched {
         context.notices.warning(&format!("cannot search {folder}"));
     }

@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use super::table::{self, Columns};
-use super::{heading, hidden_secrets, risk, stones};
+use super::{at_risk, heading, hidden_secrets, risk, stones};
 use crate::base::text::count;
 use crate::front::render::{Line, Screen, Tone};
-use crate::jobs::seance::phrases::days_ago;
 use crate::jobs::seance::report::{GraveStatus, Graveyard, Owner, Risk, Tombstone};
 
 /// More graves than this are a table.
@@ -20,7 +19,7 @@ pub enum View {
     AtRisk,
 }
 
-type Row<'a> = (String, &'a Tombstone);
+pub(super) type Row<'a> = (String, &'a Tombstone);
 
 #[derive(Default)]
 struct Plots<'a> {
@@ -38,7 +37,7 @@ pub fn graveyard(screen: &mut Screen, graveyard: &Graveyard, view: View) {
             Tone::Dim,
             "Name the folder that holds your projects: git seance graveyard DIR",
         ));
-        return;
+        return at_risk::unversioned(screen, graveyard);
     }
     let rows = graveyard
         .repos
@@ -51,7 +50,7 @@ pub fn graveyard(screen: &mut Screen, graveyard: &Graveyard, view: View) {
     };
     heading(screen, title, &place);
     match view {
-        View::AtRisk => at_risk(screen, rows.collect()),
+        View::AtRisk => at_risk::draw(screen, graveyard, rows.collect()),
         _ => plots(screen, graveyard, rows.collect(), view),
     }
     hidden_secrets(screen, graveyard.secrets_hidden);
@@ -183,48 +182,11 @@ fn summary(screen: &mut Screen, graveyard: &Graveyard, plots: &Plots<'_>, view: 
             Line::from(format!("{number} {what}")).and(Tone::Dim, next),
         );
     }
-    screen.line(Line::of(Tone::Dim, AS_OF_LAST_FETCH));
+    risk::how_old(screen, graveyard);
     if !plots.graves.is_empty() {
         screen.line(Line::of(
             Tone::Dim,
             "Each cause is a guess; 'git seance PATH' shows its evidence.",
         ));
     }
-}
-
-const AS_OF_LAST_FETCH: &str = "What is known of each remote is as old as its last fetch.";
-
-fn at_risk(screen: &mut Screen, mut rows: Vec<Row<'_>>) {
-    let total = rows.len();
-    rows.retain(|(_, grave)| grave.risk != Risk::None);
-    rows.sort_by_key(|(_, grave)| grave.risk == Risk::Unknown);
-    for (name, grave) in &rows {
-        let mut remarks = Vec::new();
-        remarks.extend((grave.risk == Risk::Unknown).then(|| "risk unknown".to_owned()));
-        remarks.extend((grave.owner == Owner::Other).then(|| "somebody else's project".to_owned()));
-        remarks.extend(
-            grave
-                .silent_days
-                .map(|days| format!("last active {}", days_ago(days))),
-        );
-        remarks.extend(
-            grave
-                .last_fetch
-                .map(|date| format!("fetched {}", date.day())),
-        );
-        heading(screen, name, &remarks.join(" · "));
-        risk::details(screen, grave, 3);
-    }
-    let unknown = rows
-        .iter()
-        .filter(|(_, grave)| grave.risk == Risk::Unknown)
-        .count();
-    screen.gap();
-    screen.line(format!(
-        "{}: {} at risk, {unknown} unknown, {} with nothing only here.",
-        count(total, "repository"),
-        rows.len() - unknown,
-        total - rows.len()
-    ));
-    screen.line(Line::of(Tone::Dim, AS_OF_LAST_FETCH));
 }

@@ -1,5 +1,7 @@
 //! The graveyard and the record on a terminal.
 
+pub mod archive;
+mod at_risk;
 pub mod ghost;
 mod graveyard;
 mod heartbeat;

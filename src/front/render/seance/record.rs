@@ -5,7 +5,7 @@ use crate::base::text::count;
 use crate::front::render::{Line, Screen, Tone};
 use crate::jobs::seance::phrases::days_ago;
 use crate::jobs::seance::report::{
-    FileChange, FileStatus, GraveStatus, OmenKind, Owner, RepoRecord, Risk, TodoKind,
+    FileChange, FileStatus, GraveStatus, OmenKind, Owner, RepoRecord, TodoKind,
 };
 
 /// How much of each list is shown.
@@ -363,23 +363,11 @@ fn omens(screen: &mut Screen, record: &RepoRecord) {
 
 fn only_here(screen: &mut Screen, record: &RepoRecord, limits: &Limits) {
     let grave = &record.grave;
-    let remark = grave
-        .last_fetch
-        .map_or("as of the last fetch".to_owned(), |date| {
-            format!("as of the last fetch, {}", date.day())
-        });
-    let has_remote = !risk::has_no_remote(grave);
-    heading(
-        screen,
-        "Only on this disk",
-        if has_remote && grave.born.is_some() {
-            &remark
-        } else {
-            ""
-        },
-    );
-    if grave.risk == Risk::None {
-        screen.item(Line::of(Tone::Good, "  ✓ "), "nothing");
+    let size = grave.sizes.as_ref().map(|sizes| sizes.size_text.as_str());
+    let remarks: Vec<_> = size.into_iter().chain(grave.as_of.as_deref()).collect();
+    heading(screen, "Only on this disk", &remarks.join(" · "));
+    if let Some(reason) = &grave.safe_because {
+        screen.item(Line::of(Tone::Good, "  ✓ "), format!("nothing: {reason}"));
     }
     risk::details(screen, grave, limits.names_in_a_line);
 }

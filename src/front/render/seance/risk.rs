@@ -2,7 +2,7 @@
 
 use crate::base::text::some_of;
 use crate::front::render::{Line, Screen, Tone};
-use crate::jobs::seance::report::{OnlyHereKind, Risk, Tombstone};
+use crate::jobs::seance::report::{Graveyard, OnlyHereKind, Risk, Tombstone};
 
 pub fn mark(risk: Risk) -> (Tone, &'static str) {
     match risk {
@@ -12,7 +12,7 @@ pub fn mark(risk: Risk) -> (Tone, &'static str) {
     }
 }
 
-pub fn has_no_remote(grave: &Tombstone) -> bool {
+fn has_no_remote(grave: &Tombstone) -> bool {
     grave
         .only_here
         .iter()
@@ -53,5 +53,15 @@ pub fn details(screen: &mut Screen, grave: &Tombstone, most: usize) {
     }
     for doubt in grave.reason.iter().chain(&grave.doubts) {
         screen.item(Line::of(Tone::Warn, "  ? "), doubt);
+    }
+    if let Some(text) = grave.reflog_text() {
+        screen.item(Line::of(Tone::Dim, "  · "), Line::of(Tone::Dim, text));
+    }
+}
+
+pub fn how_old(screen: &mut Screen, graveyard: &Graveyard) {
+    if !graveyard.remotes_asked {
+        let advice = "What is known of each remote is as old as its last fetch; --fetch asks them.";
+        screen.line(Line::of(Tone::Dim, advice));
     }
 }

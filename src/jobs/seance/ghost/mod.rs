@@ -31,6 +31,7 @@ pub use speech::Attribution;
 use super::RecordRequest;
 use super::record::{self, Neighbours};
 use super::report::{RepoRecord, Risk};
+use super::risk::AuditScope;
 use crate::base::context::Context;
 use crate::base::env::Env;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -52,6 +53,8 @@ pub const SUGGESTIONS: [&str; 5] = [
 /// One ghost can hold several conversations at once. An id means the same in all of them.
 pub struct Ghost {
     repo: Repo,
+    /// None for a public clone, which never changes.
+    request: Option<RecordRequest>,
     record: RepoRecord,
     dossier: Dossier,
     corpus: Corpus,
@@ -61,7 +64,21 @@ impl Ghost {
     /// Reads the repository's record. Later changes to the repository need a new ghost.
     pub fn summon(context: &Context, request: &RecordRequest) -> Result<Self> {
         let (repo, record) = request.read(context)?;
-        Self::new(repo, record)
+        let ghost = Self::new(repo, record)?;
+        Ok(Self {
+            request: Some(request.clone()),
+            ..ghost
+        })
+    }
+
+    /// A new ghost, if what would be lost with the repository has changed since this one came.
+    pub fn refreshed(&self, context: &Context) -> Result<Option<Self>> {
+        match &self.request {
+            Some(request) if !request.still_has_verdict(context, &self.record.grave)? => {
+                Self::summon(context, request).map(Some)
+            }
+            _ => Ok(None),
+        }
     }
 
     /// For our own clone of the repository at `address`. It tells nothing of this machine.
@@ -76,11 +93,12 @@ impl Ghost {
             env,
             ..context.clone()
         };
-        let mut record = record::read(&anonymous, &repo, Neighbours::None)?;
+        let mut record = record::read(&anonymous, &repo, Neighbours::None, AuditScope::default())?;
         // These would describe our clone, and not the visitor's repository.
         let grave = &mut record.grave;
         (grave.path, grave.risk, grave.last_fetch) = (address.into(), Risk::None, None);
         (grave.only_here, grave.doubts) = (Vec::new(), Vec::new());
+        (grave.safe_because, grave.as_of) = (Some("a remote holds everything".into()), None);
         Self::new(repo, record)
     }
 
@@ -88,6 +106,7 @@ impl Ghost {
         Ok(Self {
             dossier: Dossier::new(&repo, &record)?,
             corpus: Corpus::default(),
+            request: None,
             repo,
             record,
         })

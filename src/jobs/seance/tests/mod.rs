@@ -1,7 +1,10 @@
 //! The graveyard and the record, on real repositories.
 
+mod archives;
+mod messes;
 mod records;
 mod risk;
+mod risk_tools;
 mod scan;
 
 use std::fs::File;

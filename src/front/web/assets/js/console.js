@@ -134,6 +134,7 @@ function graveView(visit) {
     save: session.room
       ? undefined
       : (markdown, replace, call) => post("obituary", { repo, markdown, replace }, call),
+    archive: session.room ? undefined : (out, call) => post("archive", { repo, out }, call),
   };
   const work = (/** @type {Call} */ call) =>
     get("record", { repo }, call).catch((cause) => {

@@ -23,6 +23,7 @@ interface PostRoutes {
   resurrect: Resurrection;
   rest: Obituary;
   obituary: Obituary;
+  archive: Archived;
   why: LineAnswer;
   cases: CaseReport;
   "case/cancel": CaseReport;
@@ -90,6 +91,7 @@ interface GhostSource {
   resurrect: (call: Call) => Promise<Resurrection>;
   rest: (call: Call) => Promise<Obituary>;
   save?: (markdown: string, replace: boolean, call: Call) => Promise<Obituary>;
+  archive?: (out: string, call: Call) => Promise<Archived>;
 }
 
 /** What can be done to a live case. */

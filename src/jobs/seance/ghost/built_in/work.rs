@@ -5,7 +5,7 @@ use crate::evidence::names::is_litter;
 use crate::evidence::words::{shortened, tokens};
 use crate::jobs::seance::ghost::speech::{Speech, quoted};
 use crate::jobs::seance::ghost::{Ghost, Memory};
-use crate::jobs::seance::report::{FileStatus, OnlyHereKind, Risk};
+use crate::jobs::seance::report::{FileStatus, OnlyHereKind};
 
 impl Ghost {
     pub(crate) fn whereabouts(&self) -> Speech {
@@ -155,34 +155,25 @@ impl Ghost {
                 OnlyHereKind::NoRemote => {
                     "I have no remote, so all of me exists only on this disk.".to_owned()
                 }
-                OnlyHereKind::RemoteGone => {
+                OnlyHereKind::RemoteGone | OnlyHereKind::NoBackup => {
                     format!("I may exist only on this disk: {}.", only.text)
                 }
                 _ => format!("Only on this disk I have {}{items}.", only.text),
             };
             speech.say(sentence, evidence);
         }
-        if grave.risk == Risk::None {
+        if let Some(reason) = &grave.safe_because {
+            let reason = reason.replace("it holds", "I hold");
             speech.say(
-                "Nothing of mine exists only on this disk: a remote holds everything.",
+                format!("Nothing of mine exists only on this disk: {reason}."),
                 risk,
             );
         }
         for doubt in &grave.doubts {
             speech.say(format!("I have a doubt: {doubt}."), risk);
         }
-        if !grave
-            .only_here
-            .iter()
-            .any(|only| only.kind == OnlyHereKind::NoRemote)
-        {
-            let day = grave
-                .last_fetch
-                .map_or(String::new(), |date| format!(", on {}", date.day()));
-            speech.say(
-                format!("My knowledge of my remotes is as old as the last fetch{day}."),
-                risk,
-            );
+        if let Some(as_of) = &grave.as_of {
+            speech.say(format!("I know my remotes {as_of}."), risk);
         }
         speech
     }

@@ -194,7 +194,10 @@ fn risk(grave: &Tombstone) -> String {
         .map(|only| only.text.as_str())
         .collect();
     let verdict = match grave.risk {
-        Risk::None => "nothing: a remote holds everything".to_owned(),
+        Risk::None => format!(
+            "nothing: {}",
+            grave.safe_because.as_deref().unwrap_or_default()
+        ),
         Risk::AtRisk => format!(
             "at risk: {}",
             some_of(&only_here, only_here.len(), only_here.len())
@@ -202,13 +205,11 @@ fn risk(grave: &Tombstone) -> String {
         Risk::Unknown => "unknown".to_owned(),
     };
     let doubts = grave.doubts.iter().map(|doubt| format!("\ndoubt: {doubt}"));
-    let fetch = grave
-        .last_fetch
-        .map_or(String::new(), |date| format!(", {}", date.day()));
-    format!(
-        "{verdict}{}\nknowledge of remotes is as old as the last fetch{fetch}",
-        doubts.collect::<String>()
-    )
+    let as_of = grave
+        .as_of
+        .iter()
+        .map(|as_of| format!("\nremotes are known {as_of}"));
+    verdict + &doubts.chain(as_of).collect::<String>()
 }
 
 fn cause(grave: &Tombstone) -> String {

@@ -46,7 +46,7 @@ struct Seance {
 impl Seance {
     fn of(repo: &TestRepo) -> Self {
         let (context, opened) = (repo.context(), repo.open());
-        let record = record::read(&context, &opened, Neighbours::None).unwrap();
+        let record = record::read(&context, &opened, Neighbours::None, Default::default()).unwrap();
         let choice = if context.env.var("SEANCE_MODEL").is_some() {
             ModelChoice::Auto
         } else {

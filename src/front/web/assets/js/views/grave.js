@@ -26,7 +26,7 @@ export function grave(record, source, signal) {
     {
       id: "record",
       label: isAlive && isLocal ? "Where was I?" : "Record",
-      build: () => recordPanel(record, source.kind),
+      build: () => recordPanel(record, source, signal),
     },
     { id: "autopsy", label: "Autopsy", build: () => autopsyPanel(source, signal) },
     {

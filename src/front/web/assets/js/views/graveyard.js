@@ -3,11 +3,11 @@
 import { get } from "../api.js";
 import { fate, lifespan, silence, stone } from "../art/stone.js";
 import { fill, h } from "../dom.js";
-import { count, day, dotted, hidden } from "../format.js";
+import { capitalised, count, dotted, hidden } from "../format.js";
 import { open } from "../parts/dialogs.js";
 import { addFolder, sampleButton } from "../parts/repositories.js";
 import { action, awaiting, empty, notice } from "../parts/states.js";
-import { banner, field, menu } from "../parts/widgets.js";
+import { banner, field, menu, section, shortList } from "../parts/widgets.js";
 import { amendAddress, go, link } from "../route.js";
 
 const PAGE = 60;
@@ -26,12 +26,15 @@ const NEVER = Number.MAX_SAFE_INTEGER;
 const life = ({ born, last_sign }) =>
   born && last_sign ? Date.parse(last_sign.date) - Date.parse(born) : 0;
 
+/** @param {Tombstone} grave */
+const stake = (grave) => (grave.only_here_bytes ?? 0) + grave.only_here.length;
+
 /** @type {{[id: string]: [label: string, order: (a: Tombstone, b: Tombstone) => number]}} */
 const ORDERS = {
   recent: ["Latest death", (a, b) => (a.silent_days ?? NEVER) - (b.silent_days ?? NEVER)],
   silent: ["Longest silence", (a, b) => (b.silent_days ?? -1) - (a.silent_days ?? -1)],
   lived: ["Longest life", (a, b) => life(b) - life(a)],
-  risk: ["Most at risk", (a, b) => b.only_here.length - a.only_here.length],
+  risk: ["Most at risk", (a, b) => stake(b) - stake(a)],
   cause: ["Cause", (a, b) => (a.cause ?? "").localeCompare(b.cause ?? "")],
   name: ["Name", (a, b) => a.name.localeCompare(b.name)],
 };
@@ -39,8 +42,8 @@ const ORDERS = {
 /** @param {Visit} visit */
 export function graveyardView(visit) {
   const { place, signal } = visit;
-  const work = (/** @type {Call} */ call) =>
-    get("graveyard", place.dir ? { dir: place.dir } : {}, call);
+  const dir = place.dir ?? "";
+  const work = (/** @type {Call} */ call) => get("graveyard", { dir }, call);
   const change = h("button.link", { onclick: () => chooseFolder(signal) }, "Choose a folder");
   const heading = h("div", banner("The graveyard", "Who lies here?", h("p.lede", change)));
   return [
@@ -80,7 +83,7 @@ function headline({ repos, roots }, change) {
       risk ||
         (repos.every((it) => it.risk === "none") &&
           repos.length > 0 &&
-          "A remote holds all the work in this folder."),
+          "No repository here holds work that exists only on this disk."),
     ),
     folder,
   );
@@ -90,7 +93,7 @@ function headline({ repos, roots }, change) {
  * @param {Graveyard} yard
  * @param {Visit} visit
  */
-function graveList(yard, { place }) {
+function graveList(yard, { place, signal }) {
   const total = (/** @type {string} */ id) => yard.repos.filter(FILTERS[id][1]).length;
   const state = {
     show: Object.hasOwn(FILTERS, place.show) ? place.show : total("graves") ? "graves" : "all",
@@ -147,6 +150,20 @@ function graveList(yard, { place }) {
   search.addEventListener("input", () => change({ find: search.value }));
   /** @type {[string, string][]} */
   const orders = Object.entries(ORDERS).map(([id, [label]]) => [id, label]);
+  // Weighing reads every file's size, so the stones do not wait for it.
+  const weigh = (/** @type {Call} */ call) =>
+    get("graveyard", { dir: place.dir ?? "", sizes: "true" }, call);
+  const weighed = awaiting(signal, "Weighing them", weigh, (heavy) => {
+    const byPath = new Map(heavy.repos.map((it) => [it.path, it]));
+    for (const grave of yard.repos) {
+      const { size_text, only_here_bytes } = byPath.get(grave.path) ?? {};
+      Object.assign(grave, { size_text, only_here_bytes });
+    }
+    if (state.sort === "risk") draw();
+    for (const slot of results.querySelectorAll("p.size"))
+      fill(slot, byPath.get(slot.getAttribute("data-path") ?? "")?.size_text);
+    return clearance(heavy);
+  });
   draw();
   return [
     h(
@@ -170,6 +187,7 @@ function graveList(yard, { place }) {
     ),
     found,
     results,
+    weighed,
     smallPrint(yard),
   ];
 }
@@ -183,6 +201,7 @@ function stones(graves) {
       h("a", { href: link("grave", { repo: grave.path }), title: grave.path }, stone(grave)),
       grave.survived_by && h("p.survivor", "survived by ", h("i", grave.survived_by)),
       risk(grave, 2),
+      size(grave),
     );
   return h("ul.plots", graves.map(item));
 }
@@ -208,7 +227,8 @@ function ledger(graves) {
       h(
         "td",
         risk(grave, Infinity) ?? h("p.risk", "nothing at risk"),
-        grave.last_fetch && h("p.risk", `fetched ${day(grave.last_fetch)}`),
+        size(grave),
+        grave.as_of && h("p.risk", grave.as_of),
       ),
     );
   const titles = ["Name", "Lived", "Silence", "Last words", "Cause (a guess)", "Only on this disk"];
@@ -239,11 +259,29 @@ function risk({ risk: verdict, only_here, doubts }, most) {
   );
 }
 
+/** @param {Tombstone} grave */
+function size({ path, size_text }) {
+  return h("p.size", { "data-path": path }, size_text);
+}
+
 /** @param {Graveyard} yard */
-function smallPrint({ unsearched, dead_after_days, secrets_hidden }) {
+function clearance({ safe_text = "", unversioned = [] }) {
+  return section(
+    "Clearing this folder",
+    null,
+    h("p", `${capitalised(safe_text)}. A grave’s record offers to archive it.`),
+    unversioned.length > 0 && [
+      h("h3", "In no repository"),
+      shortList(unversioned, (it) => [h("code.grow", it.path), h("span.when", it.size_text)]),
+    ],
+  );
+}
+
+/** @param {Graveyard} yard */
+function smallPrint({ unsearched, remotes_asked, dead_after_days, secrets_hidden }) {
   const rules = dotted(
     `Dead means silent for ${count(dead_after_days, "day")}`,
-    "a candle marks work that no remote held at the last fetch",
+    `a candle marks work that no remote held ${remotes_asked ? "just now" : "at the last fetch"}`,
     "causes are the coroner’s guesses",
     secrets_hidden > 0 && hidden(secrets_hidden),
   );

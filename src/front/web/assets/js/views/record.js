@@ -5,12 +5,15 @@ import { capitalised, count, day, dotted, hidden, minute } from "../format.js";
 import { notice } from "../parts/states.js";
 import { hash, patch, section, shortList } from "../parts/widgets.js";
 import { link } from "../route.js";
+import { archiveOffer } from "./archive.js";
 
 /**
  * @param {GraveRecord} record
- * @param {GhostSource["kind"]} kind
+ * @param {GhostSource} source
+ * @param {AbortSignal} signal
  */
-export function recordPanel(record, kind) {
+export function recordPanel(record, { kind, archive }, signal) {
+  const offer = archive && archiveOffer(record, archive, signal);
   const { counts, uncommitted, stashes, unmerged, todos, latest, operation } = record;
   const held = record.status === "alive" ? "Uncommitted work" : "It died holding";
   const todo = (/** @type {Todo} */ { path, line, kind: marker, text }) => {
@@ -44,7 +47,7 @@ export function recordPanel(record, kind) {
         ),
       ),
       // In the public room, "this disk" is the room's own clone.
-      h("div", coroner(record), kind !== "room" && onlyHere(record)),
+      h("div", coroner(record), kind !== "room" && onlyHere(record, offer)),
     ),
     h(
       "p.small-print",
@@ -76,8 +79,11 @@ function coroner({ cause, omens, cause_evidence }) {
   );
 }
 
-/** @param {GraveRecord} record */
-function onlyHere({ risk, only_here, doubts, last_fetch }) {
+/**
+ * @param {GraveRecord} record
+ * @param {HTMLElement} [offer]
+ */
+function onlyHere({ risk, only_here, doubts, safe_because, as_of, size_text, reflog_only }, offer) {
   const loss = (/** @type {OnlyHere} */ { text, items, item_count: total }) => {
     const names = items.length > 0 && items.join(", ") + (total > items.length ? ", …" : "");
     return h("li", h("b.at-risk", capitalised(text)), names && h("p.place", names));
@@ -85,10 +91,18 @@ function onlyHere({ risk, only_here, doubts, last_fetch }) {
   const card = section(
     "Only on this disk",
     null,
-    risk === "none" && h("p", "Nothing: a remote holds all of it."),
+    safe_because && h("p", `Nothing: ${safe_because}.`),
     h("ul.bullets", only_here.map(loss)),
     doubts.map((doubt) => notice("warning", doubt)),
-    last_fetch && h("p.aside", `Known as of the last fetch, ${day(last_fetch)}.`),
+    h(
+      "p.aside",
+      dotted(
+        size_text,
+        as_of,
+        reflog_only && `${count(reflog_only, "commit")} that only the reflog holds`,
+      ),
+    ),
+    offer,
   );
   card.classList.toggle("lit", risk === "at_risk");
   return card;

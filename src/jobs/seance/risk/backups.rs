@@ -1,0 +1,177 @@
+//! Which remotes would outlive the repository, and so count as backups.
+
+use std::collections::HashSet;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::{Audit, Exposure};
+use crate::base::error::Result;
+use crate::base::platform::real_path;
+use crate::jobs::seance::report::{OnlyHere, OnlyHereKind};
+use crate::jobs::seance::survey::Survey;
+use crate::outside::git::{self, Asker, Checkout, Oid, Remote, Repo};
+
+#[derive(Default)]
+pub struct Backups<'a> {
+    pub sound: Vec<Backup<'a>>,
+    /// Why the others are none, or that there is no remote at all.
+    pub failings: Vec<OnlyHere>,
+    /// Under `--fetch`.
+    pub asker: Option<Asker>,
+}
+
+pub struct Backup<'a> {
+    pub remote: &'a Remote,
+    /// Its git folder, if that is on this machine.
+    pub store: Option<PathBuf>,
+    /// Its refs, if it was asked and has answered.
+    pub answer: Option<Vec<(String, Oid)>>,
+}
+
+enum RemotePlace {
+    Elsewhere,
+    Gone(PathBuf),
+    Bundle(PathBuf),
+    Store(PathBuf),
+}
+
+impl Audit<'_> {
+    pub(super) fn backups<'a>(
+        &self,
+        repo: &Repo,
+        survey: &'a Survey,
+        exposure: &mut Exposure,
+    ) -> Backups<'a> {
+        let mut backups = Backups::default();
+        if survey.remotes.is_empty() {
+            let none = OnlyHere::new(OnlyHereKind::NoRemote, "no remote".into(), 1, Vec::new());
+            backups.failings.push(none);
+        }
+        for remote in &survey.remotes {
+            let name = &remote.name;
+            let place = self.place(repo, remote).unwrap_or_else(|_| {
+                let doubt = format!("its remote '{name}' cannot be looked at");
+                exposure.doubts.push(doubt);
+                RemotePlace::Elsewhere
+            });
+            let local = match &place {
+                RemotePlace::Elsewhere => None,
+                RemotePlace::Gone(path) | RemotePlace::Bundle(path) | RemotePlace::Store(path) => {
+                    Some(path.clone())
+                }
+            };
+            if let Some((kind, why)) = self.failing(repo, &place) {
+                let paths = local.iter().map(|it| it.display().to_string()).collect();
+                let failing = OnlyHere::new(kind, format!("remote '{name}' {why}"), 1, paths);
+                backups.failings.push(failing);
+                continue;
+            }
+            let url = local.clone().unwrap_or_else(|| remote.url.clone().into());
+            let answer = self.ask(repo, &mut backups, &url).unwrap_or_else(|error| {
+                let doubt = format!("its remote '{name}' could not be asked: {error}");
+                exposure.doubts.push(doubt);
+                None
+            });
+            backups.sound.push(Backup {
+                remote,
+                store: local.filter(|_| matches!(place, RemotePlace::Store(_))),
+                answer,
+            });
+        }
+        backups
+    }
+
+    fn ask(
+        &self,
+        repo: &Repo,
+        backups: &mut Backups<'_>,
+        url: &Path,
+    ) -> Result<Option<Vec<(String, Oid)>>> {
+        if !self.scope.asks_remotes {
+            return Ok(None);
+        }
+        self.context.cancel.check()?;
+        let asker = match &mut backups.asker {
+            Some(asker) => asker,
+            none => none.insert(repo.asker()?),
+        };
+        let name = format!("asked-{}", backups.sound.len());
+        asker.ask(&name, url).map(Some)
+    }
+
+    fn failing(&self, repo: &Repo, place: &RemotePlace) -> Option<(OnlyHereKind, &'static str)> {
+        let borrows = |store: &Path| {
+            let lenders = git::lenders(&store.join("objects"));
+            lenders.is_ok_and(|lenders| lenders.iter().any(|it| self.is_doomed(it)))
+        };
+        let why = match place {
+            RemotePlace::Gone(_) => return Some((OnlyHereKind::RemoteGone, "is gone")),
+            RemotePlace::Bundle(path) | RemotePlace::Store(path) if self.is_doomed(path) => {
+                "is inside this folder"
+            }
+            RemotePlace::Store(store) if borrows(store) => "borrows its objects from this folder",
+            RemotePlace::Store(store) if self.leans_on_us(repo, store) => {
+                "relies on this clone in turn"
+            }
+            _ => return None,
+        };
+        Some((OnlyHereKind::NoBackup, why))
+    }
+
+    /// Whether a remote's own remotes lead back here, so that each would call the other its backup.
+    /// `git clone --bare` names its source too, but is made to be a work tree's backup.
+    fn leans_on_us(&self, repo: &Repo, store: &Path) -> bool {
+        let (mut seen, mut pending) = (HashSet::new(), vec![store.to_owned()]);
+        while let Some(store) = pending.pop() {
+            if self.is_doomed(&store) {
+                return true;
+            }
+            let is_made_for_it = repo.work_tree().is_some() && !store.ends_with(".git");
+            if is_made_for_it || !seen.insert(real_path(&store)) {
+                continue;
+            }
+            // A relative address starts at the top of the work tree.
+            let top = store.parent().filter(|_| store.ends_with(".git"));
+            let Ok(other) = Repo::open(&self.context.env, top.unwrap_or(&store)) else {
+                continue;
+            };
+            for remote in other.relations().unwrap_or_default().remotes {
+                if let Ok(RemotePlace::Store(next)) = self.place(&other, &remote) {
+                    pending.push(next);
+                }
+            }
+        }
+        false
+    }
+
+    fn place(&self, repo: &Repo, remote: &Remote) -> io::Result<RemotePlace> {
+        let Some(path) = self.local_path(repo, &remote.url) else {
+            return Ok(RemotePlace::Elsewhere);
+        };
+        if path.is_file() {
+            return Ok(RemotePlace::Bundle(path));
+        }
+        // An empty folder, such as a mount point with nothing mounted, holds no repository.
+        for top in [path.clone(), path.with_added_extension("git")] {
+            if top.join("HEAD").try_exists()? || top.join(".git").try_exists()? {
+                return Ok(RemotePlace::Store(Checkout::at(&top).store()));
+            }
+        }
+        Ok(RemotePlace::Gone(path))
+    }
+
+    fn local_path(&self, repo: &Repo, url: &str) -> Option<PathBuf> {
+        if url.starts_with("file://") {
+            return url::Url::parse(url).ok()?.to_file_path().ok();
+        }
+        // As git decides: a colon before any slash makes it `host:path`, or a scheme.
+        let has_host = url.split('/').next().is_some_and(|it| it.contains(':'));
+        if has_host && !Path::new(url).is_absolute() {
+            return None;
+        }
+        if Path::new(url).starts_with("~") {
+            return self.context.env.in_home(url);
+        }
+        Some(repo.root().join(url))
+    }
+}
