@@ -7,14 +7,17 @@ use regex::Regex;
 
 const LAYERS: [&str; 5] = ["base", "outside", "evidence", "jobs", "front"];
 /// Each of these crates is named only under the paths beside it.
-const CONFINED: [(&str, &[&str]); 7] = [
+const CONFINED: [(&str, &[&str]); 10] = [
     ("git2", &["outside/git"]),
     ("ureq", &["outside"]),
     ("chardetng", &["base/text"]),
     ("encoding_rs", &["base/text"]),
     ("axum", &["front/web"]),
     ("clap", &["front"]),
-    ("tokio", &["front/web", "jobs/time_of_death"]),
+    ("tokio", &["front/web", "front/mcp", "jobs/time_of_death"]),
+    ("rmcp", &["front/mcp"]),
+    ("lsp_server", &["front/lsp"]),
+    ("lsp_types", &["front/lsp"]),
 ];
 
 /// Each module's path, such as `outside/git/repo`, with its code and without its comments.

@@ -23,6 +23,19 @@ pub fn seeded(cases: u32) -> Config {
     }
 }
 
+/// Fails while a generated file is stale; with `UPDATE_TYPES` set, rewrites it instead.
+pub fn assert_generated(file: &str, current: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(file);
+    if std::env::var_os("UPDATE_TYPES").is_some() {
+        std::fs::write(&path, current).unwrap();
+    }
+    let is_current = std::fs::read_to_string(path).unwrap().replace('\r', "") == current;
+    assert!(
+        is_current,
+        "{file} is stale: run UPDATE_TYPES=1 cargo test --lib generated"
+    );
+}
+
 /// Keeps what the user would have been told, progress aside.
 #[derive(Default)]
 pub struct Heard(Mutex<Vec<String>>);

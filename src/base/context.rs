@@ -19,6 +19,8 @@ pub struct Context {
     pub cancel: Cancel,
     /// False under `--no-cache`: neither read nor write anything in the cache.
     pub use_cache: bool,
+    /// What builds the speed index in the background. Only the commands have it.
+    pub(crate) pamyo_program: Option<std::path::PathBuf>,
 }
 
 /// Messages that are not results. The terminal puts them on stderr; the console sends them

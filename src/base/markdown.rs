@@ -31,6 +31,20 @@ pub fn text(raw: &str) -> String {
     safe
 }
 
+/// A link, if the address is a web page's; else only the label.
+pub fn link(label: &str, address: Option<&str>) -> String {
+    let page = address.and_then(|address| url::Url::parse(address).ok());
+    match page.filter(|page| matches!(page.scheme(), "http" | "https")) {
+        // Parsing has escaped spaces and angle brackets.
+        Some(page) => format!(
+            "[{}](<{}>)",
+            text(label),
+            page.as_str().replace('\\', "%5C")
+        ),
+        None => text(label),
+    }
+}
+
 /// A code span. Not for a table's cell, where a bar would still end the cell.
 pub fn code(raw: &str) -> String {
     let line = neutralise(raw);
@@ -84,6 +98,16 @@ mod tests {
         let prose = "1.2 s in max_retries (see a-b.py)!";
         assert_eq!(text(prose), prose);
         assert_eq!(text("__init__"), r"\_\_init\_\_");
+    }
+
+    #[test]
+    fn an_address_cannot_leave_its_link() {
+        let hostile = Some("https://example.org/a>) ![b](c)?\\");
+        assert_eq!(
+            link("#1", hostile),
+            r"[\#1](<https://example.org/a%3E)%20![b](c)?%5C>)"
+        );
+        assert_eq!(link("a", Some("command:run")), "a");
     }
 
     #[test]

@@ -29,6 +29,7 @@ impl Context {
             notices: Arc::new(()),
             cancel: Cancel::default(),
             use_cache: true,
+            pamyo_program: None,
         })
     }
 }

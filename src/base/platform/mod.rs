@@ -1,5 +1,6 @@
 //! Everything that differs between Linux, macOS and Windows.
 
+mod background;
 mod browser;
 mod file_facts;
 mod folders;
@@ -9,6 +10,7 @@ mod paths;
 mod process;
 mod shell;
 
+pub use background::*;
 pub use browser::*;
 pub use file_facts::*;
 pub use folders::*;

@@ -29,6 +29,16 @@ impl Rewrite {
         }
     }
 
+    /// The new number of an old line, or where the edit that removed it starts.
+    pub fn place_of(&self, line: usize) -> usize {
+        let passed = self.edits.partition_point(|edit| edit.old.start <= line);
+        match passed.checked_sub(1).and_then(|at| self.edits.get(at)) {
+            None => line,
+            Some(edit) if edit.old.contains(&line) => edit.new.start,
+            Some(edit) => edit.new.end + (line - edit.old.end),
+        }
+    }
+
     pub fn added_lines(&self) -> impl Iterator<Item = usize> + '_ {
         self.edits.iter().flat_map(|edit| edit.new.clone())
     }

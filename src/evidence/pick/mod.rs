@@ -28,6 +28,8 @@ const MOST_TICKS: usize = 2;
 /// Less likely words are shown only if they are the first that a reader would look at.
 const WORTH_A_LOOK: f64 = 0.015;
 const WORTH_A_LOOK_BELOW_A_TICK: f64 = 0.04;
+/// The least chance for which a lead is put before somebody who did not ask.
+const WORTH_A_GLANCE: f64 = 0.25;
 /// How many characters of the record a reader takes in, and from how many places.
 const SCREEN: usize = 1200;
 const MOST_PLACES: usize = 7;
@@ -147,6 +149,17 @@ pub fn ticks(ranked: &[Candidate]) -> Vec<Candidate> {
         }
     }
     ticks
+}
+
+/// Whether there is a tick, or a likely lead other than a comment that the reader already sees.
+pub fn is_telling(ranked: &[Candidate]) -> bool {
+    let is_in_view = |passage: &Passage| {
+        (&passage.route, passage.words.source) == (&Route::Own, Source::Comment)
+            && passage.placing.is_some()
+    };
+    let mut likely = ranked.iter().take_while(|it| it.chance >= WORTH_A_GLANCE);
+    likely.any(|it| !is_in_view(&it.passage) && !is_thin(&it.excerpt().text))
+        || !ticks(ranked).is_empty()
 }
 
 /// What else fits on the screen below `ticks`. The likeliest place comes first, and the excerpts of

@@ -54,6 +54,10 @@ impl Invocation {
         let mut context = Context::from_process()?;
         let terminal = Terminal::new(name, flags.colour, &context.env, &context.settings);
         (context.notices, context.use_cache) = (terminal.status_line(), !flags.no_cache);
+        let pamyo = format!("git-pamyo{}", std::env::consts::EXE_SUFFIX);
+        context.pamyo_program = std::env::current_exe()
+            .ok()
+            .map(|own| own.with_file_name(pamyo));
         Ok(Self {
             context,
             terminal,

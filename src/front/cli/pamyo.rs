@@ -76,6 +76,10 @@ pub struct PamyoArgs {
     #[arg(long, conflicts_with_all = ["location", "rev", "verify", "no_cache"])]
     index: bool,
 
+    /// How the index is built unasked: at low priority, and one at a time
+    #[arg(long, hide = true, requires = "index")]
+    unattended: bool,
+
     /// For scripts/why-bench/fit.py; its output may change
     #[arg(long, hide = true, requires = "json")]
     signals: bool,
@@ -100,6 +104,9 @@ impl Command for PamyoArgs {
             context
                 .notices
                 .warning("--model has no effect with --diff, --index or --verify");
+        }
+        if self.unattended {
+            return pamyo::index_unattended(context).map(|()| Exit::Answered);
         }
         if self.index {
             let request = IndexRequest {

@@ -14,13 +14,25 @@ struct Versioned<'a, T> {
     report: &'a T,
 }
 
-/// One object that opens with `"schema"`, and is safe to print on a terminal.
-pub fn to_json(report: &impl Serialize) -> Result<String> {
-    let json = serde_json::to_string_pretty(&Versioned {
+/// One object that opens with `"schema"`.
+pub fn to_value(report: &impl Serialize) -> Result<serde_json::Value> {
+    serde_json::to_value(versioned(report)).map_err(unwritable)
+}
+
+fn versioned<T>(report: &T) -> Versioned<'_, T> {
+    Versioned {
         schema: SCHEMA,
         report,
-    })
-    .map_err(|cause| Error::new(ErrorKind::Io, format!("cannot write JSON: {cause}")))?;
+    }
+}
+
+fn unwritable(cause: serde_json::Error) -> Error {
+    Error::new(ErrorKind::Io, format!("cannot write JSON: {cause}"))
+}
+
+/// The same as text that is safe to print on a terminal.
+pub fn to_json(report: &impl Serialize) -> Result<String> {
+    let json = serde_json::to_string_pretty(&versioned(report)).map_err(unwritable)?;
     let mut safe = String::with_capacity(json.len() + 1);
     for character in json.chars() {
         // JSON itself escapes only the ASCII controls.

@@ -6,6 +6,7 @@ pub mod install;
 mod json;
 mod line;
 pub mod pamyo;
+pub mod pamyo_glance;
 pub mod pamyo_note;
 pub mod pamyo_review;
 pub mod postmortem;
@@ -17,7 +18,7 @@ mod terminal;
 pub mod time_of_death;
 
 pub use flow::Flow;
-pub use json::to_json;
+pub use json::{to_json, to_value};
 pub use line::{Line, Tone};
 pub use screen::Screen;
 pub use status_line::StatusLine;

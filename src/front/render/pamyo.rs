@@ -138,7 +138,7 @@ fn leads(screen: &mut Screen, answer: &Answer) {
 }
 
 /// A quote's credit already shows the subject of its commit.
-fn is_under_a_quote(lead: &Lead, answer: &Answer) -> bool {
+pub(super) fn is_under_a_quote(lead: &Lead, answer: &Answer) -> bool {
     let mut credits = answer
         .quotes
         .iter()

@@ -87,11 +87,9 @@ impl Screen {
     }
 
     /// The text with no colour.
-    #[cfg(test)]
     pub fn plain(&self) -> String {
-        let mut bytes = Vec::new();
-        self.write(&mut bytes, false).unwrap();
-        String::from_utf8(bytes).unwrap()
+        let spans = |line| Line::spans(line).map(|(_, text)| text).chain(["\n"]);
+        self.lines.iter().flat_map(spans).collect()
     }
 }
 

@@ -47,7 +47,7 @@ impl Declarations {
 }
 
 #[test]
-fn the_pages_types_match_the_reports() {
+fn generated_page_types_match_the_reports() {
     let mut all = Declarations(Config::new().with_large_int("number"), BTreeMap::new());
     all.visit::<pamyo::report::Answer>();
     all.visit::<time_of_death::Report>();
@@ -71,16 +71,5 @@ fn the_pages_types_match_the_reports() {
         .map(|(_, text)| format!("{}\n", one_line(text)));
     let current = HEADING.to_owned() + &lines.collect::<String>();
 
-    let path = concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/src/front/web/assets/types/reports.d.ts"
-    );
-    if std::env::var_os("UPDATE_TYPES").is_some() {
-        std::fs::write(path, &current).unwrap();
-    }
-    let is_current = std::fs::read_to_string(path).unwrap().replace('\r', "") == current;
-    assert!(
-        is_current,
-        "reports.d.ts is stale: run UPDATE_TYPES=1 cargo test --lib page_types"
-    );
+    crate::testing::assert_generated("src/front/web/assets/types/reports.d.ts", &current);
 }

@@ -105,10 +105,15 @@ impl Server {
         }
     }
 
-    /// The address to start a browser with. It works once.
-    pub fn launch_url(&self) -> Result<String> {
-        let ticket = self.guard.issue_ticket()?;
-        Ok(format!("http://{}/?ticket={ticket}", self.address))
+    /// Makes addresses to start a browser with. Each works once.
+    pub fn launcher(&self) -> impl Fn() -> Result<String> + Send + use<> {
+        let (guard, address) = (Arc::clone(&self.guard), self.address);
+        move || {
+            Ok(format!(
+                "http://{address}/?ticket={}",
+                guard.issue_ticket()?
+            ))
+        }
     }
 
     /// Serves until the context is cancelled, then stops whatever is running.

@@ -9,6 +9,7 @@ use super::{Inquiry, next_step, trail};
 use crate::base::error::Result;
 use crate::base::redact::MARKER;
 use crate::evidence::pick::{self, Candidate};
+use crate::evidence::record::LineRecord;
 use crate::outside::model::{Model, Speaker};
 
 /// What lies further off is looked up for this many lines of a range.
@@ -17,16 +18,38 @@ const MOST_LINES_DEEPENED: usize = 8;
 impl Inquiry<'_> {
     /// The built-in engine's answer.
     pub fn answer(&mut self) -> Result<Answer> {
-        // Reaching further walks all later history, so it waits until nearer sources have failed.
-        let mut ranked = pick::rank(&self.records);
-        if pick::ticks(&ranked).is_empty() {
+        let ranked = self.ranked()?;
+        self.graded(&ranked)
+    }
+
+    /// The same, for a reader who did not ask: only if it tells them something.
+    pub(super) fn answer_if_telling(&mut self) -> Result<Option<Answer>> {
+        let ranked = self.ranked()?;
+        pick::is_telling(&ranked)
+            .then(|| self.graded(&ranked))
+            .transpose()
+    }
+
+    /// Reaching further walks all later history, so it waits until nearer sources have failed.
+    fn ranked(&mut self) -> Result<Vec<Candidate>> {
+        let near = pick::rank(&self.records);
+        let count =
+            |records: &[LineRecord]| records.iter().map(|it| it.passages.len()).sum::<usize>();
+        let before = count(&self.records);
+        if pick::ticks(&near).is_empty() {
             self.deepen()?;
-            ranked = pick::rank(&self.records);
         }
-        let ticks = pick::ticks(&ranked);
+        Ok(match count(&self.records) == before {
+            true => near,
+            false => pick::rank(&self.records),
+        })
+    }
+
+    fn graded(&mut self, ranked: &[Candidate]) -> Result<Answer> {
+        let ticks = pick::ticks(ranked);
         let answer = Answer {
             quotes: self.quotes(&ticks)?,
-            leads: self.leads(&pick::leads(&ranked, &ticks))?,
+            leads: self.leads(&pick::leads(ranked, &ticks))?,
             speaker: Some(Speaker::BuiltIn),
             ..self.blank.clone()
         };

@@ -7,7 +7,7 @@ use bstr::{BString, ByteSlice};
 
 use super::location::{self, Location};
 use super::report::Answer;
-use super::{Inquiry, review};
+use super::{Inquiry, auto_index, review};
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::platform;
@@ -15,7 +15,7 @@ use crate::outside::git::{FileMode, IndexReport, Oid, Repo};
 use crate::outside::model::{self, ModelChoice};
 
 /// Reading that takes longer than this is worth an index.
-const SLOW: Duration = Duration::from_millis(1500);
+const SLOW: Duration = Duration::from_millis(500);
 
 /// A question about some code.
 #[derive(Debug, Clone, Default)]
@@ -33,6 +33,8 @@ pub struct Request {
     pub question: String,
     /// `None` for the working copy.
     pub rev: Option<String>,
+    /// The file as an editor holds it, in place of the working copy's.
+    pub unsaved: Option<String>,
     pub model: ModelChoice,
     /// Whether to read pull requests and issues too. `None` leaves it to `pamyo.forge`.
     pub forge: Option<bool>,
@@ -101,7 +103,7 @@ pub fn review_change(context: &Context, request: &ReviewRequest) -> Result<revie
     let repo = Repo::requested(&context.env, request.repository.as_deref(), false)?;
     let reading = Reading::begin(context, repo, request.fetch)?;
     let review = review::review(context, &reading.repo, &request.scope)?;
-    reading.hint_if_slow(context);
+    reading.index_if_slow(context)?;
     Ok(review)
 }
 
@@ -110,6 +112,16 @@ pub fn index(context: &Context, request: &IndexRequest) -> Result<IndexReport> {
     let repo = Repo::requested(&context.env, request.repository.as_deref(), request.fetch)?;
     context.notices.progress("indexing the history");
     repo.build_index()
+}
+
+/// The same for the current repository, unless such a build of it is running.
+pub(crate) fn index_unattended(context: &Context) -> Result<()> {
+    platform::yield_to_other_work();
+    let repo = Repo::current(&context.env)?;
+    match repo.claim_indexing()? {
+        Some(_claim) => repo.build_index().map(drop),
+        None => Ok(()),
+    }
 }
 
 /// Reads the record that a request asks about, and hands it to `reply`.
@@ -135,10 +147,6 @@ pub(crate) fn inquire<R>(
     }
     let reading = Reading::begin(context, repo, request.fetch)?;
     let mut inquiry = Inquiry::open(context, &reading.repo, &request)?;
-    // That index would help neither a search for text nor a submodule.
-    if request.gone.is_none() && submodule.as_os_str().is_empty() {
-        reading.hint_if_slow(context);
-    }
     if !submodule.as_os_str().is_empty() {
         let (answer, folder) = (&mut inquiry.blank, platform::path_to_git(&submodule));
         answer.path = format!("{folder}/{}", answer.path);
@@ -146,6 +154,7 @@ pub(crate) fn inquire<R>(
         answer.remarks.push(remark);
         answer.submodule = Some(folder.to_string());
     }
+    reading.index_if_slow(context)?;
     let by_default = || context.settings.config_bool("pamyo.forge");
     if request
         .forge
@@ -161,7 +170,6 @@ pub(crate) fn inquire<R>(
 struct Reading {
     repo: Repo,
     began: Instant,
-    could_be_quicker: bool,
 }
 
 impl Reading {
@@ -169,18 +177,15 @@ impl Reading {
         if fetch {
             repo.allow_fetching()?;
         }
-        Ok(Self {
-            could_be_quicker: context.use_cache && !repo.use_index() && repo.can_be_indexed(),
-            began: Instant::now(),
-            repo,
-        })
+        if context.use_cache {
+            repo.use_index();
+        }
+        let began = Instant::now();
+        Ok(Self { repo, began })
     }
 
-    fn hint_if_slow(&self, context: &Context) {
-        if self.could_be_quicker && self.began.elapsed() > SLOW {
-            let hint = "'git pamyo --index' makes answers in this repository quicker";
-            context.notices.hint(hint);
-        }
+    fn index_if_slow(&self, context: &Context) -> Result<()> {
+        auto_index::start_if_due(context, &self.repo, self.began.elapsed() > SLOW)
     }
 }
 

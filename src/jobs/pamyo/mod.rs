@@ -1,6 +1,8 @@
 //! Why a line is as it is: in verified quotes, or else the closest that the record has.
 
 mod answer;
+mod auto_index;
+pub mod editor;
 mod forge;
 mod incoming;
 mod job;
@@ -21,8 +23,8 @@ mod trail;
 
 use bstr::ByteSlice;
 
-pub(crate) use job::inquire;
 pub use job::{IndexRequest, Request, ReviewRequest, WhyEvent, index, review_change, verify, why};
+pub(crate) use job::{index_unattended, inquire};
 pub use location::{Location, Part};
 pub use note::{NoteReport, note};
 
@@ -40,7 +42,7 @@ const MOST_LINES_SHOWN: usize = 12;
 /// A file's text as [`Inquiry`] numbers its lines. It is not redacted.
 pub fn working_copy(context: &Context, repo: &Repo, path: bstr::BString) -> Result<String> {
     let (archive, head) = (Archive::new(repo, context.cancel.clone()), repo.head()?);
-    let file = site::open(&archive, head, false, path.as_bstr())?;
+    let file = site::open(&archive, head, site::Seen::OnDisk, path.as_bstr())?;
     let file = file.ok_or_else(|| site::no_such_file(repo, head, path.as_bstr()))?;
     Ok(file.seen.text.clone())
 }

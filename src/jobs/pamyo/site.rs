@@ -85,14 +85,22 @@ impl Committed {
     }
 }
 
-/// With `is_pinned`, the file of `commit`; otherwise that of the working copy. `None` if absent.
+/// Which copy of a file the user is looking at.
+#[derive(Clone, Copy)]
+pub enum Seen<'a> {
+    InTheCommit,
+    OnDisk,
+    Unsaved(&'a str),
+}
+
+/// `None` if it is absent.
 pub fn open(
     archive: &Archive,
     commit: Option<Oid>,
-    is_pinned: bool,
+    copy: Seen,
     path: &BStr,
 ) -> Result<Option<AskedFile>> {
-    let repo = archive.repo;
+    let (repo, is_pinned) = (archive.repo, matches!(copy, Seen::InTheCommit));
     if is_secret_file(path) {
         let message = format!("'{path}' may hold secrets, and is never opened");
         return Err(Error::usage(message).hint(format!("'git log -- {path}' lists its commits")));
@@ -106,16 +114,20 @@ pub fn open(
         .filter(|_| !is_pinned)
         .map(|top| top.join(platform::path_from_git(path)));
     let on_disk = on_disk.filter(|file| file.symlink_metadata().is_ok_and(|entry| entry.is_file()));
-    let seen = match (on_disk, &stored) {
-        (Some(file), _) => {
-            if stored.is_none() {
-                stored = staged_origin(archive, commit, path)?;
-            }
+    if stored.is_none() && (on_disk.is_some() || matches!(copy, Seen::Unsaved(_))) {
+        stored = staged_origin(archive, commit, path)?;
+    }
+    let seen = match (copy, on_disk, &stored) {
+        (Seen::Unsaved(text), ..) => {
+            check_size(path, text.len() as u64)?;
+            decode(path, text.as_bytes())?
+        }
+        (_, Some(file), _) => {
             check_size(path, file.metadata().cannot("read", &file)?.len())?;
             decode(path, &fs::read(&file).cannot("read", &file)?)?
         }
-        (None, Some(stored)) => Arc::clone(stored),
-        (None, None) => return Ok(None),
+        (_, None, Some(stored)) => Arc::clone(stored),
+        (_, None, None) => return Ok(None),
     };
     Ok(Some(AskedFile {
         seen,

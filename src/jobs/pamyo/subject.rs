@@ -7,7 +7,7 @@ use bstr::{BString, ByteSlice};
 use regex::Regex;
 
 use super::report::{About, Uncommitted};
-use super::site::{self, AskedFile, Committed};
+use super::site::{self, AskedFile, Committed, Seen};
 use super::{Part, Request, removal};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::platform;
@@ -42,11 +42,16 @@ pub fn find(gatherer: &mut Gatherer, request: &Request) -> Result<Subject> {
     let (repo, path) = (gatherer.archive.repo, platform::path_to_git(path));
     let head = repo.head()?;
     let commit = rev.as_deref().map(|rev| repo.resolve(rev)).transpose()?;
-    let (commit, is_pinned) = (commit.or(head), rev.is_some());
+    let copy = match (commit, &request.unsaved) {
+        (Some(_), _) => Seen::InTheCommit,
+        (None, Some(text)) => Seen::Unsaved(text),
+        (None, None) => Seen::OnDisk,
+    };
+    let commit = commit.or(head);
     if let Some(text) = &request.gone {
         return removal::of_text(gatherer, commit, &path, text, question);
     }
-    let Some(file) = site::open(&gatherer.archive, commit, is_pinned, path.as_bstr())? else {
+    let Some(file) = site::open(&gatherer.archive, commit, copy, path.as_bstr())? else {
         return in_deleted_file(gatherer, commit, &path, request);
     };
     if asks_about_removal(question)

@@ -66,6 +66,10 @@ impl Project {
         format!("{}/{project}/{kind}/{number}", self.site)
     }
 
+    pub fn commit_page(&self, commit: crate::outside::git::Oid) -> String {
+        format!("{}/commit/{commit}", self.url())
+    }
+
     /// The ticket of this project that an address leads to.
     pub fn ticket_at(&self, address: &str) -> Option<TicketNumber> {
         let (address, own) = (address.to_lowercase(), self.url().to_lowercase());

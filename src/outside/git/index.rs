@@ -19,6 +19,8 @@ use crate::base::error::{Error, IoContext, Result};
 
 const SEAL_FILE: &str = "seal.json";
 const FORMAT: u32 = 1;
+/// For the indexes of all repositories together.
+const MOST_BYTES: u64 = 512 << 20;
 /// An unsealed build as old as this was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -104,6 +106,42 @@ impl Repo {
         self.index.is_some()
     }
 
+    /// The newest finished build, unchecked.
+    pub fn newest_index(&self) -> Option<PathBuf> {
+        let builds = builds_in(&self.index_folder().ok()?);
+        builds.into_iter().find(|it| it.join(SEAL_FILE).exists())
+    }
+
+    /// Of the index that is in use.
+    pub fn index_age(&self) -> Option<Duration> {
+        age(self.index.as_ref()?)
+    }
+
+    /// Whether an index can be built from what is here, for a history of at least this length.
+    pub fn gains_by_index(&self, commits: usize) -> Result<bool> {
+        if !self.can_be_indexed() || self.head()?.is_none() {
+            return Ok(false);
+        }
+        let skip = format!("--skip={}", commits.saturating_sub(1));
+        let git = self.git(["rev-list", &skip, "--max-count=1", "HEAD", "--"])?;
+        Ok(!git.run()?.is_empty())
+    }
+
+    /// Keeps other unattended builds away while the file is open. `None` if one is running.
+    pub fn claim_indexing(&self) -> Result<Option<File>> {
+        let folder = self.index_folder()?;
+        fs::create_dir_all(&folder).cannot("write to", &folder)?;
+        let path = folder.with_extension("lock");
+        let file = File::create(&path).cannot("write to", &path)?;
+        match file.try_lock() {
+            Err(fs::TryLockError::WouldBlock) => Ok(None),
+            locked => locked
+                .map(|()| Some(file))
+                .map_err(io::Error::from)
+                .cannot("lock", &path),
+        }
+    }
+
     /// git ignores a commit-graph where history is cut or rewritten on the fly.
     pub fn can_be_indexed(&self) -> bool {
         !(self.is_shallow() || self.shape.replace_refs)
@@ -147,6 +185,7 @@ impl Repo {
             .map_err(unwritable)?;
         let path = build.keep();
         earlier.iter().for_each(|build| discard(build));
+        trim(&self.env.cache_dir()?.join("index"), MOST_BYTES);
         Ok(IndexReport {
             commits: self.count_commits(&path)?,
             bytes: seal.files.values().map(|(length, _)| length).sum(),
@@ -211,13 +250,29 @@ fn copy(from: &Path, seal: &Seal, to: &Path) -> bool {
     is_whole
 }
 
+fn age(build: &Path) -> Option<Duration> {
+    build.metadata().ok()?.modified().ok()?.elapsed().ok()
+}
+
+/// Keeps the newest build, and after it as many as fit. One that is in use is rebuilt daily.
+fn trim(all: &Path, most_bytes: u64) {
+    let mut builds = Vec::from_iter(builds_in(all).iter().flat_map(|repo| builds_in(repo)));
+    builds.sort_by(|a, b| b.file_name().cmp(&a.file_name()));
+    let mut total = 0;
+    for (nth, build) in builds.iter().enumerate() {
+        let files = walkdir::WalkDir::new(build).into_iter().flatten();
+        total += files
+            .filter_map(|file| Some(file.metadata().ok()?.len()))
+            .sum::<u64>();
+        if nth > 0 && total > most_bytes {
+            discard(build);
+        }
+    }
+}
+
 /// Spares a build that another run is still writing. What cannot be removed only takes room.
 fn discard(build: &Path) {
-    let age = build
-        .metadata()
-        .ok()
-        .and_then(|folder| folder.modified().ok()?.elapsed().ok());
-    if build.join(SEAL_FILE).exists() || age.is_some_and(|age| age > ABANDONED_AFTER) {
+    if build.join(SEAL_FILE).exists() || age(build).is_some_and(|age| age > ABANDONED_AFTER) {
         fs::remove_dir_all(build).ok();
     }
 }
@@ -323,6 +378,24 @@ mod tests {
             .unwrap()
             .run();
         assert_eq!(count.unwrap(), b"4\n");
+    }
+
+    #[test]
+    fn past_the_bound_the_oldest_indexes_go() {
+        let first = history();
+        let repos = [first.clone_as("second", &[]), first.clone_as("third", &[])];
+        let [oldest, older, newest] =
+            [&first, &repos[0], &repos[1]].map(|it| it.open().build_index().unwrap().path);
+        let all = newest.parent().unwrap().parent().unwrap();
+        let files = walkdir::WalkDir::new(&newest).into_iter();
+        let size: u64 = files.map(|it| it.unwrap().metadata().unwrap().len()).sum();
+        trim(all, size * 5 / 2);
+        assert_eq!(
+            [&oldest, &older, &newest].map(|it| it.exists()),
+            [false, true, true]
+        );
+        trim(all, 0);
+        assert_eq!([&older, &newest].map(|it| it.exists()), [false, true]);
     }
 
     #[test]

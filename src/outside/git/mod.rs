@@ -11,6 +11,7 @@ mod checkouts;
 mod clone_config;
 mod clone_state;
 mod commit;
+mod descendants;
 mod diff;
 mod disposable;
 mod fetch;
@@ -19,6 +20,7 @@ mod index;
 mod library;
 mod line_diff;
 mod mailmap;
+mod memory;
 #[cfg(feature = "temporal")]
 mod mirror;
 mod notes;

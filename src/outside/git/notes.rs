@@ -11,11 +11,18 @@ use crate::base::error::{Error, Result};
 impl Repo {
     /// The notes under `notes_ref` of those commits that have any.
     pub fn notes_under(&self, notes_ref: &str, commits: &[Oid]) -> Result<HashMap<Oid, String>> {
-        let exists = self.with_git2(|repository| Ok(repository.find_reference(notes_ref).is_ok()));
-        if commits.is_empty() || exists == Some(false) {
+        if commits.is_empty() || self.notes_tip(notes_ref)?.is_none() {
             return Ok(HashMap::new());
         }
         self.list_notes(commits, &["--no-notes", &format!("--notes={notes_ref}")])
+    }
+
+    pub fn notes_tip(&self, notes_ref: &str) -> Result<Option<Oid>> {
+        let quick = self.with_git2(|repository| match repository.refname_to_id(notes_ref) {
+            Err(cause) if cause.code() == git2::ErrorCode::NotFound => Ok(None),
+            tip => Ok(Some(tip?.into())),
+        });
+        quick.map_or_else(|| self.try_resolve(notes_ref), Ok)
     }
 
     /// Adds text to a commit's note, in the user's name.

@@ -10,6 +10,7 @@ use bstr::{BString, ByteSlice};
 use super::program::{failure, read_complaints, unreadable_output};
 use super::{FileMode, Oid, Repo};
 use crate::base::error::Result;
+use crate::base::sync::lock;
 
 /// A commit that left a path different from all of its parents.
 #[derive(Debug, Clone)]
@@ -26,19 +27,34 @@ pub struct Touch {
 pub struct PathHistory<'a> {
     repo: &'a Repo,
     path: BString,
+    known: KnownTouches,
+    walk: Option<Walk>,
+}
+
+#[derive(Default)]
+pub(super) struct KnownTouches {
     touches: HashMap<Oid, Touch>,
     /// For the commits that walks started at, the first touch.
     firsts: HashMap<Oid, Oid>,
-    walk: Option<Walk>,
+}
+
+/// The next reader of the path begins with what this one has read.
+impl Drop for PathHistory<'_> {
+    fn drop(&mut self) {
+        let (path, known) = (
+            std::mem::take(&mut self.path),
+            std::mem::take(&mut self.known),
+        );
+        lock(&self.repo.memory.paths).insert(path, known);
+    }
 }
 
 impl Repo {
     pub fn path_history(&self, path: BString) -> PathHistory<'_> {
         PathHistory {
             repo: self,
+            known: lock(&self.memory.paths).remove(&path).unwrap_or_default(),
             path,
-            touches: HashMap::new(),
-            firsts: HashMap::new(),
             walk: None,
         }
     }
@@ -57,26 +73,26 @@ impl Repo {
 impl PathHistory<'_> {
     /// The commit that gave the path the content it has at `at`.
     pub fn last_touch(&mut self, at: Oid) -> Result<Option<Touch>> {
-        let at = self.firsts.get(&at).copied().unwrap_or(at);
+        let at = self.known.firsts.get(&at).copied().unwrap_or(at);
         let is_coming = self
             .walk
             .as_ref()
             .is_some_and(|walk| walk.promised.contains(&at));
-        while is_coming && !self.touches.contains_key(&at) && self.read()?.is_some() {}
-        if let Some(touch) = self.touches.get(&at) {
+        while is_coming && !self.known.touches.contains_key(&at) && self.read()?.is_some() {}
+        if let Some(touch) = self.known.touches.get(&at) {
             return Ok(Some(touch.clone()));
         }
         self.walk = Some(Walk::new(self.repo.commits_touching(at, &self.path)?)?);
         let Some(first) = self.read()? else {
             return Ok(None);
         };
-        self.firsts.insert(at, first);
+        self.known.firsts.insert(at, first);
         if self.repo.fetch_into.is_some() {
             while self.read()?.is_some() {}
-            let blobs = self.touches.values().filter_map(|touch| touch.blob);
+            let blobs = self.known.touches.values().filter_map(|touch| touch.blob);
             self.repo.prefetch(blobs)?;
         }
-        Ok(self.touches.get(&first).cloned())
+        Ok(self.known.touches.get(&first).cloned())
     }
 
     /// Stops git from reading ahead.
@@ -101,7 +117,7 @@ impl PathHistory<'_> {
             }
         };
         let commit = touch.commit;
-        self.touches.insert(commit, touch);
+        self.known.touches.insert(commit, touch);
         Ok(Some(commit))
     }
 }

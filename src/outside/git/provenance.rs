@@ -1,44 +1,14 @@
-//! What surrounds a commit: its notes, the merge that landed it, and where else some text stands.
+//! What surrounds a commit: its notes, the reverts before it, and where else some text stands.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
 use bstr::{BString, ByteSlice};
-use rayon::prelude::*;
 
 use super::program::unreadable_output;
 use super::{Oid, Repo, Sides};
 use crate::base::error::Result;
 use crate::base::text;
-
-pub struct Descendants {
-    /// The merge that first took the commit off its own branch.
-    pub landing_merge: Option<Oid>,
-    /// The oldest first.
-    pub nearest: Vec<Oid>,
-}
-
-/// `parents` holds those of every descendant of `commit` up to `tip`.
-fn landing_merge<'a>(
-    parents: &HashMap<&'a [u8], &'a [u8]>,
-    commit: Oid,
-    tip: Oid,
-) -> Option<&'a [u8]> {
-    let (commit, tip) = (commit.to_string(), tip.to_string());
-    let holds_it = |id: &[u8]| id == commit.as_bytes() || parents.contains_key(id);
-    let (mut at, mut merge) = (tip.as_bytes(), None);
-    while let Some((&id, own)) = parents.get_key_value(at) {
-        let Some((place, next)) = own.split_str(" ").enumerate().find(|(_, id)| holds_it(id))
-        else {
-            break;
-        };
-        if place > 0 {
-            merge = Some(id);
-        }
-        at = next;
-    }
-    merge
-}
 
 impl Repo {
     /// The notes of those commits that have any.
@@ -68,36 +38,16 @@ impl Repo {
         Ok(notes.collect())
     }
 
-    /// What followed each of these commits on the way to `tip`, with at most `nearest` ids each.
-    pub fn descendants(
-        &self,
-        commits: &[Oid],
-        tip: Oid,
-        nearest: usize,
-    ) -> Result<Vec<Descendants>> {
-        let of = |commit: &Oid| {
-            let range = format!("{commit}..{tip}");
-            let output = self
-                .git(["rev-list", "--ancestry-path", "--parents", &range, "--"])?
-                .run()?;
-            // There may be a million of them, so the ids stay as git spelled them.
-            let lines = || output.lines().filter_map(|line| line.split_once_str(" "));
-            Ok(Descendants {
-                landing_merge: landing_merge(&lines().collect(), *commit, tip)
-                    .map(Oid::from_output)
-                    .transpose()?,
-                nearest: lines()
-                    .rev()
-                    .take(nearest)
-                    .map(|(id, _)| Oid::from_output(id))
-                    .collect::<Result<_>>()?,
-            })
-        };
-        commits.par_iter().map(of).collect()
-    }
-
     /// The commits behind `tip` that call themselves reverts and touch one of these paths.
     pub fn reverts_touching(&self, tip: Oid, paths: &[BString]) -> Result<Vec<Oid>> {
+        let reverts = self.memory.reverts.get(tip, || self.reverts(tip))?;
+        let touching = reverts
+            .iter()
+            .filter(|(_, own)| own.iter().any(|it| paths.contains(it)));
+        Ok(touching.map(|(id, _)| *id).collect())
+    }
+
+    fn reverts(&self, tip: Oid) -> Result<Vec<(Oid, Vec<BString>)>> {
         let git = self.git([
             "rev-list",
             "--no-merges",
@@ -108,16 +58,13 @@ impl Repo {
         let mut reverts = Vec::new();
         for line in git.arg(tip.to_string()).arg("--").run()?.lines() {
             let id = Oid::from_output(line)?;
-            let Some(&parent) = self.commit(id)?.parents.first() else {
-                continue;
-            };
-            let changed = self.changed_files(Sides::Commits(Some(parent), id))?;
-            reverts.extend(
-                changed
-                    .iter()
-                    .any(|file| paths.iter().any(|path| path == file.path()))
-                    .then_some(id),
-            );
+            if let Some(&parent) = self.commit(id)?.parents.first() {
+                let changed = self.changed_files(Sides::Commits(Some(parent), id))?;
+                reverts.push((
+                    id,
+                    changed.iter().map(|file| file.path().to_owned()).collect(),
+                ));
+            }
         }
         Ok(reverts)
     }

@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 
 use super::library;
 use super::mailmap::Mailmap;
+use super::memory::Memory;
 use super::objects::Objects;
 use super::program::{self, GitCommand, LIST_CONFIG};
 use super::shape::Shape;
@@ -39,6 +40,7 @@ pub struct Repo {
     /// In place of one, a graph that lasts for this run.
     pub(super) passing_graph: OnceLock<tempfile::TempDir>,
     pub(super) objects: Objects,
+    pub(super) memory: Memory,
     pub(super) mailmap: OnceLock<Result<Mailmap>>,
     library: OnceLock<Option<Mutex<git2::Repository>>>,
     config: OnceLock<Result<Settings>>,
@@ -139,6 +141,7 @@ impl Repo {
             index: None,
             passing_graph: OnceLock::new(),
             objects: Objects::default(),
+            memory: Memory::default(),
             mailmap: OnceLock::new(),
             library: OnceLock::new(),
             config: OnceLock::new(),

@@ -25,6 +25,7 @@ mod tests;
 pub use budget::{Budget, estimate_tokens};
 pub use choice::{ModelChoice, Speaker, choose};
 pub use client::Model;
+pub use control_tokens::{defuse, restore};
 pub use prompt::Prompt;
 pub use reply::Reply;
 pub use schema::Schema;

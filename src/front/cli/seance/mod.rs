@@ -4,6 +4,7 @@ mod archive;
 mod conversation;
 mod ghost;
 mod housekeeping;
+mod protocols;
 mod web;
 
 use std::path::PathBuf;
@@ -128,6 +129,12 @@ enum Subcommand {
     /// Open the graveyard, lines and cases in a browser; or host a public room
     Serve(web::ServeArgs),
 
+    /// Serve a coding agent on standard input and output, by the Model Context Protocol
+    Mcp(protocols::McpArgs),
+
+    /// Serve an editor on standard input and output, as a language server
+    Lsp(protocols::LspArgs),
+
     /// Hold a séance and both rites, and record them as a static page
     Export(web::ExportArgs),
 
@@ -186,6 +193,8 @@ impl Command for SeanceArgs {
                 archive::restore(invocation, &seance::RestoreRequest::new(archive, folder))
             }
             Subcommand::Serve(args) => web::serve(invocation, args, self.path.clone(), choice),
+            Subcommand::Mcp(args) => protocols::mcp(invocation, args, self.path.clone()),
+            Subcommand::Lsp(_) => protocols::lsp(invocation, choice),
             Subcommand::Export(args) => web::export(invocation, &repo(None), args, choice),
             Subcommand::Housekeeping(chore) => chore.run(invocation),
         }

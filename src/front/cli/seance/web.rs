@@ -163,7 +163,7 @@ pub fn serve(
         .notices
         .note("Open that address in a browser. Ctrl-C stops the server.");
     if !args.no_open && !args.public {
-        let (context, url) = (context.clone(), server.launch_url()?);
+        let (context, url) = (context.clone(), server.launcher()()?);
         std::thread::spawn(move || {
             let Context { env, notices, .. } = &context;
             if let Err(cause) = platform::open_in_browser(&url, env.var("BROWSER"), env.vars()) {

@@ -1,6 +1,7 @@
 //! From what the user named to the files of a change, before and after.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
@@ -25,6 +26,11 @@ pub enum Scope {
     Staged,
     /// `A..B`, `A...B`, `REV^!` for one commit, or one revision against the working copy.
     Revisions(String),
+    /// One file as an editor holds it, against HEAD. The path starts at the repository's top.
+    Unsaved {
+        path: PathBuf,
+        text: String,
+    },
 }
 
 pub struct ChangedFiles {
@@ -37,7 +43,12 @@ pub struct ChangedFiles {
 impl ChangedFiles {
     pub fn read(archive: &Archive, scope: &Scope) -> Result<Self> {
         let repo = archive.repo;
-        let sides = sides(repo, scope)?;
+        let sides = match scope {
+            Scope::Uncommitted => Sides::WorkTree(repo.head()?),
+            Scope::Staged => Sides::Staged(repo.head()?),
+            Scope::Revisions(revisions) => sides(repo, revisions)?,
+            Scope::Unsaved { path, text } => return Self::unsaved(archive, path, text),
+        };
         let (Sides::Commits(base, _) | Sides::Staged(base) | Sides::WorkTree(base)) = sides;
         if repo.work_tree().is_none() && !matches!(sides, Sides::Commits(..)) {
             return Err(Error::usage("a bare repository has no uncommitted changes")
@@ -58,7 +69,7 @@ impl ChangedFiles {
         for file in &files {
             archive.cancel.check()?;
             let path = file.path().to_str_lossy();
-            if is_secret_file(file.path()) || is_prose_file(&path) || is_borrowed(&path) {
+            if !is_own_code(&path) {
                 continue;
             }
             let on_disk = matches!(sides, Sides::WorkTree(_));
@@ -75,14 +86,31 @@ impl ChangedFiles {
         }
         Ok(change)
     }
+
+    fn unsaved(archive: &Archive, path: &Path, text: &str) -> Result<Self> {
+        let (base, path) = (archive.repo.head()?, platform::path_to_git(path));
+        let (mut files, mut too_large) = (Vec::new(), Vec::new());
+        if text.len() as u64 > LARGEST_FILE {
+            too_large.push(path.to_string());
+        } else if let Some(base) = base.filter(|_| is_own_code(&path.to_str_lossy()))
+            && let Some(old) = archive.version_at(base, path.as_bstr())?
+        {
+            let rewrite = Rewrite::between(old, Version::new(path, text.to_owned()).into())?;
+            files.extend((!rewrite.edits.is_empty()).then_some(rewrite));
+        }
+        Ok(Self {
+            base,
+            files,
+            too_large,
+        })
+    }
 }
 
-fn sides(repo: &Repo, scope: &Scope) -> Result<Sides> {
-    let revisions = match scope {
-        Scope::Uncommitted => return Ok(Sides::WorkTree(repo.head()?)),
-        Scope::Staged => return Ok(Sides::Staged(repo.head()?)),
-        Scope::Revisions(revisions) => revisions,
-    };
+fn is_own_code(path: &str) -> bool {
+    !(is_secret_file(path) || is_prose_file(path) || is_borrowed(path))
+}
+
+fn sides(repo: &Repo, revisions: &str) -> Result<Sides> {
     if let Some(revision) = revisions.strip_suffix("^!") {
         let commit = repo.commit(repo.resolve(revision)?)?;
         if commit.cut_off {

@@ -88,6 +88,8 @@ pub struct LostLine {
     pub text: String,
     /// The line that replaces, wraps or bypasses it; `None` if it is removed.
     pub becomes: Option<String>,
+    /// That line's number after the change; for a removal, the number of the line after the gap.
+    pub new_line: usize,
 }
 
 pub fn review(context: &Context, repo: &Repo, scope: &Scope) -> Result<Review> {
@@ -204,6 +206,7 @@ fn review_file(
             line: loss.line + 1,
             text: text(0, loss.line),
             becomes: new_line.map(|line| text(1, line)),
+            new_line: new_line.unwrap_or_else(|| file.place_of(loss.line)) + 1,
         };
         let overlaps = |quote: &Quote| quote.text.contains(&best) || best.contains(&quote.text);
         if let Some(known) = findings

@@ -73,6 +73,7 @@ pub fn findings(
                 trail::shown(&file.old, was.start)
             },
             becomes: becomes.map(|line| trail::shown(&file.new, line)),
+            new_line: becomes.unwrap_or_else(|| file.place_of(was.start)) + 1,
         };
         findings.push(ReviewFinding {
             kind: FindingKind::Reapplied,
