@@ -15,6 +15,11 @@ use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::platform;
 
 impl Repo {
+    /// Then no ref is ever loose or packed.
+    pub fn is_reftable(&self) -> bool {
+        self.shape.reftable
+    }
+
     /// Who made an annotated tag; none for any other object.
     pub fn tagger(&self, id: Oid) -> Result<Option<Signature>> {
         self.with_object(id, |raw| {

@@ -253,6 +253,12 @@ impl ArchivePlan {
     ) -> Option<(Repo, Vec<BString>)> {
         let mut read = || -> Result<_> {
             let repo = Repo::open(&context.env, top)?;
+            if let Some(other) = repo.work_tree().filter(|it| real_path(it) != top) {
+                let (top, other) = (top.display(), other.display());
+                let warning = format!("'{top}' is only copied, without its work tree '{other}'");
+                self.warnings.push(warning);
+                return Ok(None);
+            }
             let others = repo.other_worktrees()?.into_iter().map(|it| it.path);
             let (others, lost): (Vec<_>, Vec<_>) = others.partition(|it| it.join(".git").exists());
             for path in lost {
@@ -275,8 +281,7 @@ impl ArchivePlan {
                 common_dir: real_path(repo.common_dir()),
                 others,
             });
-            let is_here = repo.work_tree().is_some_and(|it| real_path(it) == top);
-            let tracked = is_here.then(|| repo.tracked_paths()).transpose()?;
+            let tracked = repo.work_tree().map(|_| repo.tracked_paths()).transpose()?;
             Ok(tracked.map(|tracked| (repo, tracked)))
         };
         read().unwrap_or_else(|error| {

@@ -8,7 +8,7 @@ use super::{Audit, Exposure};
 use crate::base::error::Result;
 use crate::base::platform::real_path;
 use crate::jobs::seance::report::{OnlyHere, OnlyHereKind};
-use crate::jobs::seance::survey::Survey;
+use crate::jobs::seance::survey::{Survey, or_doubt};
 use crate::outside::git::{self, Asker, Checkout, Oid, Remote, Repo};
 
 #[derive(Default)]
@@ -24,6 +24,8 @@ pub struct Backup<'a> {
     pub remote: &'a Remote,
     /// Its git folder, if that is on this machine.
     pub store: Option<PathBuf>,
+    /// That folder, opened, unless the remote was asked instead.
+    pub opened: Option<Repo>,
     /// Its refs, if it was asked and has answered.
     pub answer: Option<Vec<(String, Oid)>>,
 }
@@ -72,9 +74,16 @@ impl Audit<'_> {
                 exposure.doubts.push(doubt);
                 None
             });
+            let store = local.filter(|_| matches!(place, RemotePlace::Store(_)));
+            let opened = store.as_ref().filter(|_| !self.scope.asks_remotes);
+            let opened = opened
+                .map(|it| Repo::open(&self.context.env, it))
+                .transpose();
+            let what = format!("its remote '{name}'");
             backups.sound.push(Backup {
+                opened: or_doubt(opened, &what, &mut exposure.doubts),
                 remote,
-                store: local.filter(|_| matches!(place, RemotePlace::Store(_))),
+                store,
                 answer,
             });
         }

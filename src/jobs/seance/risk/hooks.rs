@@ -36,7 +36,7 @@ const CALLS: [&str; 4] = [
 
 pub fn is_installed(context: &Context, repo: &Repo, work: &Work, hook: &Path) -> bool {
     let name = hook.file_name().unwrap_or_default().to_string_lossy();
-    if name.ends_with(".sample") || is_litter(&name) || hook.is_symlink() {
+    if is_sample(&name) || is_litter(&name) || hook.is_symlink() {
         return true;
     }
     let Some(script) = read(hook) else {
@@ -57,6 +57,12 @@ pub fn is_installed(context: &Context, repo: &Repo, work: &Work, hook: &Path) ->
     SIGNATURES.iter().any(|it| script.contains_str(it))
         || commands.all(is_a_tools_call)
         || originals.any(|original| read(&original).as_ref() == Some(&script))
+}
+
+/// `git init` names its samples for the hooks that they would be.
+fn is_sample(name: &str) -> bool {
+    const STARTS: &str = "pre post update applypatch- commit- fsmonitor- push- sendemail- README";
+    name.ends_with(".sample") && STARTS.split(' ').any(|it| name.starts_with(it))
 }
 
 fn is_a_tools_call(line: &[u8]) -> bool {

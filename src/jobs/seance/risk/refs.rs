@@ -56,7 +56,7 @@ impl Audit<'_> {
         if holders.is_empty() {
             return Ok(());
         }
-        self.learn_the_rest(own, &backups.sound, &mut held)?;
+        Self::learn_the_rest(own, &backups.sound, &mut held)?;
         let is_untracked = |it: &Backup<'_>| it.remote.tracked_under.is_empty();
         if !held.is_complete && own.work_tree().is_none() && backups.sound.iter().all(is_untracked)
         {
@@ -119,14 +119,11 @@ impl Audit<'_> {
 
     /// git tracks only a remote's branches. Its other refs come from its answer, from its own git
     /// folder if that is on this machine, or else from the traces of the clone and the last fetch.
-    fn learn_the_rest(&self, repo: &Repo, backups: &[Backup<'_>], held: &mut Held) -> Result<()> {
+    fn learn_the_rest(repo: &Repo, backups: &[Backup<'_>], held: &mut Held) -> Result<()> {
         held.is_complete = true;
         for backup in backups {
             let read = || {
-                let refs = Repo::open(&self.context.env, backup.store.as_ref()?)
-                    .ok()?
-                    .refs();
-                let refs = refs.ok()?.all.into_iter();
+                let refs = backup.opened.as_ref()?.refs().ok()?.all.into_iter();
                 Some(refs.map(|it| (it.name, it.target)).collect())
             };
             if let Some(refs) = backup.answer.clone().or_else(read) {
@@ -151,14 +148,20 @@ impl Audit<'_> {
 fn sort_refs(repo: &Repo, survey: &Survey, backups: &[Backup<'_>]) -> Result<(Held, Vec<Holder>)> {
     let (mut held, mut holders) = (Held::default(), Vec::new());
     let mut prefixes = Vec::new();
-    for Backup { remote, answer, .. } in backups {
+    for Backup {
+        remote,
+        answer,
+        opened,
+        ..
+    } in backups
+    {
         let Some(answer) = answer else {
             // In a mirror, that folder holds the remote's own tracking refs.
-            prefixes.extend(
-                repo.work_tree()
-                    .map(|_| format!("refs/remotes/{}/", remote.name)),
-            );
-            prefixes.extend(remote.tracked_under.iter().cloned());
+            let usual = (repo.work_tree()).map(|_| format!("refs/remotes/{}/", remote.name));
+            let own = usual
+                .into_iter()
+                .chain(remote.tracked_under.iter().cloned());
+            prefixes.extend(own.map(|prefix| (prefix, opened)));
             continue;
         };
         let branches = answer.iter().filter_map(|(name, id)| {
@@ -181,10 +184,12 @@ fn sort_refs(repo: &Repo, survey: &Survey, backups: &[Backup<'_>]) -> Result<(He
     };
     for one in &survey.past.refs.all {
         let name = one.name.as_str();
-        if let Some(short) = prefixes
-            .iter()
-            .find_map(|it| name.strip_prefix(it.as_str()))
-        {
+        let tracked = prefixes.iter().find_map(|(prefix, opened)| {
+            // A remote on this machine may have been made anew since it was last fetched.
+            let is_there = || opened.as_ref().is_none_or(|it| it.has_object(one.id));
+            name.strip_prefix(prefix.as_str()).filter(|_| is_there())
+        });
+        if let Some(short) = tracked {
             held.branches.push((short.to_owned(), one.id));
         } else if one.follows.is_none()
             && name != "refs/stash"
@@ -249,7 +254,7 @@ fn drop_those_that_came(
                 let is_foreign = tagger.is_none_or(is_stranger)
                     && tagged
                         .is_some_and(|it| is_stranger(&it.author) && is_stranger(&it.committer));
-                has_come = holder.is_packed && (is_older || is_foreign);
+                has_come = (holder.is_packed || repo.is_reftable()) && (is_older || is_foreign);
                 // A fetch brings other people's tags, but only on the commits of its branches.
                 holder.tagger.take_if(|it| is_stranger(it));
             }

@@ -1,6 +1,7 @@
 //! Accounts for what lies in `.git` besides the refs.
 
-use std::fs::DirEntry;
+use std::fs::{DirEntry, File};
+use std::io::Read;
 use std::path::Path;
 
 use super::backups::Backups;
@@ -15,7 +16,7 @@ use crate::jobs::seance::survey::Survey;
 use crate::outside::git::Repo;
 
 /// What git, or a program that only views a repository, keeps for its own use.
-const BOOKKEEPING: &str = "HEAD config config.worktree description index packed-refs shallow refs \
+const BOOKKEEPING: &str = "HEAD config config.worktree description index packed-refs shallow \
     reftable rr-cache sequencer commondir gitdir locked gc.log gc.pid \
     AUTO_MERGE MERGE_MODE MERGE_RR MERGE_AUTOSTASH EDIT_DESCRIPTION rebase-merge rebase-apply \
     git-daemon-export-ok gitk.cache sourcetreeconfig smartgit.config ms-persist.xml";
@@ -111,7 +112,9 @@ impl StoreAudit<'_> {
                 "hooks" if path.is_symlink() => {}
                 "hooks" => self.hooks(&path)?,
                 "objects" => self.objects(&path)?,
-                "logs" => self.only(&path, |name| matches!(name, "HEAD" | "refs"))?,
+                "logs" => self.named_for_refs(&path, &path)?,
+                // Rubbish among the other refs is a broken ref.
+                "refs" => self.named_for_refs(folder, &path.join("remotes"))?,
                 "info" => self.only(&path, |name| INFO.contains(&name))?,
                 "worktrees" => self.worktrees(&path)?,
                 "modules" => self.modules(&path)?,
@@ -154,11 +157,17 @@ impl StoreAudit<'_> {
     }
 
     fn objects(&mut self, folder: &Path) -> Result<()> {
-        self.only(folder, |name| {
-            name.len() == 2 && name.bytes().all(|it| it.is_ascii_hexdigit())
-                || matches!(name, "pack" | "info" | "maintenance.lock")
-                || name.starts_with("tmp_")
-        })?;
+        let is_hex = |name: &str| name.bytes().all(|it| it.is_ascii_hexdigit());
+        for entry in entries(folder)? {
+            match &*entry.file_name().to_string_lossy() {
+                "pack" | "info" | "maintenance.lock" => {}
+                name if name.starts_with("tmp_") => {}
+                name if name.len() == 2 && is_hex(name) => self.only(&entry.path(), |name| {
+                    name.len() >= 38 && is_hex(name) || name.starts_with("tmp_")
+                })?,
+                _ => self.unrecognised(&entry.path()),
+            }
+        }
         let starts = |name: &str, starts: &str| starts.split(' ').any(|it| name.starts_with(it));
         self.only(&folder.join("pack"), |name| {
             starts(name, "pack- loose- multi-pack-index tmp_ .tmp-")
@@ -166,6 +175,24 @@ impl StoreAudit<'_> {
         self.only(&folder.join("info"), |name| {
             starts(name, "packs alternates http-alternates commit-graph")
         })
+    }
+
+    /// Refs or their logs, each named from `top`. One that outlived its ref still starts as they do.
+    fn named_for_refs(&mut self, top: &Path, folder: &Path) -> Result<()> {
+        for entry in entries(folder)? {
+            let path = entry.path();
+            let name = platform::path_to_git(path.strip_prefix(top).unwrap_or(&path)).to_string();
+            let refs = &self.survey.past.refs.all;
+            if entry.file_type().is_ok_and(|it| it.is_dir()) {
+                self.named_for_refs(top, &path)?;
+            } else if name != "HEAD"
+                && refs.binary_search_by(|it| it.name.cmp(&name)).is_err()
+                && !starts_as_a_ref(&path)
+            {
+                self.unrecognised(&path);
+            }
+        }
+        Ok(())
     }
 
     fn hooks(&mut self, folder: &Path) -> Result<()> {
@@ -277,6 +304,14 @@ fn entries(folder: &Path) -> Result<Vec<DirEntry>> {
         Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(Vec::new()),
         entries => entries.cannot("read", folder),
     }
+}
+
+fn starts_as_a_ref(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let mut read = |file: File| file.take(40).read_to_end(&mut start);
+    path.is_file()
+        && File::open(path).and_then(&mut read).is_ok()
+        && (start.starts_with(b"ref: ") || start.iter().all(u8::is_ascii_hexdigit))
 }
 
 fn is_bookkeeping(name: &str, entry: &DirEntry) -> bool {

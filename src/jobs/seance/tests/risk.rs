@@ -83,7 +83,11 @@ fn a_strangers_tag_that_came_with_the_clone_is_not_the_users_to_lose() {
     upstream.commit("An old release");
     upstream.git(&["tag", "v0.1"]);
     upstream.git(&["reset", "-q", "--hard", "HEAD~1"]);
-    assert_eq!(risks(&upstream.clone_as("clone", &[])), [""; 0]);
+    let repo = upstream.clone_as("clone", &[]);
+    assert_eq!(risks(&repo), [""; 0]);
+    move_the_remote_away(&repo);
+    repo.git(&["gc", "-q"]);
+    assert_eq!(risks(&repo), [""; 0]);
 }
 
 #[test]
@@ -114,6 +118,31 @@ fn a_local_remote_that_is_gone_is_a_risk_however_it_is_spelled() {
             "3 unpushed commits: main, refs/remotes/origin/main"
         ]
     );
+}
+
+#[test]
+fn a_local_remote_that_was_made_anew_holds_nothing() {
+    let repo = pushed(&Sandbox::new());
+    fs::remove_dir_all(repo.sandbox.path("origin")).unwrap();
+    repo.sandbox.repo("origin");
+    assert_eq!(
+        risks(&repo),
+        ["3 unpushed commits: main, refs/remotes/origin/main"]
+    );
+}
+
+#[test]
+fn a_stray_file_anywhere_in_the_git_folder_is_never_safe() {
+    let repo = pushed(&Sandbox::new());
+    for folder in
+        "refs refs/remotes/origin logs logs/refs objects/ab objects/info branches hooks".split(' ')
+    {
+        let path = format!(".git/{folder}/mine.sample");
+        repo.write(&path, "the only copy");
+        assert_ne!(record_of(&repo).grave.risk, Risk::None, "{path}");
+        fs::remove_file(repo.path.join(path)).unwrap();
+    }
+    assert_eq!(risks(&repo), [""; 0]);
 }
 
 #[test]
