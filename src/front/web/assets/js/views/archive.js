@@ -34,7 +34,10 @@ function archived({ archive, summary, proof, warnings, left_out, brought_in }) {
     h("p.saved", "Archived to ", h("code", archive), `: ${summary}.`),
     h("p", `${capitalised(proof)}.`),
     warnings.map((text) => notice("warning", text)),
-    brought_in.length > 0 && [h("h3", "Brought in"), shortList(brought_in, (it) => h("code", it.from))],
+    brought_in.length > 0 && [
+      h("h3", "Brought in"),
+      shortList(brought_in, (it) => h("code", it.from)),
+    ],
     left_out.length > 0 && [
       h("h3", "Left out"),
       shortList(left_out, (it) => [h("code.grow", it.path), h("span.when", it.reason)]),
