@@ -83,9 +83,10 @@ pub mod time_of_death {
     pub use crate::jobs::time_of_death::report::CaseList;
     pub use crate::jobs::time_of_death::saved::Forgotten;
     pub use crate::jobs::time_of_death::{
-        AutopsyRequest, CaseRequest, Check, Event, Limits, ListRequest, Proposal, ReplayRequest,
-        Report, ResumeRequest, SearchRequest, WorkerRequest, Workers, autopsy, diff, forget, list,
-        replay, resume, search, show, worker,
+        AutopsyRequest, CaseRequest, Check, Event, Limits, ListRequest, Measure, Onlooker,
+        OnlookerQuestion, OnlookerReply, Proposal, ReplayRequest, Report, ResumeRequest,
+        SearchRequest, WorkerRequest, Workers, autopsy, diff, forget, list, replay, resume, search,
+        show, worker,
     };
 
     /// The parts of those reports.
@@ -103,6 +104,8 @@ pub mod time_of_death {
         };
         pub use crate::jobs::time_of_death::event::Testing;
         pub use crate::jobs::time_of_death::finding::{Finding, SearchVerdict};
+        pub use crate::jobs::time_of_death::measure::ValueUnit;
+        pub use crate::jobs::time_of_death::measure::report::{Plot, PlotPoint, Shift};
         pub use crate::jobs::time_of_death::postmortem::Postmortem;
         pub use crate::jobs::time_of_death::receipt::{Ending, Execution, Receipt, WhyUntestable};
         pub use crate::jobs::time_of_death::recipe::{Carried, Recipe, Script};

@@ -10,8 +10,13 @@ mod graveyard;
 #[cfg(unix)]
 mod install;
 #[cfg(unix)]
+mod manual;
+#[cfg(unix)]
+mod measure;
+#[cfg(unix)]
 mod messy_input;
 mod model;
+mod no_good;
 mod notes;
 mod pamyo;
 mod parity;

@@ -179,7 +179,13 @@ fn bad_arguments_get_a_cause_and_a_next_step_and_save_no_case() {
     let (repo, _) = shop();
     for (args, cause) in [
         (&["good", "bad"][..], "no check to run"),
-        (&["good", "--", "true"], "needs two commits"),
+        (&["", "bad", "--", "true"], "unknown revision ''"),
+        (&["--manual"], "needs GOOD"),
+        (
+            &["good", "--manual", "--measure", "time"],
+            "cannot be used together",
+        ),
+        (&["--measure", "cpu", "--", "true"], "it has no group"),
         (&["good", "nope", "--", "true"], "unknown revision 'nope'"),
         (&["bad", "HEAD", "--", "true"], "the same commit"),
         (
@@ -363,4 +369,26 @@ fn two_searches_at_once_do_not_collide() {
     });
     assert!(one["culprit"] == culprit && other["culprit"] == culprit);
     assert_ne!(one["case"], other["case"]);
+}
+
+#[test]
+fn cases_of_version_2_are_read_without_their_repositories() {
+    let sandbox = Sandbox::new();
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples");
+    for (sample, status, words) in [
+        ("case-2-measured", 0, "Shifts, largest first"),
+        ("case-2-no-good", 0, "as GOOD"),
+        ("case-2-manual", 1, "by eye"),
+    ] {
+        for file in fs::read_dir(samples.join(sample)).unwrap().flatten() {
+            let folder = Path::new("state/git-seance/cases").join(sample);
+            sandbox.write(
+                folder.join(file.file_name()),
+                fs::read(file.path()).unwrap(),
+            );
+        }
+        let sandbox = sandbox.with_var("XDG_STATE_HOME", sandbox.path("state"));
+        let shown = sandbox.run(sandbox.root(), &["time-of-death", "show", sample]);
+        assert!(!shown.exits(status).prints(words).stdout.contains("damaged"));
+    }
 }

@@ -6,6 +6,7 @@ mod file_facts;
 mod folders;
 #[cfg(feature = "temporal")]
 mod hang_up;
+mod keyboard;
 mod paths;
 mod process;
 mod shell;
@@ -16,6 +17,7 @@ pub use file_facts::*;
 pub use folders::*;
 #[cfg(feature = "temporal")]
 pub use hang_up::*;
+pub use keyboard::*;
 pub use paths::*;
 pub use process::*;
 pub use shell::*;

@@ -3,7 +3,7 @@
 use std::io;
 use std::process::{Command, ExitStatus};
 
-pub use system::{ProcessTree, Watchdog, signal_of};
+pub use system::{ProcessTree, Watchdog, signal_of, start_without_our_memory};
 
 #[cfg(unix)]
 mod system {
@@ -27,28 +27,62 @@ mod system {
         child: Child,
         /// Descendants seen when it was asked to stop, some of which may have left the group.
         strays: Vec<Pid>,
+        /// With its peak memory in bytes.
+        ended: Option<(ExitStatus, u64)>,
     }
 
     impl ProcessTree {
         pub fn spawn(mut command: Command) -> io::Result<Self> {
             let child = command.process_group(0).spawn()?;
             let strays = Vec::new();
-            Ok(Self { child, strays })
+            Ok(Self {
+                child,
+                strays,
+                ended: None,
+            })
         }
 
         /// How the first process ended, if it has.
         pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
-            self.child.try_wait()
+            if self.ended.is_none() {
+                // SAFETY: `rusage` is plain data, and `wait4` writes only to its two arguments.
+                let (mut status, mut usage) = (0, unsafe { std::mem::zeroed::<libc::rusage>() });
+                let ended = unsafe {
+                    libc::wait4(self.group(), &raw mut status, libc::WNOHANG, &raw mut usage)
+                };
+                if ended < 0 {
+                    return Err(io::Error::last_os_error());
+                }
+                let unit = if cfg!(target_os = "macos") { 1 } else { 1024 };
+                let peak = u64::try_from(usage.ru_maxrss).unwrap_or(0) * unit;
+                self.ended = (ended > 0).then(|| (ExitStatus::from_raw(status), peak));
+            }
+            Ok(self.ended.map(|ended| ended.0))
+        }
+
+        /// In bytes, of the largest among the first process and those that it waited for.
+        pub fn peak_memory(&self) -> Option<u64> {
+            self.ended.map(|ended| ended.1)
+        }
+
+        /// Also the id of the first process.
+        pub fn group(&self) -> i32 {
+            Pid::from_child(&self.child).as_raw_nonzero().get()
+        }
+
+        pub fn is_stopped(&self) -> bool {
+            self.stopping_signal().is_some()
+        }
+
+        fn stopping_signal(&self) -> Option<i32> {
+            let options = WaitIdOptions::STOPPED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+            let status = waitid(WaitId::Pid(Pid::from_child(&self.child)), options);
+            status.ok()??.stopping_signal()
         }
 
         /// The system stops a group in the background that reads from the terminal.
         pub fn is_waiting_for_the_terminal(&self) -> bool {
-            let options = WaitIdOptions::STOPPED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-            let status = waitid(WaitId::Pid(Pid::from_child(&self.child)), options);
-            let signal = status
-                .ok()
-                .flatten()
-                .and_then(|status| status.stopping_signal());
+            let signal = self.stopping_signal();
             [Signal::TTIN, Signal::TTOU]
                 .iter()
                 .any(|known| Some(known.as_raw()) == signal)
@@ -72,7 +106,9 @@ mod system {
     impl Drop for ProcessTree {
         fn drop(&mut self) {
             self.signal(Signal::KILL);
-            self.child.wait().ok();
+            if self.ended.is_none() {
+                self.child.wait().ok();
+            }
         }
     }
 
@@ -202,6 +238,13 @@ mod system {
         }
     }
 
+    /// A child's peak starts at what it held before `exec`. By the usual `vfork` that is our own
+    /// peak, and by a `fork`, which any hook brings about, only our heap.
+    pub fn start_without_our_memory(command: &mut Command) {
+        // SAFETY: the hook does nothing.
+        unsafe { command.pre_exec(|| Ok(())) };
+    }
+
     pub fn signal_of(status: ExitStatus) -> Option<i32> {
         status.signal()
     }
@@ -222,6 +265,14 @@ mod system {
 
         pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
             self.0.try_wait()
+        }
+
+        pub fn peak_memory(&self) -> Option<u64> {
+            None
+        }
+
+        pub fn is_stopped(&self) -> bool {
+            false
         }
 
         pub fn is_waiting_for_the_terminal(&self) -> bool {
@@ -255,6 +306,8 @@ mod system {
         /// A job object holds daemons too.
         pub fn end(&mut self, _: ProcessTree) {}
     }
+
+    pub fn start_without_our_memory(_: &mut Command) {}
 
     pub fn signal_of(_: ExitStatus) -> Option<i32> {
         None

@@ -6,7 +6,7 @@ use crate::jobs::install::doctor::{Checkup, Health};
 use crate::jobs::install::setup::Setup;
 
 pub fn demo(screen: &mut Screen, demo: &Demo) {
-    screen.line("Three synthetic samples are ready. Their authors and histories are invented.");
+    screen.line("Four synthetic samples are ready. Their authors and histories are invented.");
     for sample in &demo.samples {
         screen.gap();
         screen.line(Line::of(Tone::Bold, sample.name).plain(format!(": {}", sample.about)));

@@ -5,6 +5,7 @@ mod flow;
 pub mod install;
 mod json;
 mod line;
+mod measurement;
 pub mod pamyo;
 pub mod pamyo_glance;
 pub mod pamyo_note;

@@ -5,6 +5,7 @@ use crate::base::text::count;
 use crate::jobs::time_of_death::Outcome;
 use crate::jobs::time_of_death::case::Level;
 use crate::jobs::time_of_death::finding::SearchVerdict;
+use crate::jobs::time_of_death::measure::value_in_words;
 use crate::jobs::time_of_death::receipt::{Ending, Execution, Receipt};
 use crate::jobs::time_of_death::report::{CaseList, Mark, MarkState, Report, State};
 use crate::jobs::time_of_death::search::Effect;
@@ -40,6 +41,14 @@ pub fn case(screen: &mut Screen, report: &Report) {
         (
             "Check  ",
             Some(format!("{}{}", report.check, hash.unwrap_or_default())),
+        ),
+        (
+            "Value  ",
+            report
+                .recipe
+                .measure
+                .as_ref()
+                .map(|it| it.word().to_owned()),
         ),
         ("Setup  ", report.recipe.setup.clone()),
         (
@@ -95,6 +104,9 @@ fn finding(screen: &mut Screen, report: &Report, most_rows: usize) {
         }
         suspects(screen, report, most_rows);
     }
+    if report.recipe.measure.is_some() {
+        return super::measurement::draw(screen, report);
+    }
     screen.gap();
     screen.item(INDENT, strip(&report.strip));
     if let Some(failure) = &finding.failure {
@@ -106,6 +118,7 @@ fn culprit(screen: &mut Screen, report: &Report, commit: Oid) {
     let finding = &report.finding;
     let summary = report.commits.get(&commit).map(|tested| &tested.summary);
     let title = match finding.change {
+        _ if !finding.shifts.is_empty() => "Time of the shift: ",
         Some(Effect::Fixed) => "Time of the fix: ",
         _ => "Time of death: ",
     };
@@ -120,12 +133,17 @@ fn culprit(screen: &mut Screen, report: &Report, commit: Oid) {
         named(report, commit).and(Tone::Dim, format!("  ({credit})")),
     );
 
-    let mut facts = vec![report.runs(commit).in_words()];
-    for &parent in &finding.parents {
+    let mut facts = vec![report.runs_in_words(commit).to_owned()];
+    if let Some(shift) = finding.shifts.first() {
+        screen.item(INDENT, Line::of(Tone::Bold, &shift.summary));
+        let (runs, parent) = (count(shift.runs, "run"), shift.parent.short());
+        facts = vec![format!("{runs} each, in turn with its parent {parent}")];
+    }
+    for &parent in finding.parents.iter().filter(|_| finding.shifts.is_empty()) {
         facts.push(format!(
             "its parent {} {}",
             parent.short(),
-            report.runs(parent).in_words()
+            report.runs_in_words(parent)
         ));
     }
     let (facts, effort) = (facts.join(" · "), &*report.effort);
@@ -144,8 +162,11 @@ fn culprit(screen: &mut Screen, report: &Report, commit: Oid) {
 
 fn ends(screen: &mut Screen, report: &Report) {
     for (label, end) in [("GOOD", &report.good), ("BAD", &report.bad)] {
+        if report.receipts.iter().all(|run| run.commit != end.commit) {
+            continue;
+        }
         screen.gap();
-        let runs = report.runs(end.commit).in_words();
+        let runs = report.runs_in_words(end.commit);
         let line = Line::of(Tone::Bold, label).plain(format!(" {runs} · "));
         screen.item(INDENT, line.join(&named(report, end.commit)));
         let of_end = || {
@@ -156,6 +177,9 @@ fn ends(screen: &mut Screen, report: &Report) {
         };
         let telling = of_end().rfind(|run| run.outcome != Outcome::Good);
         let shown = telling.or(of_end().next_back().filter(|_| !report.is_answered()));
+        if let Some(altered) = shown.and_then(|run| run.altered.as_ref()) {
+            screen.item(INDENT, format!("and {altered}:"));
+        }
         for line in shown
             .iter()
             .flat_map(|run| run.execution.last_lines(OUTPUT_LINES))
@@ -231,11 +255,11 @@ fn receipts(screen: &mut Screen, report: &Report, most_rows: usize) {
         .min(last_start);
     let shown = || tested.iter().skip(start).take(most_rows);
     let width = shown()
-        .map(|mark| report.runs(mark.1).in_words().len())
+        .map(|mark| report.runs_in_words(mark.1).chars().count())
         .max();
     for &(state, commit) in shown() {
         let (tone, symbol) = symbol(state);
-        let runs = Line::from(report.runs(commit).in_words()).fit(width.unwrap_or(0) + 2);
+        let runs = Line::from(report.runs_in_words(commit)).fit(width.unwrap_or(0) + 2);
         let row = Line::from(INDENT).and(tone, symbol).plain(" ").join(&runs);
         screen.clipped(row.join(&named(report, commit)));
     }
@@ -247,6 +271,10 @@ fn receipts(screen: &mut Screen, report: &Report, most_rows: usize) {
 
 pub(super) fn exit_status(execution: &Execution) -> String {
     match (execution.ending, execution.exit_code, execution.signal) {
+        _ if execution.answer.is_some() => "by eye".to_owned(),
+        (Ending::Exited, ..) if let Some(value) = execution.value => {
+            value_in_words(value, execution.unit)
+        }
         (Ending::TimedOut, ..) => "timeout".to_owned(),
         (_, Some(code), _) => format!("exit {code}"),
         (_, None, Some(signal)) => format!("signal {signal}"),
@@ -321,7 +349,7 @@ pub fn list(screen: &mut Screen, list: &CaseList, with_repository: bool) {
     }
 }
 
-fn named(report: &Report, commit: Oid) -> Line {
+pub(super) fn named(report: &Report, commit: Oid) -> Line {
     let subject = report.commits.get(&commit).map(|c| &*c.summary.subject);
     Line::of(Tone::Warn, commit.short())
         .plain(" ")

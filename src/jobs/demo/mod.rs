@@ -34,6 +34,17 @@ pub const SESSION_EXPIRY: Sample = Sample {
     story: include_str!("stories/session-expiry.txt"),
 };
 
+const LANDING_PAGE: Sample = Sample {
+    name: "landing-page",
+    about: "a page that got bigger, broke a link and went crooked",
+    commands: &[
+        r"git time-of-death v1 --measure '(\d+) bytes' -- sh build.sh",
+        "git time-of-death -- sh links.sh",
+        "git time-of-death v1 --manual -- cat banner.txt",
+    ],
+    story: include_str!("stories/landing-page.txt"),
+};
+
 pub const GRAVEYARD: Sample = Sample {
     name: "graveyard",
     about: "a small graveyard",
@@ -41,13 +52,13 @@ pub const GRAVEYARD: Sample = Sample {
     story: include_str!("stories/graveyard.txt"),
 };
 
-const SAMPLES: [Sample; 3] = [SHOP, SESSION_EXPIRY, GRAVEYARD];
+const SAMPLES: [Sample; 4] = [SHOP, SESSION_EXPIRY, LANDING_PAGE, GRAVEYARD];
 
 #[derive(Debug, Serialize)]
 pub struct Demo {
     pub path: PathBuf,
     pub synthetic: bool,
-    pub samples: [Sample; 3],
+    pub samples: [Sample; 4],
 }
 
 #[derive(Debug, Serialize)]

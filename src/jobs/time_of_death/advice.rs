@@ -57,7 +57,7 @@ pub fn before_the_search(repo: &Repo, header: &Header, history: &History) -> Res
         notices.push(Notice::note(format!(
             "giving the clone a private copy of {folders}"
         )));
-        notices.extend(setup_hint(repo, header)?);
+        notices.extend(setup_hint(repo, header)?.filter(|_| !header.finds_good));
     }
     Ok(notices)
 }
@@ -128,14 +128,28 @@ pub fn of_a_failed_setup(case: &Case, judge: &Judge, receipt: &Receipt) -> Vec<N
 /// What a fresh receipt calls for. A notice that was given before is not given again.
 pub fn after_a_check(case: &Case, investigation: &Investigation, receipt: &Receipt) -> Vec<Notice> {
     let mut notices = of_a_failed_setup(case, &investigation.judge, receipt);
-    let is_news =
-        |why: &WhyUntestable| !matches!(why, WhyUntestable::Skipped | WhyUntestable::SetupFailed);
+    let is_news = |why: &WhyUntestable| {
+        use WhyUntestable::{SetupFailed, Skipped, SkippedByEye};
+        !matches!(why, Skipped | SkippedByEye | SetupFailed)
+    };
+    let search = &investigation.search;
+    if search.jobs() < search.options.jobs && search.appraisal().is_some_and(|it| !it.is_exact) {
+        notices.push(Notice::note(
+            "the value varies, so checks run one at a time: they would disturb each other",
+        ));
+    }
     if receipt.phase == Phase::Ends {
         notices.extend(about_the_ends(case, investigation));
     } else if let Some(excuse) = receipt.reason.filter(is_news) {
         let headline = investigation.judge.headline(&receipt.execution);
         let detail = match excuse {
             WhyUntestable::TimedOut => String::new(),
+            WhyUntestable::NoNumber | WhyUntestable::SeveralNumbers => {
+                match receipt.execution.last_lines(3).join(" | ") {
+                    output if output.is_empty() => ": it prints nothing".to_owned(),
+                    output => format!(": {output:.300}"),
+                }
+            }
             _ => format!(": {headline}"),
         };
         let what = format!(" {}, so the search goes round it{detail}", excuse.phrase());
@@ -195,6 +209,25 @@ pub fn after_the_search(
         Some(
             WhyInconclusive::BothPass | WhyInconclusive::BothFail | WhyInconclusive::UntestableEnd,
         ) => diagnosis::of_the_ends(context, repo, case, investigation)?,
+        Some(WhyInconclusive::BadPasses) => diagnosis::of_a_pass_at_bad(case),
+        Some(WhyInconclusive::Uncommitted) => vec![
+            Notice::hint("'git diff HEAD' and 'git status' show them"),
+            Notice::hint("if they only add the test, --carry PATH runs it in every revision"),
+        ],
+        Some(WhyInconclusive::NoChange) if case.header.finds_good => {
+            vec![Notice::hint("name a GOOD to search for a smaller change")]
+        }
+        Some(WhyInconclusive::NoChange)
+            if finding.ends.as_ref().is_some_and(|it| it.noise() == 0.0) =>
+        {
+            diagnosis::of_the_ends(context, repo, case, investigation)?
+        }
+        Some(WhyInconclusive::NoChange | WhyInconclusive::LostInNoise) => vec![Notice::hint(
+            "a quieter machine, a longer check or --repeat 40 can tell a smaller change",
+        )],
+        Some(WhyInconclusive::Gradual) => vec![Notice::hint(
+            "ends that lie closer together show smaller shifts, and --first-parent those of whole branches",
+        )],
         Some(WhyInconclusive::Untestable) => stretch_hints(case, finding),
         Some(WhyInconclusive::HistoryEnds) if repo.is_shallow() => {
             vec![Notice::hint(
@@ -233,7 +266,7 @@ pub fn after_the_search(
                 "the check's result changes more than once in this history; this is one such place",
             ));
         }
-        if finding.change == Some(Effect::Fixed) {
+        if finding.change == Some(Effect::Fixed) && finding.shifts.is_empty() {
             notices.extend(diagnosis::of_what_was_fixed(repo, case)?);
         }
         notices.extend(only_tests_changed(repo, case, finding, parent, culprit)?);

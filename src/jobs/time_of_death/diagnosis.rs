@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::advice;
 use super::case::{Case, End, Notice};
 use super::investigation::Investigation;
+use super::measure::suggest;
 use super::receipt::{Ending, Receipt, WhyUntestable};
 use super::search::{Outcome, WhyInconclusive};
 use crate::base::context::Context;
@@ -54,6 +55,13 @@ pub fn of_the_ends(
             notices.extend(of_a_run(repo, case, end, run)?);
         }
     }
+    if fault == Some(WhyInconclusive::BothPass) {
+        let [good, bad] = [&header.good, &header.bad].map(|end| case.runs_of(end.commit).next());
+        let hint = good
+            .zip(bad)
+            .and_then(|(good, bad)| suggest(&good.execution, &bad.execution));
+        notices.extend(hint.map(Notice::hint));
+    }
     if fault != Some(WhyInconclusive::UntestableEnd) && notices.is_empty() {
         notices.extend(tests_the_work_tree(context, repo, case));
     }
@@ -71,6 +79,17 @@ pub fn of_the_ends(
         }
     }
     Ok(distinct)
+}
+
+/// With no GOOD, a check that passes at BAD leaves nothing to look back from.
+pub fn of_a_pass_at_bad(case: &Case) -> Vec<Notice> {
+    let has_tried_the_work_tree = case.receipts.iter().any(|run| run.altered.is_some());
+    let hints = [
+        Some("the check must exit with a status other than 0 when it sees the fault"),
+        has_tried_the_work_tree.then_some("it does not fail with the uncommitted changes either"),
+        Some("to find where a number changed, pass --measure time, memory or REGEX"),
+    ];
+    hints.into_iter().flatten().map(Notice::hint).collect()
 }
 
 /// A "fix" may be no more than the commit that added the check or something that it needs.
@@ -92,6 +111,14 @@ fn of_a_run(repo: &Repo, case: &Case, end: &End, run: &Receipt) -> Result<Vec<No
             return hint("--setup runs in a fresh clone of each revision; try it in one");
         }
         Some(WhyUntestable::Unexpected) => return hint("loosen --expect, or leave it out"),
+        Some(WhyUntestable::NoNumber) => {
+            return hint(
+                r"put the number in the pattern's first group, as in --measure 'size: (\d+)'",
+            );
+        }
+        Some(WhyUntestable::SeveralNumbers) => {
+            return hint("add the words around the one that you mean to the pattern of --measure");
+        }
         _ if run.execution.ending == Ending::TimedOut => {
             return hint("allow each check longer with --timeout");
         }
@@ -135,6 +162,8 @@ fn of_a_run(repo: &Repo, case: &Case, end: &End, run: &Receipt) -> Result<Vec<No
             "something that the check needs is missing in the clone",
             hint.to_owned(),
         )
+    } else if run.reason == Some(WhyUntestable::Failed) {
+        return hint("to measure it all the same, end the command with '|| true' in a shell");
     } else {
         return Ok(Vec::new());
     };
@@ -306,10 +335,14 @@ fn usual_causes(repo: &Repo, case: &Case, fault: Option<WhyInconclusive>) -> Res
         );
         hints.push("for a failure that is very rare, raise --repeat".to_owned());
     } else if fault == Some(WhyInconclusive::BothFail) {
-        hints.push(format!(
-            "if the fault is already in '{}', name an older GOOD; if that is another failure, narrow the check to one test",
-            header.good.name
-        ));
+        hints.push(match header.finds_good {
+            true if repo.is_shallow() => "this clone is shallow; 'git fetch --unshallow' gets the rest".to_owned(),
+            true => "if older commits fail for another reason, narrow the check to one test".to_owned(),
+            false => format!(
+                "if the fault is already in '{}', name an older GOOD; if that is another failure, narrow the check to one test",
+                header.good.name
+            ),
+        });
         hints.push("the clone holds only tracked files and dependencies: build in the check, and --carry PATH what else it needs".to_owned());
         hints.extend(advice::setup_hint(repo, header)?.map(|notice| notice.text));
     }

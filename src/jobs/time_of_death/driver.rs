@@ -12,12 +12,13 @@ use super::receipt::{Execution, Job, Receipt};
 use super::remote::{self, RemoteSearch};
 use super::request::MOST_JOBS;
 use super::runner::LocalRunner;
-use super::search::{Conclusion, WhyInconclusive};
+use super::search::{Conclusion, Phase, WhyInconclusive};
 use super::workspace::TimeLimit;
-use super::{advice, diagnosis};
+use super::{advice, diagnosis, look_back};
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::outside::git::Repo;
+use crate::base::text::count;
+use crate::outside::git::{Oid, Repo};
 
 /// How far this run may go. None of it is saved, so a later `resume` goes further.
 #[derive(Debug, Clone, Copy, Default)]
@@ -49,14 +50,38 @@ pub fn investigate(
         return Ok(());
     }
     let resume = case.resume_hint();
-    let searched = Session::new(context, repo, case, limits).and_then(|mut session| {
+    let saved = case.receipts.len();
+    let mut search = || loop {
+        // With no GOOD, the first run is BAD's, after which the work tree may be to blame.
+        let header = &case.header;
+        let is_first =
+            header.finds_good && header.recipe.measure.is_none() && case.receipts.is_empty();
+        let left = (limits.max_checks).map(|most| most.saturating_sub(case.receipts.len() - saved));
+        let max_checks = if is_first { Some(1) } else { left };
+        let mut session = Session::new(
+            context,
+            repo,
+            case,
+            Limits {
+                max_checks,
+                ..limits
+            },
+        )?;
         let conclusion = match RemoteSearch::of(session.case)? {
             Some(remote) => remote::drive(&mut session, remote, on_event)?,
             None => session.drive(runner, on_event)?,
         };
-        session.conclude(&conclusion)
-    });
-    searched.map_err(|error| {
+        if is_first {
+            if look_back::fails_only_uncommitted(context, repo, session.case, runner)? {
+                return session.conclude(&Conclusion::NotReady(WhyInconclusive::Uncommitted));
+            }
+        } else if !matches!(conclusion, Conclusion::NotReady(_))
+            || !look_back::step_back(repo, session.case)?
+        {
+            return session.conclude(&conclusion);
+        }
+    };
+    search().map_err(|error| {
         // Ctrl-C also reaches the git that we were waiting for, whose complaint is beside the point.
         context.cancel.check().err().unwrap_or(error).hint(resume)
     })
@@ -82,7 +107,7 @@ impl<'a> Session<'a> {
     ) -> Result<Self> {
         case.start_trace(context);
         let mut investigation = case.investigation()?;
-        let done = case.search_receipts().count();
+        let done = investigation.search.runs();
         let reruns = investigation.search.reruns();
         let options = &mut investigation.search.options;
         options.ready_only = limits.ready_only;
@@ -117,13 +142,18 @@ impl<'a> Session<'a> {
                     Next::Run(jobs) => jobs,
                 };
                 for job in jobs {
+                    if let Some(sitting) = &runner.sitting {
+                        sitting.introduce(self.heading(job.commit)?);
+                    }
                     let (finished, limit) = (finished.clone(), &limit);
                     in_flight.push(job);
                     scope
                         .spawn(move || finished.send((job, run_guarded(runner, &job, limit))).ok());
                 }
                 // The checks are under way, so the disk and the user cost them nothing.
-                on_event(Event::Progress(self.progress(&in_flight)?));
+                if runner.sitting.is_none() {
+                    on_event(Event::Progress(self.progress(&in_flight)?));
+                }
                 self.diagnose_early(&in_flight)?;
                 self.case.sync()?;
 
@@ -172,7 +202,26 @@ impl<'a> Session<'a> {
         for notice in advice::after_a_check(self.case, &self.investigation, &receipt) {
             self.case.tell(self.context, notice)?;
         }
+        if job.phase == Phase::Ends
+            && self.case.header.finds_good
+            && self.investigation.search.ends_differ()
+        {
+            look_back::announce(self.context, self.repo, self.case)?;
+        }
         Ok(receipt)
+    }
+
+    /// What a person is told of the commit that they are to look at.
+    fn heading(&mut self, commit: Oid) -> Result<String> {
+        self.case.remember(self.repo, commit)?;
+        let search = &self.investigation.search;
+        let suspects = search.suspects_left();
+        Ok(format!(
+            "{}, about {} left: {}",
+            count(suspects, "suspect"),
+            count(search.checks_left(suspects), "step"),
+            self.case.describe(commit)
+        ))
     }
 
     pub fn progress(&mut self, in_flight: &[Job]) -> Result<Progress> {
@@ -201,7 +250,9 @@ impl<'a> Session<'a> {
     pub fn diagnose_early(&mut self, in_flight: &[Job]) -> Result<()> {
         let header = &self.case.header;
         let (what, end) = match self.investigation.search.ends_fault() {
-            _ if self.diagnosis.is_some() || in_flight.is_empty() => return Ok(()),
+            _ if self.diagnosis.is_some() || in_flight.is_empty() || header.finds_good => {
+                return Ok(());
+            }
             Some(WhyInconclusive::BothPass) => ("passes", &header.bad),
             Some(WhyInconclusive::BothFail) => ("fails", &header.good),
             _ => return Ok(()),

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::case::{Case, Notice};
 use super::investigation::Investigation;
+use super::measure::report::Shift;
 use super::receipt::Receipt;
 use super::search::{Conclusion, Effect, WhyInconclusive};
 use crate::outside::git::Oid;
@@ -43,6 +44,15 @@ pub struct Finding {
     /// Runs beside old build output were thrown out, and count for nothing.
     #[serde(default)]
     pub warm_runs_discarded: bool,
+    /// Under `--measure`, each confirmed change of the number, largest first.
+    #[serde(default)]
+    pub shifts: Vec<Shift>,
+    /// Under `--measure`, from GOOD to BAD.
+    #[serde(default)]
+    pub ends: Option<Shift>,
+    /// Why some of the change between the ends is in no shift.
+    #[serde(default)]
+    pub rest: Option<WhyInconclusive>,
     /// The line that best says how the check fails.
     pub failure: Option<String>,
     /// What to know or try next. Unlike the case's notices, it lapses when the search goes on.
@@ -79,7 +89,12 @@ impl Finding {
                 finding.parents = ids.of_all(graph.parents(commit));
                 finding.is_merge = finding.parents.len() > 1;
                 finding.landed_in = landed_in.map(|merge| ids.of(merge));
-                (finding.change, finding.confidence) = (Some(change), Some(confidence));
+                (finding.change, finding.confidence) = (Some(change), confidence);
+                if let Some(appraisal) = search.appraisal() {
+                    let shifts = appraisal.shifts.iter();
+                    finding.shifts = shifts.map(|shift| Shift::of(shift, ids, case)).collect();
+                    finding.rest = appraisal.rest;
+                }
                 let failing = match change {
                     Effect::Broke => finding.culprit,
                     Effect::Fixed => finding.parents.first().copied(),
@@ -108,8 +123,25 @@ impl Finding {
             confidence: None,
             flaky: investigation.search.is_flaky(),
             warm_runs_discarded: investigation.search.distrusts_warm_runs(),
+            shifts: Vec::new(),
+            ends: (investigation.search.appraisal())
+                .and_then(|it| Some(Shift::of(&it.ends?, &investigation.ids, case))),
+            rest: None,
             failure: failures.find_map(|failure| failure),
             advice: Vec::new(),
+        }
+    }
+
+    /// Once the largest shift is known, a value on BAD's side of it is bad.
+    pub(crate) fn sort_values(&self, receipts: &mut [Receipt]) {
+        let Some(shift) = self.shifts.first() else {
+            return;
+        };
+        for run in receipts.iter_mut().filter(|run| run.is_of_search()) {
+            let is_bad = |it| shift.is_nearer_after(it) == (self.change == Some(Effect::Broke));
+            if run.value().is_some_and(is_bad) {
+                run.outcome = super::Outcome::Bad;
+            }
         }
     }
 
@@ -132,5 +164,6 @@ impl Finding {
 
 fn headline(investigation: &Investigation, case: &Case, commit: Option<Oid>) -> Option<String> {
     let failure = case.last_run(commit?, super::Outcome::Bad)?;
-    Some(investigation.judge.headline(&failure.execution))
+    let is_by_eye = failure.execution.answer.is_some();
+    (!is_by_eye).then(|| investigation.judge.headline(&failure.execution))
 }

@@ -1,19 +1,21 @@
 //! The jobs `search` and `resume`: find the commit, narrow it to its hunks, try undoing those, and
 //! finish whatever else the case was asked for.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::case::{ELAPSED, OpenCase};
+use super::case::{Case, ELAPSED, LogEntry, OpenCase};
 use super::cause::{self, NarrowingBudget};
 use super::driver::{self, Limits};
 use super::event::Event;
+use super::manual::{Onlooker, OnlookerQuestion, OnlookerReply, Sitting};
 use super::remote::{RemoteSearch, TemporalServer, Workers};
 use super::request::{SearchRequest, begin};
 use super::saved::{CaseRequest, open_repo, standing_in};
 use super::trial::Boundary;
 use super::{LocalRunner, Report, autopsy, replay, submodule};
 use crate::base::context::Context;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::outside::git::Repo;
 use crate::outside::model::ModelChoice;
 
@@ -32,6 +34,8 @@ pub struct ResumeRequest {
     pub run_here: bool,
     /// For the autopsy. `Auto` asks only a model that the search was given.
     pub model: ModelChoice,
+    /// Who judges each revision, if the case is a manual one.
+    pub onlooker: Option<Arc<dyn Onlooker>>,
 }
 
 /// Finds the commit and the hunks that changed a check's result, and saves the case as it goes.
@@ -46,7 +50,16 @@ pub fn search(
     let context = &standing_in(context, request.repository.as_deref());
     let mut case = begin(context, &repo, request)?;
     RemoteSearch::change(context, &mut case, server)?;
-    find(context, &repo, &mut case, request.limits, began, on_event)?;
+    let runner = runner_for(context, &repo, &case, request.onlooker.as_ref())?;
+    find(
+        context,
+        &repo,
+        &mut case,
+        runner,
+        request.limits,
+        began,
+        on_event,
+    )?;
     finish(context, &repo, &mut case, &request.model, on_event)
 }
 
@@ -60,11 +73,39 @@ pub fn resume(
     let server = TemporalServer::of(context, request.workers.as_ref())?;
     let (mut case, repo) = request.case.open(context)?;
     case.verify_snapshots()?;
+    let onlooker = request.onlooker.as_ref().filter(|_| server.is_none());
+    let runner = runner_for(context, &repo, &case, onlooker)?;
     if server.is_some() || request.run_here {
         RemoteSearch::change(context, &mut case, server)?;
     }
-    find(context, &repo, &mut case, request.limits, began, on_event)?;
+    find(
+        context,
+        &repo,
+        &mut case,
+        runner,
+        request.limits,
+        began,
+        on_event,
+    )?;
     finish(context, &repo, &mut case, &request.model, on_event)
+}
+
+fn runner_for<'a>(
+    context: &'a Context,
+    repo: &'a Repo,
+    case: &Case,
+    onlooker: Option<&Arc<dyn Onlooker>>,
+) -> Result<LocalRunner<'a>> {
+    let mut runner = LocalRunner::for_case(context, repo, case);
+    if case.header.recipe.manual {
+        let id = &case.header.id;
+        let onlooker = onlooker.ok_or_else(|| {
+            Error::usage(format!("case '{id}' is judged by a person at a terminal"))
+                .hint(format!("run 'git time-of-death resume {id}' in one"))
+        })?;
+        runner.sitting = Some(Arc::new(Sitting::new(Arc::clone(onlooker))));
+    }
+    Ok(runner)
 }
 
 /// The search and narrowing, which share their clones.
@@ -72,18 +113,26 @@ fn find(
     context: &Context,
     repo: &Repo,
     case: &mut OpenCase,
+    runner: LocalRunner,
     limits: Limits,
     began: Instant,
     on_event: &mut dyn FnMut(Event),
 ) -> Result<()> {
     on_event(Event::Opened(&case.header.id));
-    let runner = LocalRunner::for_case(context, repo, case);
-    let ended = pursue(context, repo, case, runner, limits, began, on_event);
+    let sitting = runner.sitting.clone();
+    let mut ended = pursue_and_undo(context, repo, case, runner, limits, began, on_event);
+    let has_quit = sitting.is_some_and(|sitting| sitting.take_interruption(OnlookerReply::Quit));
+    if has_quit {
+        ended = Ok(());
+    }
     // Even after Ctrl-C in narrowing there is a verdict, and a smallest set of hunks so far.
-    if case.finding.is_some() {
+    if case.finding.is_some() || has_quit {
         on_event(Event::Found(&Report::of(case)?));
     }
     ended?;
+    if case.finding.is_none() {
+        context.notices.hint(&case.resume_hint());
+    }
     if cause::is_due(case)? {
         let id = &case.header.id;
         context.notices.hint(&format!(
@@ -93,12 +142,41 @@ fn find(
     Ok(())
 }
 
+/// Starts again from the saved receipts each time that a person takes one back.
+fn pursue_and_undo(
+    context: &Context,
+    repo: &Repo,
+    case: &mut OpenCase,
+    runner: LocalRunner,
+    limits: Limits,
+    began: Instant,
+    on_event: &mut dyn FnMut(Event),
+) -> Result<()> {
+    loop {
+        let ended = pursue(context, repo, case, &runner, limits, began, on_event);
+        if !(runner.sitting.as_ref()).is_some_and(|it| it.take_interruption(OnlookerReply::Undo)) {
+            return ended;
+        }
+        // A revision whose --setup failed was never shown.
+        match case
+            .receipts
+            .iter()
+            .rposition(|run| run.execution.answer.is_some())
+        {
+            Some(at) => {
+                (at..case.receipts.len()).try_for_each(|_| case.append(LogEntry::Undone))?
+            }
+            None => context.notices.warning("there is no answer to take back"),
+        }
+    }
+}
+
 /// The commit, then its hunks, then the same inside a submodule that they bump.
 fn pursue(
     context: &Context,
     repo: &Repo,
     case: &mut OpenCase,
-    runner: LocalRunner,
+    runner: &LocalRunner,
     limits: Limits,
     began: Instant,
     on_event: &mut dyn FnMut(Event),
@@ -109,28 +187,37 @@ fn pursue(
             .max_checks
             .map(|most| most.saturating_sub(case.receipts.len() - saved_checks))
     };
-    driver::investigate(context, repo, case, &runner, limits, on_event)?;
+    driver::investigate(context, repo, case, runner, limits, on_event)?;
     on_event(Event::Concluded);
 
     let budget = NarrowingBudget {
         search_took: began.elapsed(),
         max_checks: checks_left(case),
     };
-    if budget.search_took > WORTH_AN_EARLY_NOTE && cause::is_due(case)? {
+    if let Some(sitting) = &runner.sitting
+        && cause::is_due(case)?
+    {
+        let finding = Report::of(case)?.summary;
+        let has_agreed = case.receipts.iter().any(|run| !run.is_of_search());
+        if !has_agreed {
+            sitting.ask(OnlookerQuestion::Narrow(&finding), &mut || context.cancel.is_cancelled())?;
+        }
+        context.cancel.check()?;
+    } else if budget.search_took > WORTH_AN_EARLY_NOTE && cause::is_due(case)? {
         let summary = Report::of(case)?.summary;
         context
             .notices
             .note(&format!("{summary}; looking for the hunk"));
     }
-    let ended = cause::narrow(context, repo, case, &runner, budget).and_then(|()| {
-        let Some(mut inner) = submodule::open(context, repo, case, &runner)? else {
+    let ended = cause::narrow(context, repo, case, runner, budget).and_then(|()| {
+        let Some(mut inner) = submodule::open(context, repo, case, runner)? else {
             return Ok(());
         };
         let limits = Limits {
             max_checks: checks_left(case),
             ..limits
         };
-        pursue(
+        pursue_and_undo(
             context,
             &inner.repo,
             &mut inner.case,

@@ -7,8 +7,11 @@ use std::time::Duration;
 use super::case::Header;
 use super::history::{History, Ids};
 use super::judge::Judge;
+use super::measure::Measure;
 use super::receipt::{Ending, Execution, Job, Receipt};
-use super::search::{Conclusion, NextMove, Node, Observation, Options, Outcome, Phase, Search};
+use super::search::{
+    Conclusion, NextMove, Node, Observation, Observing, Options, Outcome, Phase, Search,
+};
 use crate::outside::git::Oid;
 
 /// Until an end has run, nothing says how long a check should take.
@@ -43,10 +46,18 @@ impl Investigation {
             repeat: header.repeat.max(1),
             ..Options::default()
         };
+        let mut search = Search::new(history.graph, options);
+        search.is_finding_good = header.finds_good;
+        if let Some(measure) = &header.recipe.measure {
+            let is_delicate = *measure != Measure::Memory;
+            search.observing = Observing::Number { is_delicate };
+        } else if header.recipe.manual {
+            search.take_the_ends_on_trust();
+        }
         let mut investigation = Self {
             ids: history.ids,
-            search: Search::new(history.graph, options),
-            judge: Judge::new(header.bad.commit),
+            search,
+            judge: Judge::new(header),
             timeout: header.timeout_ms.map(Duration::from_millis),
             slowest_end: None,
             failed_setups: BTreeSet::new(),
@@ -94,6 +105,7 @@ impl Investigation {
             commit,
             phase: receipt.phase,
             outcome: receipt.outcome,
+            value: receipt.value(),
             clean: receipt.execution.clean,
             duration,
         });
@@ -103,7 +115,11 @@ impl Investigation {
         self.checks += 1;
         self.time_in_checks = self.time_in_checks.saturating_add(duration);
         // A failure may be quick only because it stopped early.
-        if receipt.phase == Phase::Ends && receipt.outcome == Outcome::Good {
+        let has_finished = receipt.outcome == Outcome::Good || receipt.value().is_some();
+        if receipt.phase == Phase::Ends
+            && has_finished
+            && receipt.execution.ending == Ending::Exited
+        {
             self.slowest_end = self.slowest_end.max(Some(duration));
         }
     }
@@ -120,7 +136,7 @@ impl Investigation {
     pub fn time_left(&self, suspects: usize) -> Option<Duration> {
         let typical = self.time_in_checks.checked_div(self.checks)?;
         // Four probes at once do not quarter a search; they split it five ways instead of two.
-        let speed_up = (self.search.options.jobs as f64 + 1.0).log2();
+        let speed_up = (self.search.jobs() as f64 + 1.0).log2();
         let rounds = (self.search.checks_left(suspects) as f64 / speed_up).ceil();
         Some(typical.saturating_mul(rounds as u32))
     }

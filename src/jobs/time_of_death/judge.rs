@@ -1,5 +1,7 @@
 //! Turns the facts of a run into good, bad or untestable, by comparing it with the ends.
 
+use super::case::Header;
+use super::measure::{Measure, ValueUnit};
 use super::receipt::{Ending, Execution, Job, Receipt, WhyUntestable};
 use super::same_failure::{Baseline, Symptoms};
 use super::search::{Outcome, Phase};
@@ -12,6 +14,13 @@ const REMEMBERED: usize = 4;
 #[derive(Debug, Clone)]
 pub struct Judge {
     bad: Oid,
+    /// GOOD is only a guess, so a failure there must be like BAD's.
+    doubts_good: bool,
+    measure: Option<Measure>,
+    /// Of the ends' values.
+    unit: Option<ValueUnit>,
+    /// An end gave a value without exit status 0, as a linter does that counts its complaints.
+    tolerates_failure: bool,
     baseline: Baseline,
     passes_seen: usize,
     /// What the ends printed when they failed without timing out.
@@ -23,9 +32,13 @@ pub struct Judge {
 }
 
 impl Judge {
-    pub fn new(bad: Oid) -> Self {
+    pub fn new(header: &Header) -> Self {
         Self {
-            bad,
+            bad: header.bad.commit,
+            doubts_good: header.finds_good,
+            measure: header.recipe.measure.clone(),
+            unit: None,
+            tolerates_failure: false,
             baseline: Baseline::default(),
             passes_seen: 0,
             failures: Vec::new(),
@@ -41,7 +54,12 @@ impl Judge {
             return;
         }
         let output = &receipt.execution.output;
+        if receipt.value().is_some() {
+            self.unit = self.unit.or(receipt.execution.unit);
+            self.tolerates_failure |= receipt.execution.exit_code.is_some_and(|code| code != 0);
+        }
         match receipt.outcome {
+            Outcome::Bad if self.doubts_good && receipt.commit != self.bad => {}
             Outcome::Good => {
                 self.bad_passes |= receipt.commit == self.bad;
                 if self.passes_seen < REMEMBERED {
@@ -79,11 +97,19 @@ impl Judge {
         one.signal == other.signal && symptoms(one).match_exactly(&symptoms(other))
     }
 
-    /// "Bad" means the same failure as at the failing end.
-    pub fn judge(&self, job: &Job, execution: Execution) -> Receipt {
-        let reason = self.excuse(job, &execution);
+    /// "Bad" means the same failure as at the failing end. Any value is "good" until a shift is known.
+    pub fn judge(&self, job: &Job, mut execution: Execution) -> Receipt {
+        let reason = match (execution.answer, &self.measure) {
+            (Some(answer), _) => {
+                (answer == Outcome::Untestable).then_some(WhyUntestable::SkippedByEye)
+            }
+            (None, Some(measure)) => self.weigh(measure, job, &mut execution),
+            (None, None) => self.excuse(job, &execution),
+        };
         let outcome = match (reason, execution.ending, execution.exit_code) {
             (Some(_), ..) => Outcome::Untestable,
+            _ if let Some(answer) = execution.answer => answer,
+            _ if self.measure.is_some() => Outcome::Good,
             (None, Ending::Exited, Some(0)) => Outcome::Good,
             _ => Outcome::Bad,
         };
@@ -124,8 +150,41 @@ impl Judge {
         whole.chars().take(300).collect()
     }
 
+    /// Why a run's value does not count. A timeout's value is the time that it was given.
+    fn weigh(&self, measure: &Measure, job: &Job, run: &mut Execution) -> Option<WhyUntestable> {
+        let is_time = *measure == Measure::Time || self.unit == Some(ValueUnit::Seconds);
+        let may_fail = matches!(measure, Measure::Pattern(_))
+            && (self.tolerates_failure || self.is_at_an_end(job));
+        let has_other_unit = run
+            .unit
+            .zip(self.unit)
+            .is_some_and(|(its, usual)| its != usual);
+        match (run.ending, run.exit_code) {
+            (Ending::TimedOut, _) if is_time => {
+                (run.value, run.unit) =
+                    (Some(run.duration().as_secs_f64()), Some(ValueUnit::Seconds));
+                None
+            }
+            (Ending::TimedOut, _) => Some(WhyUntestable::TimedOut),
+            (Ending::NotStarted | Ending::SetupFailed, _) | (_, Some(UNTESTABLE)) => {
+                self.excuse(job, run)
+            }
+            _ if run.is_ambiguous => Some(WhyUntestable::SeveralNumbers),
+            (_, code)
+                if code != Some(0) && !(may_fail && code.is_some() && run.value.is_some()) =>
+            {
+                Some(WhyUntestable::Failed)
+            }
+            _ => (run.value.is_none() || has_other_unit).then_some(WhyUntestable::NoNumber),
+        }
+    }
+
+    fn is_at_an_end(&self, job: &Job) -> bool {
+        job.phase == Phase::Ends && (job.commit == self.bad || !self.doubts_good)
+    }
+
     fn excuse(&self, job: &Job, execution: &Execution) -> Option<WhyUntestable> {
-        let at_an_end = job.phase == Phase::Ends;
+        let at_an_end = self.is_at_an_end(job);
         match (execution.ending, execution.exit_code) {
             (Ending::NotStarted, _) => Some(WhyUntestable::NotStarted),
             (Ending::SetupFailed, _) => Some(WhyUntestable::SetupFailed),

@@ -20,6 +20,9 @@ mod imports;
 mod investigate;
 mod investigation;
 mod judge;
+mod look_back;
+mod manual;
+pub mod measure;
 pub mod postmortem;
 pub mod receipt;
 pub mod recipe;
@@ -32,6 +35,7 @@ mod same_failure;
 pub mod saved;
 pub(crate) mod search;
 pub mod submodule;
+mod summary;
 #[cfg(feature = "temporal")]
 mod temporal;
 #[cfg(test)]
@@ -46,6 +50,8 @@ use case::{Case, OpenCase};
 pub use driver::Limits;
 pub use event::{Event, Progress};
 pub use investigate::{ResumeRequest, resume, search};
+pub use manual::{Onlooker, OnlookerQuestion, OnlookerReply};
+pub use measure::Measure;
 pub use remote::{WorkerRequest, Workers, worker};
 pub use replay::{Proposal, ReplayRequest, replay};
 pub use report::Report;

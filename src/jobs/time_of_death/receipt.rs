@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::measure::ValueUnit;
 use super::search::{Outcome, Phase};
 use crate::outside::git::Oid;
 
@@ -19,7 +20,7 @@ pub struct Job {
 }
 
 /// The facts of a run, before they are judged.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 #[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Execution {
@@ -40,6 +41,17 @@ pub struct Execution {
     /// Whether all that it printed holds a match for `--expect`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expected: Option<bool>,
+    /// Under `--measure`. With a unit, it is in seconds or bytes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unit: Option<ValueUnit>,
+    /// The pattern of `--measure` found different numbers, so there is no value.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_ambiguous: bool,
+    /// Under `--manual`, what the person said.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Outcome>,
     /// Where it ran, if not here.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub worker: Option<String>,
@@ -74,6 +86,12 @@ pub enum WhyUntestable {
     DifferentFault,
     /// It failed without a match for `--expect`.
     Unexpected,
+    /// A person said so.
+    SkippedByEye,
+    /// A check that stops early is quick and small, so its value would mislead.
+    Failed,
+    NoNumber,
+    SeveralNumbers,
 }
 
 impl WhyUntestable {
@@ -85,11 +103,15 @@ impl WhyUntestable {
             Self::SetupFailed => "fails in --setup",
             Self::DifferentFault => "fails in a different way",
             Self::Unexpected => "fails without a match for --expect",
+            Self::SkippedByEye => "was skipped",
+            Self::Failed => "fails the check that is measured",
+            Self::NoNumber => "prints no number that --measure matches",
+            Self::SeveralNumbers => "prints different numbers that --measure matches",
         }
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 #[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Receipt {
@@ -113,6 +135,11 @@ pub struct Receipt {
 }
 
 impl Receipt {
+    /// Its number, if that counts.
+    pub(crate) fn value(&self) -> Option<f64> {
+        self.execution.value.filter(|_| self.reason.is_none())
+    }
+
     /// Whether it belongs to the search for the commit, rather than to narrowing or a replay.
     pub(crate) fn is_of_search(&self) -> bool {
         matches!(self.phase, Phase::Ends | Phase::Search | Phase::Confirm)

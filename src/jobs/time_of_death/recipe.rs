@@ -7,6 +7,7 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+use super::measure::Measure;
 use crate::base::error::{IoContext, Result};
 use crate::base::platform;
 use crate::base::text::sha256_hex;
@@ -29,6 +30,11 @@ pub struct Recipe {
     /// Folders to copy from the source's work tree.
     pub dependencies: Vec<String>,
     pub expect: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub measure: Option<Measure>,
+    /// A person judges each revision, and there need be no command.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub manual: bool,
 }
 
 /// The snapshot made by `--check`.
@@ -91,6 +97,7 @@ impl Recipe {
     pub(crate) fn check_in_words(&self) -> String {
         match &self.script {
             Some(script) => script.name.clone(),
+            None if self.command.is_empty() => "(by eye)".to_owned(),
             None => shell_words::join(&self.command),
         }
     }

@@ -7,10 +7,13 @@ use serde::Serialize;
 use super::case::{Case, CommitSummary, End, Notice};
 use super::finding::{Finding, SearchVerdict};
 use super::history::History;
+use super::measure::Measure;
+use super::measure::report::Plot;
 use super::postmortem::Postmortem;
 use super::receipt::Receipt;
 use super::recipe::Recipe;
-use super::search::{Effect, Outcome, RunCounts, Side, WhyInconclusive};
+use super::search::{Outcome, RunCounts, Side};
+use super::summary::{remarks, runs_in_words, summary};
 use super::{submodule, wording};
 use crate::base::date::Date;
 use crate::base::error::Result;
@@ -61,6 +64,8 @@ pub struct Report {
     pub commits: BTreeMap<Oid, Tested>,
     /// The range from oldest to newest, with long runs of untested commits as one mark.
     pub strip: Vec<Mark>,
+    /// Under `--measure`.
+    pub plot: Option<Plot>,
     pub receipts: Vec<Receipt>,
     #[serde(flatten)]
     pub postmortem: Postmortem,
@@ -180,7 +185,7 @@ impl Report {
                 Tested {
                     summary,
                     runs,
-                    runs_in_words: runs.in_words(),
+                    runs_in_words: runs_in_words(case, commit, runs),
                 },
             )
         });
@@ -223,6 +228,7 @@ impl Report {
             confidence_in_words: finding.confidence.map(wording::percent),
             commits: commits.collect(),
             strip: strip(case, &history, &runs, &finding),
+            plot: Plot::of(case, &history, &finding),
             receipts: case.receipts.clone(),
             notices,
             secrets_hidden: in_receipts
@@ -242,11 +248,10 @@ impl Report {
         )
     }
 
-    pub(crate) fn runs(&self, commit: Oid) -> RunCounts {
+    pub(crate) fn runs_in_words(&self, commit: Oid) -> &str {
         self.commits
             .get(&commit)
-            .map(|c| c.runs)
-            .unwrap_or_default()
+            .map_or("untested", |c| &c.runs_in_words)
     }
 }
 
@@ -270,32 +275,6 @@ fn checks_at_every_depth(case: &Case) -> Result<usize> {
     Ok(case.finding_receipts().count() + inside)
 }
 
-fn remarks(case: &Case, finding: &Finding) -> Vec<&'static str> {
-    let has_changed = |&parent: &Oid| {
-        let runs: RunCounts = case.runs_of(parent).map(|run| run.outcome).collect();
-        runs.tested() > 0
-            && finding
-                .change
-                .is_some_and(|change| runs.before(change) == 0)
-    };
-    let of_a_merge = match finding.parents[..] {
-        _ if !finding.is_merge => None,
-        [_] if case.header.first_parent => {
-            Some("It is a merge; without --first-parent the search goes into its branch.")
-        }
-        [_] => Some(
-            "It is a merge that imported another history, whose own commits have another layout.",
-        ),
-        ref parents if parents.iter().any(has_changed) => {
-            Some("It is a merge, and takes this behaviour from a parent that already had it.")
-        }
-        _ => Some("The merge itself made the change: no parent shows it alone."),
-    };
-    let of_a_fix = (finding.change == Some(Effect::Fixed))
-        .then_some("This commit is a fix: the check fails before it, and passes from it on.");
-    of_a_fix.into_iter().chain(of_a_merge).collect()
-}
-
 fn finding_of(case: &Case) -> Result<Finding> {
     match &case.finding {
         Some(finding) => Ok(finding.clone()),
@@ -313,6 +292,12 @@ fn state_of(case: &Case) -> State {
 
 fn runs_by_commit(case: &Case, finding: &Finding) -> BTreeMap<Oid, RunCounts> {
     let mut by_commit = BTreeMap::<Oid, RunCounts>::new();
+    let header = &case.header;
+    // The user's word for the ends stands in for a look at them.
+    if header.recipe.manual {
+        by_commit.insert(header.good.commit, RunCounts::from_iter([Outcome::Good]));
+        by_commit.insert(header.bad.commit, RunCounts::from_iter([Outcome::Bad]));
+    }
     for receipt in case.receipts.iter().filter(|run| finding.admits(run)) {
         by_commit
             .entry(receipt.commit)
@@ -331,7 +316,16 @@ fn redacted(recipe: &Recipe) -> (Recipe, usize) {
     if hidden > 0 {
         recipe.command = shell_words::split(&line).unwrap_or_else(|_| vec![line.into_string()]);
     }
-    for text in recipe.setup.iter_mut().chain(&mut recipe.expect) {
+    let pattern = match &mut recipe.measure {
+        Some(Measure::Pattern(pattern)) => Some(pattern),
+        _ => None,
+    };
+    for text in recipe
+        .setup
+        .iter_mut()
+        .chain(&mut recipe.expect)
+        .chain(pattern)
+    {
         let safe = redact(text);
         hidden += safe.hidden();
         *text = safe.into_string();
@@ -389,66 +383,6 @@ fn strip(
         }
     }
     marks
-}
-
-fn summary(case: &Case, finding: &Finding) -> String {
-    let header = &case.header;
-    let suspects = finding.suspects.len();
-    let left = format!("{} left", count(suspects, "suspect"));
-    let Some(reason) = finding.reason else {
-        return match (finding.culprit, finding.change) {
-            (Some(fix), Some(Effect::Fixed)) => format!("Fixed by {}", case.describe(fix)),
-            (Some(culprit), _) => format!("Broken by {}", case.describe(culprit)),
-            (None, _) => "The check tells the two ends apart.".to_owned(),
-        };
-    };
-    match reason {
-        WhyInconclusive::BothPass => "The check passes at both ends.".to_owned(),
-        WhyInconclusive::BothFail => "The check fails at both ends.".to_owned(),
-        WhyInconclusive::UntestableEnd => {
-            let excused = [&header.good, &header.bad].into_iter().find_map(|end| {
-                Some((
-                    &end.name,
-                    case.runs_of(end.commit).next_back()?.reason?.phrase(),
-                ))
-            });
-            match excused {
-                Some((name, phrase)) => format!("An end is untestable: '{name}' {phrase}."),
-                None => "An end is untestable.".to_owned(),
-            }
-        }
-        WhyInconclusive::Untestable if suspects == 1 => {
-            "One suspect is left, but the commits that would confirm it are untestable.".to_owned()
-        }
-        WhyInconclusive::Untestable => {
-            format!(
-                "It is one of {}, which untestable commits hide from each other.",
-                count(suspects, "suspect")
-            )
-        }
-        WhyInconclusive::HistoryEnds => {
-            "The change is as old as the oldest commit there is, or older.".to_owned()
-        }
-        WhyInconclusive::NoCulprit => {
-            "No culprit: the check is flaky, and fails about as often everywhere.".to_owned()
-        }
-        WhyInconclusive::NotReproduced => {
-            let runs: RunCounts = case.search_receipts().map(|run| run.outcome).collect();
-            let odd = if runs.failures <= runs.passes {
-                "failed"
-            } else {
-                "passed"
-            };
-            format!(
-                "No culprit: the check {odd} once, and never again on fresh runs of the same commit."
-            )
-        }
-        WhyInconclusive::Contradictory => "No single commit explains the results.".to_owned(),
-        WhyInconclusive::TooFlaky => format!("The check is too flaky to tell yet, with {left}."),
-        WhyInconclusive::MaxChecks => format!("Stopped at --max-checks, with {left}."),
-        WhyInconclusive::Unfinished if case.in_use => format!("Still searching, with {left}."),
-        WhyInconclusive::Unfinished => format!("Interrupted, with {left}."),
-    }
 }
 
 #[derive(Debug, Clone, Serialize)]

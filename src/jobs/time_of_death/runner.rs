@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::case::Case;
+use super::manual::Sitting;
 use super::receipt::{Execution, Job};
 use super::recipe::Recipe;
 use super::workspace::{self, Superproject, TimeLimit, Workspace};
@@ -21,6 +22,8 @@ pub struct LocalRunner<'a> {
     snapshots: PathBuf,
     idle: Arc<Mutex<Vec<Workspace<'a>>>>,
     surroundings: Option<Superproject>,
+    /// Set for a manual search.
+    pub sitting: Option<Arc<Sitting>>,
 }
 
 impl<'a> LocalRunner<'a> {
@@ -34,6 +37,7 @@ impl<'a> LocalRunner<'a> {
             snapshots,
             idle: Arc::default(),
             surroundings: None,
+            sitting: None,
         }
     }
 
@@ -74,6 +78,7 @@ impl<'a> LocalRunner<'a> {
             )?,
         };
         workspace.surroundings.clone_from(&self.surroundings);
+        workspace.sitting.clone_from(&self.sitting);
         let result = work(&mut workspace);
         idle().push(workspace);
         result

@@ -119,6 +119,7 @@ pub fn open<'a>(
             good: end(bump.from),
             bad: end(bump.to),
             submodule: Some(bump.path.clone()),
+            finds_good: false,
             ..case.header.clone()
         })
     })?;

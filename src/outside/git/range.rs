@@ -1,6 +1,8 @@
 //! What a search needs to know before it starts: the commits in its range, and the files in the
 //! work tree that git does not track.
 
+use std::collections::HashMap;
+
 use bstr::io::BufReadExt;
 use bstr::{BString, ByteSlice};
 
@@ -34,6 +36,24 @@ impl Repo {
                 }
                 Ok(())
             })
+    }
+
+    /// Up to `most` commits from `tip` back along first parents, each with one of its tags.
+    pub fn first_parent_line(&self, tip: Oid, most: usize) -> Result<Vec<(Oid, Option<String>)>> {
+        let git = self.git(["rev-list", "--first-parent", &format!("--max-count={most}")])?;
+        let line = git.args([tip.to_string(), "--".to_owned()]).run()?;
+        let format = "--format=%(objectname) %(*objectname) %(refname:lstrip=2)";
+        let listing = self.git(["for-each-ref", format, "refs/tags"])?.run()?;
+        let tags = HashMap::<_, _>::from_iter(listing.lines().filter_map(|tag| {
+            let [id, peeled, name] = tag.splitn_str(3, " ").collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            Some((if peeled.is_empty() { id } else { peeled }, name))
+        }));
+        let tag_of = |id| tags.get(id).map(|name| name.to_str_lossy().into_owned());
+        (line.lines())
+            .map(|id| Ok((Oid::from_output(id)?, tag_of(id))))
+            .collect()
     }
 
     /// Whether this is where a shallow clone's history stops.

@@ -48,6 +48,34 @@ impl Repo {
         })
     }
 
+    /// For `main@{last week}` in a younger clone, where git would give the reflog's first entry: the
+    /// last commit by then on that line. `None` for any other name.
+    pub fn resolve_beyond_the_reflog(&self, revision: &str) -> Result<Option<Oid>> {
+        let Some((name, date)) = revision
+            .strip_suffix('}')
+            .and_then(|it| it.split_once("@{"))
+        else {
+            return Ok(None);
+        };
+        let is_no_date = date.parse::<i32>().is_ok()
+            || date.contains('}')
+            || ["u", "upstream", "push"].contains(&&*date.to_lowercase());
+        let name = if name.is_empty() { "HEAD" } else { name };
+        if is_no_date || self.try_resolve(name)?.is_none() {
+            return Ok(None);
+        }
+        let last_by_then = |how| {
+            let until = format!("--until={date}");
+            self.git(["rev-list", "--max-count=1", how, &until, name, "--"])?
+                .run()
+        };
+        if !last_by_then("--walk-reflogs")?.is_empty() {
+            return Ok(None);
+        }
+        let found = Some(last_by_then("--first-parent")?).filter(|id| !id.is_empty());
+        found.map(|id| Oid::from_output(&id)).transpose()
+    }
+
     pub fn try_resolve(&self, revision: &str) -> Result<Option<Oid>> {
         // git would read a leading dash as an option, and a leading caret as an exclusion.
         if revision.is_empty() || revision.starts_with(['-', '^']) || revision.contains('\0') {

@@ -63,6 +63,38 @@ fn two_workers_find_the_commit_and_the_hunk_that_a_local_search_finds() {
 
 #[test]
 #[ignore = "needs temporal"]
+fn workers_find_a_good_and_the_shift_of_a_number_and_one_of_them_takes_all_noisy_values() {
+    let (repo, culprit) = shop();
+    let server = Temporal::start(&repo.sandbox);
+    let _workers = ["one", "two"].map(|name| server.worker(&repo, name));
+    let run = |ends: &[&str], check: &str| {
+        let flags = ["--json", "--temporal", &server.address, "--jobs", "2"];
+        let measure = ["--measure", r"size (\S+)", "--", "sh", "-c", check];
+        let args = [&["time-of-death"], ends, &flags, &measure].concat();
+        Process::ours(&repo, &args).finish().exits(0).json()
+    };
+    let size = "$((500 - 10 * $(cat total)))";
+    let exact = run(&[], &format!("echo size {size}"));
+    assert_eq!(exact["culprit"], culprit);
+    assert_eq!(
+        [&exact["shifts"][0]["before"], &exact["shifts"][0]["after"]],
+        [80.0, 90.0]
+    );
+    assert_eq!(exact["hunks"][0]["path"], "total");
+
+    // Each run counts on, so that no two give the same value.
+    let runs = repo.sandbox.path("runs");
+    let runs = runs.display();
+    let check = format!("echo >>'{runs}'; printf 'size %d.%03d\\n' {size} $(wc -l <'{runs}')");
+    let noisy = run(&["good", "bad"], &check);
+    assert_eq!(noisy["culprit"], culprit);
+    assert_eq!(noisy["hunks"][0]["path"], "total");
+    let phases = ["ends", "search", "confirm", "narrow"];
+    assert_eq!(workers_in(&noisy, &phases).len(), 1);
+}
+
+#[test]
+#[ignore = "needs temporal"]
 fn one_worker_runs_the_very_checks_of_a_local_search_across_stops_and_moves() {
     let (repo, _) = shop();
     let server = Temporal::start(&repo.sandbox);

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Parser;
@@ -10,11 +11,14 @@ use super::postmortem::{FormatArg, ReplayArgs};
 use super::temporal::{TemporalFlags, WorkerArgs};
 use crate::base::error::{Error, Result};
 use crate::front::cli::{CommonFlags, ModelFlags};
-use crate::jobs::time_of_death::{Check, Limits, SearchRequest, parse_jobs, parse_time};
+use crate::jobs::time_of_death::{
+    Check, Limits, Measure, Onlooker, SearchRequest, parse_jobs, parse_time,
+};
 use crate::outside::model::ModelChoice;
 
-const USAGE: &str = "git time-of-death GOOD BAD [OPTIONS] -- COMMAND [ARG]...
-       git time-of-death GOOD BAD [OPTIONS] --check SCRIPT
+const USAGE: &str = "git time-of-death [GOOD [BAD]] [OPTIONS] -- COMMAND [ARG]...
+       git time-of-death [GOOD [BAD]] [OPTIONS] --check SCRIPT
+       git time-of-death GOOD [BAD] --manual [OPTIONS] [-- COMMAND [ARG]...]
        git time-of-death SUBCOMMAND";
 
 /// Find the commit, then the hunk, that broke a check
@@ -106,10 +110,10 @@ pub struct ShowArgs {
 
 #[derive(Debug, clap::Args)]
 pub struct SearchArgs {
-    /// A commit where the check passes
+    /// A commit where the check passes [default: found by stepping back]
     good: Option<String>,
 
-    /// A commit where it fails
+    /// A commit where it fails [default: HEAD]
     bad: Option<String>,
 
     /// The check, which runs in a disposable clone of each revision
@@ -119,6 +123,14 @@ pub struct SearchArgs {
     /// Use today's SCRIPT as the check in every revision
     #[arg(long, value_name = "SCRIPT", conflicts_with = "command")]
     check: Option<PathBuf>,
+
+    /// Find where a number changed: time, memory, or a REGEX's first group in the output
+    #[arg(long, value_name = "WHAT", allow_hyphen_values = true)]
+    measure: Option<String>,
+
+    /// Look at each revision yourself, and answer good, bad or skip
+    #[arg(long)]
+    manual: bool,
 
     /// Only test the two ends
     #[arg(long)]
@@ -181,7 +193,9 @@ pub struct Pace {
 impl TimeOfDeathArgs {
     pub fn from_arguments(arguments: Vec<OsString>) -> Result<Self, clap::Error> {
         let mut words = arguments.iter().filter_map(|word| word.to_str());
-        if !words.any(|word| word == "--" || word == "--check" || word.starts_with("--check=")) {
+        if !words
+            .any(|it| ["--", "--check", "--manual"].contains(&it) || it.starts_with("--check="))
+        {
             return Self::try_parse_from(arguments);
         }
         let SearchOnly {
@@ -209,19 +223,26 @@ impl Pace {
 }
 
 impl SearchArgs {
-    pub fn into_request(self, model: ModelChoice, fetch: bool) -> Result<SearchRequest> {
-        let example = "as in 'git time-of-death v1.0 HEAD -- npm test'";
-        let Some((good, bad)) = ends(self.good, self.bad) else {
-            return Err(Error::usage("a search needs two commits, GOOD and BAD")
-                .hint(format!("name both and then the check, {example}"))
-                .hint("'git time-of-death -h' lists the subcommands"));
-        };
+    pub fn into_request(
+        self,
+        model: ModelChoice,
+        fetch: bool,
+        onlooker: Arc<dyn Onlooker>,
+    ) -> Result<SearchRequest> {
+        let example = "as in 'git time-of-death -- npm test'";
+        // An unset variable in a script must not start a search of all history.
+        if [&self.good, &self.bad].contains(&&Some(String::new())) {
+            return Err(Error::usage("unknown revision ''").hint("name a commit, or leave it out"));
+        }
+        let (good, bad) = ends(self.good, self.bad);
         let check = match self.check {
             Some(script) => Check::Script(script),
-            None if self.command.is_empty() => {
-                return Err(Error::usage("there is no check to run").hint(format!(
-                    "pass --check SCRIPT, or put a command after '--', {example}"
-                )));
+            None if self.command.is_empty() && !self.manual => {
+                return Err(Error::usage("there is no check to run")
+                    .hint(format!(
+                        "pass --check SCRIPT, or put a command after '--', {example}"
+                    ))
+                    .hint("'git time-of-death -h' lists the subcommands"));
             }
             None => Check::Command(self.command),
         };
@@ -232,6 +253,8 @@ impl SearchArgs {
             carry: self.carry,
             copy_dependencies: !self.no_deps,
             expect: self.expect,
+            measure: self.measure.as_deref().map(Measure::named),
+            onlooker: self.manual.then_some(onlooker),
             repeat: self.repeat,
             timeout: self.timeout,
             first_parent: self.first_parent,
@@ -247,15 +270,14 @@ impl SearchArgs {
     }
 }
 
-/// Two commits, or one range as git and `list` write it.
-fn ends(first: Option<String>, second: Option<String>) -> Option<(String, String)> {
-    let first = first?;
-    if let Some(second) = second {
-        return Some((first, second));
-    }
-    let (good, bad) = first.split_once("..")?;
+/// Up to two commits, or one range as git and `list` write it. What is left out is empty.
+fn ends(first: Option<String>, second: Option<String>) -> (String, String) {
+    let first = first.unwrap_or_default();
     let or_head = |end: &str| if end.is_empty() { "HEAD" } else { end }.to_owned();
-    (!bad.starts_with('.')).then(|| (or_head(good), or_head(bad)))
+    match (first.split_once(".."), second) {
+        (Some((good, bad)), None) if !bad.starts_with('.') => (or_head(good), or_head(bad)),
+        (_, second) => (first, second.unwrap_or_default()),
+    }
 }
 
 fn parse_count(text: &str) -> Result<usize, String> {

@@ -2,9 +2,11 @@
 
 mod args;
 mod postmortem;
+mod prompt;
 mod temporal;
 
 use std::ffi::OsString;
+use std::sync::Arc;
 
 use args::Action;
 pub use args::TimeOfDeathArgs;
@@ -37,9 +39,10 @@ impl Command for TimeOfDeathArgs {
             repository: None,
             fetch,
         };
+        let onlooker = Arc::new(prompt::KeyboardOnlooker(invocation.terminal.status_line()));
         match self.action {
             None => {
-                let request = self.search.into_request(model, fetch)?;
+                let request = self.search.into_request(model, fetch, onlooker)?;
                 investigate(invocation, |on_event| {
                     jobs::search(context, &request, on_event)
                 })
@@ -55,6 +58,7 @@ impl Command for TimeOfDeathArgs {
                     limits: pace.limits(),
                     workers: temporal.workers(),
                     run_here: no_temporal,
+                    onlooker: Some(onlooker),
                     model,
                 };
                 investigate(invocation, |on_event| {

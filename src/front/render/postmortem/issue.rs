@@ -35,7 +35,13 @@ pub fn write(page: &mut Writeup, report: &Report) {
         let status = crate::front::render::time_of_death::exit_status(&run.execution);
         let lines = run.execution.last_lines(lines);
         page.heading(2, title);
-        if lines.is_empty() {
+        if run.execution.answer.is_some() {
+            page.paragraph(format!(
+                "At {} it looks {}.",
+                run.commit.short(),
+                wanted.word()
+            ));
+        } else if lines.is_empty() {
             page.paragraph(format!(
                 "At {} it prints nothing ({status}).",
                 run.commit.short()
@@ -78,6 +84,12 @@ fn steps(page: &mut Writeup, report: &Report) {
         if !lines.is_empty() {
             lines.push(String::new());
         }
+        let is_plain = recipe.measure.is_none() && !recipe.manual;
+        let verb = if is_plain {
+            verb
+        } else {
+            report.runs_in_words(run.commit)
+        };
         lines.push(format!("git checkout {}  # {verb}", run.commit));
         let is_first = lines.len() == 1;
         if report.postmortem.inside.is_some() {
@@ -89,6 +101,7 @@ fn steps(page: &mut Writeup, report: &Report) {
         lines.extend(recipe.setup.clone());
         lines.push(match &recipe.script {
             Some(script) => format!("# run {} here", script.name.replace('\n', " ")),
+            None if recipe.command.is_empty() => "# look".to_owned(),
             None => report.check.clone(),
         });
     }

@@ -3,8 +3,8 @@
 use super::document::{Inline, Writeup};
 use super::{NOT_OBSERVED, SAME_OUTPUT, UNDO_WARNING, cause_title, hunk_label};
 use crate::base::text::count;
-use crate::front::render::citations;
 use crate::front::render::time_of_death::exit_status;
+use crate::front::render::{citations, measurement};
 use crate::jobs::time_of_death::autopsy::{Autopsy, Claim, QuoteVerdict};
 use crate::jobs::time_of_death::cause::{CAVEAT, Hunk, HunkLine};
 use crate::jobs::time_of_death::receipt::Receipt;
@@ -38,6 +38,7 @@ pub fn write(page: &mut Writeup, report: &Report) {
                 + commit(page, report, report.bad.commit),
         ),
         Some(page.text("Check:") + page.code(&report.check)),
+        (report.recipe.measure.as_ref()).map(|it| page.text("Measured:") + page.code(it.word())),
         script.map(|script| page.text("Its SHA-256:") + page.code(&script.sha256)),
         report
             .recipe
@@ -85,7 +86,7 @@ fn commit(page: &Writeup, report: &Report, id: Oid) -> Inline {
         summary.subject,
         summary.author,
         summary.date.minute(),
-        tested.runs.in_words()
+        tested.runs_in_words
     );
     page.code(id.to_string()) + page.text(words)
 }
@@ -132,6 +133,24 @@ pub fn boundary(page: &mut Writeup, report: &Report) {
         );
         page.list(items);
     }
+    values(page, report);
+}
+
+/// The shifts and the plot of a measured search.
+fn values(page: &mut Writeup, report: &Report) {
+    let Some(plot) = &report.plot else {
+        return;
+    };
+    page.heading(2, "The value along history");
+    let finding = &report.finding;
+    let shifts = finding.shifts.iter().map(|shift| {
+        page.text(format!("{} at", shift.summary)) + commit(page, report, shift.commit)
+    });
+    let ends =
+        (finding.ends.iter()).map(|it| page.text(format!("Between the ends: {}", it.summary)));
+    page.list(shifts.chain(ends).collect());
+    let rows = measurement::rows(report, plot, measurement::COLUMNS);
+    page.block("text", &rows.join("\n"));
 }
 
 pub fn cause(page: &mut Writeup, report: &Report, most_hunks: usize) {

@@ -19,7 +19,8 @@ use crate::front::web::input::{Params, Posted};
 use crate::front::web::job::Job;
 use crate::front::web::refusal::{Refusal, Served};
 use crate::jobs::time_of_death::{
-    self as jobs, CaseRequest, Check, Limits, ListRequest, Report, ResumeRequest, SearchRequest,
+    self as jobs, CaseRequest, Check, Limits, ListRequest, Measure, Report, ResumeRequest,
+    SearchRequest,
 };
 use crate::outside::model::ModelChoice;
 
@@ -107,6 +108,7 @@ struct Plan {
     check: Option<PathBuf>,
     setup: Option<String>,
     expect: Option<String>,
+    measure: Option<String>,
     keep: Vec<PathBuf>,
     carry: Vec<PathBuf>,
     jobs: Option<usize>,
@@ -129,6 +131,7 @@ impl Plan {
             fetch,
             setup: self.setup,
             expect: self.expect,
+            measure: self.measure.as_deref().map(Measure::named),
             keep: self.keep,
             carry: self.carry,
             limits: Limits {

@@ -137,7 +137,7 @@ pub(super) fn examine(
         )?;
         steps.done("collect", &[("exhibits", evidence.len())]);
         let schema = claims::schema(&evidence);
-        let answer = model.ask(context, &prompt(boundary, &evidence), &schema)?;
+        let answer = model.ask(context, &prompt(case, boundary, &evidence), &schema)?;
         steps.asked(&answer.replies, answer.value.is_some());
         if let Some(offered) = answer.value {
             let hypothesis = claims::verify(offered, &evidence, boundary);
@@ -198,8 +198,11 @@ fn gather(
     Ok(exhibits::gather(&material, tokens))
 }
 
-fn prompt(boundary: Boundary, evidence: &[Exhibit]) -> Prompt {
+fn prompt(case: &Case, boundary: Boundary, evidence: &[Exhibit]) -> Prompt {
+    let shift = case.finding.as_ref().and_then(|it| it.shifts.first());
     let (before, after) = match boundary.change {
+        _ if shift.is_some_and(|it| it.after > it.before) => ("measured less", "measures more"),
+        _ if shift.is_some() => ("measured more", "measures less"),
         Effect::Broke => ("passed", "fails"),
         Effect::Fixed => ("failed", "passes"),
     };

@@ -16,6 +16,8 @@ use super::{Case, CommitSummary, Header, LOCK, LOG, Level, LogEntry, Notice, VER
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::platform;
+use crate::jobs::time_of_death::history::History;
+use crate::jobs::time_of_death::look_back::Stride;
 use crate::jobs::time_of_death::tracing;
 use crate::outside::git::{Oid, Repo};
 use crate::outside::trace::Trace;
@@ -101,6 +103,17 @@ impl OpenCase {
         self.append(LogEntry::Attachment { name, data })
     }
 
+    /// Takes another commit as GOOD. `history` leads from there to BAD.
+    pub fn move_good(&mut self, stride: Stride, history: &History) -> Result<()> {
+        let path = self.history_from(&stride);
+        let mut file = File::create(&path).cannot("write", &path)?;
+        let written = file.write_all(history.to_text().as_bytes());
+        written
+            .and_then(|()| file.sync_all())
+            .cannot("write", &path)?;
+        self.append(LogEntry::Stride(stride))
+    }
+
     /// Saves a commit's subject, author and date, unless they are saved already.
     pub fn remember(&mut self, repo: &Repo, commit: Oid) -> Result<()> {
         if self.commits.contains_key(&commit) {
@@ -144,7 +157,7 @@ impl Notice {
 }
 
 pub(super) fn first_line(header: &Header) -> Result<Vec<u8>> {
-    let version = VERSION;
+    let version = header.version();
     to_line(&FirstLine { version, header })
 }
 

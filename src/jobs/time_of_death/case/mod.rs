@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::finding::Finding;
 use super::history::History;
 use super::investigation::Investigation;
+use super::look_back::Stride;
 use super::receipt::Receipt;
 use super::recipe::Recipe;
 use super::search::{Outcome, Phase};
@@ -25,7 +26,8 @@ use crate::outside::git::{Commit, Oid};
 pub use log::OpenCase;
 pub use store::Store;
 
-const VERSION: u32 = 1;
+/// The latest. A case that needs nothing of it is saved as version 1.
+const VERSION: u32 = 2;
 const LOG: &str = "case.jsonl";
 const HISTORY: &str = "history.txt";
 const SNAPSHOTS: &str = "files";
@@ -56,6 +58,16 @@ pub struct Header {
     /// Set for a search inside a submodule: its path in the repository around it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub submodule: Option<String>,
+    /// The user named no GOOD. It is then the latest [`LogEntry::Stride`], if there is one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub finds_good: bool,
+}
+
+impl Header {
+    fn version(&self) -> u32 {
+        let is_plain = self.recipe.measure.is_none() && !self.recipe.manual && !self.finds_good;
+        if is_plain { 1 } else { VERSION }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,6 +89,10 @@ pub enum LogEntry {
     Finding(Finding),
     /// The search goes on, so the last finding no longer stands.
     Resumed,
+    /// GOOD moves to this commit.
+    Stride(Stride),
+    /// A person takes back the last receipt, and all that followed from it.
+    Undone,
     /// A later step's result, such as the narrowing's or the autopsy's.
     Attachment {
         name: String,
@@ -161,6 +177,8 @@ pub struct Case {
     pub notices: Vec<Notice>,
     /// `None` until the search has ended.
     pub finding: Option<Finding>,
+    /// Every guess at GOOD so far, the present one last.
+    pub strides: Vec<Stride>,
     attachments: Vec<(String, serde_json::Value)>,
     /// Lines of the log that could not be read, a torn last one aside.
     pub damaged_lines: usize,
@@ -170,7 +188,12 @@ pub struct Case {
 
 impl Case {
     fn new(folder: PathBuf, header: Header) -> Self {
+        let first = header.finds_good.then(|| Stride {
+            end: header.good.clone(),
+            distance: 1,
+        });
         Self {
+            strides: first.into_iter().collect(),
             folder,
             header,
             receipts: Vec::new(),
@@ -188,7 +211,20 @@ impl Case {
             LogEntry::Receipt(receipt) => self.receipts.push(receipt),
             LogEntry::Commit(summary) => drop(self.commits.insert(summary.commit, summary)),
             LogEntry::Notice(notice) => self.notices.push(notice),
-            LogEntry::Finding(finding) => self.finding = Some(finding),
+            LogEntry::Finding(finding) => {
+                finding.sort_values(&mut self.receipts);
+                self.finding = Some(finding);
+            }
+            LogEntry::Stride(stride) => {
+                self.header.good = stride.end.clone();
+                self.strides.push(stride);
+            }
+            LogEntry::Undone => {
+                if self.receipts.pop().is_some_and(|run| run.is_of_search()) {
+                    self.finding = None;
+                }
+                self.attachments.retain(|(name, _)| name == ELAPSED);
+            }
             LogEntry::Resumed => self.finding = None,
             LogEntry::Attachment { name, data } => self.attachments.push((name, data)),
             LogEntry::Unknown => {}
@@ -224,10 +260,17 @@ impl Case {
     }
 
     pub fn history(&self) -> Result<History> {
-        let path = self.folder.join(HISTORY);
+        let moved = self.strides.last().filter(|_| self.strides.len() > 1);
+        let path = moved.map_or(self.folder.join(HISTORY), |stride| {
+            self.history_from(stride)
+        });
         let text = std::fs::read(&path).cannot("read", &path)?;
         let history = str::from_utf8(&text).ok().and_then(History::from_text);
         history.ok_or_else(|| self.damaged("list of commits"))
+    }
+
+    fn history_from(&self, stride: &Stride) -> PathBuf {
+        self.folder.join(format!("history-{}.txt", stride.distance))
     }
 
     /// The search as the receipts leave it, with its judge and its time limit.

@@ -71,7 +71,7 @@ impl Store {
             let latest = self.ids(Some(&repo()?))?.into_iter().next();
             return latest.ok_or_else(|| {
                 Error::new(ErrorKind::NotFound, "this repository has no saved case")
-                    .hint("start one with 'git time-of-death GOOD BAD -- COMMAND'")
+                    .hint("start one with 'git time-of-death -- COMMAND'")
             });
         };
         let mut ids = self.ids(None)?;

@@ -79,7 +79,7 @@ fn records_of_a_later_version_are_skipped_and_damaged_ones_are_counted() {
 
 #[test]
 fn a_newer_format_is_refused_and_can_still_be_forgotten() {
-    let (_sandbox, store) = store_with(SAMPLE_LOG.replacen("\"version\":1", "\"version\":2", 1));
+    let (_sandbox, store) = store_with(SAMPLE_LOG.replacen("\"version\":1", "\"version\":3", 1));
     assert!(store.load(ID).unwrap_err().message.contains("newer"));
     store.forget(ID).unwrap();
     assert!(store.ids(None).unwrap().is_empty());

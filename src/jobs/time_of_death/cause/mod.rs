@@ -19,6 +19,8 @@ pub use report::{CAVEAT, Cause, Narrowing, NarrowingStatus, Undo, UndoOutcome};
 pub use shown::{Hunk, HunkLine, LineKind};
 
 use super::case::{Case, OpenCase};
+use super::measure::report::runs_in_words;
+use super::receipt::Receipt;
 use super::search::Effect;
 use super::trial::{Behaviour, Boundary, Trial, TrialRunner};
 use super::{LocalRunner, Phase};
@@ -123,6 +125,17 @@ fn narrow_on(
             cause.fatal_hunks
         );
     }
+    let (case, words) = (&narrower.trials.case, narrower.words(&reduction.hunks));
+    let is_of_the_fatal = |run: &&Receipt| run.altered.as_ref() == Some(&words);
+    cause.value = runs_in_words(case.receipts.iter().filter(is_of_the_fatal));
+    let (fatal, total) = (cause.fatal_hunks, split.total());
+    if cause.value.is_some() && status == NarrowingStatus::Minimal && (1..total).contains(&fatal) {
+        let verb = if fatal == 1 { "carries" } else { "carry" };
+        cause.summary = format!(
+            "{fatal} of its {} {verb} most of the shift",
+            count(total, "hunk")
+        );
+    }
     cause.undo = undo;
     cause.resumable |= trouble.is_some();
     let trouble = trouble.filter(|error| error.kind != ErrorKind::Limit);
@@ -156,21 +169,19 @@ struct Narrower<'a, 'b, 'r> {
 
 impl Narrower<'_, '_, '_> {
     fn trial(&self, hunks: &[usize]) -> Result<Trial> {
-        let Boundary {
-            parent, culprit, ..
-        } = self.trials.boundary;
         let total = count(self.split.total(), "hunk");
         let doing = format!("cause of death: trying {} of {total}", hunks.len());
         self.context.notices.progress(&doing);
         Ok(Trial {
-            base: parent,
+            base: self.trials.boundary.parent,
             alterations: self.split.alterations(self.repo, hunks)?,
-            words: Some(format!(
-                "with {} of {}",
-                report::numbered(hunks),
-                culprit.short()
-            )),
+            words: Some(self.words(hunks)),
         })
+    }
+
+    fn words(&self, hunks: &[usize]) -> String {
+        let culprit = self.trials.boundary.culprit.short();
+        format!("with {} of {culprit}", report::numbered(hunks))
     }
 
     fn behaviour_with(&mut self, hunks: &[usize]) -> Result<Behaviour> {
@@ -183,7 +194,8 @@ impl Narrower<'_, '_, '_> {
 
     /// The hunks of `files` are known to fail together.
     fn reduce(&mut self, files: &[Set]) -> Reduction<Error> {
-        self.trials.allowance.until = Instant::now().checked_add(self.time);
+        let is_by_eye = self.trials.calibration.by_eye;
+        self.trials.allowance.until = Instant::now().checked_add(self.time).filter(|_| !is_by_eye);
         // The search ends in clean trees if it found that it had to, or if nothing is ever left over.
         let last_probe = self
             .trials
@@ -209,7 +221,7 @@ impl Narrower<'_, '_, '_> {
         // No hunk is named unless a trial has failed: the check may be reading the commit's message
         // or tags, or the failure may have been a stray.
         let is_untried = reduction.tally.runs() == 0 && !reduction.hunks.is_empty();
-        if is_untried && matches!(reduction.ending, ReductionEnd::Minimal) {
+        if is_untried && !is_by_eye && matches!(reduction.ending, ReductionEnd::Minimal) {
             match self.behaviour_with(&reduction.hunks) {
                 Ok(Behaviour::LikeCulprit) => {}
                 Ok(Behaviour::LikeParent) => reduction.hunks.clear(),

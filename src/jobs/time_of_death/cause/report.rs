@@ -37,6 +37,9 @@ pub struct Cause {
     /// The runs of the parent with just the fatal hunks; none if those are the whole commit.
     pub runs: usize,
     pub failures: usize,
+    /// Under `--measure`, the value of those runs, in words.
+    #[serde(default)]
+    pub value: Option<String>,
     pub flaky: bool,
     /// `resume` would go further.
     pub resumable: bool,
@@ -116,9 +119,13 @@ impl Cause {
             untestable: 0,
         };
         let facts = [
-            (self.runs > 0).then(|| format!("the parent with just {those} {}", runs.in_words())),
+            match &self.value {
+                Some(value) => Some(format!("the parent with just {those} measures {value}")),
+                None => (self.runs > 0)
+                    .then(|| format!("the parent with just {those} {}", runs.in_words())),
+            },
             (self.checks > 0).then(|| count(self.checks, "more check")),
-            self.flaky.then(|| "the check is flaky".to_owned()),
+            (self.flaky && self.value.is_none()).then(|| "the check is flaky".to_owned()),
         ];
         let facts = Vec::from_iter(facts.into_iter().flatten());
         (!facts.is_empty()).then(|| facts.join(" · "))
@@ -149,6 +156,7 @@ impl Narrowing {
                 } else {
                     tally.lacks
                 },
+                value: None,
                 flaky: reduction.flaky,
                 resumable: !matches!(
                     status,

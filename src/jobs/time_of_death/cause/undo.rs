@@ -112,11 +112,15 @@ fn undo(
         words,
     };
     let settled = trials.settle(&trial, Some(Behaviour::LikeParent))?;
+    let value = trials.value_in_words(&settled.receipts);
     Ok(match settled.sign {
         Behaviour::LikeParent => {
             let path = patch_path(trials.case);
             fs::write(&path, trials.patch(&trial)?).cannot("write", &path)?;
-            let result = format!("passes {} of {}", settled.tally.lacks, settled.tally.runs());
+            let result = match value {
+                Some(value) => format!("brings it to {value}"),
+                None => format!("passes {} of {}", settled.tally.lacks, settled.tally.runs()),
+            };
             let patch = path.to_string_lossy().into_owned();
             Undo {
                 command: Some(command(context, repo, &patch, &trial.alterations)),
@@ -125,7 +129,7 @@ fn undo(
             }
         }
         Behaviour::LikeCulprit => {
-            let result = "still fails".to_owned();
+            let result = value.map_or("still fails".to_owned(), |it| format!("leaves it at {it}"));
             report(UndoOutcome::Fails, result)
         }
         Behaviour::Unknown => {

@@ -26,11 +26,11 @@ use super::trial::{Boundary, TrialRunner};
 use super::workspace::tidy;
 use super::{LocalRunner, Phase, cause};
 use crate::base::context::Context;
-use crate::base::error::{Error, IoContext, Result};
+use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::platform;
 use crate::base::redact::redact;
 use crate::base::text::{decode_file, sha256_hex};
-use crate::outside::git::{Oid, Patcher, Repo, Sides};
+use crate::outside::git::{Alterations, Oid, Patcher, Repo, Sides};
 use admission::Rules;
 use check_files::CheckFiles;
 use proposal::{Fitted, Fitter, ProposedContent, SAVED_BY_GIT};
@@ -195,6 +195,13 @@ fn carry_out(
         let message = format!("case '{}' found a fix, not a fault", case.header.id);
         return Err(Error::usage(message).hint("replay needs a case whose BAD fails the check"));
     }
+    if case.header.recipe.manual {
+        let message = format!(
+            "case '{}' has no check that could judge a fix",
+            case.header.id
+        );
+        return Err(Error::usage(message).hint("it was judged by eye, so look at the fix yourself"));
+    }
     case.verify_snapshots()?;
     context.notices.progress("applying the proposal");
     let fitted = fit(context, repo, case, boundary, &plan, patch)?;
@@ -233,6 +240,23 @@ fn carry_out(
     case.attach(FINISHED, &replay)?;
     platform::remove_tree(&patch_copy(case)).cannot("remove", patch_copy(case))?;
     Ok(with_receipts(replay, case))
+}
+
+/// What the work tree changes in BAD. `None` if that is nothing, or BAD is not checked out.
+pub fn uncommitted(context: &Context, repo: &Repo, case: &Case) -> Result<Option<Alterations>> {
+    let fitter = Fitter {
+        context,
+        repo,
+        patcher: Patcher::new(repo, &case.folder().join("patching"))?,
+        folder: "",
+    };
+    match fitter.read_uncommitted(&case.header.recipe) {
+        Ok(ProposedContent::Changes(head, changes)) if head == case.header.bad.commit => Ok(Some(
+            changes.into_iter().map(|it| (it.path, it.new)).collect(),
+        )),
+        Err(error) if error.kind != ErrorKind::Usage => Err(error),
+        _ => Ok(None),
+    }
 }
 
 /// A range, all that a branch has and BAD lacks, or else one commit.

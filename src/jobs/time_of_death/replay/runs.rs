@@ -161,11 +161,18 @@ impl Steps<'_, '_, '_> {
         if !admitted.is_empty() {
             outcome = self.step(Stage::Proposal, admitted)?;
         }
+        let (cured, uncured) = match rules.recipe.measure {
+            Some(_) => (
+                "The proposal wins back the shift.",
+                "The shift is still there, in whole or in part.",
+            ),
+            None => (
+                "The proposal makes the check pass.",
+                "The check still fails.",
+            ),
+        };
         if outcome == Outcome::Good {
-            return Ok((
-                ReplayVerdict::Fixed,
-                "The proposal makes the check pass.".to_owned(),
-            ));
+            return Ok((ReplayVerdict::Fixed, cured.to_owned()));
         }
         if has_more {
             outcome = self.step(Stage::Unrestricted, whole)?;
@@ -177,7 +184,7 @@ impl Steps<'_, '_, '_> {
                 );
                 Ok((ReplayVerdict::Refused, why))
             }
-            Outcome::Bad => not_fixed("The check still fails."),
+            Outcome::Bad => not_fixed(uncured),
             Outcome::Untestable => not_fixed("The check does not pass with the proposal."),
         }
     }
@@ -225,7 +232,9 @@ impl Steps<'_, '_, '_> {
                 (Outcome::Untestable, excuse.unwrap_or_else(unclear))
             }
         };
-        let failed = failed.filter(|_| outcome != Outcome::Good);
+        let value = trials.value_in_words(&settled.receipts);
+        let failed = failed.filter(|run| outcome != Outcome::Good && run.value().is_none());
+        let summary = value.unwrap_or(summary);
         self.steps.push(ReplayStep {
             step,
             commit: base,

@@ -4,17 +4,20 @@ mod planner;
 mod settings;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::case::{End, Header, OpenCase, Store};
 use super::driver::Limits;
 use super::history::History;
+use super::manual::Onlooker;
+use super::measure::Measure;
 use super::remote::Workers;
-use super::{advice, workspace};
+use super::{advice, look_back, workspace};
 use crate::base::context::Context;
 use crate::base::date::Date;
 use crate::base::error::{Error, Result};
-use crate::outside::git::{Oid, Repo};
+use crate::outside::git::Repo;
 use crate::outside::model::ModelChoice;
 use planner::Planner;
 use settings::configured;
@@ -42,9 +45,9 @@ pub struct SearchRequest {
     pub repository: Option<PathBuf>,
     /// In a partial clone, download what is missing (never into the repository).
     pub fetch: bool,
-    /// A revision where the check passes.
+    /// A revision where the check passes. If it is empty, one is looked for.
     pub good: String,
-    /// A revision where it fails.
+    /// A revision where it fails. Empty is `HEAD`.
     pub bad: String,
     pub check: Check,
     /// A shell command that installs a revision's dependencies.
@@ -57,6 +60,10 @@ pub struct SearchRequest {
     pub copy_dependencies: bool,
     /// A failure counts only if its output matches this regular expression.
     pub expect: Option<String>,
+    /// Find where this number changed, in place of where the check broke.
+    pub measure: Option<Measure>,
+    /// Who judges each revision, in place of the check, whose command may then be empty.
+    pub onlooker: Option<Arc<dyn Onlooker>>,
     /// The least runs of each tested commit.
     pub repeat: usize,
     /// For each check. `None` is `timeOfDeath.timeout`, else a generous multiple of GOOD's time.
@@ -85,6 +92,8 @@ impl SearchRequest {
             carry: Vec::new(),
             copy_dependencies: true,
             expect: None,
+            measure: None,
+            onlooker: None,
             repeat: 1,
             timeout: None,
             first_parent: false,
@@ -103,6 +112,8 @@ pub fn begin(context: &Context, repo: &Repo, request: &SearchRequest) -> Result<
         .as_deref()
         .map(workspace::expectation)
         .transpose()?;
+    request.measure.as_ref().map(Measure::reader).transpose()?;
+    refuse_contradictions(request)?;
     let settings = &context.settings;
     let jobs = request
         .limits
@@ -113,23 +124,22 @@ pub fn begin(context: &Context, repo: &Repo, request: &SearchRequest) -> Result<
         .or(configured(settings, "timeOfDeath.timeout", parse_time)?);
     let narrow = request.narrow && settings.config_bool("timeOfDeath.narrow")?.unwrap_or(true);
     context.notices.progress("reading the history");
-    let (range, untracked) = rayon::join(|| read_range(repo, request), || repo.untracked_paths());
+    let (range, untracked) = rayon::join(
+        || read_range(context, repo, request),
+        || repo.untracked_paths(),
+    );
     let (good, bad, history) = range?;
     let untracked = untracked?;
     let mut case = Store::new(&context.env)?.create(&history, |id, snapshots| {
         let planner = Planner::new(context, repo, snapshots, &untracked);
-        let end = |name: &String, commit| End {
-            name: name.clone(),
-            commit,
-        };
         let timeout_ms = timeout.map(|limit| limit.as_millis());
         Ok(Header {
             id,
             created: Date::local(context.env.now()),
             repository: repo.root().to_string_lossy().into_owned(),
             repository_key: repo.storage_key(),
-            good: end(&request.good, good),
-            bad: end(&request.bad, bad),
+            good,
+            bad,
             first_parent: request.first_parent,
             recipe: planner.plan(request)?,
             repeat: request.repeat.max(1),
@@ -141,6 +151,7 @@ pub fn begin(context: &Context, repo: &Repo, request: &SearchRequest) -> Result<
                 _ => None,
             },
             submodule: None,
+            finds_good: request.good.is_empty(),
         })
     })?;
     for notice in advice::before_the_search(repo, &case.header, &history)? {
@@ -164,23 +175,90 @@ pub fn remember_the_range(repo: &Repo, case: &mut OpenCase, history: &History) -
     Ok(())
 }
 
-fn read_range(repo: &Repo, request: &SearchRequest) -> Result<(Oid, Oid, History)> {
-    let (good, bad) = rayon::join(
-        || repo.resolve(&request.good),
-        || repo.resolve(&request.bad),
+fn refuse_contradictions(request: &SearchRequest) -> Result<()> {
+    let is_manual = request.onlooker.is_some();
+    if is_manual && request.good.is_empty() {
+        return Err(Error::usage("--manual needs GOOD")
+            .hint("name a commit that was fine, as in 'git time-of-death v1.0 --manual'"));
+    }
+    let pairs = [
+        (
+            "--measure",
+            "--expect",
+            request.measure.is_some() && request.expect.is_some(),
+        ),
+        (
+            "--manual",
+            "--measure",
+            is_manual && request.measure.is_some(),
+        ),
+        (
+            "--manual",
+            "--expect",
+            is_manual && request.expect.is_some(),
+        ),
+        ("--manual", "--repeat", is_manual && request.repeat > 1),
+        (
+            "--manual",
+            "--ready",
+            is_manual && request.limits.ready_only,
+        ),
+        (
+            "--manual",
+            "--temporal",
+            is_manual && request.workers.is_some(),
+        ),
+    ];
+    match pairs.into_iter().find(|pair| pair.2) {
+        Some((one, other, _)) => Err(Error::usage(format!(
+            "{one} and {other} cannot be used together"
+        ))
+        .hint(format!("leave out {other}"))),
+        None => Ok(()),
+    }
+}
+
+fn read_range(
+    context: &Context,
+    repo: &Repo,
+    request: &SearchRequest,
+) -> Result<(End, End, History)> {
+    let end = |name: &str| {
+        let commit = match repo.resolve_beyond_the_reflog(name)? {
+            Some(commit) => {
+                context.notices.note(&format!(
+                    "the reflog does not reach '{name}'; by the commits' dates it is {}",
+                    commit.short()
+                ));
+                commit
+            }
+            None => repo.resolve(name)?,
+        };
+        let name = name.to_owned();
+        Ok(End { name, commit })
+    };
+    let (good, bad): (Result<_>, Result<_>) = rayon::join(
+        || {
+            (!request.good.is_empty())
+                .then(|| end(&request.good))
+                .transpose()
+        },
+        || {
+            end(if request.bad.is_empty() {
+                "HEAD"
+            } else {
+                &request.bad
+            })
+        },
     );
     let (good, bad) = (good?, bad?);
-    if good == bad {
-        let message = format!(
-            "'{}' and '{}' are the same commit",
-            request.good, request.bad
-        );
+    let good = good.map_or_else(|| look_back::first_guess(repo, &bad), Ok)?;
+    if good.commit == bad.commit {
+        let message = format!("'{}' and '{}' are the same commit", good.name, bad.name);
         return Err(Error::usage(message)
-            .hint("name a commit where the check passes, then one where it fails"));
+            .hint("name a commit where the check passes, then one where it fails")
+            .hint("with neither, an older commit that passes is looked for"));
     }
-    Ok((
-        good,
-        bad,
-        History::read(repo, good, bad, request.first_parent)?,
-    ))
+    let history = History::read(repo, good.commit, bad.commit, request.first_parent)?;
+    Ok((good, bad, history))
 }

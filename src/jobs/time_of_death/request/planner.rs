@@ -49,6 +49,8 @@ impl<'a> Planner<'a> {
     pub fn plan(mut self, request: &SearchRequest) -> Result<Recipe> {
         self.recipe.setup.clone_from(&request.setup);
         self.recipe.expect.clone_from(&request.expect);
+        self.recipe.measure.clone_from(&request.measure);
+        self.recipe.manual = request.onlooker.is_some();
         if request.copy_dependencies && request.setup.is_none() {
             let top = self.repo.root();
             let found = self.untracked.iter();
@@ -68,6 +70,7 @@ impl<'a> Planner<'a> {
                 self.choose_folder(&[]);
                 self.recipe.script = Some(self.snapshot_script(path)?);
             }
+            Check::Command(command) if command.is_empty() && self.recipe.manual => {}
             Check::Command(command) if command.first().is_none_or(|word| word.is_empty()) => {
                 return Err(Error::usage("there is no check to run")
                     .hint("put a command after '--', or pass --check SCRIPT"));

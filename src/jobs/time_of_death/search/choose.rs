@@ -7,6 +7,7 @@
 
 use std::collections::BTreeMap;
 
+use super::Search;
 use super::evidence::Evidence;
 use super::graph::{Graph, Node};
 use super::posterior::{Belief, Posterior};
@@ -22,7 +23,33 @@ const LEAST_GAIN: f64 = 1e-5;
 /// Breaks ties in favour of a commit that is known to be testable.
 const UNTRIED: f64 = 0.99;
 
-pub struct Chooser {
+impl Search {
+    /// The probes in flight and those to add. `None` if no run would tell anything.
+    pub(super) fn choose(
+        &self,
+        evidence: &Evidence,
+        posterior: &Posterior,
+        in_flight: &[Node],
+        room: usize,
+    ) -> Option<Vec<Node>> {
+        let chooser = Chooser::new(&self.graph, evidence, posterior);
+        let mut pending = in_flight.to_vec();
+        while pending.len() < in_flight.len() + room {
+            let untried = |&n: &Node| {
+                evidence.of(n).runs() == 0 && evidence.scope.contains(n) && !pending.contains(&n)
+            };
+            let last_resort = || posterior.leader()?.commits.into_iter().find(untried);
+            match chooser.best(&pending).or_else(last_resort) {
+                Some(commit) => pending.push(commit),
+                None if pending.is_empty() => return None,
+                None => break,
+            }
+        }
+        Some(pending)
+    }
+}
+
+struct Chooser {
     buckets: Vec<Bucket>,
     /// The buckets that each commit contains.
     contained: Vec<Buckets>,
@@ -59,7 +86,7 @@ impl Bucket {
 }
 
 impl Chooser {
-    pub fn new(graph: &Graph, evidence: &Evidence, posterior: &Posterior) -> Self {
+    fn new(graph: &Graph, evidence: &Evidence, posterior: &Posterior) -> Self {
         let (mut buckets, representatives) = pool(evidence, posterior);
         buckets.push(Bucket::of(posterior.no_change));
         let mut contained: Vec<Buckets> = vec![0; graph.nodes().len()];
@@ -80,7 +107,7 @@ impl Chooser {
     }
 
     /// The best probe, given those whose results are still to come.
-    pub fn best(&self, pending: &[Node]) -> Option<Node> {
+    fn best(&self, pending: &[Node]) -> Option<Node> {
         let everything = vec![Buckets::MAX >> (Buckets::BITS as usize - self.buckets.len())];
         let cells = pending.iter().fold(everything.clone(), |cells, &commit| {
             let contained = self.contained[commit];

@@ -1,8 +1,10 @@
 //! The last phase: what must be seen with one's own eyes before the leader is named.
 
 use super::evidence::Evidence;
-use super::posterior::Leader;
-use super::{Conclusion, Effect, Node, RunCounts, Search, Side, WhyInconclusive};
+use super::posterior::{Leader, Posterior};
+use super::{
+    Conclusion, Effect, Need, Node, RunCounts, Search, Side, WhyInconclusive, inconclusive,
+};
 
 /// A leader this likely is worth confirming, and one this likely may be named.
 const PROMISING: f64 = 0.6;
@@ -147,7 +149,35 @@ impl Search {
         Confirmation::Stop(Conclusion::Confirmed {
             commit,
             change: leader.change,
-            confidence: leader.confidence,
+            confidence: Some(leader.confidence),
+        })
+    }
+
+    /// A person's answers are believed at once, so each only has to halve the suspects.
+    pub(super) fn need_by_eye(&self) -> Need {
+        let Evidence {
+            scope, survivors, ..
+        } = self.weighed().0.clone();
+        let suspects = Vec::from_iter(survivors.ones());
+        if suspects.iter().any(|&n| self.tallies.all(n).runs() == 0) {
+            let evidence = Evidence::within(&self.graph, &self.tallies, scope, survivors);
+            let posterior = Posterior::of_fit(&self.graph, &self.tallies, &evidence, 0.0, |_| 0.0);
+            return Need::Probes(Box::new((evidence, posterior)));
+        }
+        Need::Done(match suspects[..] {
+            [] => inconclusive(WhyInconclusive::Contradictory, suspects),
+            _ if suspects.iter().any(|n| self.graph.cut_off.contains(n)) => {
+                inconclusive(WhyInconclusive::HistoryEnds, suspects)
+            }
+            [commit] if self.tallies.all(commit).tested() > 0 => Conclusion::Confirmed {
+                commit,
+                change: match self.graph.side(commit) {
+                    Side::Good => Effect::Fixed,
+                    Side::Bad | Side::Shared => Effect::Broke,
+                },
+                confidence: None,
+            },
+            _ => inconclusive(WhyInconclusive::Untestable, suspects),
         })
     }
 

@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use super::tally::RunCounts;
-use super::{Conclusion, Node, Search, Side, WhyInconclusive};
+use super::{
+    Conclusion, Node, Observation, Observing, Outcome, Phase, Search, Side, WhyInconclusive,
+};
 
 /// A failure that shows three times in ten hides for this many runs once in a hundred.
 const RETRIES: usize = 13;
 const RETRY_TIME: Duration = Duration::from_secs(180);
-const TRIES_OF_AN_UNTESTABLE_END: usize = 2;
+pub const TRIES_OF_AN_UNTESTABLE_END: usize = 2;
 
 pub enum Ends {
     /// These runs are wanted, counting those in flight.
@@ -21,16 +23,42 @@ impl Search {
     /// What is wrong with the ends so far. More runs may yet clear it.
     pub fn ends_fault(&self) -> Option<WhyInconclusive> {
         let [good, bad] = self.runs_at_the_ends();
-        if good.runs() == 0 || bad.runs() == 0 {
-            None
-        } else if good.is_untestable() || bad.is_untestable() {
+        if good.is_untestable() || bad.is_untestable() {
             Some(WhyInconclusive::UntestableEnd)
+        } else if good.runs() == 0 || bad.runs() == 0 || self.observing != Observing::PassOrFail {
+            None
         } else if (good + bad).failures == 0 {
             Some(WhyInconclusive::BothPass)
         } else if (good + bad).passes == 0 {
             Some(WhyInconclusive::BothFail)
         } else {
             None
+        }
+    }
+
+    /// For a person, who has said which end is which and need not look again.
+    pub fn take_the_ends_on_trust(&mut self) {
+        self.observing = Observing::Answer;
+        for (commit, outcome) in [
+            (self.graph.good, Outcome::Good),
+            (self.graph.bad, Outcome::Bad),
+        ] {
+            self.record(Observation {
+                commit,
+                phase: Phase::Ends,
+                outcome,
+                value: None,
+                clean: true,
+                duration: Duration::ZERO,
+            });
+        }
+    }
+
+    /// Whether there is a change to search for.
+    pub fn ends_differ(&self) -> bool {
+        match self.appraisal() {
+            Some(appraisal) => appraisal.ends_differ,
+            None => matches!(self.ends(), Ends::Differ),
         }
     }
 
@@ -43,6 +71,22 @@ impl Search {
         let ends = [self.graph.good, self.graph.bad];
         let runs = |end| self.tallies.all(end).runs();
         let repeat = self.options.repeat;
+        // Until BAD has failed, there is no fault to look back from.
+        let at_bad = self.tallies.all(self.graph.bad);
+        if self.is_finding_good && at_bad.failures == 0 {
+            return match at_bad {
+                _ if at_bad.runs() == 0 => Ends::Wanted(vec![self.graph.bad]),
+                _ if at_bad.is_untestable() => {
+                    Ends::Stop(Conclusion::NotReady(WhyInconclusive::UntestableEnd))
+                }
+                _ => match self.retries(self.graph.bad) {
+                    runs if runs.is_empty() => {
+                        Ends::Stop(Conclusion::NotReady(WhyInconclusive::BadPasses))
+                    }
+                    runs => Ends::Wanted(runs),
+                },
+            };
+        }
         if ends.iter().any(|&end| runs(end) < repeat) {
             // Slots that would idle repeat the ends, which the confirmation profits from.
             let rounds = repeat.max(self.options.jobs / 2).min(repeat + 1);
@@ -55,6 +99,8 @@ impl Search {
             return Ends::Differ;
         };
         let wanted: Vec<Node> = match fault {
+            // An older GOOD is a better use of the next run.
+            _ if self.is_finding_good => Vec::new(),
             WhyInconclusive::BothPass => self.retries(self.graph.bad),
             WhyInconclusive::BothFail => self.retries(self.graph.good),
             _ => {

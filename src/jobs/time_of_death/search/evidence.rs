@@ -42,6 +42,24 @@ impl Evidence {
         evidence
     }
 
+    /// Every run counts, and the caller says where the change may be.
+    pub fn within(
+        graph: &Graph,
+        tallies: &Tallies,
+        scope: FixedBitSet,
+        candidates: FixedBitSet,
+    ) -> Self {
+        let runs = tallies.by_commit.iter();
+        Self {
+            counts: runs.map(|(&commit, tally)| (commit, tally.all())).collect(),
+            scope,
+            candidates,
+            only: None,
+            survivors: graph.empty_set(),
+            distrusts_warm: false,
+        }
+    }
+
     pub fn of(&self, commit: Node) -> RunCounts {
         self.counts.get(&commit).copied().unwrap_or_default()
     }

@@ -8,24 +8,31 @@ mod confirm;
 mod ends;
 mod evidence;
 mod graph;
+mod numbers;
 mod posterior;
+mod shifts;
 #[cfg(test)]
 mod simulation;
+#[cfg(test)]
+mod simulation_of_numbers;
 mod tally;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use choose::Chooser;
 use confirm::Confirmation;
 use ends::Ends;
 use evidence::Evidence;
 pub use graph::{Graph, Node, Side};
+use numbers::Measured;
+pub use numbers::median;
 use posterior::Posterior;
+pub use shifts::{Appraisal, Contrast, WORTH_A_SEARCH};
 pub use tally::RunCounts;
 use tally::Tallies;
 
@@ -93,12 +100,26 @@ impl Default for Options {
     }
 }
 
+/// What a run tells.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Observing {
+    #[default]
+    PassOrFail,
+    /// A person's good or bad.
+    Answer,
+    Number {
+        /// A check that runs beside it could change it, if it varies at all.
+        is_delicate: bool,
+    },
+}
+
 /// What the search needs of a receipt.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Observation {
     pub commit: Node,
     pub phase: Phase,
     pub outcome: Outcome,
+    pub value: Option<f64>,
     /// Nothing was left in the tree from an earlier run, whether or not that was asked for.
     pub clean: bool,
     pub duration: Duration,
@@ -126,7 +147,7 @@ pub enum Conclusion {
     Confirmed {
         commit: Node,
         change: Effect,
-        confidence: f64,
+        confidence: Option<f64>,
     },
     Inconclusive {
         doubt: WhyInconclusive,
@@ -134,6 +155,23 @@ pub enum Conclusion {
         /// That the change is among the suspects, or with none, that there is no change.
         confidence: Option<f64>,
     },
+}
+
+fn inconclusive(doubt: WhyInconclusive, suspects: Vec<Node>) -> Conclusion {
+    Conclusion::Inconclusive {
+        doubt,
+        suspects,
+        confidence: None,
+    }
+}
+
+/// What a number or a person's answers call for, whatever is in flight.
+#[derive(Debug, Clone)]
+enum Need {
+    Runs(Vec<Node>, Phase),
+    /// Those that say most about this belief.
+    Probes(Box<(Evidence, Posterior)>),
+    Done(Conclusion),
 }
 
 /// Why no commit is named.
@@ -145,6 +183,16 @@ pub enum WhyInconclusive {
     BothPass,
     BothFail,
     UntestableEnd,
+    /// There is no GOOD to look for.
+    BadPasses,
+    /// BAD passes, and fails with the work tree's changes.
+    Uncommitted,
+    /// The number is the same at both ends, as far as its noise lets one tell.
+    NoChange,
+    /// The number changes a little in many commits.
+    Gradual,
+    /// The ends differ, but no commit can be told from its parent.
+    LostInNoise,
     /// The commits that would tell the suspects apart cannot be tested.
     Untestable,
     /// The change is at or beyond the oldest commit there is.
@@ -165,7 +213,12 @@ pub enum WhyInconclusive {
 pub struct Search {
     graph: Graph,
     pub options: Options,
+    pub observing: Observing,
+    /// GOOD is only a guess, which the caller replaces if the ends agree.
+    pub is_finding_good: bool,
     tallies: Tallies,
+    measured: Vec<Measured>,
+    appraisal: OnceCell<Appraisal>,
     /// The time spent on GOOD and on BAD before the search proper.
     time_at_ends: [Duration; 2],
     slowest_end: Duration,
@@ -177,7 +230,11 @@ impl Search {
         Self {
             graph,
             options,
+            observing: Observing::default(),
+            is_finding_good: false,
             tallies: Tallies::default(),
+            measured: Vec::new(),
+            appraisal: OnceCell::new(),
             time_at_ends: [Duration::ZERO; 2],
             slowest_end: Duration::ZERO,
             weighed: OnceCell::new(),
@@ -191,14 +248,20 @@ impl Search {
             self.slowest_end = self.slowest_end.max(seen.duration);
         }
         self.tallies.record(&self.graph, self.options.repeat, seen);
+        self.measured.extend(seen.value.map(|value| Measured {
+            commit: seen.commit,
+            phase: seen.phase,
+            value,
+        }));
         self.weighed.take();
+        self.appraisal.take();
     }
 
     /// The probes to start, given the commits whose runs have begun and not yet been recorded.
     pub fn next(&self, in_flight: &[Node]) -> NextMove {
         let unspent = self.options.max_checks.unwrap_or(usize::MAX);
         let unspent = unspent.saturating_sub(self.tallies.runs);
-        let room = self.options.jobs.min(unspent);
+        let room = self.jobs().min(unspent);
         // With no checks left it still matters whether one more is wanted.
         let step = self.plan(in_flight, room.max(1).saturating_sub(in_flight.len()));
         match step {
@@ -215,6 +278,21 @@ impl Search {
             let commits = without(commits, in_flight).into_iter().take(room);
             NextMove::Run(commits.map(|commit| self.probe(commit, phase)).collect())
         };
+        if let Some(need) = self.need() {
+            let mut short = self.tallies.short_of_runs.iter();
+            let short = short.find(|n| self.tallies.by_commit[n].last_phase == Phase::Search);
+            return match (need.as_ref(), short) {
+                (_, Some(&commit)) => probes(vec![commit], Phase::Search),
+                (Need::Done(conclusion), _) => NextMove::Done(conclusion.clone()),
+                (Need::Runs(commits, phase), _) => probes(commits.clone(), *phase),
+                (Need::Probes(belief), _) => {
+                    match self.choose(&belief.0, &belief.1, in_flight, room) {
+                        Some(pending) => probes(pending, Phase::Search),
+                        None => self.give_up(WhyInconclusive::Untestable),
+                    }
+                }
+            };
+        }
         match self.ends() {
             Ends::Wanted(commits) => return probes(commits, Phase::Ends),
             Ends::Stop(conclusion) => return NextMove::Done(conclusion),
@@ -229,12 +307,7 @@ impl Search {
         let (evidence, posterior) = self.weighed();
         match Self::unreproduced(evidence) {
             Some((_, 0)) => {
-                let (doubt, suspects) = (WhyInconclusive::NotReproduced, Vec::new());
-                return NextMove::Done(Conclusion::Inconclusive {
-                    doubt,
-                    suspects,
-                    confidence: None,
-                });
+                return NextMove::Done(inconclusive(WhyInconclusive::NotReproduced, Vec::new()));
             }
             Some((commit, runs)) => return probes(vec![commit; runs], Phase::Confirm),
             None => {}
@@ -261,18 +334,37 @@ impl Search {
             return probes(owed, phase);
         }
 
-        let chooser = Chooser::new(&self.graph, evidence, posterior);
-        let mut pending = in_flight.to_vec();
-        while pending.len() < in_flight.len() + room {
-            let untried = |n: &Node| evidence.of(*n).runs() == 0 && !pending.contains(n);
-            let last_resort = || leader.commits.iter().copied().find(untried);
-            match chooser.best(&pending).or_else(last_resort) {
-                Some(commit) => pending.push(commit),
-                None if pending.is_empty() => return self.give_up(WhyInconclusive::Untestable),
-                None => break,
-            }
+        match self.choose(evidence, posterior, in_flight, room) {
+            Some(pending) => probes(pending, phase),
+            None => self.give_up(WhyInconclusive::Untestable),
         }
-        probes(pending, phase)
+    }
+
+    /// `None` for a check that passes or fails.
+    fn need(&self) -> Option<Cow<'_, Need>> {
+        match self.observing {
+            Observing::PassOrFail => None,
+            Observing::Answer => Some(Cow::Owned(self.need_by_eye())),
+            Observing::Number { .. } => self.appraisal().map(|it| Cow::Borrowed(&it.need)),
+        }
+    }
+
+    /// `None` unless a number is searched.
+    pub fn appraisal(&self) -> Option<&Appraisal> {
+        let is_number = matches!(self.observing, Observing::Number { .. });
+        is_number.then(|| self.appraisal.get_or_init(|| self.appraise()))
+    }
+
+    /// How many checks may run at once. A delicate number must first have shown itself exact.
+    pub fn jobs(&self) -> usize {
+        let is_proven = |it: &Appraisal| it.is_exact && it.ends.is_some_and(|it| it.after.runs > 1);
+        match self.observing {
+            Observing::Number { is_delicate: true } if !self.appraisal().is_some_and(is_proven) => {
+                1
+            }
+            Observing::Answer => 1,
+            _ => self.options.jobs,
+        }
     }
 
     fn repeats_owed(&self) -> Vec<Node> {
@@ -285,6 +377,7 @@ impl Search {
 
     fn probe(&self, commit: Node, phase: Phase) -> Probe {
         let warm = phase == Phase::Search
+            && self.observing == Observing::PassOrFail
             && self.slowest_end >= WORTH_KEEPING_WARM
             // Stale output may be what made it untestable.
             && self.tallies.last_outcome != Some(Outcome::Untestable)
@@ -297,11 +390,7 @@ impl Search {
     }
 
     fn give_up(&self, doubt: WhyInconclusive) -> NextMove {
-        NextMove::Done(Conclusion::Inconclusive {
-            doubt,
-            suspects: self.suspects(),
-            confidence: None,
-        })
+        NextMove::Done(inconclusive(doubt, self.suspects()))
     }
 
     fn weighed(&self) -> (&Evidence, &Posterior) {
@@ -319,6 +408,9 @@ impl Search {
 
     /// The commits that may still be the change, oldest first.
     pub fn suspects(&self) -> Vec<Node> {
+        if let Some(appraisal) = self.appraisal() {
+            return appraisal.suspects.clone();
+        }
         let (evidence, posterior) = self.weighed();
         if evidence.survivors.is_clear() {
             return posterior.likeliest(0.95);
@@ -329,6 +421,7 @@ impl Search {
     pub fn suspects_left(&self) -> usize {
         match self.weighed().0.survivors.count_ones(..) {
             0 => self.suspects().len(),
+            _ if self.appraisal().is_some() => self.suspects().len(),
             survivors => survivors,
         }
     }
@@ -336,7 +429,12 @@ impl Search {
     /// A rough count, for a progress line.
     pub fn checks_left(&self, suspects: usize) -> usize {
         let halvings = suspects.next_power_of_two().ilog2() as usize;
-        let per_answer = if self.is_flaky() { 5 } else { 1 };
+        let per_answer = match self.appraisal() {
+            _ if self.observing == Observing::Answer => return halvings.max(1),
+            Some(appraisal) if !appraisal.is_exact => 2,
+            _ if self.is_flaky() => 5,
+            _ => 1,
+        };
         let confirmed = self.tallies.by_commit.values();
         let confirmed: usize = confirmed.map(|tally| tally.confirmations.runs()).sum();
         let confirming = 8_usize.saturating_sub(confirmed).max(1);
@@ -356,6 +454,11 @@ impl Search {
     /// Whether the check changes more than once between the ends.
     pub fn saw_several_changes(&self) -> bool {
         self.weighed().0.only.is_some()
+    }
+
+    /// The runs of commits in this graph.
+    pub fn runs(&self) -> usize {
+        self.tallies.runs
     }
 
     /// Runs of a commit beyond what [`Options::repeat`] asks for.

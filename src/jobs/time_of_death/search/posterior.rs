@@ -150,17 +150,55 @@ impl Posterior {
         let weighed = evidence.weighed(tallies);
         let total = weighed.fold(RunCounts::default(), |sum, (_, counts, _)| sum + counts);
         let ln_prior = (NO_CHANGE / UNCHANGED_RATES.len() as f64).ln();
-        let (ln_no_change, mut no_change) = summarise(&UNCHANGED_RATES.map(|rate| {
+        let (ln_no_change, no_change) = summarise(&UNCHANGED_RATES.map(|rate| {
             let ln_weight = ln_prior + Rate::new(rate).ln_likelihood(total);
             (ln_weight, rate, rate, false)
         }));
 
+        Self::normalised(class_of, classes, &logs, (ln_no_change, no_change))
+    }
+
+    /// For observations other than a check's exit status, where a change is known to exist.
+    /// `ln_fit` says how well a candidate explains them, and `misleading` how often one points the
+    /// wrong way.
+    pub fn of_fit(
+        graph: &Graph,
+        tallies: &Tallies,
+        evidence: &Evidence,
+        misleading: f64,
+        mut ln_fit: impl FnMut(Node) -> f64,
+    ) -> Self {
+        let (class_of, mut classes) = partition(graph, tallies, evidence);
+        let mut logs = vec![f64::NEG_INFINITY; classes.len()];
+        for (commit, class) in class_of.iter().enumerate() {
+            let Some(class) = class.map(|class| class as usize) else {
+                continue;
+            };
+            if logs[class] == f64::NEG_INFINITY {
+                logs[class] = ln_fit(commit);
+                classes[class].belief = Belief {
+                    probability: 0.0,
+                    rate_with: 1.0 - misleading,
+                    rate_without: misleading,
+                    steady: 1.0 - 2.0 * misleading,
+                };
+            }
+        }
+        Self::normalised(class_of, classes, &logs, (f64::MIN, Belief::default()))
+    }
+
+    fn normalised(
+        class_of: Vec<Option<u32>>,
+        mut classes: Vec<Class>,
+        logs: &[f64],
+        (ln_no_change, mut no_change): (f64, Belief),
+    ) -> Self {
         let peak = logs.iter().copied().fold(ln_no_change, f64::max);
         let mut sum = (ln_no_change - peak).exp();
-        for (class, ln_weight) in classes.iter().zip(&logs) {
+        for (class, ln_weight) in classes.iter().zip(logs) {
             sum += class.size as f64 * (ln_weight - peak).exp();
         }
-        for (class, ln_weight) in classes.iter_mut().zip(&logs) {
+        for (class, ln_weight) in classes.iter_mut().zip(logs) {
             class.belief.probability = (ln_weight - peak).exp() / sum;
         }
         no_change.probability = (ln_no_change - peak).exp() / sum;
@@ -184,6 +222,7 @@ impl Posterior {
 
     pub fn leader(&self) -> Option<Leader> {
         let classes = self.classes.iter().zip(0..);
+        let classes = classes.filter(|(class, _)| class.size > 0);
         let (class, number) =
             classes.max_by(|a, b| a.0.probability().total_cmp(&b.0.probability()))?;
         let commits = 0..self.class_of.len();

@@ -82,6 +82,7 @@ pub fn run(
                 commit: probe.commit,
                 phase: probe.phase,
                 outcome: check(probe),
+                value: None,
                 clean: probe.clean,
                 duration: Duration::from_secs(2),
             });
@@ -113,7 +114,7 @@ fn bisection_checks(graph: &Graph, culprit: Node) -> usize {
     checks
 }
 
-fn random_history(size: usize, rng: &mut Rng) -> (Graph, Node) {
+pub fn random_history(size: usize, rng: &mut Rng) -> (Graph, Node) {
     let graph = if rng.bool() {
         line(size)
     } else {
@@ -212,7 +213,9 @@ fn simulate(seed: u64, histories: usize, draw: impl Fn(&mut Rng) -> Failures) ->
             fails_if(runs.next() == failures.stray || rng.f64() < rate)
         });
         if let Conclusion::Confirmed {
-            commit, confidence, ..
+            commit,
+            confidence: Some(confidence),
+            ..
         } = found.conclusion
         {
             named.push((

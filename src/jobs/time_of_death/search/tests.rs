@@ -97,6 +97,7 @@ fn slow_ends_that_agree_are_retried_only_for_a_few_minutes() {
             commit: probes[0].commit,
             phase: probes[0].phase,
             outcome: Outcome::Good,
+            value: None,
             clean: true,
             duration: Duration::from_secs(100),
         });
@@ -369,7 +370,7 @@ proptest! {
             prop_assert!((1..=jobs).contains(&in_flight.len()) && runs < 100);
             let Probe { commit, phase, .. } = in_flight.swap_remove(rng.usize(..in_flight.len()));
             let (outcome, duration) = (outcomes[commit], Duration::ZERO);
-            search.record(Observation { commit, phase, outcome, clean: true, duration });
+            search.record(Observation { commit, phase, outcome, value: None, clean: true, duration });
         };
         prop_assert!(in_flight.is_empty());
         match conclusion {
@@ -380,5 +381,35 @@ proptest! {
             Conclusion::Inconclusive { doubt, .. } => prop_assert_eq!(doubt, WhyInconclusive::Untestable),
             other => prop_assert!(false, "{other:?}"),
         }
+    }
+}
+
+#[test]
+fn a_person_is_never_asked_twice_nor_about_the_ends() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..40 {
+        let graph = tangle(60, &mut rng);
+        let culprit = rng.usize(1..graph.nodes().len());
+        let broken = graph.descendants([culprit]);
+        let mut asked = vec![graph.good, graph.bad];
+        let mut search = Search::new(graph, Options::default());
+        search.take_the_ends_on_trust();
+        let conclusion = loop {
+            let Probe { commit, phase, .. } = match search.next(&[]) {
+                NextMove::Run(probes) => probes[0],
+                NextMove::Done(conclusion) => break conclusion,
+            };
+            assert!(!asked.contains(&commit) && asked.len() < 12, "{asked:?}");
+            asked.push(commit);
+            search.record(Observation {
+                commit,
+                phase,
+                outcome: fails_if(broken.contains(commit)),
+                value: None,
+                clean: true,
+                duration: Duration::ZERO,
+            });
+        };
+        assert!(matches!(conclusion, Conclusion::Confirmed { commit, .. } if commit == culprit));
     }
 }

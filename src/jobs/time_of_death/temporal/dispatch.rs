@@ -37,6 +37,10 @@ impl Dispatcher<'_> {
         let in_flight: Vec<Job> = self.in_flight.iter().map(|placed| placed.job).collect();
         match self.investigation.next(&in_flight) {
             Next::Run(jobs) => Dispatch::Run(self.place(jobs)),
+            // Every pair of values that it rests on was made by the witness.
+            Next::Done(conclusion) if self.investigation.search.appraisal().is_some() => {
+                Dispatch::Done(conclusion)
+            }
             Next::Done(conclusion @ Conclusion::Confirmed { commit, change, .. }) => {
                 let unwitnessed = self.unwitnessed(commit, change);
                 unwitnessed.unwrap_or(Dispatch::Done(conclusion))
@@ -52,6 +56,13 @@ impl Dispatcher<'_> {
             let mut confirming = placed_jobs.iter().filter(|e| e.job.phase == Phase::Confirm);
             let is_busy = confirming.clone().next().is_some();
             let place = match witness {
+                // No two machines are as fast, so only an exact number is searched on several.
+                _ if let Some(appraisal) = self.investigation.search.appraisal() => match witness {
+                    _ if appraisal.is_exact && job.phase == Phase::Search => CheckPlace::Anywhere,
+                    Some(witness) => CheckPlace::Only(witness.to_owned()),
+                    None if placed_jobs.is_empty() => CheckPlace::Anywhere,
+                    None => continue,
+                },
                 _ if job.phase != Phase::Confirm => CheckPlace::Anywhere,
                 // Whoever takes the first becomes the witness.
                 None if is_busy => continue,

@@ -44,7 +44,7 @@ pub struct Order {
 }
 
 /// A check's result, be it a pass or a failure.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CheckResult {
     /// That of its order.
     pub number: usize,

@@ -8,6 +8,7 @@ use super::packed_case::{PackedCase, Task, TrialRun, for_planning};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::jobs::time_of_death::LocalRunner;
+use crate::jobs::time_of_death::case::Header;
 use crate::jobs::time_of_death::investigation::Investigation;
 use crate::jobs::time_of_death::receipt::{Execution, Job};
 use crate::jobs::time_of_death::workspace::{Scratch, TimeLimit};
@@ -32,10 +33,11 @@ impl WorkerCase {
         packed_case: PackedCase,
         others: &[Arc<Self>],
     ) -> Result<Self> {
-        if let Some(other) = others
-            .iter()
-            .find(|o| o.packed_case.header == packed_case.header)
-        {
+        let header = &packed_case.header;
+        // GOOD moves while it is looked for.
+        let is_same_case =
+            |other: &Header| (&other.id, &other.recipe) == (&header.id, &header.recipe);
+        if let Some(other) = others.iter().find(|o| is_same_case(&o.packed_case.header)) {
             let clones = Arc::clone(&other.clones);
             return Ok(Self {
                 packed_case,

@@ -96,7 +96,7 @@ fn stale_build_output_is_caught_and_the_search_starts_again_clean() {
         .says("searching again in clean trees");
     assert!(!found.report.finding.flaky);
     for (number, id) in ids.iter().enumerate() {
-        let runs = found.report.runs(id.parse().unwrap());
+        let runs = found.report.commits[&id.parse().unwrap()].runs;
         assert_eq!(
             if number < 6 {
                 runs.failures
@@ -298,7 +298,12 @@ fn a_setup_that_fails_is_shown_and_is_not_skipped_on_the_second_try() {
     let found = search(&repo, &request)
         .stops(WhyInconclusive::UntestableEnd)
         .says("registry says 404");
-    assert_eq!(found.report.runs(found.report.good.commit).tested(), 0);
+    assert_eq!(
+        found.report.commits[&found.report.good.commit]
+            .runs
+            .tested(),
+        0
+    );
 }
 
 #[test]

@@ -75,7 +75,7 @@ fn two_sound_branches_that_clash_blame_their_merge() {
     let parents = report.finding.parents.iter();
     assert_eq!(
         parents
-            .filter(|&&parent| report.runs(parent).passes >= 2)
+            .filter(|&&parent| report.commits[&parent].runs.passes >= 2)
             .count(),
         2
     );

@@ -85,6 +85,8 @@ pub struct Calibration {
     /// Those of the culprit and after it.
     pub after: CalibrationRuns,
     pub flaky: bool,
+    /// A person answers, and is not asked twice.
+    pub by_eye: bool,
     /// `--repeat`
     pub least_runs: usize,
 }
@@ -92,6 +94,7 @@ pub struct Calibration {
 impl Calibration {
     /// `None` asks for another run.
     pub fn verdict(&self, tally: CalibrationRuns, proof: Proof) -> Option<Behaviour> {
+        let proof = if self.by_eye { Proof::Quick } else { proof };
         let flaky = self.flaky || tally.is_mixed();
         if tally.unknown > 2 * tally.tested() + usize::from(flaky) {
             return Some(Behaviour::Unknown);
@@ -168,6 +171,7 @@ mod tests {
             before,
             after,
             flaky: true,
+            by_eye: false,
             least_runs: 1,
         };
         assert_eq!(calibration.verdict(tally(0, 10), Proof::Sure), None);

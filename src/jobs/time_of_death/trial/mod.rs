@@ -16,6 +16,8 @@ pub use transplant::{Transplanted, transplant};
 
 use super::case::{Case, LogEntry, OpenCase};
 use super::judge::Judge;
+use super::measure::Gauge;
+use super::measure::report::runs_in_words;
 use super::receipt::{Job, Receipt};
 use super::remote::{self, RemoteSearch};
 use super::search::Effect;
@@ -54,12 +56,9 @@ impl Boundary {
                 .zip(rate(first.culprit))
                 .is_some_and(|(its, culprits)| 2.0 * its < culprits)
         };
-        let parent = finding
-            .parents
-            .iter()
-            .copied()
-            .find(differs)
-            .unwrap_or(first.parent);
+        let compared = finding.shifts.first().map(|shift| shift.parent);
+        let parent = compared.or_else(|| finding.parents.iter().copied().find(differs));
+        let parent = parent.unwrap_or(first.parent);
         Some(Self { parent, ..first })
     }
 
@@ -89,7 +88,7 @@ impl Boundary {
     }
 
     /// What the search learnt of the check, from its runs on each side of the culprit.
-    fn calibration(&self, case: &Case) -> Result<Calibration> {
+    fn calibration(&self, case: &Case, gauge: Option<&Gauge>) -> Result<Calibration> {
         let history = case.history()?;
         let later = history.graph.descendants(history.ids.node(self.culprit));
         let is_after = |commit| {
@@ -101,13 +100,18 @@ impl Boundary {
         };
         let side = |after: bool| {
             let runs = case.search_receipts().filter(|run| run.execution.clean);
+            // Further off, a number may have other shifts.
+            let is_near = |commit| gauge.is_none() || [self.parent, self.culprit].contains(&commit);
+            let runs = runs.filter(|run| is_near(run.commit));
             let runs = runs.filter(|run| is_after(run.commit) == after);
             runs.map(|run| self.sign(run.outcome)).collect()
         };
         Ok(Calibration {
             before: side(false),
             after: side(true),
-            flaky: case.finding.as_ref().is_some_and(|finding| finding.flaky),
+            flaky: case.finding.as_ref().is_some_and(|finding| finding.flaky)
+                || gauge.is_some_and(Gauge::may_mislead),
+            by_eye: case.header.recipe.manual,
             least_runs: case.header.repeat,
         })
     }
@@ -146,6 +150,7 @@ pub struct TrialRunner<'a, 'r> {
     pub calibration: Calibration,
     pub allowance: Allowance,
     pub judge: Judge,
+    gauge: Option<Gauge>,
     phase: Phase,
     time_limit: TimeLimit,
     /// The receipts of an earlier attempt that have not been used yet.
@@ -164,7 +169,7 @@ impl<'a, 'r> TrialRunner<'a, 'r> {
         case.start_trace(context);
         let boundary = Boundary::needed(case, "test")?;
         let mut investigation = case.investigation()?;
-        if phase == Phase::Narrow {
+        if phase == Phase::Narrow && case.header.recipe.measure.is_none() {
             let failures = |commit| {
                 let runs = case
                     .runs_of(commit)
@@ -181,12 +186,14 @@ impl<'a, 'r> TrialRunner<'a, 'r> {
                 .insist_on(failures(failing), failures(case.header.bad.commit).next());
         }
         let receipts = case.receipts.iter().enumerate().skip(first_receipt);
+        let gauge = Gauge::of(case, phase);
         Ok(Self {
             saved: receipts
                 .filter(|(_, run)| run.phase == phase)
                 .map(|(at, _)| at)
                 .collect(),
-            calibration: boundary.calibration(case)?,
+            calibration: boundary.calibration(case, gauge.as_ref())?,
+            gauge,
             time_limit: TimeLimit::new(investigation.time_limit()),
             judge: investigation.judge,
             allowance: Allowance::default(),
@@ -223,7 +230,37 @@ impl<'a, 'r> TrialRunner<'a, 'r> {
 
     /// One run. It returns the index of its receipt in the case.
     pub fn run(&mut self, trial: &Trial, clean: bool) -> Result<usize> {
+        let reference = match trial.alterations.is_empty() {
+            true => self.boundary.parent,
+            false => trial.base,
+        };
+        if self.gauge.as_ref().is_some_and(Gauge::is_noisy) {
+            let unaltered = Trial {
+                base: reference,
+                alterations: Alterations::new(),
+                words: None,
+            };
+            let at = self.run_beside(reference, &unaltered, clean)?;
+            let value = self.case.receipts[at].value();
+            self.gauge
+                .iter_mut()
+                .for_each(|it| it.note(reference, value));
+        }
+        self.run_beside(reference, trial, clean)
+    }
+
+    /// The runs of a trial in words, if they measured a number.
+    pub fn value_in_words(&self, receipts: &[usize]) -> Option<String> {
+        runs_in_words(receipts.iter().map(|&at| &self.case.receipts[at]))
+    }
+
+    /// A value is judged by how far it lies from that of `reference`.
+    fn run_beside(&mut self, reference: Oid, trial: &Trial, clean: bool) -> Result<usize> {
         let runner = self.runner;
+        if let Some(sitting) = &runner.sitting {
+            let words = trial.words.as_deref().unwrap_or_default();
+            sitting.introduce(format!("{} {words}", trial.base.short()));
+        }
         let ran = runner.with_workspace(|workspace| {
             let altered = trial
                 .words
@@ -256,11 +293,18 @@ impl<'a, 'r> TrialRunner<'a, 'r> {
                 }
                 None => workspace.run(&job, &self.time_limit)?,
             };
+            let mut receipt = self.judge.judge(&job, execution);
+            if let Some((gauge, value)) = self.gauge.as_ref().zip(receipt.value())
+                && gauge.shows_in(self.case, reference, value)
+                    == (self.boundary.change == Effect::Broke)
+            {
+                receipt.outcome = Outcome::Bad;
+            }
             self.case.append(LogEntry::Receipt(Receipt {
                 commit: trial.base,
                 altered: trial.words.clone(),
                 tree,
-                ..self.judge.judge(&job, execution)
+                ..receipt
             }))?;
             let at = self.case.receipts.len() - 1;
             for notice in advice::of_a_failed_setup(self.case, &self.judge, &self.case.receipts[at])

@@ -8,6 +8,7 @@ use regex::bytes::{Regex, RegexBuilder};
 use crate::base::error::{Error, Result};
 use crate::base::redact::{Redacted, redact};
 use crate::base::text;
+use crate::jobs::time_of_death::measure::{Amount, NumberReader};
 
 const HEAD: usize = 8 * 1024;
 const TAIL: usize = 16 * 1024;
@@ -36,18 +37,22 @@ pub struct Capture {
     total: u64,
     expect: Option<Regex>,
     matched: bool,
+    reader: Option<NumberReader>,
+    amounts: Vec<Amount>,
 }
 
 pub struct Captured {
     pub text: Redacted,
     pub bytes: u64,
     pub expected: Option<bool>,
+    pub amounts: Vec<Amount>,
 }
 
 impl Capture {
-    pub fn expecting(expect: Option<Regex>) -> Self {
+    pub fn expecting(expect: Option<Regex>, reader: Option<NumberReader>) -> Self {
         Self {
             expect,
+            reader,
             ..Self::default()
         }
     }
@@ -60,6 +65,7 @@ impl Capture {
         self.tail.extend_from_slice(bytes);
         if self.tail.len() > 8 * (TAIL + MARGIN) {
             self.look_for_match();
+            self.read_numbers(self.tail.rfind_byte(b'\n').unwrap_or(0));
             self.tail.drain(..self.tail.len() - (TAIL + MARGIN));
         }
     }
@@ -70,9 +76,22 @@ impl Capture {
         }
     }
 
+    /// Only in whole lines, since half a number is another number.
+    fn read_numbers(&mut self, end: usize) {
+        let start = match self.total > self.tail.len() as u64 {
+            true => self.tail.find_byte(b'\n').unwrap_or(end),
+            false => 0,
+        };
+        if let Some(reader) = &self.reader {
+            let text = plain(&self.tail[start..end]);
+            reader.read(&text::decode(&text), &mut self.amounts);
+        }
+    }
+
     /// The clone's path is written `<clone>`: it differs from run to run, and is gone afterwards.
     pub fn finish(mut self, clone: &Path) -> Captured {
         self.look_for_match();
+        self.read_numbers(self.tail.len());
         let clone = clone.as_os_str().as_encoded_bytes();
         let readable =
             |bytes: &[u8]| redact(&text::decode(&plain(bytes).replace(clone, "<clone>")));
@@ -99,6 +118,7 @@ impl Capture {
             text,
             bytes: self.total,
             expected: self.expect.map(|_| self.matched),
+            amounts: self.amounts,
         }
     }
 }

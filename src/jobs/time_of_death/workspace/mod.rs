@@ -1,6 +1,7 @@
 //! A disposable clone in which the check runs. It is no sandbox: the check can do whatever its
 //! user can.
 
+mod attended;
 mod capture;
 mod copy;
 #[cfg(test)]
@@ -17,9 +18,12 @@ mod tests;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use walkdir::WalkDir;
 
+use super::manual::Sitting;
+use super::measure::Measure;
 use super::receipt::{Ending, Execution, Job};
 use super::recipe::Recipe;
 use crate::base::context::Context;
@@ -52,6 +56,7 @@ pub struct Superproject {
 
 pub struct Workspace<'a> {
     pub surroundings: Option<Superproject>,
+    pub sitting: Option<Arc<Sitting>>,
     context: &'a Context,
     source: &'a Repo,
     recipe: Recipe,
@@ -66,6 +71,10 @@ pub struct Workspace<'a> {
     pristine: Option<BTreeSet<PathBuf>>,
     /// Ignored files of an earlier run are still there.
     is_warm: bool,
+    /// The commits that have had a warm-up here.
+    warmed_up: BTreeSet<Oid>,
+    /// Some check has left files in the tree, which cleaning takes from the next.
+    has_built: bool,
     warned: BTreeSet<String>,
     /// Last, so that it is removed after everything that uses it.
     scratch: Scratch,
@@ -94,6 +103,7 @@ impl<'a> Workspace<'a> {
             context,
             source,
             surroundings: None,
+            sitting: None,
             supervisor: Supervisor::new(context, &recipe, &root)?,
             recipe,
             snapshots: snapshots.to_owned(),
@@ -103,6 +113,8 @@ impl<'a> Workspace<'a> {
             installed_for: None,
             pristine: Some(BTreeSet::new()),
             is_warm: false,
+            warmed_up: BTreeSet::new(),
+            has_built: false,
             warned: BTreeSet::new(),
             scratch,
         })
@@ -131,14 +143,9 @@ impl<'a> Workspace<'a> {
                 self.installed_for = Some(wanted);
             }
         }
-        let folder = self.clone.root().join(&self.recipe.folder);
-        let command = match launch::check(self, &folder) {
-            Ok(command) => command,
-            Err(obstacle) => return Ok(self.supervisor.not_started(&obstacle)),
-        };
         let mut states = vec![self.clone.state()?];
         states.extend(self.submodules.states()?);
-        let ran = self.supervisor.run(command, Purpose::Check, limit);
+        let ran = self.check(job, limit);
         states.iter().try_for_each(CloneState::restore)?;
         let execution = Execution {
             clean: !self.is_warm,
@@ -168,6 +175,33 @@ impl<'a> Workspace<'a> {
             ));
         }
         Ok(execution)
+    }
+
+    fn check(&mut self, job: &Job, limit: &TimeLimit) -> Result<Execution> {
+        let folder = self.clone.root().join(&self.recipe.folder);
+        if let Some(sitting) = self.sitting.clone() {
+            sitting.show(&tidy(&folder));
+            let has_command = !self.recipe.command.is_empty() || self.recipe.script.is_some();
+            let warn = |obstacle: &String| self.context.notices.warning(obstacle);
+            let command = has_command.then(|| launch::check(self, &folder).inspect_err(warn).ok());
+            return self.supervisor.attend(command.flatten(), &sitting);
+        }
+        let run = |this: &mut Self| match launch::check(this, &folder) {
+            Ok(command) => this.supervisor.run(command, Purpose::Check, limit),
+            Err(obstacle) => Ok(this.supervisor.not_started(&obstacle)),
+        };
+        // A first run builds and fills caches. Those in the tree serve only until the next checkout.
+        let is_cold =
+            self.warmed_up.insert(job.commit) || self.has_built || self.spared().next().is_some();
+        if is_cold && matches!(self.recipe.measure, Some(Measure::Time | Measure::Memory)) {
+            let warm_up = run(self)?;
+            if warm_up.exit_code != Some(0) {
+                return Ok(warm_up);
+            }
+            let pristine = self.pristine.as_ref();
+            self.has_built |= pristine.is_none_or(|pristine| !self.listing().is_subset(pristine));
+        }
+        run(self)
     }
 
     fn warn_once(&mut self, warning: String) {

@@ -17,13 +17,14 @@ use crate::base::context::{Cancel, Context, Notices};
 use crate::base::error::{IoContext, Result, describe_io};
 use crate::base::platform::{self, ProcessTree, Watchdog};
 use crate::base::sync::lock;
+use crate::jobs::time_of_death::measure::{Measure, NumberReader, ValueUnit};
 use crate::jobs::time_of_death::receipt::{Ending, Execution};
 use crate::jobs::time_of_death::recipe::Recipe;
 use crate::jobs::time_of_death::wording;
 
-const POLL: Duration = Duration::from_millis(10);
+pub const POLL: Duration = Duration::from_millis(10);
 /// Between asking a check to stop and killing it.
-const GRACE: Duration = Duration::from_secs(2);
+pub const GRACE: Duration = Duration::from_secs(2);
 /// For a process that the check left behind, such as a `tee`, to finish writing.
 const LAST_WORDS: Duration = Duration::from_millis(100);
 /// An installation takes as long as it takes, however quick the check.
@@ -65,7 +66,7 @@ impl TimeLimit {
     }
 }
 
-fn milliseconds(duration: Duration) -> u64 {
+pub fn milliseconds(duration: Duration) -> u64 {
     u64::try_from(duration.as_millis()).unwrap_or(u64::MAX)
 }
 
@@ -76,11 +77,13 @@ pub enum Purpose {
 }
 
 pub struct Supervisor {
-    cancel: Cancel,
+    pub(super) cancel: Cancel,
     expect: Option<Regex>,
+    measure: Option<Measure>,
+    reader: Option<NumberReader>,
     root: PathBuf,
-    watchdog: Watchdog,
-    notices: Arc<dyn Notices>,
+    pub(super) watchdog: Watchdog,
+    pub(super) notices: Arc<dyn Notices>,
     /// How long a check runs before the user hears that it may hang.
     patience: Duration,
     has_hinted: Cell<bool>,
@@ -91,6 +94,13 @@ impl Supervisor {
         Ok(Self {
             cancel: context.cancel.clone(),
             expect: recipe.expect.as_deref().map(expectation).transpose()?,
+            measure: recipe.measure.clone(),
+            reader: recipe
+                .measure
+                .as_ref()
+                .map(Measure::reader)
+                .transpose()?
+                .flatten(),
             root: root.to_owned(),
             notices: context.notices.clone(),
             patience: FIRST_PATIENCE,
@@ -120,6 +130,11 @@ impl Supervisor {
         command.stdin(Stdio::null());
         command.stdout(writer.try_clone().cannot("run", &program)?);
         command.stderr(writer);
+        let measure = self.measure.as_ref().filter(|_| purpose == Purpose::Check);
+        if measure == Some(&Measure::Memory) {
+            platform::start_without_our_memory(&mut command);
+        }
+        let reader = measure.and(self.reader.clone());
         let started = Instant::now();
         let mut tree = match self.watchdog.spawn(command, purpose == Purpose::Setup) {
             Ok(tree) => tree,
@@ -128,7 +143,7 @@ impl Supervisor {
                 return Ok(self.not_started(&format!("cannot run '{program}': {cause}")));
             }
         };
-        let capture = Arc::new(Mutex::new(Capture::expecting(self.expect.clone())));
+        let capture = Arc::new(Mutex::new(Capture::expecting(self.expect.clone(), reader)));
         let drained = drain(output, Arc::clone(&capture));
 
         let is_stopped = || self.cancel.is_cancelled() || limit.called_off.is_cancelled();
@@ -165,6 +180,11 @@ impl Supervisor {
             is_stopped() || is_late()
         });
         let duration = started.elapsed();
+        let own = match measure {
+            Some(Measure::Time) => Some((duration.as_secs_f64(), ValueUnit::Seconds)),
+            Some(Measure::Memory) => tree.peak_memory().map(|it| (it as f64, ValueUnit::Bytes)),
+            _ => None,
+        };
         if purpose == Purpose::Check && matches!(status, Ok(Some(_))) {
             self.patience = self.patience.max(duration.saturating_mul(PATIENCE_FACTOR));
         }
@@ -186,12 +206,15 @@ impl Supervisor {
             limit.called_off.check()?;
         }
         let capture = std::mem::take(&mut *lock(&capture));
+        let printed = self.execution(capture);
         Ok(Execution {
+            value: own.map(|own| own.0).or(printed.value),
+            unit: own.map(|own| own.1).or(printed.unit),
             ending: status.map_or(Ending::TimedOut, |_| Ending::Exited),
             exit_code: status.and_then(|status| status.code()),
             signal: status.and_then(platform::signal_of),
             duration_ms: milliseconds(duration),
-            ..self.execution(capture)
+            ..printed
         })
     }
 
@@ -206,7 +229,12 @@ impl Supervisor {
 
     fn execution(&self, capture: Capture) -> Execution {
         let captured = capture.finish(&self.root);
+        let is_ambiguous = captured.amounts.len() > 1;
+        let amount = captured.amounts.first().filter(|_| !is_ambiguous);
         Execution {
+            value: amount.map(|amount| amount.value),
+            unit: amount.and_then(|amount| amount.unit),
+            is_ambiguous,
             clean: true,
             secrets_hidden: captured.text.hidden(),
             output: captured.text.into_string(),

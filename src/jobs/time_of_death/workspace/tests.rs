@@ -342,8 +342,24 @@ fn a_signal_and_a_missing_program_are_told_apart() {
 }
 
 #[test]
+fn a_number_is_read_whole_wherever_a_flood_is_cut() {
+    let reader = crate::jobs::time_of_death::measure::NumberReader::new(r"(\d+)").unwrap();
+    let mut capture = Capture::expecting(None, Some(reader));
+    let flood = "\x1b[32m123456\x1b[0m\n".repeat(40_000);
+    flood
+        .as_bytes()
+        .chunks(4099)
+        .for_each(|part| capture.push(part));
+    let amounts = capture.finish("/clone".as_ref()).amounts;
+    assert_eq!(
+        Vec::from_iter(amounts.iter().map(|it| it.value)),
+        [123_456.0]
+    );
+}
+
+#[test]
 fn a_flood_keeps_its_head_and_tail_and_is_matched_throughout() {
-    let mut capture = Capture::expecting(Some(expectation("^the needle$").unwrap()));
+    let mut capture = Capture::expecting(Some(expectation("^the needle$").unwrap()), None);
     capture.push(b"first\r\n");
     for round in 0..400 {
         capture.push("파묘 hay\n".repeat(500).as_bytes());
