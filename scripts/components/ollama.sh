@@ -17,12 +17,13 @@ create_test_model() {
         die "cannot create the test model: $(tail -n 1 "$scratch/create.log")"
 }
 
+export SEANCE_TEST_OLLAMA_MODELS=${SEANCE_TEST_OLLAMA_MODELS:-$cache/ollama-models}
 need ollama conda 'ollama=0.24=cpu*' conda 'ollama=*=cpu*' conda ollama
 if [ -z "${SEANCE_TEST_OLLAMA:-}" ]; then
     SEANCE_TEST_OLLAMA=127.0.0.1:$(free_port)
     export SEANCE_TEST_OLLAMA
     start_server ollama env HOME="$scratch" OLLAMA_HOST="$SEANCE_TEST_OLLAMA" \
-        OLLAMA_MODELS="$cache/ollama-models" OLLAMA_NO_CLOUD=1 ollama serve
+        OLLAMA_MODELS="$SEANCE_TEST_OLLAMA_MODELS" OLLAMA_NO_CLOUD=1 ollama serve
     wait_for_server test_ollama list
 fi
 test_ollama show smollm2-test >/dev/null 2>&1 || create_test_model

@@ -39,11 +39,15 @@ need() {
 # Only the program is linked, so that what it depends on shadows nothing on PATH.
 link_program() { [ -x "$1" ] && ln -sf "$1" "$cache/bin/"; }
 
-install_with_conda() {
-    local prefix=$cache/conda/$1 conda
+# conda_create PREFIX SPEC...
+conda_create() {
+    local conda
     conda=$(command -v micromamba || command -v mamba || command -v conda) &&
-        "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$2" &&
-        link_program "$prefix/bin/$1"
+        "$conda" create --yes --quiet --prefix "$1" --override-channels --channel conda-forge "${@:2}"
+}
+
+install_with_conda() {
+    conda_create "$cache/conda/$1" "$2" && link_program "$cache/conda/$1/bin/$1"
 }
 
 install_with_pip() {
@@ -57,6 +61,16 @@ install_with_pip() {
 install_with_apt() {
     have apt-get && [ "$(id -u)" = 0 ] && apt-get update -qq &&
         DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "$2" >/dev/null
+}
+
+# Makes SEANCE_TEST_BIN the absolute path of a folder with the three programs, by building if unset.
+find_programs() {
+    if [ -z "${SEANCE_TEST_BIN:-}" ]; then
+        cargo build --locked --quiet
+        SEANCE_TEST_BIN=$CARGO_TARGET_DIR/debug
+    fi
+    SEANCE_TEST_BIN=$(cd "$SEANCE_TEST_BIN" && pwd)
+    export SEANCE_TEST_BIN
 }
 
 free_port() {

@@ -11,8 +11,18 @@ pub fn text(raw: &str) -> String {
         let neighbour = at.and_then(|at| characters.get(at));
         neighbour.is_some_and(|c| c.is_alphanumeric())
     };
+    let is_ascii_word_at =
+        |at: Option<usize>| at.is_some_and(|at| characters[at].is_ascii_alphanumeric());
     let mut safe = String::with_capacity(line.len());
-    for (at, &character) in characters.iter().enumerate() {
+    let mut letters = characters.iter().copied().enumerate().peekable();
+    while let Some((at, character)) = letters.next() {
+        // A forge notifies whoever is named, unless the name is in a code span.
+        if character == '@' && is_word_at(Some(at + 1)) && !is_ascii_word_at(at.checked_sub(1)) {
+            let is_name = |(_, it): &(usize, char)| it.is_alphanumeric() || "@_-/.".contains(*it);
+            let name = std::iter::from_fn(|| Some(letters.next_if(is_name)?.1));
+            safe.push_str(&format!("`@{}`", String::from_iter(name)));
+            continue;
+        }
         let is_markup = match character {
             '\\' | '`' | '*' | '[' | ']' | '|' | '~' | '#' | '$' => true,
             '_' => !is_word_at(at.checked_sub(1)) || !is_word_at(Some(at + 1)),
@@ -87,6 +97,14 @@ mod tests {
     }
 
     #[test]
+    fn a_name_mentions_nobody() {
+        assert_eq!(
+            text("@ann and (@org/team), 파@bo a@b.example"),
+            "`@ann` and (`@org/team`), 파`@bo` a@b.example"
+        );
+    }
+
+    #[test]
     fn text_cannot_open_a_block() {
         assert_eq!(text("    # one\n\n- two"), r"\# one  - two");
         assert_eq!(text("- a"), r"\- a");
@@ -125,12 +143,16 @@ mod tests {
         #![proptest_config(seeded(200))]
 
         #[test]
-        fn a_markdown_parser_reads_back_only_the_text(raw in r"[a1 _*`~#<>&!\[\]()|.=+\\-]{0,30}") {
+        fn a_markdown_parser_reads_back_only_the_text(raw in r"[a1@ _*`~#<>&!\[\]()|.=+\\-]{0,30}") {
             use pulldown_cmark::{Event, Options, Parser, Tag};
             let mut read = String::new();
             for event in Parser::new_ext(&text(&raw), Options::ENABLE_STRIKETHROUGH) {
                 match event {
-                    Event::Text(words) => read.push_str(&words),
+                    Event::Text(words) => {
+                        prop_assert!(!regex::regex!(r"(^|[^a1])@[a1]").is_match(&words), "{words}");
+                        read.push_str(&words);
+                    }
+                    Event::Code(name) if name.starts_with('@') => read.push_str(&name),
                     Event::Start(Tag::Paragraph) | Event::End(_) => {}
                     markup => prop_assert!(false, "{markup:?}"),
                 }

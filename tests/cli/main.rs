@@ -8,6 +8,7 @@ mod forge;
 mod ghost;
 mod graveyard;
 #[cfg(unix)]
+mod hooks;
 mod install;
 #[cfg(unix)]
 mod manual;

@@ -44,6 +44,8 @@ pub fn sync_tree(folder: &Path) -> io::Result<()> {
 pub fn remove_tree(path: &Path) -> io::Result<()> {
     let remove = || match fs::symlink_metadata(path) {
         Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        // On Windows a link to a folder is removed as a folder is.
+        Ok(found) if cfg!(windows) && found.is_symlink() && path.is_dir() => fs::remove_dir(path),
         Ok(_) => fs::remove_file(path),
         Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             Ok(())
@@ -71,6 +73,10 @@ pub fn make_removable(path: &Path) {
         #[cfg(unix)]
         std::os::unix::fs::PermissionsExt::set_mode(&mut permissions, 0o700);
         #[cfg(windows)]
+        #[expect(
+            clippy::permissions_set_readonly_false,
+            reason = "Windows has only this bit"
+        )]
         permissions.set_readonly(false);
         if found.is_dir() || (cfg!(windows) && found.is_file()) {
             fs::set_permissions(path, permissions).ok();
@@ -78,9 +84,10 @@ pub fn make_removable(path: &Path) {
     }
 }
 
-/// The path with its links resolved, or as it is if it does not exist. Windows resolves paths to a
-/// form that few programs accept, so there they stay as they are.
+/// The path with its links resolved; on Windows, in the form that git and other programs accept.
+pub use dunce::canonicalize;
+
+/// The same, or the path as it is if it does not exist.
 pub fn real_path(path: &Path) -> std::path::PathBuf {
-    let resolved = path.canonicalize().ok().filter(|_| !cfg!(windows));
-    resolved.unwrap_or_else(|| path.to_owned())
+    canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }

@@ -49,11 +49,11 @@ pub const NULL_DEVICE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 /// The first executable of this name in a PATH value. Relative entries are skipped, since they
 /// would find programs inside whatever repository is being read.
 pub fn find_program(name: &str, search_path: Option<&OsStr>) -> Option<PathBuf> {
-    let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
-    std::env::split_paths(search_path?)
-        .filter(|folder| folder.is_absolute())
-        .map(|folder| folder.join(&file))
-        .find(|path| path.metadata().is_ok_and(|file| is_executable(&file)))
+    let folders = std::env::split_paths(search_path?).filter(|folder| folder.is_absolute());
+    // On Windows this also tries the extensions in PATHEXT, and so finds `npm.cmd`.
+    which::which_in_global(name, std::env::join_paths(folders).ok())
+        .ok()?
+        .next()
 }
 
 #[cfg(unix)]

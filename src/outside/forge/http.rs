@@ -56,7 +56,7 @@ impl<'a> ForgeApi<'a> {
             let (root, own) = project.api(dialect);
             let base = address(format!("{root}/{own}"))?;
             let api = Self {
-                agent: http::agent(&context.env, &base, CONNECT, EACH_STAGE),
+                agent: http::agent(&context.env, &base, CONNECT, EACH_STAGE)?,
                 dialect,
                 was_cut: false,
                 context,

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::Repo;
 use super::program::LIST_CONFIG;
+use super::{Repo, hooks};
 use crate::base::error::Result;
 use crate::base::platform;
 
@@ -46,6 +46,9 @@ pub fn for_clone_of(source: &Repo) -> Result<Vec<u8>> {
     for row in fields.chunks_exact(2) {
         let (key, value) = row[1].split_once_str("\n").unwrap_or((row[1], b"true"));
         uses_lfs |= key.starts_with(b"filter.lfs.");
+        if let Some(switch) = hooks::switch_for(&key.to_str_lossy()) {
+            set(switch.as_bytes(), b"false");
+        }
         // The clone reads the user's global config by itself.
         if !matches!(row[0], b"local" | b"worktree") {
             continue;
@@ -78,6 +81,9 @@ pub fn for_clone_of(source: &Repo) -> Result<Vec<u8>> {
             b""
         },
     );
+    for event in hooks::EVENTS.split_whitespace() {
+        set(format!("hook.{event}.enabled").as_bytes(), b"false");
+    }
     for (key, value) in FIXED {
         set(key.as_bytes(), value.as_bytes());
     }

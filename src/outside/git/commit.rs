@@ -100,6 +100,9 @@ impl Repo {
                 )
                 .hint("check the repository with 'git fsck'")
             })?;
+        if let Some(parents) = self.shape.grafts.get(&id) {
+            commit.parents.clone_from(parents);
+        }
         if self.shape.shallow.contains(&id) {
             commit.cut_off = !std::mem::take(&mut commit.parents).is_empty();
         }

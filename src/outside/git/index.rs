@@ -144,7 +144,7 @@ impl Repo {
 
     /// git ignores a commit-graph where history is cut or rewritten on the fly.
     pub fn can_be_indexed(&self) -> bool {
-        !(self.is_shallow() || self.shape.replace_refs)
+        !(self.is_shallow() || self.shape.is_rewritten())
     }
 
     /// Builds the index, or extends the last sound one with the commits that it lacks.
@@ -152,7 +152,7 @@ impl Repo {
         let tips = self.git(["rev-list", "--no-walk", "--all"])?.run()?;
         if tips.is_empty() || !self.can_be_indexed() {
             return Err(Error::usage(
-                "git cannot index a history that is empty, shallow or has replace refs",
+                "git cannot index a history that is empty, shallow, grafted or has replace refs",
             )
             .hint("'git pamyo' works without an index"));
         }

@@ -37,11 +37,12 @@ impl Repo {
         } else {
             let draft = folder.join("draft");
             platform::remove_tree(&draft).cannot("remove", &draft)?;
-            let clone = git(&["clone", "--quiet", "--mirror", "--origin=origin", "--"])?;
+            let clone = git(&["clone", "--quiet", "--mirror", "--"])?;
+            let clone = clone.config("clone.defaultRemoteName", "origin");
             clone.arg(url).arg(&draft).run()?;
             fs::rename(&draft, &mirror).cannot("create", &mirror)?;
         }
-        Self::discover(env, &mirror)
+        Self::own_bare(env, &mirror)
     }
 
     /// Makes sure that a commit can be read, by asking each remote for it if need be. It takes

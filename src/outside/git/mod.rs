@@ -16,6 +16,7 @@ mod diff;
 mod disposable;
 mod fetch;
 mod holdings;
+mod hooks;
 mod index;
 mod library;
 mod line_diff;

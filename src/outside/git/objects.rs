@@ -5,7 +5,7 @@ use std::process::{Child, ChildStdin, ChildStdout};
 use std::sync::{Mutex, OnceLock};
 use std::thread::{self, JoinHandle};
 
-use super::program::{failure, read_complaints};
+use super::program::{Explainer, failure, read_complaints};
 use super::{Oid, Repo, fetch};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::sync::lock;
@@ -106,6 +106,7 @@ enum Want {
 struct CatFile {
     want: Want,
     child: Child,
+    explain: Option<Explainer>,
     requests: ChildStdin,
     replies: BufReader<ChildStdout>,
     complaints: Option<JoinHandle<String>>,
@@ -117,10 +118,12 @@ impl CatFile {
             Want::Size => "--batch-check",
             Want::Content => "--batch",
         };
-        let mut child = repo.git(["cat-file", mode])?.spawn()?;
+        let git = repo.git(["cat-file", mode])?;
+        let (explain, mut child) = (git.explainer(), git.spawn()?);
         match (child.stdin.take(), child.stdout.take(), child.stderr.take()) {
             (Some(requests), Some(replies), Some(stderr)) => Ok(Self {
                 want,
+                explain: Some(explain),
                 child,
                 requests,
                 replies: BufReader::new(replies),
@@ -150,10 +153,11 @@ impl CatFile {
     }
 
     fn cause_of_death(mut self) -> Error {
-        let complaints = self.complaints.take();
+        let (complaints, explain) = (self.complaints.take(), self.explain.take());
         drop(self);
         let stderr = complaints.and_then(|reader| reader.join().ok());
-        failure("cat-file", &stderr.unwrap_or_default())
+        let stderr = stderr.unwrap_or_default();
+        explain.map_or_else(|| failure("cat-file", &stderr), |explain| explain(&stderr))
     }
 }
 

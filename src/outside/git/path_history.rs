@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 
 use bstr::{BString, ByteSlice};
 
-use super::program::{failure, read_complaints, unreadable_output};
+use super::program::{Explainer, GitCommand, failure, read_complaints, unreadable_output};
 use super::{FileMode, Oid, Repo};
 use crate::base::error::Result;
 use crate::base::sync::lock;
@@ -60,13 +60,13 @@ impl Repo {
     }
 
     /// Lists the commits that touched `path`, newest first, and stops where the path ends.
-    fn commits_touching(&self, start: Oid, path: &[u8]) -> Result<Child> {
-        self.git(["log", "--parents", "--remove-empty", "--format=%ct %H %P"])?
+    fn commits_touching(&self, start: Oid, path: &[u8]) -> Result<GitCommand> {
+        Ok(self
+            .git(["log", "--parents", "--remove-empty", "--format=%ct %H %P"])?
             .args(["--raw", "--no-abbrev", "--no-renames", "-c"])
             .env("GIT_FLUSH", "1")
             .arg(start.to_string())
-            .paths([path])
-            .spawn()
+            .paths([path]))
     }
 }
 
@@ -134,6 +134,7 @@ fn blob_in(raw: &[u8], path: &[u8]) -> Option<Oid> {
 
 struct Walk {
     child: Child,
+    explain: Explainer,
     output: BufReader<ChildStdout>,
     complaints: Option<JoinHandle<String>>,
     /// The header of the next commit, if it had to be read early.
@@ -143,11 +144,13 @@ struct Walk {
 }
 
 impl Walk {
-    fn new(mut child: Child) -> Result<Self> {
+    fn new(git: GitCommand) -> Result<Self> {
+        let (explain, mut child) = (git.explainer(), git.spawn()?);
         let (Some(output), Some(stderr)) = (child.stdout.take(), child.stderr.take()) else {
             return Err(failure("log", "it has no pipes"));
         };
         Ok(Self {
+            explain,
             child,
             output: BufReader::new(output),
             complaints: Some(thread::spawn(|| read_complaints(stderr))),
@@ -204,7 +207,7 @@ impl Walk {
             return Ok(());
         }
         let stderr = self.complaints.take().and_then(|reader| reader.join().ok());
-        Err(failure("log", &stderr.unwrap_or_default()))
+        Err((self.explain)(&stderr.unwrap_or_default()))
     }
 }
 

@@ -11,6 +11,7 @@ use std::time::Instant;
 
 use bstr::ByteSlice;
 
+use super::hooks;
 use crate::base::env::Env;
 use crate::base::error::{Error, ErrorKind, IoContext, Result, describe_io};
 use crate::base::platform;
@@ -75,7 +76,11 @@ pub(super) struct GitCommand {
     args: Vec<OsString>,
     input: Option<Vec<u8>>,
     deadline: Option<Instant>,
+    may_fetch: bool,
+    may_lack_objects: bool,
 }
+
+pub(super) type Explainer = Box<dyn Fn(&str) -> Error + Send + Sync>;
 
 /// How a run ended, for callers to whom a failure is an answer.
 pub(super) struct Finished {
@@ -117,6 +122,8 @@ impl GitCommand {
             args: Vec::new(),
             input: None,
             deadline: None,
+            may_fetch: false,
+            may_lack_objects: false,
         }
     }
 
@@ -155,12 +162,35 @@ impl GitCommand {
 
     /// Lets git reach remotes, under the user's own protocol rules.
     pub fn allow_fetching(mut self, env: &Env) -> Self {
+        self.may_fetch = true;
         self.command.env_remove("GIT_NO_LAZY_FETCH");
         match env.var_os("GIT_ALLOW_PROTOCOL") {
             Some(allowed) => self.command.env("GIT_ALLOW_PROTOCOL", allowed),
             None => self.command.env_remove("GIT_ALLOW_PROTOCOL"),
         };
         self
+    }
+
+    /// In a partial clone that may not fetch, a failure is put down to what the clone lacks.
+    pub fn may_lack_objects(mut self, may: bool) -> Self {
+        self.may_lack_objects = may
+            && !matches!(
+                self.subcommand(),
+                "config" | "for-each-ref" | "symbolic-ref"
+            );
+        self
+    }
+
+    /// Makes an error of git's complaint, for after this command is gone.
+    pub fn explainer(&self) -> Explainer {
+        let (subcommand, may_lack_objects) = (self.subcommand().to_owned(), self.may_lack_objects);
+        Box::new(move |stderr| match failure(&subcommand, stderr) {
+            // Each version of git has other words for a missing object, or none that say so.
+            error if may_lack_objects => {
+                super::fetch::not_fetched("an object that is needed").hint(error.message)
+            }
+            error => error,
+        })
     }
 
     pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
@@ -186,12 +216,12 @@ impl GitCommand {
 
     /// As [`Self::run`], but exit status 1 is git's "no".
     pub fn run_or_no(self) -> Result<Option<Vec<u8>>> {
-        let subcommand = self.subcommand().to_owned();
+        let explain = self.explainer();
         let finished = self.finish()?;
         match finished.code {
             Some(0) => Ok(Some(finished.stdout)),
             Some(1) => Ok(None),
-            _ => Err(failure(&subcommand, &finished.stderr)),
+            _ => Err(explain(&finished.stderr)),
         }
     }
 
@@ -207,24 +237,28 @@ impl GitCommand {
 
     /// Hands the output to `read` as it comes. If `read` returns before the end, git is stopped.
     pub fn stream<T>(self, read: impl FnOnce(&mut dyn BufRead) -> Result<T>) -> Result<T> {
-        let subcommand = self.subcommand().to_owned();
+        let explain = self.explainer();
         match self.supervise(read)? {
             (value, Some(0), _) => value,
-            (_, _, stderr) => Err(failure(&subcommand, &stderr)),
+            (_, _, stderr) => Err(explain(&stderr)),
         }
     }
 
     /// The command line, for a caller that starts and watches git itself.
-    pub fn into_command(mut self) -> Command {
+    pub fn into_command(mut self) -> Result<Command> {
+        if self.may_fetch || !hooks::is_only_reading(self.subcommand()) {
+            hooks::switch_off(&mut self.command)
+                .map_err(|cause| Error::system("run git", &cause))?;
+        }
         let guards = guards_for(self.subcommand());
         let mut args = self.args.iter();
         self.command.args(args.next()).args(guards).args(args);
-        self.command
+        Ok(self.command)
     }
 
     /// Starts git with all three streams piped, for a caller that talks to it.
     pub fn spawn(self) -> Result<Child> {
-        let mut command = self.into_command();
+        let mut command = self.into_command()?;
         let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let child = piped.stderr(Stdio::piped()).spawn();
         let folder = command.get_current_dir().unwrap_or(Path::new("."));
@@ -340,9 +374,6 @@ pub(super) fn unreadable_output(cause: io::Error) -> Error {
 
 /// A failed run as an error: git's fatal line, with its own advice as hints.
 pub(super) fn failure(subcommand: &str, stderr: &str) -> Error {
-    if stderr.contains("lazy fetching disabled") || stderr.contains("transport 'none'") {
-        return super::fetch::not_fetched("a file that is needed");
-    }
     // git may repeat a remote's address, token and all.
     let stderr = redact(stderr);
     let lines: Vec<&str> = stderr.lines().map(str::trim).collect();

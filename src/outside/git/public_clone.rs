@@ -186,7 +186,7 @@ impl Cloning<'_> {
             file.rewind().map(|()| file)
         };
         let git = git.allow_fetching(&self.env);
-        let mut command = git.config("http.followRedirects", "false").into_command();
+        let mut command = git.config("http.followRedirects", "false").into_command()?;
         let started = scratch("").and_then(|complaints| {
             command.stdin(scratch(input)?).stdout(Stdio::null());
             command.stderr(complaints.try_clone()?);

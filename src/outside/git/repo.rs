@@ -92,6 +92,20 @@ impl Repo {
         Self::at(env, locate(env, folder, &[])?)
     }
 
+    /// A bare repository that we made, which `safe.bareRepository` would keep git from finding.
+    #[cfg(feature = "temporal")]
+    pub(super) fn own_bare(env: &Env, folder: &Path) -> Result<Self> {
+        let (git_dir, common_dir) = (folder.to_owned(), folder.to_owned());
+        Self::at(
+            env,
+            Place {
+                git_dir,
+                common_dir,
+                work_tree: None,
+            },
+        )
+    }
+
     /// The repository whose top is exactly `folder`. It seldom starts git, so a scan can afford it.
     pub fn open(env: &Env, folder: &Path) -> Result<Self> {
         library::prepare(env);
@@ -239,6 +253,7 @@ impl Repo {
     pub(super) fn git(&self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<GitCommand> {
         let mut git = GitCommand::new(&self.env, self.root(), args)?
             .env("GIT_DIR", self.git_dir())
+            .may_lack_objects(self.is_partial() && self.fetch_into.is_none())
             .deadline(self.deadline);
         if let Some(work_tree) = self.work_tree() {
             git = git.env("GIT_WORK_TREE", work_tree);

@@ -1,6 +1,6 @@
 //! The ways in which a repository can differ from a plain one, read without starting git.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::ErrorKind::NotFound;
 use std::path::Path;
 use std::{fs, io};
@@ -20,6 +20,8 @@ pub(super) struct Shape {
     /// Commits whose parents a shallow clone lacks.
     pub shallow: HashSet<Oid>,
     pub replace_refs: bool,
+    /// The parents that `info/grafts` gives some commits in place of their own.
+    pub grafts: HashMap<Oid, Vec<Oid>>,
     /// Sparse or split: git2 misreads the one and refuses the other.
     pub unusual_index: bool,
 }
@@ -34,6 +36,12 @@ impl Shape {
         })?;
         let shallow = read_optional(&common_dir.join("shallow"))?;
         shape.shallow = shallow.lines().filter_map(Oid::from_hex).collect();
+        for line in read_optional(&common_dir.join("info/grafts"))?.lines() {
+            let ids: Option<Vec<Oid>> = line.fields().map(Oid::from_hex).collect();
+            if let Some((id, parents)) = ids.as_deref().and_then(<[Oid]>::split_first) {
+                shape.grafts.entry(*id).or_insert_with(|| parents.to_vec());
+            }
+        }
         shape.replace_refs = has_entry(&common_dir.join("refs/replace"), "")?
             || read_optional(&common_dir.join("packed-refs"))?.contains_str(" refs/replace/");
         shape.unusual_index =
@@ -66,7 +74,12 @@ impl Shape {
     }
 
     pub fn git2_can_read(&self) -> bool {
-        !(self.sha256 || self.reftable || self.replace_refs)
+        !(self.sha256 || self.reftable || self.is_rewritten())
+    }
+
+    /// Its history is not the one that its commits spell out.
+    pub fn is_rewritten(&self) -> bool {
+        self.replace_refs || !self.grafts.is_empty()
     }
 }
 

@@ -336,3 +336,44 @@ proptest::proptest! {
         }
     }
 }
+
+#[test]
+fn both_readers_follow_grafts() {
+    let sandbox = Sandbox::new();
+    for world in [sandbox.clone(), Sandbox::new().with_program_reader()] {
+        let source = world.repo("grafted");
+        history(&source);
+        let [last, middle, first] =
+            ["HEAD", "HEAD~", "HEAD~2"].map(|it| source.git(&["rev-parse", it]));
+        source.write(
+            ".git/info/grafts",
+            format!("# skip one\n{last} {first}\r\n{middle}\n"),
+        );
+        let repo = source.open();
+        let parents = |id: &str| repo.commit(repo.resolve(id).unwrap()).unwrap().parents;
+        assert_eq!(parents(&last), [repo.resolve(&first).unwrap()]);
+        assert_eq!(parents(&middle), []);
+        assert!(!repo.can_be_indexed());
+    }
+}
+
+#[test]
+fn whatever_a_treeless_clone_lacks_is_offered_to_be_fetched() {
+    let source = Sandbox::new().repo("source");
+    history(&source);
+    let clone = source.clone_as("treeless", &["--filter=tree:0"]);
+    let repo = clone.open();
+    let [head, old] = ["HEAD", "HEAD~2"].map(|it| repo.resolve(it).unwrap());
+    let mut walk = repo.path_history("docs/guide.md".into());
+    for error in [
+        repo.files_at(old).err(),
+        repo.blob_at(old, b"src/a.py").err(),
+        repo.changed_files(Sides::Commits(Some(old), head)).err(),
+        repo.files_holding(old, "x", &["src/a.py".into()]).err(),
+        walk.last_touch(head).err(),
+    ] {
+        let error = error.unwrap();
+        assert_eq!(error.kind, ErrorKind::MissingObject, "{error}");
+        assert!(error.hints[0].contains("--fetch"), "{error:?}");
+    }
+}

@@ -88,9 +88,16 @@ pub fn recommended(models: &[Listed]) -> Option<&Listed> {
     RECOMMENDED.iter().find_map(best)
 }
 
+pub fn without_local(name: &str) -> &str {
+    let parts = name.trim().rsplit_once(':');
+    parts
+        .filter(|(_, end)| end.eq_ignore_ascii_case("local"))
+        .map_or(name.trim(), |(start, _)| start)
+}
+
 /// Ollama ignores case, and fills in its own registry, namespace and tag.
 fn full_name(name: &str) -> String {
-    let name = name.trim().to_ascii_lowercase();
+    let name = without_local(name).to_ascii_lowercase();
     let name = name
         .split_once("://")
         .map_or(name.as_str(), |(_, rest)| rest);

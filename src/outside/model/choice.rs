@@ -105,7 +105,14 @@ fn automatic(context: &Context, server: ModelServer) -> Result<Option<Model>> {
 
 fn named(context: &Context, server: ModelServer, name: &str) -> Result<Model> {
     let models = ollama_models(context, &server)?;
-    let place = place_of(&server, name, models.as_deref());
+    // NAME:local is NAME if that runs here. If not, the server is left to refuse it.
+    let plain = catalogue::without_local(name);
+    let place = place_of(&server, plain, models.as_deref());
+    let name = if place == Locality::Here && server.api == Api::Ollama {
+        plain
+    } else {
+        name
+    };
     let is_listed = models.is_some_and(|models| catalogue::find(&models, name).is_some());
     sized(context, server, name, place, is_listed)
 }

@@ -21,6 +21,8 @@ use crate::base::error::{Error, Result};
 /// Far more than any limit on tokens allows, so only a server that ignores the limit meets it.
 const LONGEST_REPLY: usize = 64 * 1024;
 const RETRY_WARMER_BY: f64 = 0.3;
+/// What a model that cannot be stopped from thinking gets, if the context has room.
+const THINKING_TOKENS: usize = 4096;
 /// Room for the description of a schema and the opening of the reply.
 const RESERVED_TOKENS: usize = 128;
 
@@ -53,6 +55,8 @@ pub struct Attempt<T> {
 enum Failure {
     /// The model's own fault, which a second try may not repeat. It completes "its reply …".
     Unusable(String),
+    /// It thought until its tokens ran out, which more tokens may cure.
+    LostInThought,
     Final(Error),
 }
 
@@ -146,6 +150,7 @@ impl Model {
             });
             match outcome {
                 Err(Failure::Unusable(problem)) if shown > 0 => Err(self.babbled(&problem).into()),
+                Err(Failure::LostInThought) if shown > 0 => Err(self.lost_in_thought().into()),
                 outcome => outcome.map(|()| restore(reply.spoken())),
             }
         })
@@ -157,23 +162,27 @@ impl Model {
         prompt: &Prompt,
         mut attempt: impl FnMut(&Prompt, &mut Reply) -> Result<T, Failure>,
     ) -> Result<Attempt<T>> {
-        let warmer = prompt
-            .clone()
-            .temperature(prompt.temperature + RETRY_WARMER_BY);
+        let mut prompt = prompt.clone();
         let mut replies = Vec::new();
         let outcome = loop {
             let is_first = replies.is_empty();
             let (started, mut reply) = (Instant::now(), Reply::default());
-            let outcome = attempt(if is_first { prompt } else { &warmer }, &mut reply);
+            let outcome = attempt(&prompt, &mut reply);
             reply.duration_ms = started.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
             reply.problem = outcome.as_ref().err().map(|failure| match failure {
                 Failure::Unusable(problem) => format!("the reply {problem}"),
+                Failure::LostInThought => "the reply was spent on thinking".to_owned(),
                 Failure::Final(error) => error.to_string(),
             });
             replies.push(reply);
             match outcome {
                 Ok(value) => break Ok(value),
-                Err(Failure::Unusable(_)) if is_first => {}
+                Err(Failure::Unusable(_)) if is_first => prompt.temperature += RETRY_WARMER_BY,
+                Err(Failure::LostInThought) if is_first => {
+                    let room = self.context_tokens.saturating_sub(prompt.tokens());
+                    prompt.reply_tokens = room.min(prompt.reply_tokens + THINKING_TOKENS);
+                }
+                Err(Failure::LostInThought) => break Err(self.lost_in_thought()),
                 Err(Failure::Unusable(problem)) => break Err(self.babbled(&problem)),
                 Err(Failure::Final(error)) => break Err(error),
             }
@@ -193,6 +202,16 @@ impl Model {
             "the model '{name}' gave no usable answer: its reply {problem}"
         ))
         .hint("try a larger model with --model NAME, or pass --no-model")
+    }
+
+    fn lost_in_thought(&self) -> Error {
+        failure(format!(
+            "the model '{}' spent its whole reply on thinking",
+            self.name
+        ))
+        .hint(
+            "raise SEANCE_CTX to give it room, use a model that does not think, or pass --no-model",
+        )
     }
 
     fn attempt(
@@ -242,6 +261,7 @@ impl Model {
         match ending {
             ReplyEnd::Finished if reply.spoken().is_empty() => unusable("was empty"),
             ReplyEnd::Finished => Ok(()),
+            ReplyEnd::CutOff if reply.is_thoughtful() => Err(Failure::LostInThought),
             ReplyEnd::CutOff => unusable("ran on until it was cut off"),
             ReplyEnd::Abandoned => unusable("stopped short"),
             ReplyEnd::Foreign => Err(protocol::foreign(&self.server).into()),

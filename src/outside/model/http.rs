@@ -14,7 +14,7 @@ use ureq::{Agent, Timeout};
 use super::failure;
 use super::server::ModelServer;
 use crate::base::context::{Cancel, Context};
-use crate::base::error::{Error, Result, describe_io};
+use crate::base::error::{Error, ErrorKind, Result, describe_io};
 use crate::outside::http;
 
 const CANCEL_POLL: Duration = Duration::from_millis(20);
@@ -74,9 +74,9 @@ pub fn request(
             &server.base,
             timeouts.connect,
             timeouts.each_stage,
-        ),
+        )?,
     };
-    let (agent, server) = (response.agent.clone(), server.clone());
+    let (agent, base, server) = (response.agent.clone(), server.base.clone(), server.clone());
     let (url, body) = (server.url(route), body.map(Value::to_string));
     let work = move || {
         if let Err(cause) = exchange(&agent, &server, &url, body, &sender) {
@@ -87,7 +87,14 @@ pub fn request(
     thread::Builder::new()
         .spawn(work)
         .map_err(|cause| failure(format!("cannot start a thread: {}", describe_io(&cause))))?;
-    match response.next_event()? {
+    let proxy = http::proxy_for(&context.env, &base)?.map(|(name, _)| name);
+    let blame_proxy = |error: Error| match proxy.filter(|_| error.kind == ErrorKind::Model) {
+        Some(name) => error.hint(format!(
+            "the request went by the proxy in {name}; NO_PROXY lists exceptions"
+        )),
+        None => error,
+    };
+    match response.next_event().map_err(blame_proxy)? {
         Some(Event::Status(status)) => response.status = status,
         _ => {
             return Err(failure(

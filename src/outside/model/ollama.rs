@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::prompt::Prompt;
-use super::protocol::{ReplyEnd, error_in};
+use super::protocol::{ReplyEnd, error_in, least_thought};
 use super::reply::Reply;
 use super::schema::Schema;
 
@@ -14,7 +14,7 @@ pub fn body(model: &str, context_tokens: usize, prompt: &Prompt, schema: Option<
         "model": model,
         "messages": prompt.messages(),
         "stream": true,
-        "think": false,
+        "think": least_thought(model).map_or(json!(false), Value::from),
         // Otherwise an overflow silently drops the start of the prompt.
         "truncate": false,
         "shift": false,
@@ -55,6 +55,9 @@ pub fn read_line(line: &str, reply: &mut Reply, ending: &mut ReplyEnd) -> bool {
     reply
         .text
         .push_str(chunk["message"]["content"].as_str().unwrap_or_default());
+    reply.has_thought |= chunk["message"]["thinking"]
+        .as_str()
+        .is_some_and(|it| !it.is_empty());
     reply.prompt_tokens = chunk["prompt_eval_count"].as_u64();
     reply.reply_tokens = chunk["eval_count"].as_u64();
     reply.prompt_ms = chunk["prompt_eval_duration"]

@@ -3,14 +3,14 @@
 use serde_json::{Value, json};
 
 use super::prompt::Prompt;
-use super::protocol::{ReplyEnd, error_in};
+use super::protocol::{ReplyEnd, error_in, least_thought};
 use super::reply::Reply;
 use super::schema::Schema;
 
 pub const ROUTE: &str = "/chat/completions";
 
 /// What a reply can do without, since the prompt describes the schema too.
-const EXTRAS: [&str; 2] = ["response_format", "stream_options"];
+const EXTRAS: [&str; 3] = ["response_format", "stream_options", "reasoning_effort"];
 
 pub fn body(model: &str, prompt: &Prompt, schema: Option<&Schema>) -> Value {
     let mut body = json!({
@@ -20,6 +20,8 @@ pub fn body(model: &str, prompt: &Prompt, schema: Option<&Schema>) -> Value {
         "stream_options": {"include_usage": true},
         "max_tokens": prompt.reply_tokens,
         "temperature": prompt.temperature,
+        // Thoughts count against `max_tokens`.
+        "reasoning_effort": least_thought(model).unwrap_or("none"),
     });
     if let Some(schema) = schema {
         body["response_format"] = json!({
@@ -38,6 +40,9 @@ pub fn simplify(body: &mut Value, status: u16, refusal: &str) -> bool {
     else {
         return false;
     };
+    if refusal.contains("reasoning") && fields.remove("reasoning_effort").is_some() {
+        return true;
+    }
     let refusal: Value = serde_json::from_str(refusal).unwrap_or_default();
     match refusal["error"]["param"].as_str() {
         Some("max_tokens") => fields.remove("max_tokens").is_some_and(|limit| {
@@ -92,6 +97,10 @@ impl Events {
         reply
             .text
             .push_str(message["content"].as_str().unwrap_or_default());
+        let mut thoughts = ["reasoning", "reasoning_content"]
+            .iter()
+            .filter_map(|it| message[it].as_str());
+        reply.has_thought |= thoughts.any(|thought| !thought.is_empty());
         if let Some(reason) = choice["finish_reason"].as_str() {
             self.finish_reason = Some(reason.to_owned());
         }

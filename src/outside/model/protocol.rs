@@ -28,11 +28,22 @@ pub enum ReplyEnd {
 impl ReplyEnd {
     pub fn from_reason(reason: Option<&str>) -> Self {
         match reason {
-            Some("stop") => Self::Finished,
-            Some("length") => Self::CutOff,
-            _ => Self::Abandoned,
+            Some("length" | "max_tokens" | "model_length") => Self::CutOff,
+            None | Some("" | "abort" | "content_filter" | "error" | "load" | "unload") => {
+                Self::Abandoned
+            }
+            // A normal end has many names: "stop", "eos", "end_turn".
+            Some(_) => Self::Finished,
         }
     }
+}
+
+/// gpt-oss cannot be told not to think, only how much.
+pub fn least_thought(model: &str) -> Option<&'static str> {
+    model
+        .to_ascii_lowercase()
+        .contains("gpt-oss")
+        .then_some("low")
 }
 
 /// The words of an `error` field: a string from Ollama, an object from the others.
@@ -59,7 +70,7 @@ pub fn explanation(server: &ModelServer, body: &str) -> String {
     }
 }
 
-/// Explains a status other than 200. Servers reword their errors, so only the status decides.
+/// Explains a status other than 200. Servers reword their errors, so only the status and codes decide.
 pub fn refusal(server: &ModelServer, model: &str, status: u16, body: &str) -> Error {
     let (why, setting) = (explanation(server, body), server.setting);
     let refused = || {
@@ -67,7 +78,15 @@ pub fn refusal(server: &ModelServer, model: &str, status: u16, body: &str) -> Er
             "'{server}' answered {status} for the model '{model}'{why}"
         ))
     };
+    let error = serde_json::from_str::<Value>(body).unwrap_or_default()["error"].take();
+    let has_no_quota = ["code", "type"]
+        .iter()
+        .any(|it| error[it] == "insufficient_quota");
     match (status, server.api) {
+        _ if has_no_quota || status == 402 => {
+            refused().hint("the account has no quota left, which waiting does not cure: add credit, or pass --no-model")
+        }
+        (401 | 403, Api::Ollama) if server.is_ollamas_cloud() => refused().hint("set OLLAMA_API_KEY to a key that it accepts"),
         (404, Api::Ollama) => {
             not_installed(server, model).hint("'git seance doctor' lists the installed models")
         }

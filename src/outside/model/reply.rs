@@ -18,12 +18,20 @@ pub struct Reply {
     pub duration_ms: u64,
     /// The time spent reading the prompt, which only Ollama tells. A reused prompt shows here.
     pub prompt_ms: Option<u64>,
+    /// The server sent thoughts apart from the text.
+    #[serde(skip)]
+    pub(super) has_thought: bool,
 }
 
+const OPENING: &str = "<think>";
+
 impl Reply {
+    pub(super) fn is_thoughtful(&self) -> bool {
+        self.has_thought || self.text.trim_start().starts_with(OPENING)
+    }
+
     /// The text after any reasoning, which some models write first though asked not to.
     pub(super) fn spoken(&self) -> &str {
-        const OPENING: &str = "<think>";
         let text = self.text.trim_start();
         if OPENING.starts_with(text) {
             return "";

@@ -10,6 +10,7 @@ use crate::base::context::Context;
 use crate::base::error::{Error, Result};
 use crate::base::redact::redact;
 
+const OLLAMA_CLOUD: &str = "ollama.com";
 const OLLAMA_PORT: u16 = 11434;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -56,13 +57,22 @@ impl ModelServer {
             super::failure(format!("bad value '{}' for {setting}", redact(text)))
                 .hint(format!("write it like {example}, or unset it"))
         })?;
-        let api_key = variable("SEANCE_LLM_API_KEY").filter(|_| api == Api::OpenAi);
-        Ok(Self {
+        let mut server = Self {
             api,
-            api_key: api_key.map(|key| key.trim().to_owned()),
+            api_key: None,
             setting,
             base,
-        })
+        };
+        let key = match api {
+            Api::OpenAi => variable("SEANCE_LLM_API_KEY"),
+            Api::Ollama => variable("OLLAMA_API_KEY").filter(|_| server.is_ollamas_cloud()),
+        };
+        server.api_key = key.map(|key| key.trim().to_owned());
+        Ok(server)
+    }
+
+    pub fn is_ollamas_cloud(&self) -> bool {
+        (self.base.scheme(), self.host()) == ("https", OLLAMA_CLOUD)
     }
 
     /// The same server through Ollama's own interface, which it may or may not have.
@@ -135,6 +145,12 @@ fn unquote(text: &str) -> &str {
 /// Reads the variable as Ollama does: only an address without a scheme defaults to Ollama's port.
 fn parse_ollama_host(text: &str) -> Option<Url> {
     let text = unquote(text);
+    if text
+        .trim_end_matches('/')
+        .eq_ignore_ascii_case(OLLAMA_CLOUD)
+    {
+        return parse_url(&format!("https://{OLLAMA_CLOUD}"));
+    }
     let (scheme, rest) = text
         .split_once("://")
         .map_or((None, text), |(s, rest)| (Some(s), rest));

@@ -139,7 +139,7 @@ impl Transport for AbandonableTransport {
         let agent = crate::outside::http::agent(&self.context.env, &url, MOMENT, MOMENT);
         let auth = self.dsn.to_auth(Some(&RELEASE.replace('@', "/")));
         let post = move || {
-            let mut body = Vec::new();
+            let (agent, mut body) = (agent.map_err(|error| error.message)?, Vec::new());
             let written = envelope.to_writer(&mut body);
             written.map_err(|cause| describe_io(&cause))?;
             let request = agent

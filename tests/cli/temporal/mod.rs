@@ -125,6 +125,26 @@ fn one_worker_runs_the_very_checks_of_a_local_search_across_stops_and_moves() {
 
 #[test]
 #[ignore = "needs temporal"]
+fn a_search_that_outgrows_its_workflow_goes_on_in_others_and_repeats_no_check() {
+    let (repo, culprit) = shop();
+    let server = Temporal::start(&repo.sandbox);
+    let _worker = server.worker(&repo, "one");
+    let local = repo.run(&search(&["--json"], CHECK)).exits(0).json();
+    let cramped = cluster::with_var(&repo, "SEANCE_TEMPORAL_MOST_EVENTS", "25");
+    let args = search(&["--json", "--temporal", &server.address], CHECK);
+    let remote = Process::ours(&cramped, &args).finish().exits(0).json();
+
+    assert_eq!(remote["culprit"], culprit);
+    let commits = |report| Vec::from_iter(receipts(report).iter().map(|run| &run["commit"]));
+    assert_eq!(commits(&remote), commits(&local));
+    crate::run::wait_until(|| {
+        let listed = server.ask(&["workflow", "list"]).unwrap_or_default();
+        listed.as_array().is_some_and(|all| all.len() >= 3)
+    });
+}
+
+#[test]
+#[ignore = "needs temporal"]
 fn a_graph_a_fixture_and_an_output_beyond_the_payload_limit_all_travel_in_small_payloads() {
     const COMMITS: usize = 60_000;
     const CULPRIT: usize = 41_234;

@@ -15,6 +15,9 @@ pub struct Start {
     /// How many parts the packed case has. All but the first follow as signals.
     pub parts: usize,
     pub first_part: String,
+    /// For a server with a lower limit than the usual.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub most_events: Option<u32>,
 }
 
 /// A job, and where it may run.

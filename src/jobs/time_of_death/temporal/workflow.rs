@@ -110,7 +110,9 @@ async fn search(ctx: &WorkflowContext<SearchWorkflow>, start: &Start) -> Workflo
         situation.unjudged.clear();
         situation.receipts.extend(plan.judged);
 
-        let is_full = bytes > MOST_BYTES || ctx.history_length() > MOST_EVENTS;
+        let most_events = start.most_events.unwrap_or(MOST_EVENTS);
+        // However low the limit, each workflow gets something done.
+        let is_full = orders > 0 && (bytes > MOST_BYTES || ctx.history_length() > most_events);
         for placed in plan.placed_jobs.into_iter().filter(|_| !is_full) {
             orders += 1;
             let options = check_options(ctx.task_queue(), &placed);

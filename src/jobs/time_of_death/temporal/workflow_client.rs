@@ -81,6 +81,10 @@ impl<'a> WorkflowClient<'a> {
             options,
             parts: parts.len(),
             first_part: parts.next().unwrap_or_default(),
+            most_events: (self.context.settings).parsed(
+                "SEANCE_TEMPORAL_MOST_EVENTS",
+                "timeOfDeath.temporalMostEvents",
+            )?,
         };
         let place = WorkflowStartOptions::new(&self.server.queue, &self.workflow).build();
         let started = (self.client).start_workflow(SearchWorkflow::run, start, place);

@@ -138,7 +138,9 @@ impl<'a> Launcher<'a> {
 
     fn find(&self, program: &str) -> Option<PathBuf> {
         if program.contains(['/', '\\']) {
-            return Some(self.folder.join(program)).filter(|path| path.is_file());
+            // On Windows, `node_modules/.bin/jest` means `jest.cmd`.
+            let file = self.folder.join(program);
+            return which::which(&file).ok().or(file.is_file().then_some(file));
         }
         platform::find_program(program, self.search_path.as_deref())
     }

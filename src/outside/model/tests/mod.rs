@@ -2,6 +2,7 @@
 
 mod answers;
 mod choosing;
+mod dialects;
 mod failures;
 mod real;
 

@@ -35,7 +35,7 @@ fn real_ollama_answers_under_a_schema_and_streams() {
         assert!(answer.replies[0].prompt_tokens.unwrap() > 20);
 
         let question =
-            Prompt::new("Attempt in one short sentence.").user("What is the capital of France?");
+            Prompt::new("Answer in one short sentence.").user("What is the capital of France?");
         let (answer, shown) = session.stream(&question.reply_tokens(100));
         assert!(shown.contains("Paris"), "{answer:?}");
         assert_eq!(answer.value, Some(shown));
@@ -94,4 +94,68 @@ fn real_ollama_tells_its_models_their_context_and_what_is_missing() {
     let session = Session::new(sandbox.with_var("SEANCE_MODEL", "absent"));
     assert_eq!(session.ask().value, None);
     session.assert_heard("ollama pull absent");
+}
+
+#[test]
+#[ignore = "needs llama.cpp"]
+fn llama_cpp_answers_under_a_schema_streams_and_is_cut_off() {
+    let address =
+        std::env::var("SEANCE_TEST_OPENAI").expect("run this under 'scripts/with openai'");
+    let sandbox = Sandbox::new().with_var("SEANCE_LLM_BASE_URL", address);
+    let session = Session::new(sandbox.with_var("SEANCE_MODEL", REAL_MODEL));
+    let answer = session.ask();
+    assert!(answer.value.is_some(), "{answer:?}");
+    assert!(answer.replies[0].prompt_tokens.unwrap() > 20);
+
+    let question =
+        Prompt::new("Answer in one short sentence.").user("What is the capital of France?");
+    let (answer, shown) = session.stream(&question.clone().reply_tokens(100));
+    assert!(shown.contains("Paris"), "{answer:?}");
+    assert_eq!(session.heard.text(), "");
+
+    assert_eq!(session.stream(&question.reply_tokens(2)).0.value, None);
+    session.assert_heard("ran on until it was cut off");
+}
+
+#[test]
+#[ignore = "needs a real Ollama"]
+fn a_real_ollama_that_is_stopped_midway_costs_only_the_models_words() {
+    let sandbox = Sandbox::new().with_real_ollama();
+    let free = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
+    let models = std::env::var_os("SEANCE_TEST_OLLAMA_MODELS")
+        .expect("run this under 'scripts/with ollama'");
+    let sandbox = sandbox.with_var("OLLAMA_HOST", free.to_string());
+    let mut serve = sandbox.command("ollama", sandbox.root());
+    serve
+        .arg("serve")
+        .env("OLLAMA_MODELS", models)
+        .envs([("OLLAMA_NO_CLOUD", "1"), ("OLLAMA_NOPRUNE", "1")]);
+    let quiet = std::process::Stdio::null;
+    let mut server = serve.stdout(quiet()).stderr(quiet()).spawn().unwrap();
+    while std::net::TcpStream::connect(free).is_err() {
+        assert_eq!(server.try_wait().unwrap(), None);
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+    let session = Session::new(sandbox.clone());
+    let story = Prompt::new("Write at length.").user("Tell a very long story about the sea.");
+    let mut stopped = None;
+    let cut = session
+        .model
+        .stream(&session.context, &story.reply_tokens(2000), |_| {
+            stopped.get_or_insert_with(|| {
+                let mut stop = sandbox.command("sh", sandbox.root());
+                stop.args(["-c", &format!("kill {}", server.id())])
+                    .status()
+                    .unwrap();
+                server.wait().unwrap()
+            });
+        });
+    let cut = cut.unwrap();
+    assert!(stopped.is_some() && cut.value.is_none(), "{cut:?}");
+    session.assert_heard("broke off");
+    assert_eq!(session.ask().value, None);
+    session.assert_heard("start it with 'ollama serve'");
 }
