@@ -9,9 +9,7 @@ use std::collections::HashMap;
 use regex::bytes::{Regex, RegexBuilder};
 use unicode_normalization::UnicodeNormalization;
 
-use super::words::{
-    for_each_term, is_cjk, is_word_char, number_value, terms, terms_by_word, tokens,
-};
+use super::words::{for_each_term, is_cjk, is_word_char, number_value, terms_by_word, tokens};
 
 const SATURATION: f64 = 1.2;
 const LENGTH_PENALTY: f64 = 0.6;
@@ -175,11 +173,24 @@ impl<'q, T> Ranking<'q, T> {
         self.bytes += other.bytes;
     }
 
-    /// Whether any document held any part of a word of the query.
-    pub fn has_seen(&self, word: &str) -> bool {
-        let terms = terms(word);
-        let mut known = terms.iter().filter_map(|term| self.query.terms.get(term));
-        known.any(|&term| self.matches.iter().any(|(_, _, counts)| counts[term] > 0))
+    pub fn documents(&self) -> usize {
+        self.documents
+    }
+
+    /// How many documents held a word of the query: whole, or all of its parts. Of CJK, any part.
+    pub fn holders(&self, word: &str) -> usize {
+        let pieces = terms_by_word(word);
+        let holds = |counts: &[u16]| {
+            let has = |term: &String| self.query.terms.get(term).is_some_and(|&it| counts[it] > 0);
+            let is_held = |terms: &Vec<String>| {
+                has(&terms[0]) || (terms.len() > 2 && terms[1..].iter().all(has))
+            };
+            match word.starts_with(is_cjk) {
+                true => pieces.iter().flatten().any(has),
+                false => pieces.iter().all(is_held),
+            }
+        };
+        self.matches.iter().filter(|it| holds(&it.2)).count()
     }
 
     /// The items that answer enough of the query, best first, each with its score times its weight.

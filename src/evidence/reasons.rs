@@ -198,14 +198,48 @@ pub fn reasons_for_hunk(
     if let Some(record) = records.first_mut() {
         gatherer.add_later(record, repo.head()?.unwrap_or(commit))?;
     }
+    reasons_for_change(&mut gatherer, &records)
+}
+
+/// The same for a line, from zero, that `commit` took out of a file as its first parent had it.
+pub fn reasons_for_removal(
+    context: &Context,
+    repo: &Repo,
+    commit: Oid,
+    path: &BStr,
+    line: usize,
+) -> Result<Vec<Reason>> {
+    let (mut gatherer, commit) = (Gatherer::new(context, repo), repo.commit(commit)?);
+    let Some(&parent) = commit.parents.first() else {
+        return Ok(Vec::new());
+    };
+    let Some(version) = gatherer.archive.version_at(parent, path)? else {
+        return Ok(Vec::new());
+    };
+    let (tip, topic) = (
+        repo.head()?.unwrap_or(commit.id),
+        Topic::new(&version, line, ""),
+    );
+    let removal = history::Removal {
+        commit,
+        parent,
+        version,
+        line,
+        went_to: None,
+    };
+    let records = [gatherer.removal_record(tip, &removal, topic)?];
+    reasons_for_change(&mut gatherer, &records)
+}
+
+fn reasons_for_change(gatherer: &mut Gatherer, records: &[LineRecord]) -> Result<Vec<Reason>> {
     // An older comment beside the hunk explains the code, and not this change to it.
-    let mut ranked = pick::rank(&records);
+    let mut ranked = pick::rank(records);
     ranked.retain(|candidate| candidate.passage.authorship.is_some());
     let mut picks = pick::ticks(&ranked);
     if picks.is_empty() {
         picks.extend(ranked.into_iter().find(explains_its_commit));
     }
-    gatherer.reasons(&records, &picks)
+    gatherer.reasons(records, &picks)
 }
 
 /// A message need not mention a hunk's lines to say why its commit was made.

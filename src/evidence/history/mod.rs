@@ -11,6 +11,7 @@ mod earlier;
 mod files;
 mod lineage;
 mod rewrite;
+pub mod sightings;
 #[cfg(test)]
 mod tests;
 pub mod tokens;

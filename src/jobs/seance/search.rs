@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::ghost::{chunks, commit_prior, prior, topic_of};
 use super::{find, sources};
 use crate::base::context::Context;
 use crate::base::date::Date;
@@ -14,6 +13,8 @@ use crate::base::outcome::AnswerOutcome;
 use crate::base::redact::{MARKER, redact};
 use crate::base::text::count;
 use crate::evidence::bm25::{Query, Ranking};
+use crate::evidence::chunks::{chunks, commit_prior, prior};
+use crate::evidence::grammar::topic_of;
 use crate::evidence::words::shortened;
 use crate::outside::git::Repo;
 

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::Ghost;
 use super::built_in::BuiltInAnswer;
-use super::question::{Angle, Intent, Question};
-use super::speech::{Attribution, Shown};
+use super::question::{Angle, BackLink, Intent, Question};
+use super::speech::{Attribution, Shown, Told};
 use super::voice::LONGEST_REQUEST;
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -15,7 +15,6 @@ use crate::base::outcome::AnswerOutcome;
 use crate::base::redact::{Redacted, redact};
 use crate::evidence::bm25::Query;
 use crate::evidence::verify::citations::{Checked, Checker, Piece};
-use crate::evidence::words::tokens;
 use crate::outside::model::{Model, Prompt, Reply, Speaker, estimate_tokens};
 
 const LONGEST_QUESTION: usize = 2000;
@@ -27,9 +26,12 @@ pub struct Conversation {
     turns: Vec<Turn>,
     /// What it was ever shown in a turn.
     shown: Shown,
-    /// For "tell me more": the last real question, and the ids cited in answer to it.
+    /// For "tell me more" and "that": the last real question, the ids cited in answer to it, the
+    /// first commit among them, and whether the answer opened with that.
     last: Option<Question>,
-    told: BTreeSet<String>,
+    told: Told,
+    commit: Option<usize>,
+    led_with_commit: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -83,8 +85,8 @@ impl Ghost {
         on_event: &mut dyn FnMut(SpeechEvent),
     ) -> Result<GhostAnswer> {
         let text = checked_question(text)?;
-        let (question, mut told) = conversation.understand(&text);
-        let built_in = self.built_in_answer(context, &text, &question, &told)?;
+        let (question, mut told) = conversation.understand(&text, &self.record.grave.name);
+        let built_in = self.built_in_answer(context, &question, &told)?;
         let unread = if built_in.searched {
             self.unread()
         } else {
@@ -117,7 +119,11 @@ impl Ghost {
             (checked, attribution, Reply::default())
         });
         (conversation.last, conversation.told) = (Some(question), told);
-        let is_answered = !built_in.is_silent || attribution.sound_sentences > 0;
+        let commits = Vec::from_iter(built_in.speech.sources().map(|it| it.commit_index()));
+        conversation.commit = commits.iter().find_map(|&index| index);
+        conversation.led_with_commit = commits.first().is_some_and(Option::is_some);
+        let has_spoken = attribution.speaker != Speaker::BuiltIn && attribution.sound_sentences > 0;
+        let is_answered = !built_in.is_silent || has_spoken;
         Ok(GhostAnswer {
             question: text,
             outcome: AnswerOutcome::of(is_answered, &unread),
@@ -144,7 +150,7 @@ impl Ghost {
             .speech
             .sources()
             .chain(built_in.related.iter().take(MOST_RELATED));
-        let query = Query::new(&question.topic);
+        let query = Query::new(&question.topic());
         let request = Redacted::format("{}\n\n{}", &[text, &reminder(built_in)]);
         let request = voice.request(&request, evidence, query.as_ref(), LONGEST_REQUEST);
         voice.budget.take(&request);
@@ -192,7 +198,7 @@ fn reminder(built_in: &BuiltInAnswer) -> Redacted {
         .sources()
         .map(|evidence| format!("[{}]", evidence.id))
         .collect();
-    if ids.is_empty() {
+    if ids.is_empty() || built_in.is_silent {
         return "(A search found nothing. Unless a memory answers this, say that you do not remember.)".into();
     }
     let ids = Redacted::join(ids.iter().map(|id| redact(id)), " ");
@@ -205,31 +211,52 @@ fn reminder(built_in: &BuiltInAnswer) -> Redacted {
 impl Conversation {
     /// The question, and the ids that its answer should not repeat. One with nothing of its own
     /// to go on, such as "and why was that?", continues the last.
-    fn understand(&self, text: &str) -> (Question, BTreeSet<String>) {
-        let question = Question::read(text);
-        let has_topic = self
-            .last
-            .as_ref()
-            .is_some_and(|last| !last.topic.is_empty());
-        let continues = match question.intent {
-            None | Some(Intent::More) => question.topic.is_empty(),
-            // After a topic, the "it" of "who wrote it?" is that topic.
-            Some(Intent::Authors | Intent::Birth | Intent::Purpose) => {
-                has_topic && tokens(text).any(|word| word == "it")
-            }
-            Some(_) => false,
+    fn understand(&self, text: &str, own_name: &str) -> (Question, Told) {
+        let mut new = Question::read(text, own_name);
+        let Some(last) = self.last.clone() else {
+            return (new, Told::new());
         };
-        match self.last.clone().filter(|_| continues) {
-            Some(last) if ![Angle::How, last.angle].contains(&question.angle) && has_topic => (
-                Question {
-                    angle: question.angle,
-                    ..last
-                },
-                BTreeSet::new(),
-            ),
-            Some(last) => (last, self.told.clone()),
-            None => (question, BTreeSet::new()),
+        let has_subject = !last.subject.is_empty();
+        let may_lean = new.is_vague
+            || (has_subject && new.asks_of_going.is_some())
+            || matches!(
+                new.intent,
+                Some(Intent::Changes | Intent::Purpose | Intent::LastWords)
+            );
+        let leans = match new.link {
+            Some(BackLink::That) => may_lean,
+            Some(BackLink::It) => may_lean && (has_subject || last.commit.is_some()),
+            Some(BackLink::Likewise) if has_subject && new.angle == Angle::How => {
+                (new.angle, new.asks_of_going) = (last.angle, last.asks_of_going);
+                false
+            }
+            _ => false,
+        };
+        if !leans && new.intent != Some(Intent::More) {
+            return (new, Told::new());
         }
+        let is_same_way = new.asks_of_going.is_none() || new.asks_of_going == last.asks_of_going;
+        let means_commit = match new.angle {
+            _ if new.intent == Some(Intent::Changes) => true,
+            Angle::How | Angle::Latest => false,
+            angle => {
+                is_same_way && (self.led_with_commit || (!has_subject && angle == Angle::When))
+            }
+        };
+        let commit = self.commit.filter(|_| means_commit);
+        let is_new_angle = !is_same_way || ![Angle::How, last.angle].contains(&new.angle);
+        if commit.is_none() && !has_subject && new.angle == Angle::When {
+            return (new, Told::new());
+        } else if commit.is_none() && !(has_subject && is_new_angle) {
+            return (last, self.told.clone());
+        }
+        let question = Question {
+            angle: new.angle,
+            asks_of_going: new.asks_of_going.or(last.asks_of_going),
+            commit,
+            ..last
+        };
+        (question, Told::new())
     }
 
     /// Dropping a turn makes the server read all later ones again, so half go at once.

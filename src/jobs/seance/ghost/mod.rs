@@ -22,9 +22,7 @@ pub use autopsy::GhostAutopsy;
 pub use conversation::{Conversation, GhostAnswer, SpeechEvent};
 pub use jobs::{AskRequest, GhostRequest, Preview, RecordedSeance};
 pub use memory::{Memory, MemoryKind};
-pub(super) use memory::{chunks, commit_prior, prior};
 pub use obituary::Obituary;
-pub(super) use question::topic_of;
 pub use resurrection::Resurrection;
 pub use speech::Attribution;
 
@@ -63,7 +61,10 @@ pub struct Ghost {
 impl Ghost {
     /// Reads the repository's record. Later changes to the repository need a new ghost.
     pub fn summon(context: &Context, request: &RecordRequest) -> Result<Self> {
-        let (repo, record) = request.read(context)?;
+        let (mut repo, record) = request.read(context)?;
+        if context.use_cache {
+            repo.use_index();
+        }
         let ghost = Self::new(repo, record)?;
         Ok(Self {
             request: Some(request.clone()),

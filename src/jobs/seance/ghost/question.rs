@@ -1,10 +1,10 @@
-//! What a question is after: one of the things that the record answers, or a topic to search for.
+//! What a question is after: something that the record answers, or a subject to search for.
+//!
+//! `grammar` finds the words that name something. Cues, in any order, vote for an intent, which
+//! stands if no name is left over. A question with neither is about the whole project.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-use crate::evidence::words::{is_hangul, is_stop_word, terms, tokens};
+use crate::evidence::grammar::{self, AskedWord, WordRole, listed_at};
+use crate::evidence::words::{is_cjk, terms, tokens};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Intent {
@@ -18,192 +18,261 @@ pub(super) enum Intent {
     Birth,
     Size,
     LastWords,
+    Release,
     Purpose,
     Usage,
     Authors,
-    Languages,
+    BuiltOn,
     Successor,
     Greeting,
+    /// What a commit changed.
+    Changes,
     /// More of whatever was asked last.
     More,
 }
 
-/// For each intent, phrases that settle it, and words that settle it only when the question has
-/// no others: "any stashes?" is about the record, and "how is a stash applied?" is not.
-/// `YOU` stands for the ways to name the project. The first match wins.
+/// Each intent, the question words that it goes with (`-` for none, empty for all), whether a
+/// subject may narrow it, and its cues. Among equals the first wins.
 #[rustfmt::skip]
-const INTENTS: &[(Intent, &str, &str)] = &[
-    (Intent::OnlyHere,
-        "only (on|in) (this|my|the) (disk|machine|computer|laptop|drive)|only (here|locally)|at risk|(safe|ok|okay) to (delete|remove) YOU|(i|we) (safely )?(delete|deleted|remove|removed) YOU$|backed up$|(i|we) lose$|be lost$|이 디스크|여기에만|지워도|只在|nur auf diese",
-        "unpushed pushed push backup backed remote safe delete lose lost local disk risk"),
-    (Intent::Death,
-        "(why|how|when) (did|have|has) YOU (die|died|end|stop|stopped|fail|stall)|killed YOU|cause of (your |its )?death|time of death|happened to YOU$|(why|when) .*(abandon(ed)?|leave|quit|drop|give up on|stop working on) YOU$|YOU (get )?(abandoned|dead|alive)|why did (i|we) (stop|quit|give up)$|(왜|언제|어떻게) (죽|멈췄|그만)|사인이|为什么死|怎么死|gestorben",
-        "die died death dead alive abandoned coroner omen"),
-    (Intent::LastWords,
-        "(last|final|dying) words|(last|latest|final|newest|most recent|recent) (commit|change)s?$|마지막 (말|커밋)|유언|遗言|letzten worte",
-        ""),
-    (Intent::Whereabouts,
-        "where (was|were|am|are) (i|we)( at)?( (with|on|in) .*)?$|where did (i|we|you) (leave|stop|get to)|(left|leave) off|what (was|were) (i|we|you) (last )?(doing|working|up to|in the middle|trying)|last (thing|worked)|(do|did|work on|worked on|happened|change|changed) (last|recently|lately)$|catch me up|어디까지|뭐 ?하고 있|하던|做到哪|wo war ich",
-        "status state summary recap"),
-    (Intent::Todos,
-        "left to (do|finish|build)|(is|was|s) (still )?(left|unfinished|missing|next)( (in|on|for|with) .*)?$|(should|do|shall) (i|we) (do|work on|start|fix)( next| first| now)?$|unfinished business|never (get to )?finish(ed)?$|leave (undone|unfinished)|남은|할 ?일|还剩|待办",
-        "todo todos fixme fixmes unfinished undone regret plans planned remaining remains roadmap next left"),
-    (Intent::Authors,
-        "who (wrote|made|built|created|maintained|maintains|worked on|works on|started|owns|contributed to) YOU$|who (is|are|was|were) (your|the|its) (main )?(author|creator|maker|contributor|maintainer|parent)s?$|누가 .{0,4}(만들|작성|썼)|谁写|wer hat dich",
-        "author contributor creator maintainer contributed"),
-    (Intent::Languages, "(what|which) (programming )?languages? (are|were|is|was|did|do) YOU|YOU (written|made|built) (in|of|with)$|무슨 언어|어떤 언어", "language stack"),
-    (Intent::Purpose,
-        "YOU (meant|supposed|going|want|wanted|trying|hope) to (be|do|become)|^(so |and )?(who|what) (are|were|is|was|s) YOU( for| about| exactly)?$|what (do|did|does) YOU do$|how (do|did|does) YOU work$|why (were|was|did|do|does) (YOU (made|built|created|written|exist)|i (start|make|build|create|write) YOU)$|about yourself|(describe|introduce) yourself|(your|its) (purpose|goal|dream)|뭐가 되|무엇이 되|누구(야|니|세요)|(무슨|어떤) 프로젝트|你是谁|你是什么|wer bist du",
-        "purpose goal idea point readme"),
-    (Intent::Birth,
-        "YOU (born|created|started|begun|begin|start)$|when did (i|we) (start|begin|create) YOU$|how old|how long (did|have|has) YOU|(first|initial) (commit|words)$|태어|什么时候出生|geboren",
-        "born birth birthday age lifespan"),
-    (Intent::Size, "how (many (commits|files|authors|people)( (do|did|does|are|were) .*)?|(big|large) (are|were|is|was) YOU)$", ""),
-    (Intent::Usage, "how (do|can|did|should|to) (i |we )?(run|install|start|use|build|set up|launch) YOU$|get(ting)? started|실행 ?(방법|하)", "install usage"),
-    (Intent::Successor, "(replaced|survived|succeeded|came after|comes after|after) YOU$|survived by|(leave|left) YOU for$|후속", "successor"),
-    (Intent::Uncommitted, "(die|died) holding|(not|never|t) (been )?committed$|커밋 ?(안|하지)", "uncommitted dirty modified untracked unsaved unstaged staged diff holding"),
-    (Intent::Stashes, "", "stash stashed"),
-    (Intent::Branches, "(never|not|t) (get |been )?merged$", "branch unmerged merged"),
-    (Intent::Greeting, "^(hi|hello|hey|boo|help|안녕|你好|hallo)[^ ]{0,3}( there| ghost)?$|(anybody|anyone|are you) (there|here)$|what can (i ask|you (do|tell))|how are you$", ""),
-    (Intent::More, "^(and |so )?(tell me more|more|go on|what else|anything else|continue|why|how|how so|and then|더|계속)$", ""),
+const INTENTS: &[(Intent, &str, bool, &str)] = &[
+    (Intent::OnlyHere, "", false, "push unpushed backup backed_up remote safe safely lose lost risk disk machine computer laptop only_here only_locally local i_delete 디스크 여기에만 지워도 只在 nur_auf"),
+    (Intent::Uncommitted, "", false, "uncommitted not_committed never_committed not_commit dirty untracked unsaved unstaged staged holding 커밋안 커밋하지"),
+    (Intent::Stashes, "", false, "stash"),
+    (Intent::Branches, "", false, "branch unmerged merged"),
+    (Intent::Whereabouts, "what where -", true, "where_was_i where_were_we where_am_i where_did_i_stop where_did_i_get left_off leave_off middle i_doing we_doing you_doing working_on up_to catch_me 어디까지 뭐하고 하던 做到哪 wo_war"),
+    (Intent::Whereabouts, "what where -", false, "status state recap progress"),
+    (Intent::Todos, "what where how -", true, "todo to_do fixme unfinished undone incomplete left loose_ends remains should_i next 남은 할일 还剩 待办"),
+    (Intent::Todos, "what where how -", false, "todo todo_list to_do to_do_list finish complete left missing plan roadmap regret known_bugs open_bugs bugs_left broken pending outstanding business"),
+    (Intent::Successor, "who what -", false, "successor replace replacement survived succeeded instead alternative people after 후속"),
+    (Intent::Size, "how -", false, "many_commits many_files many_lines many_authors many_people big large size"),
+    (Intent::Release, "what when -", false, "version release tag publish last_version latest_version last_release latest_release"),
+    (Intent::LastWords, "what when who -", false, "last latest final newest recent recently lately words commit 마지막 유언 遗言 letzten worte"),
+    (Intent::Death, "", false, "die died dying dead death alive maintained abandon kill give_up gave_up stop quit stall end fail happen went_wrong drop leave coroner omen cause 죽 멈췄 그만 사인이 死 gestorben"),
+    (Intent::Birth, "when how what -", false, "born birth birthday age old lifespan long first_commit first_words initial_commit 태어 出生 geboren"),
+    (Intent::Usage, "how", true, "run running install start build compile launch boot set_up setup test deploy serve locally 실행"),
+    (Intent::Usage, "what -", false, "run install usage setup build command instructions prerequisites getting_started 실행"),
+    (Intent::BuiltOn, "what", true, "use depend dependency deps library package gem framework programming language tech technology stack built_on built_with based_on made_of made_with written_in 언어"),
+    (Intent::BuiltOn, "what how -", false, "need require depend dependency deps library framework language tech stack 언어"),
+    (Intent::Authors, "", false, "author contribute contributor creator maintainer owner people 누가 만들 작성 谁写 wer"),
+    (Intent::Changes, "what where -", false, "change touch modify file diff commit"),
+    (Intent::Purpose, "", false, "purpose goal idea point aim dream meant supposed solve summary summarize overview gist elevator pitch sentence nutshell describe yourself readme who_are_you does_it_work does_this_work 뭐가되 무엇이되 누구 프로젝트 是谁 wer_bist"),
+    (Intent::Greeting, "", false, "hi hello hey boo help anybody_there anyone_there are_you_there can_i_ask can_you_do how_are_you 안녕 你好 hallo"),
+    (Intent::More, "what how -", false, "more go_on continue what_else anything_else and_then how_so 더 계속"),
 ];
 
-const YOU: &str = "(you|it|this|(this|the|my) (project|repo|repository|thing|app))";
-
-/// How people ask, as opposed to what they ask about.
-const FILLER: &str = "remember recall tell explain describe show list know think mention say please \
-    ghost project repo repository work logic code thing stuff anything something everything handle \
-    implement write wrote written happen use make made get got add exactly really actually ever \
-    still like look find put done deal go went way part kind many much s t yes ok thanks \
-    change file last live exist need support introduce";
-/// The asker cannot know which of these the author wrote.
-const REMOVALS: [&str; 4] = ["remove", "drop", "delete", "deprecate"];
-const KOREAN_FILLER: &str =
-    "어떻 어땠 뭐 무엇 무슨 어디 언제 누가 했 동작 작동 로직 기억 알려 설명 대해 있 너는 코드";
-const CHINESE_FILLER: &str =
-    "为什么 怎么样 怎么 如何 什么 哪里 逻辑 工作 实现 记得 的 是 吗 呢 你 我";
+/// Each question word, with the others that stand for it.
+const ASKING: [&str; 6] = [
+    "why reason how_come 왜 warum 为什么",
+    "when how_long_ago what_year what_date 언제 wann 什么时候",
+    "who whose 누가 wer",
+    "where 어디 哪里",
+    "how",
+    "what whats which wtf",
+];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(super) struct Question {
     pub text: String,
     pub intent: Option<Intent>,
-    /// The words to search for. Beside an intent they narrow it: "where was I with the login?".
-    pub topic: String,
+    /// The intent is only what its question word would ask of the whole project.
+    pub is_vague: bool,
+    /// Beside an intent it narrows that: "where was I with the login?".
+    pub subject: Vec<NounPhrase>,
+    /// They help to rank, and need not be in the record.
+    pub verbs: Vec<String>,
     pub angle: Angle,
+    /// Whether it asks how the subject went (true) or came (false).
+    pub asks_of_going: Option<bool>,
+    /// "Did I ever…?", where the verb is what is in doubt.
+    pub is_yes_or_no: bool,
+    /// How it leans on the question before.
+    pub link: Option<BackLink>,
+    /// The place in the history of the commit that "that" means.
+    pub commit: Option<usize>,
 }
 
-/// What is wanted of a topic.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(super) struct NounPhrase {
+    pub words: Vec<String>,
+    /// The "in" of "sign in".
+    pub particle: Option<String>,
+    /// What was moved "from".
+    pub is_former: bool,
+    /// The question has no noun, so its verb stands for one: "why doesn't it compile?".
+    pub is_verb: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum BackLink {
+    /// "That" is whatever was last told of.
+    That,
+    /// "It" is the last subject if there was one, and otherwise the project.
+    It,
+    /// "And redis?" asks the same of another subject.
+    Likewise,
+}
+
+/// What is wanted of a subject.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Angle {
-    /// What it is, where it is and how it works, which code and comments tell best.
+    /// What it is and how it works, which code and comments tell best.
     #[default]
     How,
+    Where,
     Why,
-    /// When it began, or who began it.
-    Origin,
+    /// When it came or went, and by whose hand.
+    When,
+    Latest,
+}
+
+/// The places of the words that are cues. In CJK, where words run together, a part is enough.
+fn cued(cues: &str, words: &[AskedWord]) -> Vec<usize> {
+    let unspaced = || cues.split(' ').filter(|cue| cue.starts_with(is_cjk));
+    let length = |at: usize| {
+        let pair = String::from_iter(words[at..].iter().take(2).map(|word| word.lower.as_str()));
+        match unspaced().find(|cue| words[at].lower.contains(cue) || pair.starts_with(cue)) {
+            Some(cue) => 1 + usize::from(!words[at].lower.contains(cue)),
+            None => listed_at(cues, &words[at..]),
+        }
+    };
+    (0..words.len())
+        .flat_map(|at| at..at + length(at))
+        .collect()
 }
 
 impl Question {
-    pub fn read(text: &str) -> Self {
-        static PHRASES: LazyLock<Vec<Option<Regex>>> = LazyLock::new(|| {
-            let compile =
-                |phrases: &str| Regex::new(&phrases.replace("YOU", YOU)).expect("a constant");
-            INTENTS
-                .iter()
-                .map(|(_, phrases, _)| (!phrases.is_empty()).then(|| compile(phrases)))
-                .collect()
-        });
-        let words: Vec<String> = tokens(text).map(str::to_lowercase).collect();
-        let plain = words.join(" ");
-        let topic = topic_of(text);
-        let by_phrase = PHRASES.iter().position(|phrases| {
-            phrases
-                .as_ref()
-                .is_some_and(|phrases| phrases.is_match(&plain))
-        });
-        let asked = terms(&topic);
-        let by_words = || {
-            INTENTS.iter().position(|(_, _, words)| {
-                let words = terms(words);
-                !asked.is_empty()
-                    && asked
-                        .iter()
-                        .all(|term| words.contains(term) || term == "do")
-            })
+    pub fn read(text: &str, own_name: &str) -> Self {
+        let mut words = grammar::parse(text, own_name);
+        let place = |list: &str| {
+            let is_unspaced = list
+                .split(' ')
+                .any(|it| it.starts_with(is_cjk) && text.contains(it));
+            cued(list, &words)
+                .first()
+                .copied()
+                .or(is_unspaced.then_some(0))
         };
-        let intent = by_phrase.or_else(by_words).map(|index| INTENTS[index].0);
-        let topic = match intent {
-            None => topic,
-            Some(Intent::Whereabouts | Intent::Todos) => {
-                let preposition = words
-                    .iter()
-                    .rposition(|word| ["with", "on", "in", "for"].contains(&word.as_str()));
-                let rest = preposition.map(|at| topic_of(&words[at..].join(" ")));
-                rest.filter(|rest| !rest.starts_with("middle") && rest != "next")
-                    .unwrap_or_default()
+        let asking = ASKING.iter().filter_map(|list| Some((place(list)?, *list)));
+        let asking = asking.min_by_key(|it| it.0).map_or("-", |it| it.1);
+        let asks = asking.split(' ').next().unwrap_or_default();
+        let vote = vote(&words, asks);
+        let used = vote.iter().flat_map(|it| it.1.clone());
+        for at in Vec::from_iter(used.chain(cued(asking, &words))) {
+            if matches!(words[at].role, WordRole::Noun | WordRole::Verb) {
+                words[at].role = WordRole::Light;
             }
-            Some(_) => String::new(),
+        }
+
+        let has = |list: &str| !cued(list, &words).is_empty();
+        let those = |role| words.iter().filter(move |word| word.role == role);
+        let (mut subject, mut verbs) = (phrases(&words), Vec::new());
+        if vote.is_none() || !subject.is_empty() {
+            verbs.extend(those(WordRole::Verb).map(|word| word.text.clone()));
+        }
+        if subject.is_empty() && !verbs.is_empty() {
+            subject.push(NounPhrase {
+                words: std::mem::take(&mut verbs),
+                is_verb: true,
+                ..NounPhrase::default()
+            });
+        }
+        let of_the_project = match asks {
+            _ if !subject.is_empty() => None,
+            "what" | "why" => Some(Intent::Purpose),
+            "when" => Some(Intent::Birth),
+            "who" => Some(Intent::Authors),
+            "where" => Some(Intent::Whereabouts),
+            "how" => Some(Intent::Usage),
+            _ => has("this it project").then_some(Intent::Purpose),
         };
-        let asks = |list: &str| {
-            words
-                .iter()
-                .any(|word| list.split(' ').any(|entry| entry == word))
-        };
-        let angle = match (
-            asks("why 왜 warum") || plain.contains("为什么"),
-            asks("when who 언제 누가 wann wer"),
-        ) {
-            (true, _) => Angle::Why,
-            (_, true) if !asks("happens happened") => Angle::Origin,
-            _ => Angle::How,
-        };
+        let going = those(WordRole::Going).next().map(|_| true);
         Self {
             text: text.to_owned(),
-            intent,
-            topic,
-            angle,
+            is_vague: vote.is_none(),
+            intent: vote.map(|it| it.0).or(of_the_project),
+            angle: match asks {
+                "why" => Angle::Why,
+                _ if has("last latest recent recently newest") => Angle::Latest,
+                "when" | "who" => Angle::When,
+                _ if asks == "where" || has("which_file what_file") => Angle::Where,
+                _ => Angle::How,
+            },
+            asks_of_going: going.or(those(WordRole::Coming).next().map(|_| false)),
+            is_yes_or_no: words
+                .first()
+                .is_some_and(|it| it.is("did do does was is have has can")),
+            link: match () {
+                _ if !subject.is_empty() => (listed_at("and what_about how_about", &words) > 0)
+                    .then_some(BackLink::Likewise),
+                _ if has("project repo repository") || has(&own_name.to_lowercase()) => None,
+                _ if has("that those he she then this_commit this_change") => Some(BackLink::That),
+                _ if has("it they them") => Some(BackLink::It),
+                _ => (asks != "-" && tokens(text).count() <= 2).then_some(BackLink::That),
+            },
+            commit: None,
+            subject,
+            verbs,
         }
     }
-}
 
-/// The topic itself, and then, if it is something's removal, that in each other word for it.
-pub(super) fn wordings(topic: &str) -> Vec<String> {
-    let is_removal = |word: &&str| REMOVALS.iter().any(|verb| terms(verb) == terms(word));
-    let (verbs, subject): (Vec<&str>, Vec<&str>) = tokens(topic).partition(is_removal);
-    let mut wordings = vec![topic.to_owned()];
-    if let ([asked], [_, ..]) = (&verbs[..], &subject[..]) {
-        let others = REMOVALS.iter().filter(|verb| terms(verb) != terms(asked));
-        wordings.extend(others.map(|verb| format!("{} {verb}", subject.join(" "))));
+    pub fn nouns(&self) -> impl Iterator<Item = &str> {
+        let phrases = self.subject.iter();
+        phrases.flat_map(|phrase| phrase.words.iter().map(String::as_str))
     }
-    wordings
+
+    pub fn topic(&self) -> String {
+        Vec::from_iter(self.nouns()).join(" ")
+    }
 }
 
-/// The words of a question that say what it is about.
-pub fn topic_of(question: &str) -> String {
-    static FILLER_TERMS: LazyLock<Vec<String>> = LazyLock::new(|| terms(FILLER));
-    let question = CHINESE_FILLER
-        .split(' ')
-        .fold(question.to_owned(), |rest, filler| {
-            rest.replace(filler, " ")
+/// The intent that explains most of a question, and the places of its cues.
+fn vote(words: &[AskedWord], asks: &str) -> Option<(Intent, Vec<usize>)> {
+    let is = |at: usize, role| words.get(at).is_some_and(|word| word.role == role);
+    let votes = INTENTS
+        .iter()
+        .filter_map(|&(intent, asked, narrows, cues)| {
+            let hits = cued(cues, words);
+            let is_left = |at: usize, role| is(at, role) && !hits.contains(&at);
+            let any_left = |role| (0..words.len()).any(|at| is_left(at, role));
+            // The "stack" of "TCP stack" is part of a name, and "how is a stash applied?" is about code.
+            let is_in_a_name = hits.iter().any(|&at| {
+                let is_beside = |at| is_left(at, WordRole::Noun);
+                is(at, WordRole::Noun) && (is_beside(at + 1) || is_beside(at.wrapping_sub(1)))
+            });
+            let is_of_code = ["how", "why"].contains(&asks) && any_left(WordRole::Verb);
+            let has_subject = any_left(WordRole::Noun);
+            let fits = (asked.is_empty() || asked.split(' ').any(|it| it == asks))
+                && (narrows || !has_subject)
+                && !(hits.is_empty() || is_in_a_name || is_of_code);
+            // "Commit" alone does not make a question one about the last commit.
+            let is_weak = intent == Intent::LastWords
+                && hits.iter().all(|&at| terms(&words[at].lower) == ["commit"]);
+            (fits && !is_weak).then(|| ((!has_subject, hits.len()), intent, hits))
         });
-    let is_telling = |word: &&str| {
-        let is_korean_filler = word.starts_with(is_hangul)
-            && KOREAN_FILLER
-                .split(' ')
-                .any(|filler| word.starts_with(filler));
-        let is_filler = terms(word)
-            .first()
-            .is_none_or(|term| FILLER_TERMS.contains(term));
-        !is_korean_filler && !is_filler && !is_stop_word(&word.to_lowercase())
-    };
-    // "What does X mean?" is about X, but "the meaning of X" is about both.
-    let question = question
-        .trim_end_matches(['?', ' '])
-        .trim_end_matches(" mean");
-    tokens(question)
-        .filter(is_telling)
-        .collect::<Vec<_>>()
-        .join(" ")
+    let best = votes.min_by_key(|it| std::cmp::Reverse(it.0));
+    best.map(|(_, intent, hits)| (intent, hits))
+}
+
+/// Each run of nouns.
+fn phrases(words: &[AskedWord]) -> Vec<NounPhrase> {
+    let (mut phrases, mut at) = (Vec::new(), 0);
+    for run in words.chunk_by(|one, next| one.role == next.role) {
+        let (before, after) = (&words[..at], &words[at + run.len()..]);
+        at += run.len();
+        if run[0].role == WordRole::Noun {
+            let has_object = after
+                .get(1)
+                .is_some_and(|it| it.role == WordRole::Noun || it.is("the a my it this"));
+            let particle = after.first().filter(|it| it.is("in out up") && !has_object);
+            phrases.push(NounPhrase {
+                words: run.iter().map(|word| word.text.clone()).collect(),
+                is_verb: false,
+                particle: particle.map(|it| it.lower.clone()),
+                is_former: before.iter().rev().take(2).any(|it| it.is("from instead")),
+            });
+        }
+    }
+    phrases
 }
 
 #[cfg(test)]
@@ -212,59 +281,29 @@ mod tests {
     use super::*;
 
     #[test]
-    fn questions_about_the_record_are_recognised_in_several_wordings() {
-        for (intent, questions) in [
-            (
-                Whereabouts,
-                "Where was I?|what were we working on|Where did I leave off?|어디까지 했지?",
-            ),
-            (
-                OnlyHere,
-                "What exists only on this disk?|anything unpushed?|can I delete you?|is it safe to delete?",
-            ),
-            (
-                Death,
-                "why did you die?|What killed you?|why did I abandon this project?|왜 죽었어?|你为什么死了",
-            ),
-            (
-                Purpose,
-                "what were you meant to be?|who are you|What's this project about?",
-            ),
-            (Authors, "who wrote you?|Who are your authors?"),
-            (
-                Todos,
-                "what's left to do?|any TODOs?|what should I do next?|any regrets?",
-            ),
-            (Stashes, "what is in the stash?"),
-            (Birth, "when were you born?|how long did you live?"),
-            (LastWords, "what were your last words?"),
-        ] {
+    fn a_question_finds_its_intent_and_its_subject() {
+        #[rustfmt::skip]
+        let cases = [
+            (Some(Whereabouts), "", "Where was I?|what were we working on|Where did I leave off?|어디까지 했지?"),
+            (Some(OnlyHere), "", "What exists only on this disk?|anything unpushed?|can I delete you?|is it safe to delete?"),
+            (Some(Death), "", "why did you die?|What killed you?|why did I abandon this project?|왜 죽었어?|你为什么死了"),
+            (Some(Purpose), "", "what were you meant to be?|who are you|What's this project about?|what is courier|你是谁"),
+            (Some(Authors), "", "who wrote you?|Who are your authors?"),
+            (Some(Todos), "", "what's left to do?|any TODOs?|what should I do next?|any regrets?"),
+            (Some(Stashes), "", "what is in the stash?"),
+            (Some(Birth), "", "when were you born?|how long did you live?"),
+            (Some(LastWords), "", "what were your last words?|when did I last work on this?"),
+            (Some(BuiltOn), "", "which libraries does it pull in?|what's the stack"),
+            (Some(Whereabouts), "login page", "where was I with the login page?"),
+            (None, "parser", "who wrote the parser?|why did the parser die?|why did I bin the parser"),
+            (None, "stash", "how is a stash applied?"),
+            (None, "TCP stack", "what's the TCP stack?"),
+        ];
+        for (intent, topic, questions) in cases {
             for question in questions.split('|') {
-                let read = Question::read(question);
-                assert_eq!(
-                    (read.intent, read.topic.as_str()),
-                    (Some(intent), ""),
-                    "{question}"
-                );
+                let read = Question::read(question, "courier");
+                assert_eq!((read.intent, &*read.topic()), (intent, topic), "{question}");
             }
         }
-    }
-
-    #[test]
-    fn a_question_about_the_code_is_a_topic_even_if_it_sounds_like_another() {
-        for (question, topic) in [
-            ("how did the retry logic work?", "retry"),
-            ("who wrote the parser?", "parser"),
-            ("how is a stash applied?", "stash applied"),
-            ("why did the worker die?", "worker die"),
-            ("재시도 로직은 어떻게 동작했어?", "재시도"),
-        ] {
-            let read = Question::read(question);
-            assert_eq!((read.intent, read.topic.as_str()), (None, topic));
-        }
-        assert_eq!(
-            Question::read("where was I with the login page?").topic,
-            "login page"
-        );
     }
 }

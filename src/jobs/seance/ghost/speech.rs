@@ -11,6 +11,9 @@ use crate::outside::model::Speaker;
 
 pub(super) const LONGEST_QUOTE: usize = 320;
 
+/// The ids that have been cited.
+pub(super) type Told = BTreeSet<String>;
+
 /// What stands behind a piece of the ghost's prose.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -31,9 +34,16 @@ pub(super) struct Shown(BTreeMap<String, (Memory, String)>);
 impl Shown {
     pub fn add(&mut self, evidence: &Memory, words: &str) {
         let entry = self.0.entry(evidence.id.clone());
-        let (_, seen) = entry.or_insert_with(|| (evidence.clone(), evidence.title.to_string()));
-        if !seen.contains(&format!("\n\n{words}")) {
-            seen.extend(["\n\n", words]);
+        let (kept, seen) = entry.or_insert_with(|| (evidence.clone(), evidence.title.to_string()));
+        for change in &evidence.changes {
+            if !kept.changes.contains(change) {
+                kept.changes.push(change.clone());
+            }
+        }
+        for words in evidence.changes.iter().map(|it| it.as_str()).chain([words]) {
+            if !seen.contains(&format!("\n\n{words}")) {
+                seen.extend(["\n\n", words]);
+            }
         }
     }
 
@@ -117,7 +127,21 @@ impl Speech {
 
     /// For words that claim nothing about the repository.
     pub fn remark(&mut self, sentence: String) {
-        self.0.push((sentence, None));
+        self.0
+            .extend((!sentence.is_empty()).then_some((sentence, None)));
+    }
+
+    pub fn remarking(sentence: String) -> Self {
+        let mut speech = Self::default();
+        speech.remark(sentence);
+        speech
+    }
+
+    pub fn opening_remarks(&self) -> usize {
+        self.0
+            .iter()
+            .take_while(|(_, source)| source.is_none())
+            .count()
     }
 
     pub fn append(&mut self, mut other: Self) {
@@ -130,11 +154,17 @@ impl Speech {
         self
     }
 
-    /// Without the sentences that cite only these ids.
     #[must_use]
-    pub fn without(mut self, ids: &BTreeSet<String>) -> Self {
+    pub fn after_first(self) -> Self {
+        Self(self.0.into_iter().skip(1).collect())
+    }
+
+    /// Without the sentences that add nothing to these ids.
+    #[must_use]
+    pub fn without(mut self, ids: &Told) -> Self {
+        let is_new = |evidence: &Memory| !ids.contains(&evidence.id);
         self.0
-            .retain(|(_, sources)| sources.iter().any(|evidence| !ids.contains(&evidence.id)));
+            .retain(|(_, source)| ids.is_empty() || source.iter().any(is_new));
         self
     }
 

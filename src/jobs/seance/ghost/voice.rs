@@ -121,10 +121,10 @@ impl Voice {
         let mut memories = Redacted::default();
         for evidence in evidence {
             let words = evidence.excerpt(query, LONGEST_EXCERPT);
-            let is_in_view = self
-                .shown
-                .words(&evidence.id)
-                .is_some_and(|seen| seen.contains(words.as_str()));
+            let is_in_view = self.shown.words(&evidence.id).is_some_and(|seen| {
+                seen.contains(words.as_str())
+                    && evidence.changes.iter().all(|it| seen.contains(it.as_str()))
+            });
             let entry = entry(evidence, &words);
             if !is_in_view && room.take(&entry) {
                 self.shown.add(evidence, &words);
@@ -142,6 +142,7 @@ impl Voice {
 fn entry(evidence: &Memory, words: &Redacted) -> Redacted {
     let lines: Vec<&str> = words
         .lines()
+        .chain(evidence.changes.iter().flat_map(|change| change.lines()))
         .map(str::trim)
         .filter(|line| !line.is_empty())
         .collect();

@@ -169,10 +169,11 @@ fn opens_a_sentence(words: &str) -> bool {
     letters.next().is_some_and(char::is_uppercase) && letters.next().is_some_and(char::is_lowercase)
 }
 
-/// Unchecked boxes, and the plain bullets under a "TODO" heading.
+/// Unchecked boxes, and the plain bullets under a "TODO" heading or in a file of that name.
 fn plans(path: &str, text: &str) -> Vec<Todo> {
     let mut found = Vec::new();
-    let (mut under_todo, mut depth, mut line, mut counted) = (false, 0, 1, 0);
+    let is_todo_file = names::file_name(path).to_lowercase().starts_with("todo");
+    let (mut under_todo, mut depth, mut line, mut counted) = (is_todo_file, 0, 1, 0);
     for (event, span) in Parser::new(text).into_offset_iter() {
         let first_line = || {
             text[span.clone()]
@@ -185,7 +186,9 @@ fn plans(path: &str, text: &str) -> Vec<Todo> {
         match event {
             Event::Start(Tag::Heading { .. }) => {
                 let title = first_line().trim_matches(['#', ' ', ':']).to_lowercase();
-                under_todo = matches!(&*title, "todo" | "todos" | "to do" | "to-do");
+                under_todo = matches!(&*title, "todo" | "todos" | "to do" | "to-do")
+                    || (is_todo_file
+                        && !regex!("done|complete|finished").is_match(title.as_bytes()));
             }
             Event::Start(Tag::List(_)) => depth += 1,
             Event::End(TagEnd::List(_)) => depth -= 1,

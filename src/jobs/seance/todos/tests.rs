@@ -10,6 +10,14 @@ fn notes(path: &str, text: &str) -> Vec<(usize, String)> {
 }
 
 #[test]
+fn each_bullet_of_a_todo_file_is_a_plan_unless_it_is_done() {
+    let text = "* RSS feed\n\nCoding\n---\n\n* Paging\n\n# Done\n\n* Login\n";
+    let expected = [(1, "RSS feed".to_owned()), (6, "Paging".to_owned())];
+    assert_eq!(notes("TODO", text), expected);
+    assert_eq!(notes("README.md", text), []);
+}
+
+#[test]
 fn notes_are_found_in_every_style_of_comment() {
     for (path, line, words) in [
         ("a.py", "x = 1  # TODO: cache this", "cache this"),

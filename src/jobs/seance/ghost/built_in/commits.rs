@@ -79,6 +79,7 @@ impl Period {
         }
         // "May" is a stop word, and so is missing from the topic.
         let named = tokens(question).skip(1).find_map(month_named);
+        let named = named.filter(|_| !topic.is_empty() || question.contains("in may"));
         let mut period = Self {
             month: named,
             ..Self::default()

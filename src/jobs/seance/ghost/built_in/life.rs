@@ -1,22 +1,11 @@
-//! Answers about the project itself: its birth, purpose, authors and death.
+//! Answers about the project itself: its birth, authors and death.
 
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::text::{capitalised, count, some_of};
-use crate::evidence::sentences::{self, Form, SentenceKind};
-use crate::evidence::words::{is_cjk, shortened, tokens};
 use crate::jobs::seance::ghost::speech::{Speech, quoted};
 use crate::jobs::seance::ghost::{Ghost, Memory};
 use crate::jobs::seance::report::{GraveStatus, OmenKind};
-
-const MANIFESTS: [&str; 6] = [
-    "package.json",
-    "Cargo.toml",
-    "pyproject.toml",
-    "setup.py",
-    "composer.json",
-    "pubspec.yaml",
-];
 
 impl Ghost {
     pub(crate) fn death(&self) -> Speech {
@@ -43,6 +32,7 @@ impl Ghost {
         let lived = grave.lived.as_ref().filter(|_| !grave.shallow);
         let lived = lived.map_or(String::new(), |lived| format!(", having lived {lived}"));
         speech.say(format!("I died on {}{lived}.", died.day()), &dossier.dates);
+        speech.append(self.farewell());
         speech.say(
             format!("The coroner's guess at the cause is “{cause}”."),
             &dossier.cause,
@@ -100,7 +90,12 @@ impl Ghost {
             (Some(lived), GraveStatus::Alive) => {
                 format!("I was born on {}, and have lived {lived}.", born.day())
             }
-            (Some(lived), _) => format!("I was born on {}, and lived {lived}.", born.day()),
+            (Some(lived), _) => {
+                let died = grave
+                    .died
+                    .map_or(String::new(), |it| format!(", until {}", it.day()));
+                format!("I was born on {}, and lived {lived}{died}.", born.day())
+            }
             (None, _) => format!("I was born on {}.", born.day()),
         };
         let mut speech = Speech::of(sentence, dates);
@@ -108,7 +103,7 @@ impl Ghost {
         Ok(speech)
     }
 
-    fn first_words(&self, context: &Context) -> Result<Speech> {
+    pub(super) fn first_words(&self, context: &Context) -> Result<Speech> {
         let Some(first) = self.first_commit(context)? else {
             return Ok(Speech::default());
         };
@@ -142,106 +137,9 @@ impl Ghost {
         speech.append(self.first_words(context)?);
         Ok(speech)
     }
-
-    pub(crate) fn made_of(&self, context: &Context) -> Result<Speech> {
-        let (evidence, languages) = self.languages(context)?;
-        let share = |name: &str, lines| format!("{name} ({})", count(lines, "line"));
-        Ok(top_three("I am written in", &languages, share, &evidence))
-    }
-
-    pub(crate) fn purpose(&self, context: &Context) -> Result<Speech> {
-        let mut speech = Speech::default();
-        if let Some((words, evidence)) = self.description(context)? {
-            speech.say(
-                format!(
-                    "My `{}` says what I was meant to be: {}.",
-                    evidence.file(),
-                    quoted(&words)
-                ),
-                &evidence,
-            );
-        } else if self.record.readme.is_none() {
-            speech.say(
-                "My record has no README to say what I was meant to be.",
-                &self.dossier.counts,
-            );
-        }
-        if speech.sources().all(|evidence| evidence.path.is_none()) {
-            speech.append(self.first_words(context)?);
-        }
-        let boxes = self.dossier.todos.iter().filter(|todo| todo.is_box());
-        for (plan, lead) in boxes.zip(["One plan is still unchecked:", "So is"]) {
-            speech.say(format!("{lead} {}.", quoted(&plan.text)), plan);
-        }
-        Ok(speech)
-    }
-
-    /// The project in its own words: from the top of its README, else from its manifest.
-    pub(crate) fn description(&self, context: &Context) -> Result<Option<(String, Memory)>> {
-        let mut candidates = self
-            .dossier
-            .readme
-            .iter()
-            .take(10)
-            .filter_map(|paragraph| Some((opening(paragraph)?, paragraph)));
-        let name = self.record.grave.name.to_lowercase();
-        let defines = |words: &str| {
-            let words = words.to_lowercase();
-            words
-                .split_once(" is ")
-                .is_some_and(|(subject, _)| subject.trim_matches(['`', '*', '{', '}']) == name)
-        };
-        let definition = candidates.clone().find(|(words, _)| defines(words));
-        if let Some((words, paragraph)) = definition.or_else(|| candidates.next()) {
-            return Ok(Some((words, paragraph.clone())));
-        }
-        let source = self.source(context)?;
-        let index = source.chunks.iter().position(|(file, chunk)| {
-            let (path, text) = &source.files[*file];
-            MANIFESTS.contains(&path.as_str()) && described(&text[chunk.bytes.clone()]).is_some()
-        });
-        let manifest = index
-            .map(|index| self.chunk_at(context, index))
-            .transpose()?
-            .flatten();
-        Ok(manifest.and_then(|manifest| Some((described(&manifest.text)?.to_owned(), manifest))))
-    }
-
-    pub(crate) fn usage(&self) -> Speech {
-        const HEADINGS: [&str; 8] = [
-            "install", "usage", "start", "run", "build", "setup", "실행", "설치",
-        ];
-        let relevant = self.dossier.readme.iter().filter(|paragraph| {
-            let title = paragraph.title.to_lowercase();
-            HEADINGS.iter().any(|heading| title.contains(heading))
-        });
-        let mut speech = Speech::default();
-        let commands = relevant.clone().filter_map(|paragraph| {
-            let command = paragraph
-                .text
-                .strip_prefix("    ")?
-                .lines()
-                .find(|line| !line.trim().starts_with('#'))?;
-            (!command.contains('`')).then(|| (shortened(command, 160), paragraph))
-        });
-        for (command, paragraph) in commands.take(3) {
-            let (_, heading) = paragraph.title.split_once(' ').unwrap_or_default();
-            speech.say(
-                format!("Under {} my README gives `{command}`.", quoted(heading)),
-                paragraph,
-            );
-        }
-        if let Some(paragraph) = relevant.clone().next().filter(|_| speech.is_empty()) {
-            speech.say(
-                format!("My README says {}.", quoted(&paragraph.text)),
-                paragraph,
-            );
-        }
-        speech
-    }
 }
 
-fn top_three(
+pub(super) fn top_three(
     lead: &str,
     totals: &[(String, usize)],
     share: fn(&str, usize) -> String,
@@ -252,50 +150,6 @@ fn top_three(
         0 => Speech::default(),
         told => Speech::of(format!("{lead} {}.", some_of(&shares, told, 3)), evidence),
     }
-}
-
-/// The first sentences of a paragraph, if they could describe a project.
-fn opening(paragraph: &Memory) -> Option<String> {
-    const BESIDE_THE_POINT: [&str; 12] = [
-        "bootstrapped with",
-        "this template",
-        "generated with",
-        "table of contents",
-        "licen",
-        "sponsor",
-        "install",
-        "getting started",
-        "contributing",
-        "available scripts",
-        "learn more",
-        "deploy on",
-    ];
-    let sentences = sentences::split(&paragraph.text, Form::Text);
-    let prose = sentences
-        .iter()
-        .take_while(|sentence| sentence.kind == SentenceKind::Prose && !sentence.is_bullet);
-    let mut words = String::new();
-    for sentence in prose.take(2) {
-        if words.len() < 60 {
-            words.extend([&sentence.text, " "]);
-        }
-    }
-    let about = format!("{} {words}", paragraph.title).to_lowercase();
-    let is_enough =
-        tokens(&words).count() >= 3 || words.chars().filter(|&c| is_cjk(c)).count() >= 5;
-    let is_menu = words.matches(['|', '·', '•']).count() > 1;
-    let is_relevant = !BESIDE_THE_POINT.iter().any(|phrase| about.contains(phrase));
-    (is_enough && is_relevant && !is_menu && !paragraph.text.starts_with("    ")).then_some(words)
-}
-
-fn described(manifest: &str) -> Option<&str> {
-    manifest.lines().find_map(|line| {
-        let value = line
-            .trim_start_matches([' ', '\t', '"'])
-            .strip_prefix("description")?;
-        let value = value.trim_matches([' ', '"', '\'', ':', '=', ',', '\r']);
-        (tokens(value).count() > 1).then_some(value)
-    })
 }
 
 /// The coroner speaks of "it". Quoted words are left alone.

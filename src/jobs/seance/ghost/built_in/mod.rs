@@ -2,18 +2,21 @@
 
 mod commits;
 mod life;
+mod project;
 mod telling;
+mod timeline;
 mod topic;
 mod work;
 
-use std::collections::BTreeSet;
-
 use super::question::{Angle, Intent, Question};
-use super::speech::{Speech, quoted};
+use super::speech::{Speech, Told, quoted};
 use super::{Ghost, Memory, SUGGESTIONS};
 use crate::base::context::Context;
 use crate::base::error::Result;
-use crate::evidence::bm25::Query;
+use crate::base::redact::redact;
+use crate::base::text::some_of;
+use crate::evidence::history::sightings::Sought;
+use crate::evidence::words::shortened;
 use telling::Telling;
 
 const MORE_AT_ONCE: usize = 6;
@@ -21,7 +24,7 @@ const MORE_AT_ONCE: usize = 6;
 #[derive(Default)]
 pub(super) struct BuiltInAnswer {
     pub speech: Speech,
-    /// It found nothing, and says so.
+    /// It did not find what was asked for, and says so. It may still offer the closest.
     pub is_silent: bool,
     /// Whether the corpus was searched, so that what it lacks matters.
     pub searched: bool,
@@ -34,86 +37,106 @@ impl Ghost {
     pub(super) fn built_in_answer(
         &self,
         context: &Context,
-        text: &str,
         question: &Question,
-        told: &BTreeSet<String>,
+        told: &Told,
     ) -> Result<BuiltInAnswer> {
-        let mut answer = BuiltInAnswer::default();
-        for evidence in self.named_in(context, text)?.iter().take(3) {
-            answer
-                .speech
-                .append(Telling::of(evidence, None, question.angle).speech);
-        }
-        if answer.speech.is_empty() && question.intent.is_none() {
-            let commits = self.commits_of(context, &question.text, &question.topic)?;
+        let mut answer = BuiltInAnswer {
+            speech: self.about_what_is_named(context, question)?.without(told),
+            ..BuiltInAnswer::default()
+        };
+        if answer.speech.is_empty() {
+            let commits = self.commits_of(context, &question.text, &question.topic())?;
             answer.speech = commits.without(told).first(MORE_AT_ONCE);
         }
-        let mut unknown = Vec::new();
-        for wording in super::question::wordings(&question.topic) {
-            let Some(query) = Query::new(&wording).filter(|_| answer.speech.is_empty()) else {
-                break;
-            };
-            let mut recalled = self.recall(context, &wording, &query)?;
-            recalled
-                .found
-                .retain(|(evidence, _)| !told.contains(&evidence.id));
-            answer.speech = topic::tell(&recalled, &query, question);
-            // Other words for it count only if they bring something to tell.
-            if !answer.searched || !answer.speech.is_empty() {
-                let found = recalled.found.into_iter();
-                answer.related = found.map(|(evidence, _)| evidence).collect();
-                answer.searched = true;
-                unknown = recalled.unknown;
+        let has_subject = answer.speech.is_empty() && !question.subject.is_empty();
+        if has_subject {
+            answer = self.about_subject(context, question, told)?;
+        }
+        match question.intent {
+            // What the README says of running it still helps, after any doubt of the subject.
+            Some(intent @ (Intent::Usage | Intent::BuiltOn)) if has_subject && told.is_empty() => {
+                let general = self.answer_intent(context, intent, question)?;
+                let doubts = answer.speech.opening_remarks();
+                let particular = answer
+                    .speech
+                    .first(if answer.is_silent { 1 } else { doubts + 2 });
+                answer.speech = match answer.is_silent || intent == Intent::BuiltOn {
+                    true => Speech::from_iter([particular, general]),
+                    false if general.is_empty() => particular,
+                    false => general,
+                };
             }
+            Some(intent) if answer.speech.is_empty() && !has_subject => {
+                answer.speech = match told.is_empty() {
+                    true => self.answer_intent(context, intent, question)?,
+                    false => self.all_about(intent).without(told).first(MORE_AT_ONCE),
+                };
+            }
+            _ => {}
         }
-        if let Some(intent) = question.intent.filter(|_| answer.speech.is_empty()) {
-            answer.speech = match told.is_empty() {
-                true => self.answer_intent(context, intent)?,
-                false => self.all_about(intent).without(told).first(MORE_AT_ONCE),
-            };
-        }
+        answer.is_silent |= answer.speech.sources().next().is_none();
         if answer.speech.is_empty() {
-            answer.is_silent = true;
-            let sentence = if !told.is_empty() {
-                "That is all that comes back to me.".to_owned()
-            } else if (1..=3).contains(&unknown.len()) {
-                let words: Vec<String> = unknown.iter().map(|word| quoted(word)).collect();
-                format!("I do not remember anything about {}.", words.join(" or "))
-            } else {
-                "I do not remember anything about that.".to_owned()
-            };
-            answer.speech.remark(sentence);
+            answer.speech.remark(match question.intent {
+                _ if !told.is_empty() => "That is all that comes back to me.".to_owned(),
+                Some(Intent::Usage) => "I do not remember writing down how to do that.".to_owned(),
+                _ => "I do not remember anything about that.".to_owned(),
+            });
         }
         Ok(answer)
+    }
+
+    /// For "that", an id or a hash.
+    fn about_what_is_named(&self, context: &Context, question: &Question) -> Result<Speech> {
+        if let Some(index) = question.commit {
+            let key = question.nouns().next().unwrap_or_default();
+            let sought = Sought::new(&question.topic(), key, false);
+            return self.about_commit(context, index, question.angle, sought.as_ref());
+        }
+        let tell = |memory: &Memory| match memory.commit_index() {
+            Some(index) => self.about_commit(context, index, question.angle, None),
+            None => Ok(Telling::of(memory, None, question.angle).speech),
+        };
+        self.named_in(context, &question.text)?
+            .iter()
+            .take(3)
+            .map(tell)
+            .collect()
+    }
+
+    fn unfinished(&self, most: usize) -> Speech {
+        let work = [
+            self.uncommitted(most),
+            self.stashes(most),
+            self.branches(most),
+        ];
+        Speech::from_iter([self.operation()].into_iter().chain(work))
     }
 
     /// What "tell me more" draws on.
     fn all_about(&self, intent: Intent) -> Speech {
         let all = usize::MAX;
-        let parts = match intent {
-            Intent::Whereabouts | Intent::OnlyHere | Intent::Death => vec![
-                self.uncommitted(all),
-                self.stashes(all),
-                self.branches(all),
-                self.todos(all),
-            ],
-            Intent::Uncommitted => vec![self.uncommitted(all)],
-            Intent::Stashes => vec![self.stashes(all)],
-            Intent::Branches => vec![self.branches(all)],
-            Intent::Todos => vec![self.todos(all)],
-            Intent::LastWords => vec![self.last_words(all)],
-            Intent::Purpose | Intent::Usage => {
-                let paragraphs = self.dossier.readme.iter();
-                paragraphs
-                    .map(|paragraph| Telling::of(paragraph, None, Angle::How).speech)
-                    .collect()
+        match intent {
+            Intent::Whereabouts | Intent::OnlyHere | Intent::Death | Intent::Todos => {
+                Speech::from_iter([self.unfinished(all), self.todos(all)])
             }
-            _ => Vec::new(),
-        };
-        parts.into_iter().collect()
+            Intent::Uncommitted => self.uncommitted(all),
+            Intent::Stashes => self.stashes(all),
+            Intent::Branches => self.branches(all),
+            Intent::LastWords | Intent::Changes => self.last_words(all),
+            Intent::Purpose | Intent::Usage => {
+                let tell = |paragraph| Telling::of(paragraph, None, Angle::How).speech;
+                self.dossier.readme.iter().map(tell).collect()
+            }
+            _ => Speech::default(),
+        }
     }
 
-    fn answer_intent(&self, context: &Context, intent: Intent) -> Result<Speech> {
+    fn answer_intent(
+        &self,
+        context: &Context,
+        intent: Intent,
+        question: &Question,
+    ) -> Result<Speech> {
         let or_none = |speech: Speech, things: &str| match speech.is_empty() {
             true => Speech::of(
                 format!("My record counts no {things}."),
@@ -127,16 +150,29 @@ impl Ghost {
             Intent::Uncommitted => or_none(self.uncommitted(6), "uncommitted work"),
             Intent::Stashes => or_none(self.stashes(5), "stashes"),
             Intent::Branches => or_none(self.branches(5), "unmerged branches"),
-            Intent::Todos => or_none(self.todos(5), "TODOs"),
-            Intent::LastWords => or_none(self.last_words(3), "commits"),
-            Intent::Successor => or_none(self.successor(), "known successor"),
+            Intent::Todos => {
+                let all = Speech::from_iter([self.unfinished(2), self.todos(5)]);
+                or_none(all, "TODOs, uncommitted work, stashes or unmerged branches")
+            }
+            Intent::LastWords | Intent::Changes if self.dossier.latest.is_empty() => self.death(),
+            Intent::LastWords | Intent::Changes => Speech::from_iter([
+                self.last_words(1),
+                self.changes_told(context, 0)?.first(1),
+                self.last_words(3).after_first(),
+                self.last_edit(),
+            ]),
+            Intent::Successor => or_none(
+                Speech::from_iter([self.farewell(), self.successor()]),
+                "known successor",
+            ),
+            Intent::Release => self.release(context)?,
             Intent::Death => self.death(),
             Intent::Birth => self.birth(context)?,
             Intent::Size => self.size(),
             Intent::Purpose => self.purpose(context)?,
-            Intent::Usage => self.usage(),
+            Intent::Usage => self.usage(context, question)?,
             Intent::Authors => or_none(self.authorship(context)?, "authors"),
-            Intent::Languages => self.made_of(context)?,
+            Intent::BuiltOn => self.built_on(context)?,
             Intent::Greeting | Intent::More => {
                 let mut speech = self.purpose(context)?.first(1);
                 let questions = SUGGESTIONS.map(quoted)[..3].join(", ");
@@ -145,4 +181,16 @@ impl Ghost {
             }
         })
     }
+}
+
+/// "`a`, `b` and `c`, among others". A count of the rest would be a number that no evidence has.
+fn names(all: &[impl AsRef<str>], most: usize) -> String {
+    let code = |name: &str| format!("`{}`", shortened(&redact(name), 160).replace('`', "'"));
+    let told = Vec::from_iter(all.iter().take(most).map(|name| code(name.as_ref())));
+    let rest = if all.len() > most {
+        ", among others"
+    } else {
+        ""
+    };
+    some_of(&told, told.len(), most) + rest
 }

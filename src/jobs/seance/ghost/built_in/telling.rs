@@ -4,6 +4,7 @@ use super::topic::LEAST_SHARE;
 use super::work::todo_sentence;
 use crate::evidence::bm25::Query;
 use crate::evidence::comments::is_prose_file;
+use crate::evidence::pick::sounds_like_a_reason;
 use crate::evidence::sentences::{self, Form, SentenceKind, is_thin};
 use crate::evidence::words::{shortened, tokens};
 use crate::jobs::seance::ghost::question::Angle;
@@ -13,22 +14,6 @@ use crate::jobs::seance::ghost::{Memory, MemoryKind};
 const LONGEST_CODE: usize = 140;
 /// A sentence shorter than this brings the next one along.
 const SHORT_SENTENCE: usize = 70;
-const REASON_CUES: [&str; 14] = [
-    "because",
-    "since ",
-    "so that",
-    ", so ",
-    "otherwise",
-    "to avoid",
-    "to prevent",
-    "in order to",
-    "due to",
-    "which means",
-    "때문",
-    "因为",
-    "weil ",
-    "위해",
-];
 
 pub(super) struct Telling<'a> {
     pub evidence: &'a Memory,
@@ -39,6 +24,8 @@ pub(super) struct Telling<'a> {
     pub prose_bytes: usize,
     pub defines: bool,
     pub gives_reason: bool,
+    /// It has only a name to tell.
+    pub is_bare: bool,
     query: Option<&'a Query>,
     angle: Angle,
 }
@@ -53,6 +40,7 @@ impl<'a> Telling<'a> {
             prose_bytes: 0,
             defines: false,
             gives_reason: false,
+            is_bare: false,
             query,
             angle,
         };
@@ -62,7 +50,12 @@ impl<'a> Telling<'a> {
             MemoryKind::Todo => telling.say(todo_sentence(evidence), text),
             MemoryKind::File if !is_prose_file(path) => telling.source(),
             MemoryKind::File | MemoryKind::Readme => {
-                if !telling.prose(&format!("My `{path}` says"), &paragraphs(text), false) {
+                let is_headed = evidence.kind == MemoryKind::Readme
+                    && query.is_some_and(|query| query.share(&evidence.title) > LEAST_SHARE);
+                let is_code = evidence.kind == MemoryKind::Readme && text.starts_with("    ");
+                if is_code
+                    || !telling.prose(&format!("My `{path}` says"), &paragraphs(text), is_headed)
+                {
                     telling.code(&format!("My `{path}` shows"), text.lines());
                 }
             }
@@ -86,7 +79,13 @@ impl<'a> Telling<'a> {
             ),
         }
         if telling.speech.is_empty() {
-            telling.say(format!("I remember `{}`.", evidence.title), path);
+            let name = if path.is_empty() {
+                &evidence.title
+            } else {
+                path
+            };
+            telling.say(format!("I remember `{name}`."), path);
+            telling.is_bare = true;
         }
         telling
     }
@@ -157,9 +156,7 @@ impl<'a> Telling<'a> {
             !is_thin(passage) && !passage.ends_with(':') && !passage.contains("Copyright")
         });
         let scored = passages.map(|passage| {
-            let lower = passage.to_lowercase();
-            let gives_reason =
-                self.angle == Angle::Why && REASON_CUES.iter().any(|cue| lower.contains(cue));
+            let gives_reason = self.angle == Angle::Why && sounds_like_a_reason(&passage);
             let overlap = self.overlap(&passage);
             let rank = if is_on_topic {
                 (usize::from(gives_reason), overlap.min(1))

@@ -1,11 +1,12 @@
 //! Answers about work in hand: where it stopped, and what would be lost with the disk.
 
-use crate::base::text::{count, some_of};
+use super::names;
+use crate::base::text::count;
 use crate::evidence::names::is_litter;
 use crate::evidence::words::{shortened, tokens};
 use crate::jobs::seance::ghost::speech::{Speech, quoted};
 use crate::jobs::seance::ghost::{Ghost, Memory};
-use crate::jobs::seance::report::{FileStatus, OnlyHereKind};
+use crate::jobs::seance::report::{FileStatus, OnlyHereKind, SignKind, SignOfLife};
 
 impl Ghost {
     pub(crate) fn whereabouts(&self) -> Speech {
@@ -50,13 +51,30 @@ impl Ghost {
         let mut speech = Speech::default();
         for (index, commit) in self.dossier.latest.iter().take(most).enumerate() {
             let (day, subject) = (commit.day(), quoted(commit.first_line()));
+            let author = commit.author.as_deref().unwrap_or_default();
             let sentence = match index {
-                0 => format!("My last commit, on {day}, was {subject}."),
+                0 => format!("My last commit, by {author} on {day}, was {subject}."),
                 _ => format!("Before that came {subject}."),
             };
             speech.say(sentence, commit);
         }
         speech
+    }
+
+    /// Work that came after the last commit.
+    pub(super) fn last_edit(&self) -> Speech {
+        let signs = self.record.grave.last_sign.iter();
+        let tell = |sign: &SignOfLife| {
+            let (what, day) = (&sign.text, sign.date.day());
+            Speech::of(
+                format!("My last sign of life was {what}, on {day}."),
+                &self.dossier.dates,
+            )
+        };
+        signs
+            .filter(|sign| sign.kind != SignKind::Commit)
+            .map(tell)
+            .collect()
     }
 
     pub(crate) fn uncommitted(&self, most: usize) -> Speech {
@@ -82,12 +100,11 @@ impl Ghost {
 
     pub(crate) fn stashes(&self, most: usize) -> Speech {
         let stashes = self.record.stashes.iter().map(|stash| {
-            let paths = stash.files.iter().take(3);
-            let paths = Vec::from_iter(paths.map(|file| format!("`{}`", file.path)));
-            let files = match paths.len() {
-                0 => "some".to_owned(),
-                all if all == stash.file_count => some_of(&paths, all, all),
-                few => some_of(&paths, few, few) + " among other files",
+            let paths = Vec::from_iter(stash.files.iter().map(|file| &file.path));
+            let files = if paths.is_empty() {
+                "some".to_owned()
+            } else {
+                names(&paths, 3)
             };
             let (day, message) = (stash.date.day(), quoted(&stash.message));
             format!("On {day} I stashed work on {files}, as {message}.")
@@ -135,21 +152,9 @@ impl Ghost {
         let (grave, risk) = (&self.record.grave, &self.dossier.risk);
         let mut speech = Speech::default();
         for (only, evidence) in grave.only_here.iter().zip(&self.dossier.only_here) {
-            let items: Vec<String> = only
-                .items
-                .iter()
-                .take(4)
-                .map(|item| format!("`{}`", item.replace('`', "'")))
-                .collect();
-            let among = if only.items.len() > items.len() {
-                ", among them"
-            } else {
-                ":"
-            };
-            let items = if items.is_empty() {
-                String::new()
-            } else {
-                format!("{among} {}", some_of(&items, items.len(), 4))
+            let items = match only.items.is_empty() {
+                true => String::new(),
+                false => format!(": {}", names(&only.items, 4)),
             };
             let sentence = match only.kind {
                 OnlyHereKind::NoRemote => {

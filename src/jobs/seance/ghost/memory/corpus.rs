@@ -1,10 +1,8 @@
 //! All the commits and source of a repository, read when a question first needs them.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::fact::CodeAndComments;
 use super::{Memory, MemoryKind};
 use crate::base::context::Context;
 use crate::base::date::Date;
@@ -12,7 +10,10 @@ use crate::base::error::Result;
 use crate::base::redact::redact;
 use crate::base::sync::once;
 use crate::base::text::count;
-use crate::evidence::comments;
+use crate::evidence::chunks::{Chunk, CodeAndComments, chunks};
+use crate::evidence::history::sightings::ChangedFile;
+use crate::evidence::names::is_vendored;
+use crate::evidence::{comments, manifests};
 use crate::jobs::seance::ghost::Ghost;
 use crate::jobs::seance::sources;
 use crate::outside::git::Oid;
@@ -20,13 +21,15 @@ use crate::outside::git::Oid;
 const MOST_COMMITS: usize = 200_000;
 /// For commit messages, and again for source.
 const MOST_BYTES: usize = 64 << 20;
-const CHUNK_LINES: Range<usize> = 12..40;
-const CHUNK_BYTES: usize = 2400;
+/// A manifest is read whole, so up to this size it is one chunk.
+const LONGEST_MANIFEST: usize = 16 << 10;
 
 #[derive(Default)]
 pub struct Corpus {
     history: OnceLock<CommitLog>,
     source: OnceLock<SourceFiles>,
+    /// Of how many commits the changes were not searched, once any were wanted.
+    pub(super) changes_unread: OnceLock<usize>,
 }
 
 #[derive(Default)]
@@ -43,6 +46,13 @@ pub struct LoggedCommit {
     pub author: Box<str>,
     /// Only searched, never shown: it is not redacted.
     pub message: Box<str>,
+    pub(super) changes: OnceLock<Vec<ChangedFile>>,
+}
+
+impl LoggedCommit {
+    pub fn subject(&self) -> &str {
+        self.message.split('\n').next().unwrap_or_default()
+    }
 }
 
 #[derive(Default)]
@@ -52,40 +62,6 @@ pub struct SourceFiles {
     /// With the index of its file: `F1` is the first.
     pub chunks: Vec<(usize, Chunk)>,
     unread: Vec<String>,
-}
-
-pub struct Chunk {
-    pub bytes: Range<usize>,
-    /// Counted from 0.
-    pub lines: Range<usize>,
-}
-
-/// Cuts a file where a reader would: before an unindented line that follows a blank one.
-pub fn chunks(text: &str) -> Vec<Chunk> {
-    let mut chunks: Vec<Chunk> = Vec::new();
-    let (mut offset, mut after_blank) = (0, false);
-    for (number, line) in text.split_inclusive('\n').enumerate() {
-        let is_full = |chunk: &Chunk| {
-            let enough = if line.starts_with(char::is_whitespace) {
-                2 * CHUNK_LINES.start
-            } else {
-                CHUNK_LINES.start
-            };
-            (after_blank && chunk.lines.len() >= enough)
-                || chunk.lines.len() >= CHUNK_LINES.end
-                || chunk.bytes.len() >= CHUNK_BYTES
-        };
-        let end = offset + line.len();
-        match chunks.last_mut().filter(|chunk| !is_full(chunk)) {
-            Some(chunk) => (chunk.bytes.end, chunk.lines.end) = (end, number + 1),
-            None => chunks.push(Chunk {
-                bytes: offset..end,
-                lines: number..number + 1,
-            }),
-        }
-        (offset, after_blank) = (end, line.trim().is_empty());
-    }
-    chunks
 }
 
 impl Ghost {
@@ -119,6 +95,7 @@ impl Ghost {
                     date: commit.author.date,
                     author: commit.author.name.into(),
                     message: commit.message.into(),
+                    changes: OnceLock::new(),
                 });
             }
             Ok(history)
@@ -149,10 +126,14 @@ impl Ghost {
                 ));
             }
             source.files.sort();
-            for (file, (_, text)) in source.files.iter().enumerate() {
+            for (file, (path, text)) in source.files.iter().enumerate() {
+                let chunks = match manifests::is_manifest(path) && text.len() < LONGEST_MANIFEST {
+                    true => vec![Chunk::whole(text)],
+                    false => chunks(text),
+                };
                 source
                     .chunks
-                    .extend(chunks(text).into_iter().map(|chunk| (file, chunk)));
+                    .extend(chunks.into_iter().map(|it| (file, it)));
             }
             Ok(source)
         })
@@ -174,6 +155,12 @@ impl Ghost {
                     count(history.commits.len(), "commit")
                 )
             }),
+            (self
+                .corpus
+                .changes_unread
+                .get()
+                .filter(|&&commits| commits > 0))
+            .map(|&commits| format!("the changes made by {}", count(commits, "commit"))),
             self.repo.is_shallow().then(|| {
                 "this clone is shallow: 'git fetch --unshallow' brings the rest of its history"
                     .to_owned()
@@ -261,6 +248,7 @@ impl Ghost {
             .source(context)?
             .files
             .iter()
+            .filter(|(path, _)| !is_vendored(path))
             .filter_map(|(path, text)| {
                 let language =
                     comments::language(path, text).filter(|name| !NOT_PROGRAMS.contains(name))?;

@@ -3,10 +3,11 @@
 use std::cell::Cell;
 
 use super::fact::UNCHECKED_BOX;
-use super::{Memory, MemoryKind, readme};
+use super::{Memory, MemoryKind};
 use crate::base::error::Result;
 use crate::base::redact::redact;
 use crate::base::text::{count, some_of};
+use crate::evidence::readme::{self, Paragraph};
 use crate::jobs::seance::report::{
     Branch, FileChange, FileStatus, GraveStatus, RepoRecord, Risk, Stash, Successor, Todo,
     TodoKind, Tombstone,
@@ -23,6 +24,8 @@ pub struct Dossier {
     pub latest: Vec<Memory>,
     pub todos: Vec<Memory>,
     pub readme: Vec<Memory>,
+    /// The same paragraphs, as they were read.
+    pub paragraphs: Vec<Paragraph>,
     pub operation: Option<Memory>,
     pub uncommitted: Vec<Memory>,
     pub stashes: Vec<Memory>,
@@ -89,6 +92,21 @@ impl Dossier {
             evidence.date = Some(next.born);
             evidence
         };
+        let (path, text) = record
+            .readme
+            .as_ref()
+            .map_or(("", ""), |it| (&it.path, &it.text));
+        let paragraphs = readme::paragraphs(&redact(text));
+        let of_paragraph = |(number, it): (usize, &Paragraph)| {
+            let title = format!("{path}:{} {}", it.line, it.heading);
+            Memory::new(
+                MemoryKind::Readme,
+                number,
+                title.trim_end(),
+                redact(&it.text),
+            )
+            .at(path, Some(it.line))
+        };
         let (omens, operation) = (record.omens.iter(), record.operation.as_ref());
         Ok(Self {
             dates: fact("dates", &dates(grave)),
@@ -98,7 +116,8 @@ impl Dossier {
             omens: omens.map(|omen| fact("omen", &omen.text)).collect(),
             latest: latest.collect::<Result<_>>()?,
             todos: (1..).zip(&record.todos).map(of_todo).collect(),
-            readme: record.readme.iter().flat_map(readme::paragraphs).collect(),
+            readme: (1..).zip(&paragraphs).map(of_paragraph).collect(),
+            paragraphs,
             operation: operation.map(|operation| work("unfinished operation", &operation.text)),
             uncommitted: record.uncommitted.iter().map(of_file).collect(),
             stashes: record.stashes.iter().map(of_stash).collect(),

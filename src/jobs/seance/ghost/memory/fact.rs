@@ -1,14 +1,11 @@
 //! One fact with an id: what a citation opens.
 
-use std::ops::RangeInclusive;
-
 use serde::Serialize;
 
 use crate::base::date::Date;
 use crate::base::redact::{MARKER, Redacted, redact};
 use crate::evidence::bm25::Query;
-use crate::evidence::comments::{self, Block};
-use crate::evidence::sentences::{self, Form, Sentence, SentenceKind};
+use crate::evidence::chunks::CodeAndComments;
 use crate::outside::git::{Commit, Signature};
 
 const LONGEST_TEXT: usize = 64 << 10;
@@ -31,61 +28,11 @@ pub struct Memory {
     pub path: Option<Redacted>,
     /// Where in the file it starts.
     pub line: Option<usize>,
+    /// For a commit: what the answer tells of its changes, such as "deleted src/a.c".
+    pub changes: Vec<Redacted>,
     /// For source code. A chunk cannot be read alone, since it may start inside a comment.
     #[serde(skip)]
     pub(crate) reading: CodeAndComments,
-}
-
-/// A chunk of source, told apart into code and comments.
-#[derive(Debug, Clone, Default)]
-pub struct CodeAndComments {
-    pub code: Vec<String>,
-    /// The sentences of each comment.
-    pub comments: Vec<Vec<String>>,
-    /// For each comment, the index in `code` of the line that it is written on.
-    pub subjects: Vec<Option<usize>>,
-}
-
-impl CodeAndComments {
-    /// `lines` count from 1.
-    pub(super) fn new(path: &str, file: &str, lines: RangeInclusive<usize>) -> Self {
-        let scanned = comments::scan(path, file);
-        let near = scanned
-            .blocks
-            .iter()
-            .filter(|block| block.last_line >= *lines.start() && block.first_line <= *lines.end());
-        let sentences_of = |block: &Block| {
-            let is_inside = |sentence: &Sentence| {
-                [sentence.span.start, sentence.span.end]
-                    .iter()
-                    .all(|&at| lines.contains(&block.line_at(at)))
-            };
-            let prose = sentences::split(&block.text, Form::Text)
-                .into_iter()
-                .filter(|sentence| sentence.kind == SentenceKind::Prose);
-            prose
-                .filter(is_inside)
-                .map(|sentence| sentence.text)
-                .collect()
-        };
-        let subject_of = |block: &Block| {
-            let is_preamble = |&line: &usize| {
-                scanned.code(line).trim_start().starts_with(['@', '#'])
-                    && !scanned.code(line).contains("define")
-            };
-            let line = match block.first_line - 1 {
-                _ if block.trails_code => block.first_line,
-                above if block.is_doc && scanned.code(above).ends_with(':') => above,
-                _ => (block.last_line + 1..).find(|line| !is_preamble(line))?,
-            };
-            line.checked_sub(*lines.start())
-        };
-        Self {
-            subjects: near.clone().map(subject_of).collect(),
-            comments: near.map(sentences_of).collect(),
-            code: lines.map(|line| scanned.code(line).to_owned()).collect(),
-        }
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -138,6 +85,7 @@ impl Memory {
             date: None,
             path: None,
             line: None,
+            changes: Vec::new(),
             reading: CodeAndComments::default(),
         }
     }
@@ -167,6 +115,15 @@ impl Memory {
     /// Of a commit, its subject.
     pub(crate) fn first_line(&self) -> &str {
         self.text.lines().next().unwrap_or_default()
+    }
+
+    /// Of a commit, its place in the history.
+    pub(crate) fn commit_index(&self) -> Option<usize> {
+        self.id
+            .strip_prefix('C')?
+            .parse::<usize>()
+            .ok()?
+            .checked_sub(1)
     }
 
     pub(crate) fn is_box(&self) -> bool {

@@ -71,10 +71,8 @@ fn what_is_not_in_the_record_is_not_remembered() {
             "{}",
             answer.text
         );
-        assert_eq!(
-            (answer.outcome, answer.attribution.evidence.len()),
-            (AnswerOutcome::Silent, 0)
-        );
+        assert_eq!(answer.outcome, AnswerOutcome::Silent);
+        assert!(!answer.text.contains("TOKEN") && !answer.text.contains(" came "));
     }
 }
 
@@ -156,7 +154,7 @@ fn an_author_is_known_by_name_and_it_means_the_last_topic() {
         seance
             .ask("who wrote it?")
             .text
-            .starts_with("I remember “Retry failed deliveries”")
+            .contains("“Retry failed deliveries”, by Test Author")
     );
 }
 

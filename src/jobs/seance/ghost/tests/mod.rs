@@ -1,6 +1,7 @@
 //! One small grave, questioned with no model and through a scripted one.
 
 mod built_in;
+mod questions;
 mod scripted;
 
 use super::*;

@@ -1,13 +1,22 @@
 //! A README as paragraphs that read as they would on a page: no badges, tags or link targets.
 
+mod finding;
+
 use std::borrow::Cow;
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use regex::regex;
 
-use super::{Memory, MemoryKind};
-use crate::base::redact::redact;
-use crate::jobs::seance::report::Readme;
+pub use finding::{chore_words, descriptions, instructions};
+
+pub struct Paragraph {
+    /// From 1.
+    pub line: usize,
+    /// The last one above it, if any.
+    pub heading: String,
+    /// Code is indented by four spaces.
+    pub text: String,
+}
 
 /// Drops what a page would not show. Other words in angle brackets, such as `<file>`, are the author's.
 fn without_html(text: &str) -> Cow<'_, str> {
@@ -17,15 +26,13 @@ fn without_html(text: &str) -> Cow<'_, str> {
 /// How the directives of reStructuredText and AsciiDoc begin. Their prose reads well as Markdown.
 const DIRECTIVES: [&str; 3] = [".. ", ":", "image:"];
 
-/// Each paragraph's title holds its place and the heading above it.
-pub(super) fn paragraphs(readme: &Readme) -> Vec<Memory> {
-    let source = redact(&readme.text);
+pub fn paragraphs(source: &str) -> Vec<Paragraph> {
     let breaks: Vec<usize> = memchr::memchr_iter(b'\n', source.as_bytes()).collect();
     let (mut paragraphs, mut heading) = (Vec::new(), String::new());
     // The words since the last paragraph, and where the first of them is.
     let (mut words, mut start) = (String::new(), None);
     let mut in_image = false;
-    for (event, span) in Parser::new(&source).into_offset_iter() {
+    for (event, span) in Parser::new(source).into_offset_iter() {
         let written = &source[span.clone()];
         match &event {
             Event::Start(Tag::Image { .. }) => in_image = true,
@@ -70,10 +77,12 @@ pub(super) fn paragraphs(readme: &Readme) -> Vec<Memory> {
         if is_heading {
             heading = text.trim_start_matches(['=', ' ']).replace('\n', " ");
         } else if let Some(line) = line.filter(|_| !text.is_empty()) {
-            let place = format!("{}:{line} {heading}", readme.path);
-            let number = paragraphs.len() + 1;
-            let evidence = Memory::new(MemoryKind::Readme, number, place.trim_end(), redact(&text));
-            paragraphs.push(evidence.at(&readme.path, Some(line)));
+            let heading = heading.clone();
+            paragraphs.push(Paragraph {
+                line,
+                heading,
+                text,
+            });
         }
     }
     paragraphs
@@ -95,13 +104,8 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Vec<String> {
-        let (path, text) = ("README".to_owned(), text.to_owned());
-        let paragraphs = paragraphs(&Readme { path, text });
-        Vec::from_iter(
-            paragraphs
-                .iter()
-                .map(|it| format!("{}|{}", it.title, it.text)),
-        )
+        let show = |it: Paragraph| format!("README:{} {}|{}", it.line, it.heading, it.text);
+        paragraphs(text).into_iter().map(show).collect()
     }
 
     #[test]
