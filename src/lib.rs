@@ -110,9 +110,11 @@ pub mod time_of_death {
         pub use crate::jobs::time_of_death::receipt::{Ending, Execution, Receipt, WhyUntestable};
         pub use crate::jobs::time_of_death::recipe::{Carried, Recipe, Script};
         pub use crate::jobs::time_of_death::replay::report::{ProposedFile, ReplayStep, Role};
-        pub use crate::jobs::time_of_death::replay::{Applied, ReplayVerdict, Stage};
+        pub use crate::jobs::time_of_death::replay::{
+            Applied, ReplayVerdict, Stage, UnfinishedReplay,
+        };
         pub use crate::jobs::time_of_death::report::{
-            CaseSummary, Mark, MarkState, Range, State, Tested,
+            CaseSummary, Mark, MarkState, Range, SearchOptions, State, Tested,
         };
         pub use crate::jobs::time_of_death::search::{Effect, RunCounts, WhyInconclusive};
         pub use crate::jobs::time_of_death::submodule::Inside;

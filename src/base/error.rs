@@ -24,6 +24,8 @@ pub enum ErrorKind {
     Model,
     /// The input is past a stated limit.
     Limit,
+    /// What the request was made about has changed since.
+    Stale,
     TimedOut,
     Interrupted,
     /// Whoever read our output has gone.

@@ -74,9 +74,9 @@ test("readiness is checked first, and a faulty plan is explained", async (t) => 
   await describe(page, "nowhere", "sh test.sh");
   await press(page, "Check readiness");
   await sees(page, ".failure", "nowhere");
-  await describe(page, "good", "true && sh test.sh");
+  await describe(page, "good", "sh 'test.sh");
   await press(page, "Check readiness");
-  await sees(page, ".failure", "sh -c 'true && sh test.sh'");
+  await sees(page, ".failure", "a quote that is never closed");
   await isSound(page);
   await describe(page, "good", "sh test.sh");
   await press(page, "Check readiness");

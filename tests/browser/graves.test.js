@@ -12,6 +12,7 @@ import {
   isSound,
   press,
   repository,
+  secondTab,
   sees,
   serve,
   tabTo,
@@ -67,6 +68,7 @@ test("an empty folder leads on to a chosen one, and no other is read", async (t)
   const { url } = await serve(t, ["empty"]);
   const page = await visit(t, `${url}#/graveyard?dir=${yard}`);
   await sees(page, ".failure", "outside the chosen folders");
+  assert.deepEqual(await page.locator(".failure button").allTextContents(), ["Choose this folder"]);
   await page.getByRole("link", { name: "Graveyard" }).click();
   await sees(page, ".empty", "An empty field");
   await press(page, "Choose a folder");
@@ -75,7 +77,12 @@ test("an empty folder leads on to a chosen one, and no other is read", async (t)
   await sees(page, "dialog .failure", "Cannot open");
   await page.getByLabel("Another folder").fill("~/demo/graveyard");
   await press(page, "Open");
-  await sees(page, "h1", "Here lie 6 projects");
+  await page.locator(".plot a").first().click();
+  await sees(page, ".kicker", "Here lies");
+  for (const tab of [page, await secondTab(page)]) {
+    await tab.getByRole("link", { name: "Graveyard" }).click();
+    await sees(tab, "h1", "Here lie 6 projects");
+  }
 });
 
 for (const width of [375, 1440]) {
@@ -105,6 +112,7 @@ for (const width of [375, 1440]) {
     await tabTo(page, ".turn [aria-label='Evidence C1']");
     await page.keyboard.press("Enter");
     await sees(page, "dialog", "wip: refresh tokens");
+    await sees(page, "dialog .patch .added", /^\+/);
     await isSound(page);
     await page.keyboard.press("Escape");
     await sees(page, ".citation:focus", "C1");
@@ -150,10 +158,13 @@ test("the flat line twitches under speech, and Stop or a closed tab ends the req
   await page.locator(".turn .citation").dispatchEvent("click");
   await sees(page, "dialog", "wip: refresh tokens");
   await press(page, "Close");
+  await ask(page, "");
+  await ask(page, "Go on");
+  await sees(page, ".turn", "Waiting for its turn");
+  assert.equal(model.hangUps(), 0);
   await press(page, "Stop");
   await sees(page, ".turn .tally", "Stopped.");
   await until(() => model.hangUps() === 1);
-  await ask(page, "Go on");
   await until(() => model.chats.length === 2);
   await page.close();
   await until(() => model.hangUps() === 2);
@@ -256,4 +267,66 @@ test("sizes are shown, the verdict is fresh, and a grave can be archived", async
   await press(page, "Archive it");
   await sees(page, ".archive", "every file matches");
   assert.ok(fs.existsSync(`${repo}.tar.zst`));
+});
+
+test("a conversation and a half-typed question outlast Back and a reload", async (t) => {
+  const page = await visit(t, (await serve(t, [yard])).url + grave("seance"));
+  await ask(page, "Where was I?");
+  await sees(page, ".turn .tally", "built-in engine");
+  const said = await page.locator(".transcript").innerText();
+  await page.getByLabel("Your question").fill("and wh");
+  await page.getByRole("link", { name: "Its cases" }).click();
+  await sees(page, "h1", "When did it die?");
+  for (const comeBack of [() => page.goBack(), () => page.reload()]) {
+    await comeBack();
+    assert.equal(await page.locator(".transcript").innerText(), said);
+    assert.equal(await page.getByLabel("Your question").inputValue(), "and wh");
+  }
+  await page.locator(".turn button.citation").first().click();
+  await sees(page, "dialog", "Evidence");
+});
+
+test("an obituary is saved after another tab has seen the repository change", async (t) => {
+  const repo = repository("twice/app", [["Begin", { "a.txt": "a\n" }]]);
+  git(home, "clone", "--bare", repo, "twice/bare.git");
+  const page = await visit(t, `${(await serve(t, ["twice"])).url}#/grave?repo=app&tab=rites`);
+  await press(page, "Lay it to rest");
+  await sees(page, ".offer", "In memory of");
+  fs.writeFileSync(path.join(repo, "a.txt"), "b\n");
+  const other = await secondTab(page);
+  await sees(other, "h1", "app");
+  await press(page, "Save as OBITUARY.md");
+  await press(page, "Save it");
+  await sees(page, ".saved", "OBITUARY.md");
+  await page.evaluate(() => dispatchEvent(new Event("focus")));
+  await press(page, "Show it afresh");
+  await page.locator("#tab-record").click();
+  await sees(page, ".change", "a.txt");
+
+  await other.evaluate(() => (location.hash = "#/grave?repo=bare.git&tab=rites"));
+  await sees(other, "h1", "bare");
+  await press(other, "Lay it to rest");
+  await sees(other, ".offer", "Download");
+  assert.equal(await other.getByText("Save as").count(), 0);
+});
+
+test("folders of one name are told apart, and those whose names are not UTF-8 open", async (t) => {
+  for (const name of ["work/app", "play/app"]) repository(`alike/${name}`, [[`In ${name}`, {}]]);
+  // Only Linux lets a name be any bytes. These two read alike once those are replaced.
+  const bytes = process.platform === "linux" ? [0xe8, 0xe9] : [];
+  for (const byte of bytes) {
+    const made = repository("alike/caf", [[`Byte ${byte}`, { "a.txt": `${byte}\n` }]]);
+    fs.renameSync(made, Buffer.concat([Buffer.from(made), Buffer.from([byte])]));
+  }
+  const page = await visit(t, (await serve(t, ["alike"])).url);
+  for (const name of ["work/app", "play/app"]) await sees(page, ".plot .place", name);
+  for (const byte of bytes) {
+    await page.locator(".plot a", { hasText: `Byte ${byte}` }).click();
+    await sees(page, ".card", `Byte ${byte}`);
+    await page.getByRole("link", { name: "Ask a line why" }).click();
+    await page.getByRole("link", { name: "a.txt" }).click();
+    await page.locator("#L1").click();
+    await sees(page, ".timeline", `Byte ${byte}`);
+    await page.getByRole("link", { name: "Graveyard" }).click();
+  }
 });

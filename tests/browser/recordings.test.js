@@ -27,6 +27,7 @@ test("a recorded séance opens from disk, with its citations, autopsy and rites"
   await sees(page, ".turn .tally", "with sound evidence");
   await press(page, "Evidence C1");
   await sees(page, "dialog", "wip: refresh tokens");
+  await sees(page, "dialog .patch .added", /^\+/);
   await press(page, "Close");
   await press(page, "Why did you die?");
   await sees(page, ".turn:nth-child(2) .words", "mid-thought");
@@ -41,6 +42,17 @@ test("a recorded séance opens from disk, with its citations, autopsy and rites"
     await isSound(page);
   }
   assert.equal(await page.locator("input, .offer .primary").count(), 0);
+});
+
+test("a question that was asked twice plays each of its answers", async (t) => {
+  const questions = ["Where was I?", "tell me more", "Who wrote you?", "tell me more"];
+  const repo = path.join(samples, "graveyard/oauth-bridge");
+  const file = git(repo, "seance", "export", `${home}/twice`, ...questions.flatMap((it) => ["--ask", it]));
+  const page = await visit(t, pathToFileURL(file).href);
+  for (let left = 3; left > 0; left -= 1) await page.locator(".suggestion").first().click();
+  await page.locator(".turn .tally").nth(3).waitFor();
+  const words = await page.locator(".turn .words").allTextContents();
+  assert.notEqual(words[1], words[3]);
 });
 
 test("a recording on a static host keeps markup as text, and holds no secret", async (t) => {

@@ -76,6 +76,8 @@ test("a visitor pastes an address, and its ghost speaks through the room's model
   await sees(page, ".turn .citation.phantom", "C77");
   await page.locator(".turn button.citation").click();
   await sees(page, "dialog", "wip: gusts");
+  await sees(page, "dialog .added", "+# TODO: handle gusts");
+  await sees(page, "dialog", "The room keeps only the latest version");
   await press(page, "Close");
   await page.getByRole("tab", { name: "Rites" }).click();
   await press(page, "Lay it to rest");
@@ -109,6 +111,11 @@ test("only the latest clones are kept, and a link to a lost one leads back to th
   const page = await visit(t, `${url}#/grave?repo=${host}/owner/app`);
   await press(page, "Summon");
   await sees(page, "h1", "app");
+  for (const name of ["outer", "empty"]) await summon(`owner/${name}`);
+  await page.getByRole("tab", { name: "Séance" }).click();
+  await press(page, "Who wrote you?");
+  await press(page, "Summon it again");
+  await sees(page, ".turn .words", "Test Author");
   await stop();
   assert.deepEqual(clones(), []);
 });
@@ -203,6 +210,20 @@ test("each visitor and the day are limited, and only a configured proxy is belie
     await statuses(["--trusted-proxy", "127.0.0.1"], [1, 1, 2, 3]),
     [200, 429, 200, 429],
   );
+});
+
+test("a mistyped address costs no quota, though guessing at names soon does", async (t) => {
+  const { summon, call } = await room(t, ["--visitor-limit", "1"]);
+  const events = { Accept: "application/x-ndjson" };
+  assert.equal((await call("summon", { url: "not an address" })).status, 400);
+  assert.match((await summon("owner/ap", events)).text, /no public repository/);
+  assert.equal((await summon("owner/app")).status, 200);
+  assert.equal((await summon("owner/app")).status, 429);
+
+  const guesser = await room(t, ["--visitor-limit", "1"]);
+  const guess = async () => (await guesser.call("rest", { repo: "absent" })).status;
+  for (let misses = 0; misses <= 20; misses += 1) assert.equal(await guess(), 404);
+  assert.equal(await guess(), 429);
 });
 
 test("visitors learn neither the room's folders nor its model server", async (t) => {

@@ -67,8 +67,10 @@ export function repository(name, commits) {
   const folder = path.join(home, name);
   git(home, "init", name);
   for (const [message, files] of commits) {
-    for (const [file, content] of Object.entries(files))
+    for (const [file, content] of Object.entries(files)) {
+      fs.mkdirSync(path.dirname(path.join(folder, file)), { recursive: true });
       fs.writeFileSync(path.join(folder, file), content);
+    }
     git(folder, "add", "--all", "--force");
     git(folder, "commit", "--allow-empty", "--message", message);
   }
@@ -164,6 +166,28 @@ export function sees(page, selector, hasText) {
  */
 export function press(page, name) {
   return page.getByRole("button", { name, exact: true }).click();
+}
+
+/**
+ * Opens the page's address in another tab of the same browser.
+ * @param {Page} page
+ */
+export async function secondTab(page) {
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  return other;
+}
+
+/**
+ * Waits until the top of the first match is inside the window.
+ * @param {Page} page
+ * @param {string} selector
+ */
+export function isInView(page, selector) {
+  return until(async () => {
+    const top = (await page.locator(selector).first().boundingBox())?.y ?? -1;
+    return top >= 0 && top < (page.viewportSize()?.height ?? 0) - 40;
+  });
 }
 
 /**

@@ -42,6 +42,23 @@ pub fn path_to_git(path: &Path) -> BString {
     }
 }
 
+/// A name as text, with each byte that is not UTF-8 written like `\xE9`. Replacing those bytes
+/// would make one name of many, as with any two Korean names of a length in CP949.
+pub fn escape_name(name: &[u8]) -> String {
+    let mut text = String::new();
+    for chunk in <[u8]>::utf8_chunks(name) {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02X}")));
+    }
+    text
+}
+
+/// The path through [`escape_name`], if it is not UTF-8.
+pub fn escaped_path(path: &Path) -> Option<String> {
+    let escaped = || escape_name(path.as_os_str().as_encoded_bytes());
+    path.to_str().is_none().then(escaped)
+}
+
 pub const PATH_LIST_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 
 pub const NULL_DEVICE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };

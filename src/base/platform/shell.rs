@@ -18,3 +18,9 @@ pub fn shell_command(line: &str) -> Command {
     command.args(["/S", "/C"]).raw_arg(format!("\"{line}\""));
     command
 }
+
+/// The same as a check's words. On Windows, a check of one word with spaces goes to cmd.
+pub fn shell_words_for(line: &str) -> Vec<String> {
+    let shell: &[&str] = if cfg!(windows) { &[] } else { &["sh", "-c"] };
+    shell.iter().chain([&line]).map(|&it| it.into()).collect()
+}

@@ -1,6 +1,6 @@
 //! The web console, the public room and recorded pages: one set of views over the same reports.
 //!
-//! A request passes the `guard`, and its handler runs the blocking library as a `job`. The
+//! A request passes the `guard`, and its handler runs a blocking job through a `responder`. The
 //! `console` and the `room` are two sets of routes, which share only those of the `ghosts`.
 //! A `recording` is the page with its reports built in.
 
@@ -9,13 +9,13 @@ mod console;
 mod ghosts;
 mod guard;
 mod input;
-mod job;
 mod linker;
 #[cfg(test)]
 mod page_types;
 mod recent;
 mod recording;
 mod refusal;
+mod responder;
 mod room;
 mod server;
 

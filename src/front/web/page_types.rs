@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use regex::regex;
 use ts_rs::{Config, TS, TypeVisitor};
 
-use super::console::Activity;
+use super::console::{Activity, OutOfReach};
 use crate::jobs::seance::{self, ghost};
 use crate::jobs::{pamyo, time_of_death};
 use crate::outside::model;
@@ -57,6 +57,7 @@ fn generated_page_types_match_the_reports() {
     all.visit::<seance::report::Graveyard>();
     all.visit::<ghost::RecordedSeance>();
     all.visit::<ghost::SpeechEvent>();
+    all.visit::<OutOfReach>();
     all.visit::<model::ModelStatus>();
     all.visit::<seance::Archived>();
     all.flatten_optional::<crate::report::Credit>("Quote");

@@ -38,6 +38,9 @@ pub struct Request {
     pub model: ModelChoice,
     /// Whether to read pull requests and issues too. `None` leaves it to `pamyo.forge`.
     pub forge: Option<bool>,
+    /// The SHA-256 of the file's text as the asker saw it, in hex. If the file has changed since,
+    /// its lines may have other numbers, and the job ends with [`ErrorKind::Stale`].
+    pub seen_digest: Option<String>,
 }
 
 /// What [`why`] has to show before it is done.
@@ -85,11 +88,14 @@ pub fn why(
     on_event: &mut dyn FnMut(WhyEvent),
 ) -> Result<Answer> {
     inquire(context, request, |inquiry| {
-        let Some(model) = model::choose(context, &request.model)? else {
-            return inquiry.answer();
+        let preview = |_: &str| {
+            on_event(WhyEvent::BuiltInAnswer(&inquiry.answer()?));
+            Ok(())
         };
-        on_event(WhyEvent::BuiltInAnswer(&inquiry.answer()?));
-        inquiry.answer_through(&model)
+        match model::choose_after_preview(context, &request.model, preview)? {
+            Some(model) => inquiry.answer_through(&model),
+            None => inquiry.answer(),
+        }
     })
 }
 
@@ -191,7 +197,7 @@ impl Reading {
 
 /// The submodule that a path lies in, and the commit at which `rev` has it. A revision that
 /// `repo` does not know is left for the submodule.
-fn submodule_above(
+pub(super) fn submodule_above(
     repo: &Repo,
     path: &Path,
     rev: Option<&str>,
@@ -222,7 +228,7 @@ fn submodule_above(
     Ok(None)
 }
 
-fn open_submodule(context: &Context, above: &Repo, folder: &Path) -> Result<Repo> {
+pub(super) fn open_submodule(context: &Context, above: &Repo, folder: &Path) -> Result<Repo> {
     let (top, name) = (above.root().join(folder), folder.display());
     let opened = top.join(".git").exists();
     let opened = opened.then(|| Repo::open(&context.env, &top)).transpose()?;

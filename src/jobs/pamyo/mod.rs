@@ -3,6 +3,7 @@
 mod answer;
 mod auto_index;
 pub mod editor;
+pub mod files;
 mod forge;
 mod incoming;
 mod job;
@@ -31,21 +32,12 @@ pub use note::{NoteReport, note};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::redact::redact;
-use crate::evidence::history::Archive;
 use crate::evidence::pick;
 use crate::evidence::record::{Gatherer, LineRecord};
 use crate::outside::git::Repo;
 use report::{About, Answer, AnswerOutcome};
 
 const MOST_LINES_SHOWN: usize = 12;
-
-/// A file's text as [`Inquiry`] numbers its lines. It is not redacted.
-pub fn working_copy(context: &Context, repo: &Repo, path: bstr::BString) -> Result<String> {
-    let (archive, head) = (Archive::new(repo, context.cancel.clone()), repo.head()?);
-    let file = site::open(&archive, head, site::Seen::OnDisk, path.as_bstr())?;
-    let file = file.ok_or_else(|| site::no_such_file(repo, head, path.as_bstr()))?;
-    Ok(file.seen.text.clone())
-}
 
 /// The record of some lines, read once and then answered from in any of three ways.
 pub struct Inquiry<'a> {

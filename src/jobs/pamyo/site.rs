@@ -60,6 +60,10 @@ impl AskedFile {
         }
     }
 
+    pub fn digest(&self) -> String {
+        text::sha256_hex(self.seen.text.as_bytes())
+    }
+
     /// These lines, if the file has them.
     pub fn checked(&self, lines: Range<usize>) -> Result<Range<usize>> {
         let (path, length) = (&self.seen.path, self.seen.line_count());

@@ -51,7 +51,13 @@ pub fn find(gatherer: &mut Gatherer, request: &Request) -> Result<Subject> {
     if let Some(text) = &request.gone {
         return removal::of_text(gatherer, commit, &path, text, question);
     }
-    let Some(file) = site::open(&gatherer.archive, commit, copy, path.as_bstr())? else {
+    let file = site::open(&gatherer.archive, commit, copy, path.as_bstr())?;
+    if request.seen_digest.is_some() && request.seen_digest != file.as_ref().map(AskedFile::digest)
+    {
+        let message = format!("'{path}' has changed since it was opened");
+        return Err(Error::new(ErrorKind::Stale, message).hint("open it again"));
+    }
+    let Some(file) = file else {
         return in_deleted_file(gatherer, commit, &path, request);
     };
     if asks_about_removal(question)

@@ -28,7 +28,7 @@ const MOST_FILES_IN_A_STASH: usize = 50;
 const MOST_DIFF_LINES: usize = 400;
 const LONGEST_DIFF_LINE: usize = 500;
 /// How much text is compared in the work tree, and again in the stashes.
-const MOST_BYTES: usize = 32 << 20;
+pub(super) const MOST_BYTES: usize = 32 << 20;
 
 /// The most recently edited first, and an editor's litter last.
 pub fn uncommitted(
@@ -105,21 +105,7 @@ pub fn stashes(
         let files = changed
             .iter()
             .take(MOST_FILES_IN_A_STASH)
-            .map(|(file, change)| {
-                let content = |side: &Option<FileSide>| match side {
-                    Some(side) if side.mode.is_some_and(|mode| !mode.is_file()) => {
-                        Ok(FileText::NotAFile)
-                    }
-                    side => sources::stored(repo, side.as_ref().and_then(|side| side.id)),
-                };
-                describe(
-                    file.path(),
-                    *change,
-                    || Ok((content(&file.old)?, content(&file.new)?)),
-                    &mut budget,
-                    secrets,
-                )
-            });
+            .map(|(file, change)| committed(repo, file, *change, &mut budget, secrets));
         stashes.push(Stash {
             files: files.collect(),
             file_count: changed.len(),
@@ -137,11 +123,7 @@ fn stashed_files(repo: &Repo, stash: &Commit) -> Result<Vec<(FileDiff, FileStatu
     let tracked = repo.changed_files(Sides::Commits(stash.parents.first().copied(), stash.id))?;
     let mut files = Vec::new();
     for file in tracked {
-        let change = match (&file.old, &file.new) {
-            (None, _) => FileStatus::Added,
-            (_, None) => FileStatus::Deleted,
-            _ => FileStatus::Modified,
-        };
+        let change = status_of(&file);
         files.push((file, change));
     }
     if let Some(&untracked) = stash.parents.get(2) {
@@ -153,6 +135,30 @@ fn stashed_files(repo: &Repo, stash: &Commit) -> Result<Vec<(FileDiff, FileStatu
         );
     }
     Ok(files)
+}
+
+pub(super) fn status_of(file: &FileDiff) -> FileStatus {
+    match (&file.old, &file.new) {
+        (None, _) => FileStatus::Added,
+        (_, None) => FileStatus::Deleted,
+        _ => FileStatus::Modified,
+    }
+}
+
+/// A change between two commits.
+pub(super) fn committed(
+    repo: &Repo,
+    file: &FileDiff,
+    change: FileStatus,
+    budget: &mut usize,
+    secrets: &mut Secrets,
+) -> FileChange {
+    let content = |side: &Option<FileSide>| match side {
+        Some(side) if side.mode.is_some_and(|mode| !mode.is_file()) => Ok(FileText::NotAFile),
+        side => sources::stored(repo, side.as_ref().and_then(|side| side.id)),
+    };
+    let sides = || Ok((content(&file.old)?, content(&file.new)?));
+    describe(file.path(), change, sides, budget, secrets)
 }
 
 fn describe(

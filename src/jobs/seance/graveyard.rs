@@ -17,6 +17,7 @@ use super::user::User;
 use super::{find, unversioned, watchdog};
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::platform;
 use crate::base::text::{count, size};
 use crate::outside::git::Repo;
 
@@ -205,6 +206,7 @@ fn unreadable(path: &Path, error: &Error) -> Draft {
     };
     let stone = Tombstone {
         path: path.to_owned(),
+        escaped_path: platform::escaped_path(path),
         name: path
             .file_name()
             .unwrap_or(path.as_os_str())

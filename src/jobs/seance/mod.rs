@@ -6,6 +6,7 @@
 mod archive;
 mod branches;
 mod changes;
+pub mod commit_diff;
 mod contents;
 mod coroner;
 pub mod find;

@@ -153,6 +153,7 @@ pub(super) fn read(
             unmerged: unmerged.len(),
             todos: reading.todo_count,
         },
+        bare: repo.work_tree().is_none(),
         head: survey.past.head.map(|id| id.to_string()),
         default_branch: default.map(|default| default.name),
         latest: latest(&survey.past),

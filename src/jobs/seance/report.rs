@@ -99,6 +99,9 @@ impl Sizes {
 pub struct Tombstone {
     #[serde(serialize_with = "lossy_path")]
     pub path: PathBuf,
+    /// Only for a path that is not UTF-8: the same, with each odd byte written like `\xE9`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub escaped_path: Option<String>,
     pub name: String,
     pub status: GraveStatus,
     /// Why it is unreadable.
@@ -408,6 +411,8 @@ pub enum OmenKind {
 pub struct RepoRecord {
     #[serde(flatten)]
     pub grave: Tombstone,
+    /// It has no work tree.
+    pub bare: bool,
     /// The branch that is checked out; none when HEAD is detached.
     pub branch: Option<String>,
     pub head: Option<String>,

@@ -11,6 +11,7 @@ use super::user::User;
 use crate::base::context::Context;
 use crate::base::date::Date;
 use crate::base::error::Result;
+use crate::base::platform;
 use crate::outside::git::Repo;
 
 const DEAD_AFTER_DAYS: u32 = 14;
@@ -53,6 +54,7 @@ impl Draft {
         let (born, last) = (past.born(), past.commits.first());
         let mut stone = Tombstone {
             path: repo.root().to_owned(),
+            escaped_path: platform::escaped_path(repo.root()),
             name: repo.name(),
             status: match last {
                 None if !past.broken.is_empty() => GraveStatus::Unreadable,

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::autopsy::{self, Autopsy};
 use super::case::Case;
 use super::cause::{self, Cause, Hunk};
-use super::replay::{self, Replay};
+use super::replay::{self, Replay, UnfinishedReplay};
 use super::submodule::{self, Inside};
 use crate::base::error::Result;
 
@@ -20,6 +20,7 @@ pub struct Postmortem {
     pub inside: Option<Inside>,
     /// Oldest first.
     pub replays: Vec<Replay>,
+    pub unfinished_replay: Option<UnfinishedReplay>,
     pub autopsy: Option<Autopsy>,
     /// Narrowing or a replay was cut short, and `resume` would go on with it.
     #[serde(skip)]
@@ -35,13 +36,15 @@ impl Postmortem {
         let is_due_inside = inside
             .as_ref()
             .is_some_and(|inside| inside.report.resumable);
+        let unfinished_replay = replay::pending(case)?;
         Ok(Self {
             inside,
             hunks: hunks.unwrap_or_default(),
             cause,
             replays: replay::saved(case)?,
             autopsy: autopsy::saved(case)?,
-            is_unfinished: is_due_inside || cause::is_due(case)? || replay::is_due(case)?,
+            is_unfinished: is_due_inside || cause::is_due(case)? || unfinished_replay.is_some(),
+            unfinished_replay,
         })
     }
 

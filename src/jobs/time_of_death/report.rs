@@ -12,6 +12,7 @@ use super::measure::report::Plot;
 use super::postmortem::Postmortem;
 use super::receipt::Receipt;
 use super::recipe::Recipe;
+use super::replay::{self, UnfinishedReplay};
 use super::search::{Outcome, RunCounts, Side};
 use super::summary::{remarks, runs_in_words, summary};
 use super::{submodule, wording};
@@ -51,6 +52,7 @@ pub struct Report {
     /// The command or script, as the user would type it.
     pub check: String,
     pub recipe: Recipe,
+    pub options: SearchOptions,
     /// How many commits could have been the culprit at the start.
     pub commits_in_range: usize,
     /// The search's own, without narrowing and replays.
@@ -71,6 +73,18 @@ pub struct Report {
     pub postmortem: Postmortem,
     pub notices: Vec<Notice>,
     pub secrets_hidden: usize,
+}
+
+/// How the search was asked to go, so that it can be asked for again.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
+pub struct SearchOptions {
+    pub first_parent: bool,
+    pub narrow: bool,
+    pub repeat: usize,
+    pub jobs: usize,
+    pub timeout_ms: Option<u64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -215,6 +229,13 @@ impl Report {
             bad: header.bad.clone(),
             check: recipe.check_in_words(),
             recipe,
+            options: SearchOptions {
+                first_parent: header.first_parent,
+                narrow: header.narrow,
+                repeat: header.repeat,
+                jobs: header.jobs,
+                timeout_ms: header.timeout_ms,
+            },
             commits_in_range: graph
                 .nodes()
                 .filter(|&n| graph.side(n) != Side::Shared)
@@ -410,6 +431,7 @@ pub struct CaseSummary {
     pub bad: End,
     pub check: String,
     pub checks: usize,
+    pub unfinished_replay: Option<UnfinishedReplay>,
 }
 
 pub(super) fn summarise(case: &Case) -> Result<CaseSummary> {
@@ -426,5 +448,6 @@ pub(super) fn summarise(case: &Case) -> Result<CaseSummary> {
         bad: header.bad,
         check: redacted(&header.recipe).0.check_in_words(),
         checks: case.search_receipts().count(),
+        unfinished_replay: replay::pending(case)?,
     })
 }

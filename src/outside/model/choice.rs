@@ -1,7 +1,9 @@
 //! Who speaks: the model named by a flag or setting, else a recommended one that runs on this
 //! machine, else the built-in engine.
 
-use std::fmt;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+use std::{fmt, panic, thread};
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +18,8 @@ use crate::base::error::{Error, ErrorKind, Result};
 const DEFAULT_CONTEXT: usize = 6144;
 /// Below this, the instructions alone leave no room for evidence.
 const SMALLEST_CONTEXT: usize = 512;
+/// A server that has not listed its models by now may never do so.
+const SLOW_LOOK_UP: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -63,17 +67,48 @@ impl fmt::Display for Speaker {
 
 /// `None` means the built-in engine. The user has been warned if they had asked for a model.
 pub fn choose(context: &Context, choice: &ModelChoice) -> Result<Option<Model>> {
-    let name = match choice {
-        ModelChoice::None => return Ok(None),
-        ModelChoice::Named(name) => Some(name.trim()),
-        ModelChoice::Auto => configured_name(context),
-    };
+    if *choice == ModelChoice::None {
+        return Ok(None);
+    }
+    let name = wanted_name(context, choice);
     let chosen = ModelServer::from_settings(context).and_then(|server| match name {
         Some(name) => named(context, server, name).map(Some),
         None => automatic(context, server),
     });
     context.cancel.check()?;
     chosen.or_else(|error| fall_back(context, &error).map(|()| None))
+}
+
+/// As [`choose`]. If a model is to speak, `preview` is first called with its name, to show the
+/// built-in answer. That does not wait for a named model's server, which may hang.
+pub fn choose_after_preview(
+    context: &Context,
+    choice: &ModelChoice,
+    preview: impl FnOnce(&str) -> Result<()>,
+) -> Result<Option<Model>> {
+    thread::scope(|scope| {
+        let (working, ended) = mpsc::channel::<()>();
+        let look_up = scope.spawn(move || {
+            let _working = working;
+            choose(context, choice)
+        });
+        let chosen = || look_up.join().unwrap_or_else(|it| panic::resume_unwind(it));
+        let is_slow = |_: &&str| ended.recv_timeout(SLOW_LOOK_UP) == Err(RecvTimeoutError::Timeout);
+        if let Some(name) = wanted_name(context, choice).filter(is_slow) {
+            return preview(name).and_then(|()| chosen());
+        }
+        let model = chosen()?;
+        model.as_ref().map(|it| preview(it.name())).transpose()?;
+        Ok(model)
+    })
+}
+
+fn wanted_name<'a>(context: &'a Context, choice: &'a ModelChoice) -> Option<&'a str> {
+    match choice {
+        ModelChoice::None => None,
+        ModelChoice::Named(name) => Some(name.trim()),
+        ModelChoice::Auto => configured_name(context),
+    }
 }
 
 pub(super) fn configured_name(context: &Context) -> Option<&str> {

@@ -23,7 +23,7 @@ mod status;
 mod tests;
 
 pub use budget::{Budget, estimate_tokens};
-pub use choice::{ModelChoice, Speaker, choose};
+pub use choice::{ModelChoice, Speaker, choose, choose_after_preview};
 pub use client::Model;
 pub use control_tokens::{defuse, restore};
 pub use prompt::Prompt;

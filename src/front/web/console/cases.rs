@@ -11,13 +11,14 @@ use axum::response::Response;
 use axum::routing::{get, post};
 use serde::{Deserialize, Serialize};
 
+use super::folders::is_gone;
 use super::searches::Activity;
 use super::{Console, Shared};
 use crate::base::context::Context;
 use crate::base::error::{Error, Result};
 use crate::front::web::input::{Params, Posted};
-use crate::front::web::job::Job;
 use crate::front::web::refusal::{Refusal, Served};
+use crate::front::web::responder::Responder;
 use crate::jobs::time_of_death::{
     self as jobs, CaseRequest, Check, Limits, ListRequest, Measure, Report, ResumeRequest,
     SearchRequest,
@@ -32,9 +33,12 @@ pub fn routes() -> Router<Arc<Console>> {
         .route("/case/cancel", post(cancel))
 }
 
-#[derive(Deserialize)]
+/// Which case a request is about.
+#[derive(Deserialize, Default)]
 pub struct Filed {
     pub case: String,
+    /// Where its repository is, if that has moved.
+    pub repo: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -42,20 +46,48 @@ struct Watched {
     #[serde(flatten)]
     report: Report,
     activity: Option<Activity>,
+    /// Another process, such as a terminal's, is adding to the case.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    in_use_elsewhere: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    out_of_reach: Option<OutOfReach>,
+    /// Its repository has no work tree.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    bare: bool,
+}
+
+/// Why a case's repository cannot be read where the case has it.
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum OutOfReach {
+    Moved,
+    NotChosen,
 }
 
 impl Console {
-    /// Cases are kept for every repository, but shown only for those in the chosen folders.
+    /// Cases are kept for every repository, but shown only for those in a folder that is or was
+    /// chosen, and for those that are gone and so can be in no folder.
+    fn shows_cases_of(&self, repository: &str) -> bool {
+        self.folders.admit(repository).is_ok()
+            || self.earlier_folders.hold(repository)
+            || is_gone(repository)
+    }
+
     pub(super) fn report(&self, context: &Context, id: &str) -> Served<Report> {
         let report = jobs::show(context, &CaseRequest::new(id))?;
-        self.folders.admit(&report.repository)?;
+        if !self.shows_cases_of(&report.repository) {
+            self.folders.admit(&report.repository)?;
+        }
         Ok(report)
     }
 
     /// For a job that also reads the case's repository.
-    pub(super) fn admit_case(&self, context: &Context, id: &str) -> Served<CaseRequest> {
-        let report = self.report(context, id)?;
-        let repo = self.folders.repo(&report.repository)?;
+    pub(super) fn admit_case(&self, context: &Context, filed: &Filed) -> Served<CaseRequest> {
+        let report = self.report(context, &filed.case)?;
+        // The job reads the case's own repository wherever there still is one.
+        let moved_to = filed.repo.as_ref().filter(|_| is_gone(&report.repository));
+        let repo = self.folders.repo(moved_to.unwrap_or(&report.repository))?;
         Ok(CaseRequest {
             repository: Some(repo.root().into()),
             fetch: self.folders.fetch,
@@ -67,7 +99,19 @@ impl Console {
         // Read first: if it says that the search has ended, the report is then the last one.
         let activity = self.searches.activity(id);
         let report = self.report(context, id)?;
-        Ok(Watched { report, activity })
+        let repo = self.folders.repo(&report.repository);
+        let activity = activity.or_else(|| self.searches.activity(&report.case));
+        Ok(Watched {
+            in_use_elsewhere: report.in_use && !activity.as_ref().is_some_and(|it| it.running),
+            out_of_reach: match &repo {
+                Ok(_) => None,
+                Err(_) if is_gone(&report.repository) => Some(OutOfReach::Moved),
+                Err(it) => (it.status == StatusCode::FORBIDDEN).then_some(OutOfReach::NotChosen),
+            },
+            bare: repo.is_ok_and(|repo| repo.work_tree().is_none()),
+            report,
+            activity,
+        })
     }
 }
 
@@ -76,24 +120,26 @@ struct Scope {
     repo: Option<String>,
 }
 
-async fn list(State(console): Shared, job: Job, Params(it): Params<Scope>) -> Response {
-    job.run(move |task| {
-        let repo = it.repo.map(|path| console.folders.repo(path)).transpose()?;
-        let repository = repo.map(|repo| repo.root().into());
-        let request = ListRequest {
-            all: repository.is_none(),
-            repository,
-        };
-        let mut list = jobs::list(&task.context, &request)?;
-        list.cases
-            .retain(|case| console.folders.admit(&case.repository).is_ok());
-        Ok(list)
-    })
-    .await
+async fn list(State(console): Shared, responder: Responder, Params(it): Params<Scope>) -> Response {
+    responder
+        .run(move |caller| {
+            let repo = it.repo.map(|path| console.folders.repo(path)).transpose()?;
+            let repository = repo.map(|repo| repo.root().into());
+            let request = ListRequest {
+                all: repository.is_none(),
+                repository,
+            };
+            let mut list = jobs::list(&caller.context, &request)?;
+            list.cases
+                .retain(|case| console.shows_cases_of(&case.repository));
+            Ok(list)
+        })
+        .await
 }
 
-async fn show(State(console): Shared, job: Job, Params(it): Params<Filed>) -> Response {
-    job.run(move |task| console.watch(&task.context, &it.case))
+async fn show(State(console): Shared, responder: Responder, Params(it): Params<Filed>) -> Response {
+    responder
+        .run(move |caller| console.watch(&caller.context, &it.case))
         .await
 }
 
@@ -122,7 +168,7 @@ struct Plan {
 impl Plan {
     fn into_request(self, top: PathBuf, fetch: bool) -> Result<SearchRequest> {
         let check = match (self.command, self.check) {
-            (Some(line), None) => Check::Command(split_command(&line)?),
+            (Some(line), None) => Check::typed(&line)?,
             (None, Some(script)) => Check::Script(script),
             _ => return Err(Error::usage("give either a command or a check script")),
         };
@@ -150,73 +196,75 @@ impl Plan {
     }
 }
 
-/// Split as a shell would, though none runs it: `a && b` would quietly run only `a`.
-fn split_command(line: &str) -> Result<Vec<String>> {
-    let words = shell_words::split(line).map_err(|_| {
-        Error::usage("the command has a quote that is never closed").hint("close it")
-    })?;
-    let is_operator =
-        |word: &&String| ["&&", "||", "|", ";", ">", "<", "2>&1"].contains(&word.as_str());
-    let mut unquoted = words
-        .iter()
-        .filter(|word| line.split_whitespace().any(|it| it == *word));
-    if let Some(operator) = unquoted.find(is_operator) {
-        return Err(Error::usage(format!(
-            "'{operator}' needs a shell, and none runs the command"
-        ))
-        .hint(format!("write it as: sh -c {}", shell_words::quote(line))));
-    }
-    if words.is_empty() {
-        return Err(Error::usage("there is no command").hint("give one, such as 'npm test'"));
-    }
-    Ok(words)
+async fn begin(
+    State(console): Shared,
+    responder: Responder,
+    Posted(mut plan): Posted<Plan>,
+) -> Response {
+    responder
+        .run(move |caller| {
+            let repo = console.folders.repo(&plan.repo)?;
+            for path in plan
+                .check
+                .iter_mut()
+                .chain(&mut plan.carry)
+                .chain(&mut plan.keep)
+            {
+                *path = console.folders.expand_home(&path);
+            }
+            for path in plan.check.iter().chain(&plan.carry) {
+                console.folders.admit(repo.root().join(path))?;
+            }
+            let request = plan.into_request(repo.root().into(), console.folders.fetch)?;
+            let id = console
+                .searches
+                .start(&caller.context, move |context, on_event| {
+                    jobs::search(context, &request, on_event)
+                })?;
+            console.watch(&caller.context, &id)
+        })
+        .await
 }
 
-async fn begin(State(console): Shared, job: Job, Posted(plan): Posted<Plan>) -> Response {
-    job.run(move |task| {
-        let repo = console.folders.repo(&plan.repo)?;
-        for path in plan.check.iter().chain(&plan.carry) {
-            console.folders.admit(repo.root().join(path))?;
-        }
-        let request = plan.into_request(repo.root().into(), console.folders.fetch)?;
-        let id = console
-            .searches
-            .start(&task.context, move |context, on_event| {
-                jobs::search(context, &request, on_event)
-            })?;
-        console.watch(&task.context, &id)
-    })
-    .await
+async fn resume(
+    State(console): Shared,
+    responder: Responder,
+    Posted(it): Posted<Filed>,
+) -> Response {
+    responder
+        .run(move |caller| {
+            let request = ResumeRequest {
+                case: console.admit_case(&caller.context, &it)?,
+                // The page has a button of its own for the autopsy.
+                model: ModelChoice::None,
+                ..ResumeRequest::default()
+            };
+            let id = console
+                .searches
+                .start(&caller.context, move |context, on_event| {
+                    jobs::resume(context, &request, on_event)
+                })?;
+            console.watch(&caller.context, &id)
+        })
+        .await
 }
 
-async fn resume(State(console): Shared, job: Job, Posted(it): Posted<Filed>) -> Response {
-    job.run(move |task| {
-        let request = ResumeRequest {
-            case: console.admit_case(&task.context, &it.case)?,
-            // The page has a button of its own for the autopsy.
-            model: ModelChoice::None,
-            ..ResumeRequest::default()
-        };
-        let id = console
-            .searches
-            .start(&task.context, move |context, on_event| {
-                jobs::resume(context, &request, on_event)
-            })?;
-        console.watch(&task.context, &id)
-    })
-    .await
-}
-
-async fn cancel(State(console): Shared, job: Job, Posted(it): Posted<Filed>) -> Response {
-    job.run(move |task| {
-        if !console.searches.stop(&it.case) && console.report(&task.context, &it.case)?.in_use {
-            return Err(Refusal::new(
-                StatusCode::CONFLICT,
-                "this console is not running that case",
-            )
-            .hint("press Ctrl-C in the terminal that is"));
-        }
-        console.watch(&task.context, &it.case)
-    })
-    .await
+async fn cancel(
+    State(console): Shared,
+    responder: Responder,
+    Posted(it): Posted<Filed>,
+) -> Response {
+    responder
+        .run(move |caller| {
+            let report = console.report(&caller.context, &it.case)?;
+            if !console.searches.stop(&report.case) && report.in_use {
+                return Err(Refusal::new(
+                    StatusCode::CONFLICT,
+                    "this console is not running that case",
+                )
+                .hint("press Ctrl-C in the terminal that is"));
+            }
+            console.watch(&caller.context, &it.case)
+        })
+        .await
 }

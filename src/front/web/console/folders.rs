@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use crate::base::env::Env;
 use crate::base::error::{Error, ErrorKind, Result, describe_io};
+use crate::base::platform;
 use crate::base::sync::lock;
 use crate::front::web::refusal::{Refusal, Served};
 use crate::outside::git::Repo;
@@ -32,9 +33,14 @@ impl Folders {
         lock(&self.chosen).clone()
     }
 
+    /// No shell has read what is typed in a form.
+    pub fn expand_home(&self, path: impl AsRef<Path>) -> PathBuf {
+        let in_home = self.env.in_home(&path);
+        in_home.unwrap_or_else(|| path.as_ref().to_owned())
+    }
+
     pub fn choose(&self, folder: &Path) -> Result<PathBuf> {
-        let in_home = self.env.in_home(folder);
-        let folder = in_home.unwrap_or_else(|| self.env.absolute(folder));
+        let folder = self.env.absolute(self.expand_home(folder));
         let real = resolve(&folder)?;
         if !real.is_dir() {
             let message = format!("'{}' is not a folder", folder.display());
@@ -52,7 +58,7 @@ impl Folders {
         let chosen = self.all();
         let path = chosen
             .first()
-            .map_or_else(PathBuf::new, |first| first.join(path));
+            .map_or_else(PathBuf::new, |first| first.join(self.expand_home(path)));
         let is_inside = |path: &Path| chosen.iter().any(|folder| path.starts_with(folder));
         match resolve(&path) {
             Ok(real) if is_inside(&real) => Ok(real),
@@ -94,15 +100,63 @@ pub fn check_within(repo: &Repo, path: &str) -> Served<()> {
     Ok(())
 }
 
+/// Whether there is no longer a repository at this path.
+pub fn is_gone(repository: &str) -> bool {
+    let is_repository = |top: PathBuf| top.join(".git").exists() || top.join("HEAD").exists();
+    !resolve(Path::new(repository)).is_ok_and(is_repository)
+}
+
 fn resolve(path: &Path) -> Result<PathBuf> {
-    path.canonicalize().map_err(|cause| {
+    let real = path
+        .canonicalize()
+        .or_else(|cause| match with_odd_bytes(path) {
+            Some(stored) => stored.canonicalize(),
+            None => Err(cause),
+        });
+    real.map_err(|cause| {
         let message = format!("cannot open '{}': {}", path.display(), describe_io(&cause));
-        Error::new(ErrorKind::NotFound, message).hint("check the path")
+        let hint = match path.to_string_lossy().contains(['*', '?']) {
+            true => "name a file or a folder: a pattern is not expanded here",
+            false => "check the path",
+        };
+        Error::new(ErrorKind::NotFound, message).hint(hint)
     })
+}
+
+/// JSON carries a name that is not UTF-8 only with its odd bytes escaped or replaced.
+pub fn may_stand_for_odd_bytes(text: &str) -> bool {
+    text.contains(char::REPLACEMENT_CHARACTER) || text.contains("\\x")
+}
+
+/// The one name that `text` stands for. If there are several, none is guessed at.
+pub fn name_meant<Name>(
+    text: &str,
+    names: impl Iterator<Item = Name>,
+    bytes: impl Fn(&Name) -> &[u8],
+) -> Option<Name> {
+    let mut meant = names.filter(|name| {
+        platform::escape_name(bytes(name)) == text || String::from_utf8_lossy(bytes(name)) == text
+    });
+    meant.next().filter(|_| meant.next().is_none())
+}
+
+fn with_odd_bytes(path: &Path) -> Option<PathBuf> {
+    let mut stored = PathBuf::new();
+    for part in path {
+        match part.to_str().filter(|text| may_stand_for_odd_bytes(text)) {
+            Some(text) => {
+                let names = stored.read_dir().ok()?.flatten().map(|it| it.file_name());
+                stored.push(name_meant(text, names, |name| name.as_encoded_bytes())?);
+            }
+            None => stored.push(part),
+        }
+    }
+    Some(stored)
 }
 
 /// The closest thing above `path` that exists, with its links followed.
 fn nearest_real(path: &Path) -> Option<PathBuf> {
-    let existing = path.ancestors().find(|it| it.symlink_metadata().is_ok())?;
+    let mut above = path.ancestors().filter_map(with_odd_bytes);
+    let existing = above.find(|it| it.symlink_metadata().is_ok())?;
     existing.canonicalize().ok()
 }

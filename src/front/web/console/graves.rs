@@ -10,13 +10,14 @@ use axum::response::Response;
 use axum::routing::{get, post};
 use serde::Deserialize;
 
-use super::{Console, Shared};
+use super::{Console, Shared, as_text};
 use crate::base::context::Context;
-use crate::front::web::ghosts::{GhostHost, GhostSession, Named};
+use crate::front::web::ghosts::{CommitQuery, GhostHost, GhostSession, Named};
 use crate::front::web::input::{Params, Posted};
-use crate::front::web::job::Job;
 use crate::front::web::refusal::{Refusal, Served};
-use crate::jobs::seance::ghost::Ghost;
+use crate::front::web::responder::Responder;
+use crate::jobs::seance::commit_diff::commit_diff;
+use crate::jobs::seance::ghost::{Ghost, Obituary};
 use crate::jobs::seance::report::RepoRecord;
 use crate::jobs::seance::{self, ArchiveRequest, GraveyardRequest, RecordRequest};
 
@@ -25,6 +26,7 @@ pub fn routes() -> Router<Arc<Console>> {
         .route("/graveyard", get(graveyard))
         .route("/record", get(record))
         .route("/archive", post(archive))
+        .route("/commit", get(commit))
         .route("/obituary", post(save_obituary))
 }
 
@@ -41,7 +43,7 @@ impl Console {
         request.neighbours = self.folders.all().into_iter().filter(holds_it).collect();
         request.fetch = self.folders.fetch;
         let ghost = Ghost::summon(context, &request)?;
-        let (key, record) = (key.display().to_string(), ghost.record().clone());
+        let (key, record) = (as_text(&key), ghost.record().clone());
         let is_current = |it: &Arc<GhostSession>| {
             let old = it.ghost.record();
             old.fingerprint == record.fingerprint && old.grave.has_same_verdict(&record.grave)
@@ -57,17 +59,14 @@ impl Console {
 
 impl GhostHost for Console {
     fn session(&self, context: &Context, repo: &str) -> Served<Arc<GhostSession>> {
-        match self
-            .sessions
-            .get(&self.folders.admit(repo)?.display().to_string())
-        {
+        match self.sessions.get(&as_text(&self.folders.admit(repo)?)) {
             Some(session) => Ok(session),
             None => Ok(self.read_record(context, repo)?.1),
         }
     }
 
     fn current_session(&self, context: &Context, repo: &str) -> Served<Arc<GhostSession>> {
-        let key = self.folders.admit(repo)?.display().to_string();
+        let key = as_text(&self.folders.admit(repo)?);
         let Some(session) = self.sessions.get(&key) else {
             return self.session(context, repo);
         };
@@ -76,6 +75,15 @@ impl GhostHost for Console {
         self.sessions.put(&key, session.clone());
         Ok(session)
     }
+
+    fn shown(&self, ghost: &Ghost, obituary: &Obituary) {
+        let key = obituary_key(ghost, &obituary.markdown);
+        self.obituaries.put(&key, obituary.clone());
+    }
+}
+
+fn obituary_key(ghost: &Ghost, markdown: &str) -> String {
+    format!("{}\0{markdown}", as_text(&ghost.record().grave.path))
 }
 
 #[derive(Deserialize)]
@@ -86,17 +94,40 @@ struct Folder {
     sizes: bool,
 }
 
-async fn graveyard(State(console): Shared, job: Job, Params(it): Params<Folder>) -> Response {
-    job.run(move |task| {
-        let mut request = GraveyardRequest::new([console.folders.admit(&it.dir)?]);
-        (request.sizes, request.fetch) = (it.sizes, console.folders.fetch);
-        Ok(seance::graveyard(&task.context, &request)?)
-    })
-    .await
+async fn graveyard(
+    State(console): Shared,
+    responder: Responder,
+    Params(it): Params<Folder>,
+) -> Response {
+    responder
+        .run(move |caller| {
+            let mut request = GraveyardRequest::new([console.folders.admit(&it.dir)?]);
+            (request.sizes, request.fetch) = (it.sizes, console.folders.fetch);
+            Ok(seance::graveyard(&caller.context, &request)?)
+        })
+        .await
 }
 
-async fn record(State(console): Shared, job: Job, Params(it): Params<Named>) -> Response {
-    job.run(move |task| Ok(console.read_record(&task.context, &it.repo)?.0))
+async fn record(
+    State(console): Shared,
+    responder: Responder,
+    Params(it): Params<Named>,
+) -> Response {
+    responder
+        .run(move |caller| Ok(console.read_record(&caller.context, &it.repo)?.0))
+        .await
+}
+
+async fn commit(
+    State(console): Shared,
+    responder: Responder,
+    Params(it): Params<CommitQuery>,
+) -> Response {
+    responder
+        .run(move |caller| {
+            let repo = console.folders.repo(&it.repo)?;
+            Ok(commit_diff(&caller.context, &repo, &it.request())?)
+        })
         .await
 }
 
@@ -107,28 +138,33 @@ struct ArchiveToWrite {
     out: PathBuf,
 }
 
-async fn archive(State(console): Shared, job: Job, Posted(it): Posted<ArchiveToWrite>) -> Response {
-    job.run(move |task| {
-        let repository = console.folders.repo(&it.repo)?.root().to_owned();
-        let out = task.context.env.in_home(&it.out).unwrap_or(it.out);
-        let out = match out.parent().zip(out.file_name()) {
-            Some((folder, name)) if !out.is_dir() => {
-                let out = console.folders.admit(folder)?.join(name);
-                // It may be a link to a folder, which the archive would be written into.
-                if out.exists() {
-                    console.folders.admit(out)?
-                } else {
-                    out
+async fn archive(
+    State(console): Shared,
+    responder: Responder,
+    Posted(it): Posted<ArchiveToWrite>,
+) -> Response {
+    responder
+        .run(move |caller| {
+            let repository = console.folders.repo(&it.repo)?.root().to_owned();
+            let out = console.folders.expand_home(&it.out);
+            let out = match out.parent().zip(out.file_name()) {
+                Some((folder, name)) if !out.is_dir() => {
+                    let out = console.folders.admit(folder)?.join(name);
+                    // It may be a link to a folder, which the archive would be written into.
+                    if out.exists() {
+                        console.folders.admit(out)?
+                    } else {
+                        out
+                    }
                 }
-            }
-            _ => console.folders.admit(&out)?,
-        };
-        Ok(seance::archive(
-            &task.context,
-            &ArchiveRequest::new(repository, out),
-        )?)
-    })
-    .await
+                _ => console.folders.admit(&out)?,
+            };
+            Ok(seance::archive(
+                &caller.context,
+                &ArchiveRequest::new(repository, out),
+            )?)
+        })
+        .await
 }
 
 #[derive(Deserialize)]
@@ -142,27 +178,29 @@ struct ObituaryToSave {
 
 async fn save_obituary(
     State(console): Shared,
-    job: Job,
+    responder: Responder,
     Posted(it): Posted<ObituaryToSave>,
 ) -> Response {
-    job.run(move |task| {
-        let session = console.session(&task.context, &it.repo)?;
-        let mut obituary = session.obituaries.get(&it.markdown).ok_or_else(|| {
-            Refusal::new(
-                StatusCode::NOT_FOUND,
-                "this run did not write that obituary",
-            )
-            .hint("reload the page, and lay the repository to rest again")
-        })?;
-        session.ghost.check_obituary_path(true)?;
-        if session.ghost.has_obituary() && !it.replace {
-            return Err(Refusal::new(
-                StatusCode::CONFLICT,
-                "OBITUARY.md already exists",
-            ));
-        }
-        session.ghost.save_obituary(&mut obituary, it.replace)?;
-        Ok(obituary)
-    })
-    .await
+    responder
+        .run(move |caller| {
+            let session = console.session(&caller.context, &it.repo)?;
+            let key = obituary_key(&session.ghost, &it.markdown);
+            let mut obituary = console.obituaries.get(&key).ok_or_else(|| {
+                Refusal::new(
+                    StatusCode::NOT_FOUND,
+                    "this run did not write that obituary",
+                )
+                .hint("reload the page, and lay the repository to rest again")
+            })?;
+            session.ghost.check_obituary_path(true)?;
+            if session.ghost.has_obituary() && !it.replace {
+                return Err(Refusal::new(
+                    StatusCode::CONFLICT,
+                    "OBITUARY.md already exists",
+                ));
+            }
+            session.ghost.save_obituary(&mut obituary, it.replace)?;
+            Ok(obituary)
+        })
+        .await
 }

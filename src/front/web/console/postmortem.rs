@@ -15,10 +15,10 @@ use super::{Console, Shared};
 use crate::base::error::{Error, Result};
 use crate::front::render::postmortem::export::{self, Format};
 use crate::front::web::input::{Params, Posted};
-use crate::front::web::job::Job;
 use crate::front::web::recording::case_page;
+use crate::front::web::responder::Responder;
 use crate::jobs::time_of_death::{
-    self as jobs, AutopsyRequest, CaseRequest, Proposal, ReplayRequest,
+    self as jobs, AutopsyRequest, CaseRequest, Event, Proposal, ReplayRequest,
 };
 
 pub fn routes() -> Router<Arc<Console>> {
@@ -29,44 +29,54 @@ pub fn routes() -> Router<Arc<Console>> {
         .route("/case/autopsy", post(autopsy))
 }
 
-async fn diff(State(console): Shared, job: Job, Params(it): Params<Filed>) -> Response {
-    job.run(move |task| {
-        let case = console.admit_case(&task.context, &it.case)?;
-        Ok(jobs::diff(&task.context, &case)?)
-    })
-    .await
+async fn diff(State(console): Shared, responder: Responder, Params(it): Params<Filed>) -> Response {
+    responder
+        .run(move |caller| {
+            let case = console.admit_case(&caller.context, &it)?;
+            Ok(jobs::diff(&caller.context, &case)?)
+        })
+        .await
 }
 
 #[derive(Deserialize)]
 struct Export {
-    case: String,
+    #[serde(flatten)]
+    filed: Filed,
     format: String,
 }
 
-async fn export(State(console): Shared, job: Job, Params(it): Params<Export>) -> Response {
-    job.run(move |task| {
-        let report = console.report(&task.context, &it.case)?;
-        let text = |format| export::export(&task.context.env, &report, format);
-        let (ending, text) = match it.format.as_str() {
-            "md" => (".md", text(Format::Md)?),
-            "json" => (".json", text(Format::Json)?),
-            "issue" => ("-issue.md", text(Format::Issue)?),
-            "html" => {
-                let diff =
-                    jobs::diff(&task.context, &console.admit_case(&task.context, &it.case)?)?;
-                (
-                    ".html",
-                    case_page(&task.context, &report, Some(&diff), None)?,
-                )
-            }
-            other => {
-                let unknown = Error::usage(format!("'{other}' is not a format"));
-                return Err(unknown.hint("use md, json, issue or html").into());
-            }
-        };
-        Ok(json!({ "name": format!("case-{}{ending}", report.case), "text": text }))
-    })
-    .await
+async fn export(
+    State(console): Shared,
+    responder: Responder,
+    Params(it): Params<Export>,
+) -> Response {
+    responder
+        .run(move |caller| {
+            let report = console.report(&caller.context, &it.filed.case)?;
+            let text = |format| export::export(&caller.context.env, &report, format);
+            let (ending, text) = match it.format.as_str() {
+                "md" => (".md", text(Format::Md)?),
+                "json" => (".json", text(Format::Json)?),
+                "issue" => ("-issue.md", text(Format::Issue)?),
+                "html" => {
+                    let case = console.admit_case(&caller.context, &it.filed);
+                    let diff = case.and_then(|case| Ok(jobs::diff(&caller.context, &case)?));
+                    if let Err(refusal) = &diff {
+                        let warning =
+                            format!("the page shows only the fatal hunks: {}", refusal.error);
+                        caller.context.notices.warning(&warning);
+                    }
+                    let page = case_page(&caller.context, &report, diff.ok().as_ref(), None)?;
+                    (".html", page)
+                }
+                other => {
+                    let unknown = Error::usage(format!("'{other}' is not a format"));
+                    return Err(unknown.hint("use md, json, issue or html").into());
+                }
+            };
+            Ok(json!({ "name": format!("case-{}{ending}", report.case), "text": text }))
+        })
+        .await
 }
 
 /// With none of `rev`, `patch` and `undo`, the proposal is the uncommitted changes.
@@ -74,6 +84,7 @@ async fn export(State(console): Shared, job: Job, Params(it): Params<Export>) ->
 #[serde(default, deny_unknown_fields)]
 struct Offer {
     case: String,
+    repo: Option<String>,
     rev: Option<String>,
     patch: Option<String>,
     /// The case's own patch, which undoes the fatal hunks.
@@ -101,22 +112,47 @@ impl Offer {
     }
 }
 
-async fn replay(State(console): Shared, job: Job, Posted(offer): Posted<Offer>) -> Response {
-    job.run(move |task| {
-        let case = console.admit_case(&task.context, &offer.case)?;
-        Ok(jobs::replay(&task.context, &offer.into_request(case)?)?)
-    })
-    .await
+async fn replay(
+    State(console): Shared,
+    responder: Responder,
+    Posted(offer): Posted<Offer>,
+) -> Response {
+    responder
+        .run(move |caller| {
+            let filed = Filed {
+                case: offer.case.clone(),
+                repo: offer.repo.clone(),
+            };
+            let context = &caller.context;
+            let mut request = offer.into_request(console.admit_case(context, &filed)?)?;
+            for path in &mut request.allow {
+                *path = console.folders.expand_home(&path);
+            }
+            let replay = || jobs::replay(context, &request);
+            Ok(console.searches.attend(context, &filed.case, replay)?)
+        })
+        .await
 }
 
-async fn autopsy(State(console): Shared, job: Job, Posted(it): Posted<Filed>) -> Response {
-    job.run(move |task| {
-        let case = console.admit_case(&task.context, &it.case)?;
-        let request = AutopsyRequest {
-            case,
-            model: task.model.clone(),
-        };
-        Ok(jobs::autopsy(&task.context, &request, &mut |_| ())?)
-    })
-    .await
+async fn autopsy(
+    State(console): Shared,
+    responder: Responder,
+    Posted(it): Posted<Filed>,
+) -> Response {
+    responder
+        .run(move |caller| {
+            let context = &caller.context;
+            let request = AutopsyRequest {
+                case: console.admit_case(context, &it)?,
+                model: caller.model.clone(),
+            };
+            let mut on_event = |event: Event| {
+                if let Event::Observed(early) = event {
+                    caller.send_built_in(early);
+                }
+            };
+            let autopsy = || jobs::autopsy(context, &request, &mut on_event);
+            Ok(console.searches.attend(context, &it.case, autopsy)?)
+        })
+        .await
 }

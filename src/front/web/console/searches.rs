@@ -1,6 +1,8 @@
-//! Investigations that run in the background. They outlive a closed tab, but not the server.
+//! What this server is running on its cases, so that any tab can watch it or stop it.
+//!
+//! A search runs in the background: it outlives a closed tab, but not the server.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread::{self, JoinHandle};
 
@@ -16,7 +18,11 @@ use crate::jobs::time_of_death::{Event, Progress, Report};
 
 /// By the case's id.
 #[derive(Default)]
-pub struct Searches(Mutex<HashMap<String, Search>>);
+pub struct Searches {
+    background: Mutex<HashMap<String, Search>>,
+    /// Replays and autopsies, which last only as long as their request.
+    attended: Mutex<HashMap<String, Cancel>>,
+}
 
 struct Search {
     cancel: Cancel,
@@ -47,6 +53,7 @@ impl Searches {
         job: impl FnOnce(&Context, &mut dyn FnMut(Event)) -> Result<Report> + Send + 'static,
     ) -> Result<String> {
         let watch = Arc::new(Watch(Mutex::default()));
+        let asker = context.cancel.clone();
         let context = Context {
             cancel: Cancel::default(),
             notices: watch.clone(),
@@ -78,7 +85,7 @@ impl Searches {
         let id = opening
             .recv()
             .map_err(|_| cannot_start("it crashed".to_owned()))??;
-        lock(&self.0).insert(
+        lock(&self.background).insert(
             id.clone(),
             Search {
                 cancel,
@@ -86,24 +93,52 @@ impl Searches {
                 thread,
             },
         );
+        // Whoever has stopped waiting never learns the id, and could not stop the search.
+        if asker.is_cancelled() {
+            self.stop(&id);
+        }
         Ok(id)
     }
 
+    /// Does `work` on this thread, as the case's activity.
+    pub fn attend<R>(&self, context: &Context, id: &str, work: impl FnOnce() -> R) -> R {
+        let is_first = match lock(&self.attended).entry(id.to_owned()) {
+            Entry::Vacant(place) => {
+                place.insert(context.cancel.clone());
+                true
+            }
+            // The case's own lock refuses a second job.
+            Entry::Occupied(_) => false,
+        };
+        let outcome = work();
+        if is_first {
+            lock(&self.attended).remove(id);
+        }
+        outcome
+    }
+
     pub fn activity(&self, id: &str) -> Option<Activity> {
-        lock(&self.0).get(id).map(|search| Activity {
+        if lock(&self.attended).contains_key(id) {
+            return Some(Activity {
+                running: true,
+                ..Activity::default()
+            });
+        }
+        lock(&self.background).get(id).map(|search| Activity {
             running: !search.thread.is_finished(),
             ..lock(&search.watch.0).clone()
         })
     }
 
-    /// Returns once its checks have ended. False if this server never ran it.
+    /// Returns once a search's checks have ended. False if this server never ran the case.
     pub fn stop(&self, id: &str) -> bool {
-        let search = lock(&self.0).remove(id);
-        search.map(Search::stop).is_some()
+        let was_attended = lock(&self.attended).get(id).map(Cancel::cancel).is_some();
+        let search = lock(&self.background).remove(id);
+        search.map(Search::stop).is_some() || was_attended
     }
 
     pub fn stop_all(&self) {
-        let searches = std::mem::take(&mut *lock(&self.0));
+        let searches = std::mem::take(&mut *lock(&self.background));
         searches.values().for_each(|search| search.cancel.cancel());
         searches.into_values().for_each(Search::stop);
     }

@@ -116,6 +116,16 @@ impl Quota {
         self.today.1 += 1;
         Ok(())
     }
+
+    /// Takes back the request that was admitted at `then`.
+    pub fn refund(&mut self, visitor: IpAddr, then: i64) {
+        if let Some(times) = self.visits.get_mut(&visitor)
+            && let Some(at) = times.iter().position(|&time| time == then)
+        {
+            times.remove(at);
+            self.today.1 -= usize::from(self.today.0 == then / DAY);
+        }
+    }
 }
 
 fn too_many(message: &str, seconds: i64) -> Refusal {

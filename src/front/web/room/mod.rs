@@ -5,7 +5,7 @@
 mod address;
 mod limits;
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -20,11 +20,11 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::Semaphore;
 
-use super::ghosts::{self, GhostHost, GhostSession, Named};
-use super::input::{Params, Posted};
-use super::job::{Job, Seat, Task};
+use super::ghosts::{self, CommitQuery, GhostHost, GhostSession, Named};
+use super::input::{Params, Posted, SessionQuery};
 use super::recent::Recent;
 use super::refusal::{Refusal, Served};
+use super::responder::{Admission, Caller, Responder};
 use crate::base::context::Context;
 use crate::base::env::Env;
 use crate::base::error::{IoContext, Result};
@@ -40,6 +40,11 @@ use limits::Quota;
 const LARGEST_REQUEST: usize = 16 << 10;
 /// A repository that is summoned again within this time is not cloned again.
 const FRESH_FOR: Duration = Duration::from_secs(3600);
+/// Each may have cost a question to the forge, so only this many are free: to a visitor in an
+/// hour, and to everybody in a day.
+const FREE_MISSES: (usize, usize) = (20, 2000);
+/// However many visitors wonder who speaks, the model's server is asked no more often.
+const SPEAKER_FRESH_FOR: Duration = Duration::from_secs(2);
 const SUGGESTIONS: [&str; 4] = [
     "What were you meant to be?",
     "Why did you die?",
@@ -68,8 +73,12 @@ pub struct Room {
     /// By `Address::key`, each with when it was cloned.
     clones: Recent<(Instant, Arc<GhostSession>)>,
     quota: Mutex<Quota>,
+    /// Requests for a repository or a ghost that is not there.
+    misses: Mutex<Quota>,
     seats: Arc<Semaphore>,
-    speaker: Speaker,
+    speaker: Mutex<Speaker>,
+    /// Locked while the model's server is being asked.
+    speaker_checked: Mutex<Instant>,
 }
 
 impl Room {
@@ -94,7 +103,9 @@ impl Room {
             clones: Recent::new(rules.most_clones),
             quota: Mutex::new(Quota::new(rules.per_visitor_hour, rules.per_day)),
             seats: Arc::new(Semaphore::new(rules.most_jobs)),
-            speaker,
+            misses: Mutex::new(Quota::new(FREE_MISSES.0, FREE_MISSES.1)),
+            speaker: Mutex::new(speaker),
+            speaker_checked: Mutex::new(Instant::now()),
             rules,
         })
     }
@@ -104,23 +115,46 @@ impl Room {
             .route("/session", get(session))
             .route("/summon", post(summon))
             .route("/record", get(record))
+            .route("/commit", get(commit))
             .with_state(self.clone())
             .merge(ghosts::routes(self.clone()))
             .route_layer(middleware::from_fn_with_state(self, admit))
             .layer(DefaultBodyLimit::max(LARGEST_REQUEST))
     }
 
-    fn summon(&self, task: &Task, address: &Address) -> Result<Arc<GhostSession>> {
-        let (context, key) = (&task.context, address.key());
+    fn speaker(&self, caller: &Caller) -> Result<Speaker> {
+        if let Ok(mut checked) = self.speaker_checked.try_lock()
+            && checked.elapsed() > SPEAKER_FRESH_FOR
+        {
+            let speaker = caller.speaker()?;
+            (*lock(&self.speaker), *checked) = (speaker, Instant::now());
+        }
+        Ok(lock(&self.speaker).clone())
+    }
+
+    /// A slip of the visitor's has cloned nothing and woken no model.
+    fn refund_a_slip(&self, refusal: &Refusal, visitor: IpAddr, then: i64) {
+        let is_free = match refusal.status {
+            StatusCode::BAD_REQUEST => true,
+            StatusCode::NOT_FOUND => lock(&self.misses).admit(visitor, then).is_ok(),
+            _ => false,
+        };
+        if is_free {
+            lock(&self.quota).refund(visitor, then);
+        }
+    }
+
+    fn summon(&self, caller: &Caller, address: &Address) -> Result<Arc<GhostSession>> {
+        let (context, key) = (&caller.context, address.key());
         let kept = self.clones.get(&key);
         if let Some((_, session)) = kept.filter(|(cloned, _)| cloned.elapsed() < FRESH_FOR) {
             return Ok(session);
         }
         let folder = tempfile::tempdir_in(&self.folder).cannot("write to", &self.folder)?;
         let (url, limits) = (address.url(), self.rules.clone_limits);
-        task.announce(&format!("cloning {key}"));
+        caller.announce(&format!("cloning {key}"));
         let repo = git::clone_public(context, &url, folder.path(), address.name(), limits)?;
-        task.announce("reading its record");
+        caller.announce("reading its record");
         let ghost = Ghost::of_public_clone(context, repo, &key)?;
         let session = GhostSession::new(ghost, Some(folder));
         self.clones.put(&key, (Instant::now(), session.clone()));
@@ -139,13 +173,15 @@ impl GhostHost for Room {
 }
 
 /// A POST clones or wakes the model, so it takes a seat and counts against the quota.
+/// Making a diff only takes a seat.
 async fn admit(
     State(room): State<Arc<Room>>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     request: Request,
     next: Next,
 ) -> Served<Response> {
-    if request.method() != Method::POST {
+    let is_counted = request.method() == Method::POST;
+    if !is_counted && !request.uri().path().ends_with("/commit") {
         return Ok(next.run(request).await);
     }
     // Read first, so that a body that never comes holds no seat.
@@ -163,21 +199,39 @@ async fn admit(
             .hint("try again in a moment")
         })?;
     let visitor = limits::visitor(peer.ip(), request.headers(), &room.rules.proxies);
-    lock(&room.quota).admit(visitor, room.env.now().as_second())?;
-    request.extensions_mut().insert(Seat::new(seat));
+    let now = room.env.now().as_second();
+    if is_counted {
+        lock(&room.quota).admit(visitor, now)?;
+    }
+    request.extensions_mut().insert(Arc::new(Admission {
+        _seat: seat,
+        on_refusal: Box::new(move |refusal| {
+            if is_counted {
+                room.refund_a_slip(refusal, visitor, now);
+            }
+        }),
+    }));
     Ok(next.run(request).await)
 }
 
-async fn session(State(room): State<Arc<Room>>, job: Job) -> Response {
-    job.run(move |_| {
-        let rules = &room.rules;
-        Ok(json!({
-            "speaker": room.speaker,
-            "suggestions": SUGGESTIONS,
-            "room": { "hosts": rules.hosts, "megabytes": rules.clone_limits.megabytes },
-        }))
-    })
-    .await
+async fn session(
+    State(room): State<Arc<Room>>,
+    responder: Responder,
+    Params(query): Params<SessionQuery>,
+) -> Response {
+    responder
+        .run(move |caller| {
+            let rules = &room.rules;
+            let mut session = json!({
+                "suggestions": SUGGESTIONS,
+                "room": { "hosts": rules.hosts, "megabytes": rules.clone_limits.megabytes },
+            });
+            if query.wants_model() {
+                session["speaker"] = json!(room.speaker(caller)?);
+            }
+            Ok(session)
+        })
+        .await
 }
 
 #[derive(Deserialize)]
@@ -187,23 +241,42 @@ struct CloneRequest {
 
 async fn summon(
     State(room): State<Arc<Room>>,
-    job: Job,
+    responder: Responder,
     Posted(it): Posted<CloneRequest>,
 ) -> Response {
-    job.run(move |task| {
-        let address = Address::parse(&it.url, &room.rules.hosts)?;
-        Ok(room.summon(task, &address)?.ghost.record().clone())
-    })
-    .await
+    responder
+        .run(move |caller| {
+            let address = Address::parse(&it.url, &room.rules.hosts)?;
+            Ok(room.summon(caller, &address)?.ghost.record().clone())
+        })
+        .await
 }
 
-async fn record(State(room): State<Arc<Room>>, job: Job, Params(it): Params<Named>) -> Response {
-    job.run(move |task| {
-        Ok(room
-            .session(&task.context, &it.repo)?
-            .ghost
-            .record()
-            .clone())
-    })
-    .await
+async fn record(
+    State(room): State<Arc<Room>>,
+    responder: Responder,
+    Params(it): Params<Named>,
+) -> Response {
+    responder
+        .run(move |caller| {
+            Ok(room
+                .session(&caller.context, &it.repo)?
+                .ghost
+                .record()
+                .clone())
+        })
+        .await
+}
+
+async fn commit(
+    State(room): State<Arc<Room>>,
+    responder: Responder,
+    Params(it): Params<CommitQuery>,
+) -> Response {
+    responder
+        .run(move |caller| {
+            let ghost = &room.session(&caller.context, &it.repo)?.ghost;
+            Ok(ghost.commit_diff(&caller.context, &it.request())?)
+        })
+        .await
 }

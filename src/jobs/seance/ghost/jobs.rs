@@ -1,14 +1,18 @@
 //! What can be asked of a ghost. Each job chooses the model, and has a built-in form that also
 //! picks the evidence for a model, and stands when the model fails.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 use serde::Serialize;
 
-use super::{Conversation, Ghost, GhostAnswer, GhostAutopsy, Obituary, Resurrection, SpeechEvent};
+use super::{
+    Attribution, Conversation, Ghost, GhostAnswer, GhostAutopsy, MemoryKind, Obituary,
+    Resurrection, SpeechEvent,
+};
 use crate::base::context::Context;
 use crate::base::error::Result;
-use crate::base::sync::once;
+use crate::jobs::seance::commit_diff::{CommitDiff, CommitDiffRequest, commit_diff};
 use crate::jobs::seance::report::RepoRecord;
 use crate::outside::model::{self, Model, ModelChoice};
 
@@ -18,6 +22,9 @@ const USUAL_QUESTIONS: [&str; 3] = [
     "Why did you die?",
     "Where was I?",
 ];
+
+/// Of each cited commit. A recording is one page, which must stay small.
+const MOST_FILES_RECORDED: usize = 5;
 
 /// Who speaks for a [`Ghost`]. The model is looked for once, however often the request or a
 /// clone of it is used.
@@ -41,10 +48,16 @@ impl GhostRequest {
         preview: Preview<'_, R>,
         built_in: impl FnOnce() -> Result<R>,
     ) -> Result<Option<&Model>> {
-        let model = once(&self.chosen, || model::choose(context, &self.choice))?;
-        if let (Some(model), Some(preview)) = (model, preview) {
-            preview(&built_in()?, model.name());
+        let show = |name: &str| match preview {
+            Some(preview) => built_in().map(|report| preview(&report, name)),
+            None => Ok(()),
+        };
+        if let Some(model) = self.chosen.get() {
+            model.as_ref().map(|it| show(it.name())).transpose()?;
+            return Ok(model.as_ref());
         }
+        let model = model::choose_after_preview(context, &self.choice, show)?;
+        let model = self.chosen.get_or_init(|| model);
         Ok(model.as_ref())
     }
 }
@@ -82,20 +95,25 @@ pub struct RecordedSeance {
     pub conversation: Vec<GhostAnswer>,
     pub resurrection: Resurrection,
     pub obituary: Obituary,
+    /// Those that are cited, by their ids.
+    pub commits: BTreeMap<String, CommitDiff>,
 }
 
 impl RecordedSeance {
-    pub fn secrets_hidden(&self) -> usize {
+    fn attributions(&self) -> impl Iterator<Item = &Attribution> {
         let answers = self.conversation.iter().map(|answer| &answer.attribution);
         let others = [
             &self.autopsy.attribution,
             &self.resurrection.attribution,
             &self.obituary.attribution,
         ];
-        let said = answers
-            .chain(others)
-            .map(|attribution| attribution.secrets_hidden);
-        self.record.secrets_hidden + said.sum::<usize>()
+        answers.chain(others)
+    }
+
+    pub fn secrets_hidden(&self) -> usize {
+        let said = self.attributions().map(|it| it.secrets_hidden);
+        let in_diffs = self.commits.values().map(|it| it.secrets_hidden);
+        self.record.secrets_hidden + said.chain(in_diffs).sum::<usize>()
     }
 }
 
@@ -110,7 +128,9 @@ impl Ghost {
         on_event: &mut dyn FnMut(SpeechEvent),
     ) -> Result<GhostAnswer> {
         let question = &request.question;
+        let mut was_previewed = false;
         let mut show = |answer: &GhostAnswer, model: &str| {
+            was_previewed = true;
             let (answer, model) = (Box::new(answer.clone()), model.to_owned());
             on_event(SpeechEvent::Preview { answer, model });
         };
@@ -125,6 +145,9 @@ impl Ghost {
         };
         let preview: Preview<'_, GhostAnswer> = request.preview.then_some(&mut show);
         let model = request.speaker.model(context, preview, built_in)?;
+        if was_previewed && model.is_none() {
+            on_event(SpeechEvent::Restart);
+        }
         self.ask_through(context, model, conversation, question, on_event)
     }
 
@@ -183,12 +206,32 @@ impl Ghost {
             let request = AskRequest::new(question, request.clone());
             self.ask(context, &request, &mut conversation, &mut drop)
         });
-        Ok(RecordedSeance {
+        let mut seance = RecordedSeance {
             record: self.record.clone(),
             autopsy: self.autopsy(context, request, None)?,
             conversation: answers.collect::<Result<_>>()?,
             resurrection: self.resurrect(context, request, None)?,
             obituary: self.rest(context, request, None)?,
-        })
+            commits: BTreeMap::new(),
+        };
+        let cited = seance.attributions().flat_map(|it| &it.evidence);
+        let cited = cited.filter(|evidence| evidence.kind == MemoryKind::Commit);
+        for commit in BTreeSet::from_iter(cited.filter_map(|it| it.commit.clone())) {
+            let request = CommitDiffRequest {
+                most_files: MOST_FILES_RECORDED,
+                ..CommitDiffRequest::new(&commit)
+            };
+            let diff = self.commit_diff(context, &request)?;
+            seance.commits.insert(commit, diff);
+        }
+        Ok(seance)
+    }
+
+    pub(crate) fn commit_diff(
+        &self,
+        context: &Context,
+        request: &CommitDiffRequest,
+    ) -> Result<CommitDiff> {
+        commit_diff(context, &self.repo, request)
     }
 }

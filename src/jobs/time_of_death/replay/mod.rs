@@ -17,7 +17,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-pub use report::{Applied, Replay, ReplayVerdict, Stage};
+pub use report::{Applied, Replay, ReplayVerdict, Stage, UnfinishedReplay};
 
 use super::case::{Case, OpenCase};
 use super::saved::{CaseRequest, standing_in};
@@ -102,9 +102,14 @@ pub fn saved(case: &Case) -> Result<Vec<Replay>> {
     Ok(replays.map(|replay| with_receipts(replay, case)).collect())
 }
 
-/// Whether a replay was cut short, so that [`resume`] has something to do.
-pub fn is_due(case: &Case) -> Result<bool> {
-    Ok(unfinished(case)?.is_some())
+/// The replay that is running, or that was cut short so that [`resume`] has something to do.
+pub fn pending(case: &Case) -> Result<Option<UnfinishedReplay>> {
+    let running = case.in_use;
+    let state = if running { "is running" } else { "was cut off" };
+    Ok(unfinished(case)?.map(|begun| UnfinishedReplay {
+        running,
+        summary: format!("A replay {state}: {}", begun.plan.words),
+    }))
 }
 
 /// Tests a fix: the parent must pass, the broken revision fail, and the proposal pass. The result

@@ -38,6 +38,16 @@ pub struct Replay {
     pub secrets_hidden: usize,
 }
 
+/// A replay that has begun, and has no verdict yet.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
+pub struct UnfinishedReplay {
+    /// Otherwise it was cut off, and resuming the case goes on with it.
+    pub running: bool,
+    pub summary: String,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

@@ -2,6 +2,7 @@
 
 mod planner;
 mod settings;
+mod typed_line;
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -1,5 +1,8 @@
 // Talking to the server. Every call streams events, and ends when its signal is aborted.
 
+import { STATUS } from "./status.js";
+import { recall, remember } from "./storage.js";
+
 const TOKEN = "git-seance.token";
 let token = "";
 
@@ -16,36 +19,15 @@ export async function signIn() {
 }
 
 /**
- * Storage may be switched off; then nothing outlives the page.
- * @param {string} key
- * @param {string} value
- */
-export function remember(key, value) {
-  try {
-    localStorage.setItem(key, value);
-  } catch {
-    return;
-  }
-}
-
-/** @param {string} key */
-export function recall(key) {
-  try {
-    return localStorage.getItem(key);
-  } catch {
-    return null;
-  }
-}
-
-/**
  * @template {keyof GetRoutes} Route
  * @param {Route} route
- * @param {{[name: string]: string}} query
+ * @param {{[name: string]: string | null | undefined}} query those with no value are left out
  * @param {Call} [call]
  * @returns {Promise<GetRoutes[Route]>}
  */
 export function get(route, query, call) {
-  return send(`api/${route}?${new URLSearchParams(query)}`, { headers: headers() }, call);
+  const given = Object.entries(query).flatMap(([name, it]) => (typeof it === "string" ? [[name, it]] : []));
+  return send(`api/${route}?${new URLSearchParams(given)}`, { headers: headers() }, call);
 }
 
 /**
@@ -84,7 +66,7 @@ async function send(address, request, call) {
     const reply = await fetch(address, { ...request, signal: call?.signal });
     if (!reply.ok || !reply.body) {
       const answer = await reply.json().catch(() => ({}));
-      throw refusal(answer.error ?? { message: `the server answered ${reply.status}` });
+      throw refusal(answer.error ?? { status: reply.status, message: `the server answered ${reply.status}` });
     }
     const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
     let unfinished = "";
@@ -103,6 +85,7 @@ async function send(address, request, call) {
     if (!(cause instanceof TypeError)) throw cause;
   }
   throw refusal({
+    status: STATUS.unreachable,
     message: "the server is not answering",
     hints: ["if it was stopped, run 'git seance serve' again and open the address that it prints"],
   });

@@ -61,6 +61,23 @@ export function add(element, child) {
   else if (child || child === 0) element.append(neutralise(String(child)));
 }
 
+/**
+ * Scrolls a list, once it is on the page, without moving the page.
+ * @param {HTMLElement} list
+ * @param {Element | null} item
+ */
+export function centreIn(list, item) {
+  const scroll = () => {
+    const below = (item ?? list).getBoundingClientRect().top - list.getBoundingClientRect().top;
+    list.scrollTop += below - list.clientHeight / 2;
+  };
+  // Twice, since the blocks that come into sight are only then given their true height.
+  requestAnimationFrame(() => {
+    scroll();
+    requestAnimationFrame(scroll);
+  });
+}
+
 export function prefersReducedMotion() {
   return matchMedia("(prefers-reduced-motion: reduce)").matches;
 }

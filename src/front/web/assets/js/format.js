@@ -56,7 +56,40 @@ export function dotted(...parts) {
 
 /** @param {string} path */
 export function baseName(path) {
-  return path.split(/[\\/]/).findLast(Boolean) ?? path;
+  return distinctNames([path]).get(path) ?? path;
+}
+
+/**
+ * For each path, the least of its end that tells it from the others.
+ * @param {string[]} paths
+ * @returns {Map<string, string>}
+ */
+export function distinctNames(paths) {
+  const names = new Map();
+  let alike = [...new Set(paths)];
+  for (let depth = 1; alike.length > 0; depth += 1) {
+    const counts = new Map();
+    for (const path of alike) {
+      const name = path.split(/(?<=[\\/])(?!x[\dA-F]{2})/).slice(-depth).join("");
+      names.set(path, name);
+      counts.set(name, (counts.get(name) ?? 0) + 1);
+    }
+    alike = alike.filter((path) => counts.get(names.get(path)) > 1);
+  }
+  return names;
+}
+
+/**
+ * The path by which the server finds a repository, even if its name is not UTF-8.
+ * @param {Tombstone} grave
+ */
+export function exactPath({ escaped_path, path }) {
+  return escaped_path ?? path;
+}
+
+/** @param {string} text */
+export function commaList(text) {
+  return text.trim().split(/\s*,\s*/).filter(Boolean);
 }
 
 /** @param {number} secrets */

@@ -34,14 +34,16 @@ if ("case" in recording) {
  * @param {RecordedSeance} seance
  * @returns {GhostSource}
  */
-function playback({ autopsy, conversation, resurrection, obituary }) {
+function playback({ autopsy, conversation, resurrection, obituary, commits }) {
   const evidence = conversation.flatMap((answer) => answer.evidence);
   return {
     kind: "recording",
     questions: conversation.map(({ question }) => question),
     evidence: async (id) => evidence.filter((it) => it.id === id)[0],
-    async ask(question, { onEvent }) {
-      const [answer] = conversation.filter((it) => it.question === question);
+    commit: async (id) => /** @type {CommitDiff} */ (commits[id]),
+    // By its place, since a question that was asked twice may have had two answers.
+    async ask({ suggestion = 0 }, { onEvent }) {
+      const answer = conversation[suggestion];
       answer.pieces.forEach((speech) => onEvent({ event: "speech", speech }));
       return answer;
     },

@@ -13,8 +13,8 @@ export function link(view, place = {}) {
 }
 
 export function here() {
-  const [view, query] = location.hash.replace(/^#\/?/, "").split("?");
-  return { view, place: Object.fromEntries(new URLSearchParams(query)) };
+  const [view, ...query] = location.hash.replace(/^#\/?/, "").split("?");
+  return { view, place: Object.fromEntries(new URLSearchParams(query.join("?"))) };
 }
 
 /**

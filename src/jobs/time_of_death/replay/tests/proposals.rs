@@ -258,7 +258,7 @@ fn what_cannot_be_replayed_is_an_error_that_names_the_cause_and_runs_nothing() {
             "{error:?}"
         );
     }
-    assert!(case.receipts.len() == receipts && !is_due(&case).unwrap());
+    assert!(case.receipts.len() == receipts && pending(&case).unwrap().is_none());
 }
 
 #[test]

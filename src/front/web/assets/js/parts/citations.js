@@ -3,6 +3,8 @@
 import { fill, h } from "../dom.js";
 import { count, dotted, hidden, spokenBy } from "../format.js";
 import { sheet } from "./dialogs.js";
+import { changedFiles } from "./diffs.js";
+import { awaiting } from "./states.js";
 import { patch, verbatim } from "./widgets.js";
 
 /** @typedef {(citation: Citation) => void} Opener */
@@ -60,35 +62,44 @@ function prose(text) {
 
 /**
  * @param {Cited} cited
- * @param {Citable[]} evidence
+ * @param {Opener} open
  */
-export function speech({ pieces }, evidence) {
+export function speech({ pieces }, open) {
   const words = h("span");
-  pieces.forEach(speechWriter(words, evidenceOpener(evidence)));
+  pieces.forEach(speechWriter(words, open));
   return words;
 }
 
 /**
  * @param {Citable[]} evidence
+ * @param {CommitReader} [readCommit]
  * @returns {Opener}
  */
-export function evidenceOpener(evidence) {
+export function evidenceOpener(evidence, readCommit) {
   return (citation) => {
     const found = evidence.find(({ id }) => id === citation.id);
-    if (found) sheet(`Evidence ${found.id}`, found.title, exhibit(found, citation));
+    if (!found) return;
+    sheet(`Evidence ${found.id}`, found.title, (closed) =>
+      evidenceDetails(found, citation, closed, readCommit),
+    );
   };
 }
 
 /**
  * @param {Citable} evidence
  * @param {Citation} citation
+ * @param {AbortSignal} signal
+ * @param {CommitReader} [readCommit]
  */
-export function exhibit({ text, is_diff }, { verdict, reason }) {
+export function evidenceDetails({ text, is_diff, kind, commit }, { verdict, reason }, signal, readCommit) {
   return [
     verdict === "loose" &&
       h("p.doubt.loose", `This is real, but does not bear the claim out: ${reason}`),
-
     is_diff ? patch(text) : verbatim(text),
+    kind === "commit" &&
+      commit &&
+      readCommit &&
+      awaiting(signal, "Reading its diff", (call) => readCommit(commit, call), changedFiles),
   ];
 }
 

@@ -8,12 +8,14 @@ import { h } from "../dom.js";
  * A drawer for a piece of evidence or a receipt.
  * @param {string} kicker
  * @param {string} title
- * @param {...Child} content
+ * @param {(closed: AbortSignal) => Child} draw
  */
-export function sheet(kicker, title, ...content) {
+export function sheet(kicker, title, draw) {
+  const closed = new AbortController();
   const close = h("button.button.quiet", { onclick: () => dialog.close() }, "Close");
   const heading = h("header", h("div", h("p.kicker", kicker), h("h2", title)), close);
-  const dialog = open("sheet", title, heading, content);
+  const dialog = open("sheet", title, heading, draw(closed.signal));
+  dialog.addEventListener("close", () => closed.abort());
 }
 
 /**

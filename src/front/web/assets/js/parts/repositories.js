@@ -1,18 +1,25 @@
 // Choosing among the console's folders and repositories.
 
-import { get, post, recall, remember } from "../api.js";
+import { get, post } from "../api.js";
 import { h } from "../dom.js";
-import { baseName } from "../format.js";
-import { go } from "../route.js";
+import { distinctNames } from "../format.js";
+import { amendAddress, go } from "../route.js";
+import { STATUS } from "../status.js";
+import { recall, remember } from "../storage.js";
 import { action, awaiting, empty } from "./states.js";
 import { field, menu } from "./widgets.js";
 
 const LAST = "git-seance.repository";
 /**
  * Kept, so that opening another file does not walk the folders again.
- * @type {{repos: string[]} | null}
+ * @type {string[] | null}
  */
 let known = null;
+
+/** @param {Call} call */
+export async function repositories(call) {
+  return (known ??= (await get("repositories", {}, call)).repos);
+}
 
 /**
  * @param {string} path
@@ -25,38 +32,49 @@ export async function addFolder(path, call) {
 }
 
 /**
+ * @param {string} path
+ * @param {AbortSignal} signal
+ * @returns {Remedy}
+ */
+export function choosingFolder(path, signal) {
+  const apply = (/** @type {Call} */ call) => addFolder(path, call);
+  return { label: "Choose this folder", doing: "Opening the folder", apply, signal };
+}
+
+/**
+ * For `catch`. After a restart, a link into a folder that was chosen before needs only a click.
+ * @param {string} path
+ * @param {AbortSignal} signal
+ * @returns {(cause: Problem) => never}
+ */
+export function offeringFolder(path, signal) {
+  return (cause) => {
+    const isAbsolute = /^([/~]|\w:)/.test(path);
+    if (cause.status === STATUS.forbidden && isAbsolute) cause.remedy = choosingFolder(path, signal);
+    throw cause;
+  };
+}
+
+/**
  * A view of one repository, with a menu of the others. It opens on the one last used.
  * @param {string} view
  * @param {Visit} visit
  * @param {(repo: string, chooser: HTMLElement) => import("../dom.js").Child} draw
- * @param {import("../dom.js").Child} sample what to offer when there is no repository
+ * @param {import("../dom.js").Child} [sample] what to offer when there is no repository
  */
 export function withRepository(view, { place, signal }, draw, sample) {
-  const work = async (/** @type {Call} */ call) => (known ??= await get("repositories", {}, call));
-  return awaiting(signal, "Looking for repositories", work, ({ repos }) => {
+  return awaiting(signal, "Looking for repositories", repositories, (repos) => {
     const repo = place.repo ?? repos.find((path) => path === recall(LAST)) ?? repos[0];
     if (!repo) {
-      return empty(
-        "No repository in the chosen folders",
-        h("p", "Choose another folder in the graveyard."),
-        sample,
-      );
+      const advice = h("p", "Choose another folder in the graveyard.");
+      return empty("No repository in the chosen folders", advice, sample);
     }
     remember(LAST, repo);
-    const all = repos.includes(repo) ? repos : [repo, ...repos];
-    const names = all.map(baseName);
-    /** @type {[string, string][]} */
-    const options = all.map((path, index) => {
-      const isUnique = names.indexOf(names[index]) === names.lastIndexOf(names[index]);
-      return [path, isUnique ? names[index] : `${names[index]} (${path})`];
-    });
-    return draw(
-      repo,
-      field(
-        "Repository",
-        menu(options, repo, (chosen) => go(view, { repo: chosen })),
-      ),
-    );
+    // Otherwise the same address could mean another repository in the next tab.
+    amendAddress({ repo });
+    const options = [...distinctNames(repos.includes(repo) ? repos : [repo, ...repos])];
+    const chooser = menu(options, repo, (chosen) => go(view, { repo: chosen }));
+    return draw(repo, field("Repository", chooser));
   });
 }
 

@@ -1,8 +1,8 @@
 // A short tour, shown on the first visit and again on request.
 
-import { recall, remember } from "../api.js";
 import { ghost } from "../art/ghost.js";
 import { fill, h } from "../dom.js";
+import { recall, remember } from "../storage.js";
 import { open } from "./dialogs.js";
 
 const SEEN = "git-seance.toured";

@@ -4,6 +4,7 @@ import { fill, h } from "../dom.js";
 import { capitalised } from "../format.js";
 import { action, notice } from "../parts/states.js";
 import { field, shortList } from "../parts/widgets.js";
+import { keepDraft } from "../storage.js";
 
 /**
  * @param {GraveRecord} record
@@ -11,14 +12,14 @@ import { field, shortList } from "../parts/widgets.js";
  * @param {AbortSignal} signal
  */
 export function archiveOffer({ path }, archive, signal) {
-  const out = h("input", { required: true, spellcheck: "false", value: `${path}.tar.zst` });
+  const out = h("input", { name: "out", required: true, spellcheck: "false", value: `${path}.tar.zst` });
   const [status, result] = [h("div"), h("div", { role: "status" })];
   const onsubmit = action(status, signal, "Archiving", async (call) => {
     fill(result);
     fill(result, archived(await archive(out.value, call)));
   });
   const help = "Everything that cannot be rebuilt, in one file. Nothing is deleted.";
-  return h(
+  const form = h(
     "form.archive",
     { onsubmit },
     field("Archive to", out, help),
@@ -26,6 +27,8 @@ export function archiveOffer({ path }, archive, signal) {
     status,
     result,
   );
+  keepDraft(form, `archive ${path}`);
+  return form;
 }
 
 /** @param {Archived} report */

@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { capitalised, unbroken } from "../format.js";
-import { doubts, speech, tally } from "../parts/citations.js";
+import { doubts, evidenceOpener, speech, tally } from "../parts/citations.js";
 import { awaiting } from "../parts/states.js";
 
 /**
@@ -13,6 +13,7 @@ export function autopsyPanel(source, signal) {
   return awaiting(signal, "The examination is under way", source.autopsy, (autopsy) => {
     const { cause, coroner_cause, cause_evidence, overruled, evidence } = autopsy;
     const { status, wanted_to_be, last_moment, epitaph } = autopsy;
+    const open = evidenceOpener(evidence, source.commit);
     return h(
       "div.certificate",
       h("p.kicker", cause ? "Cause of death, a guess" : "No cause of death"),
@@ -32,10 +33,10 @@ export function autopsyPanel(source, signal) {
       ),
       h(
         "div.pair",
-        h("section", h("h3", "What it wanted to be"), h("p.words", speech(wanted_to_be, evidence))),
-        h("section", h("h3", "Its last moment"), h("p.words", speech(last_moment, evidence))),
+        h("section", h("h3", "What it wanted to be"), h("p.words", speech(wanted_to_be, open))),
+        h("section", h("h3", "Its last moment"), h("p.words", speech(last_moment, open))),
       ),
-      h("blockquote.epitaph", speech(epitaph, evidence)),
+      h("blockquote.epitaph", speech(epitaph, open)),
       doubts([wanted_to_be, last_moment, epitaph]),
       tally(autopsy),
     );

@@ -1,13 +1,17 @@
-// Time of death: a repository's saved cases, the form for a new one, and a case as it runs.
+// Time of death: the saved cases beside the form for a new one, and one case on the server.
 
 import { get, post } from "../api.js";
 import { h } from "../dom.js";
-import { baseName, count, dotted, minute } from "../format.js";
+import { count, distinctNames, dotted, minute } from "../format.js";
 import { sampleButton, withRepository } from "../parts/repositories.js";
-import { action, awaiting, notice } from "../parts/states.js";
-import { banner, download, field, section, shortList } from "../parts/widgets.js";
+import { askingModel, bySpeaker } from "../parts/speaker.js";
+import { awaiting, notice } from "../parts/states.js";
+import { banner, download, section, shortList } from "../parts/widgets.js";
 import { go, link } from "../route.js";
-import { liveCase, stateTag } from "./case.js";
+import { inPageTerms } from "../terms.js";
+import { stateTag } from "./case.js";
+import { liveCase } from "./live-case.js";
+import { searchForm } from "./search-form.js";
 
 /** @param {Visit} visit */
 export function casesView(visit) {
@@ -19,21 +23,16 @@ export function casesView(visit) {
     );
     go("case", { case: (solved ?? (await post("cases", regression, call))).case });
   });
-  const draw = (/** @type {string} */ repo, /** @type {HTMLElement} */ chooser) =>
-    h(
-      "div.columns.even",
-      section("A new investigation", null, chooser, searchForm(repo, signal)),
-      awaiting(
-        signal,
-        "Opening the files",
-        (call) => get("cases", {}, call),
-        (it) => savedCases(it, sample),
-      ),
-    );
+  const form = withRepository("cases", visit, (repo, chooser) => [chooser, searchForm(repo, signal)]);
+  const list = (/** @type {Call} */ call) => get("cases", {}, call);
   const lede = "Find the commit, then the hunk, that broke a check. Every run leaves a receipt.";
   return [
     banner("git time-of-death", "When did it die?", h("p.lede", lede)),
-    withRepository("cases", visit, draw, sample),
+    h(
+      "div.columns.even",
+      section("A new investigation", null, form),
+      awaiting(signal, "Opening the files", list, (it) => savedCases(it, sample)),
+    ),
   ];
 }
 
@@ -42,116 +41,46 @@ export function casesView(visit) {
  * @param {HTMLElement} sample
  */
 function savedCases({ cases, unreadable }, sample) {
+  const names = distinctNames(cases.map((it) => it.repository));
   const row = (/** @type {CaseSummary} */ it) =>
     h(
       "a.saved-case",
       { href: link("case", { case: it.case }) },
-      h("span.row", stateTag(it), h("b.grow", it.summary)),
+      h("span.row", stateTag(it), h("b.grow", inPageTerms(it.summary))),
       h("code", `${it.good.name}..${it.bad.name}  ${it.check}`),
+      it.unfinished_replay && h("span.when.at-risk", it.unfinished_replay.summary),
       h(
         "span.when",
-        dotted(baseName(it.repository), minute(it.created), count(it.checks, "check"), it.case),
+        dotted(names.get(it.repository), minute(it.created), count(it.checks, "check"), it.case),
       ),
     );
   return section(
     "Saved cases",
     cases.length,
-    cases.length > 0
-      ? shortList(cases, row)
-      : h("p.invitation", "No death has been looked into here."),
+    cases.length > 0 ? shortList(cases, row) : h("p.invitation", "No death has been looked into here."),
     unreadable.map((id) => notice("warning", `case ${id} cannot be read`)),
     sample,
   );
 }
 
-/**
- * @param {string} repo
- * @param {AbortSignal} signal
- */
-function searchForm(repo, signal) {
-  /** @type {(name: string, placeholder: string, more?: import("../dom.js").Attributes) => HTMLElement} */
-  const input = (name, placeholder, more = {}) =>
-    h("input", { name, placeholder, spellcheck: "false", autocapitalize: "none", ...more });
-  const number = { type: "number", min: 1 };
-  /** @type {(name: string, label: string) => HTMLElement} */
-  const tick = (name, label) => h("label.tick", h("input", { type: "checkbox", name }), label);
-  const status = h("div");
-  const onsubmit = action(status, signal, "Opening the case", async (call, event) => {
-    const data = new FormData(form, event.submitter);
-    const text = (/** @type {string} */ name) => String(data.get(name) ?? "").trim() || undefined;
-    const paths = (/** @type {string} */ name) =>
-      text(name)
-        ?.split(/\s*,\s*/)
-        .filter(Boolean);
-    const body = {
-      repo,
-      [data.has("is_script") ? "check" : "command"]: text("command"),
-      ...Object.fromEntries(["good", "bad", "setup", "expect"].map((name) => [name, text(name)])),
-      ...Object.fromEntries(["keep", "carry"].map((name) => [name, paths(name)])),
-      ...Object.fromEntries(
-        ["jobs", "repeat", "timeout_seconds"].map((name) => [
-          name,
-          Number(text(name)) || undefined,
-        ]),
-      ),
-      ...Object.fromEntries(
-        ["first_parent", "no_narrow", "ready"].map((name) => [name, data.has(name)]),
-      ),
-    };
-    go("case", { case: (await post("cases", body, call)).case });
-  });
-  const form = h(
-    "form",
-    { onsubmit },
-    h(
-      "div.fields",
-      field("Good: it passed here", input("good", "v1.2.0", { required: true })),
-      field("Bad: it fails here", input("bad", "HEAD", { required: true, value: "HEAD" })),
-    ),
-    field(
-      "The check",
-      input("command", "npm test", { required: true }),
-      "It runs as you, in a disposable clone. That is no sandbox. Exit 0 is good, and 125 untestable.",
-    ),
-    h(
-      "details",
-      h("summary", "More options"),
-      tick("is_script", "The check is the path of a script, to carry into every revision"),
-      tick("first_parent", "Treat each merged branch as one step"),
-      tick("no_narrow", "Stop at the commit, without looking for the hunk"),
-      h(
-        "div.fields",
-        field("Set-up command", input("setup", "npm ci")),
-        field("The failure matches", input("expect", "a regular expression")),
-        field("Paths to carry in", input("carry", "test/a.js, fixtures")),
-        field("Paths to keep", input("keep", "target")),
-        field("Clones at once", input("jobs", "1", number)),
-        field("Runs of each commit", input("repeat", "1", number)),
-        field("Seconds for a check", input("timeout_seconds", "automatic", number)),
-      ),
-    ),
-    h(
-      "div.actions",
-      h("button.button.primary", "Begin"),
-      h("button.button", { name: "ready" }, "Check readiness"),
-    ),
-    status,
-  );
-  return form;
-}
-
 /** @param {Visit} visit */
-export function caseView({ place, signal, session }) {
-  const filed = { case: place.case ?? "" };
+export function caseView({ place, signal }) {
+  const filed = { case: place.case ?? "", repo: place.repo };
   /** @type {CaseActions} */
   const actions = {
-    hasModel: session.speaker.engine === "model",
+    movedTo: place.repo,
+    autopsyRemark: bySpeaker(signal, (model) =>
+      model
+        ? "Nothing that it suggests is run."
+        : "With no model, it shows where the passing and failing output part.",
+    ),
     read: (call) => get("case", filed, call),
     diff: (call) => get("case/diff", filed, call),
+    commitsOf: (repo) => (commit, call, path) => get("commit", { repo, commit, path }, call),
     cancel: (call) => post("case/cancel", filed, call),
     resume: (call) => post("case/resume", filed, call),
     replay: (proposal, call) => post("case/replay", { ...filed, ...proposal }, call),
-    autopsy: (call) => post("case/autopsy", filed, call),
+    autopsy: (call) => askingModel(call, (it) => post("case/autopsy", filed, it)),
     async save(format, call) {
       const { name, text } = await get("case/export", { ...filed, format }, call);
       download(name, text);

@@ -3,7 +3,7 @@
 import { heartbeat } from "../art/heartbeat.js";
 import { stone } from "../art/stone.js";
 import { h } from "../dom.js";
-import { count, minute } from "../format.js";
+import { count, exactPath, minute } from "../format.js";
 import { banner, facts, tabs } from "../parts/widgets.js";
 import { link } from "../route.js";
 import { autopsyPanel } from "./autopsy.js";
@@ -36,7 +36,8 @@ export function grave(record, source, signal) {
     },
     { id: "rites", label: "Rites", build: () => resurrectOrRestPanel(record, source, signal) },
   ]);
-  const { successor, last_sign, counts, path: repo } = record;
+  const { successor, last_sign, counts } = record;
+  const repo = exactPath(record);
 
   const heir =
     successor &&

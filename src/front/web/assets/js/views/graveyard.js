@@ -3,12 +3,14 @@
 import { get } from "../api.js";
 import { fate, lifespan, silence, stone } from "../art/stone.js";
 import { fill, h } from "../dom.js";
-import { capitalised, count, dotted, hidden } from "../format.js";
+import { capitalised, count, distinctNames, dotted, exactPath, hidden } from "../format.js";
 import { open } from "../parts/dialogs.js";
-import { addFolder, sampleButton } from "../parts/repositories.js";
+import { setCurrentFolder } from "../parts/navigation.js";
+import { addFolder, offeringFolder, sampleButton } from "../parts/repositories.js";
 import { action, awaiting, empty, notice } from "../parts/states.js";
 import { banner, field, menu, section, shortList } from "../parts/widgets.js";
 import { amendAddress, go, link } from "../route.js";
+import { keepDraft } from "../storage.js";
 
 const PAGE = 60;
 
@@ -42,13 +44,14 @@ const ORDERS = {
 /** @param {Visit} visit */
 export function graveyardView(visit) {
   const { place, signal } = visit;
-  const dir = place.dir ?? "";
-  const work = (/** @type {Call} */ call) => get("graveyard", { dir }, call);
+  const work = (/** @type {Call} */ call) =>
+    get("graveyard", { dir: place.dir }, call).catch(offeringFolder(place.dir ?? "", signal));
   const change = h("button.link", { onclick: () => chooseFolder(signal) }, "Choose a folder");
   const heading = h("div", banner("The graveyard", "Who lies here?", h("p.lede", change)));
   return [
     heading,
     awaiting(signal, "Walking among the stones", work, (yard) => {
+      setCurrentFolder(place.dir ?? "");
       fill(heading, headline(yard, change));
       if (yard.repos.length > 0) return graveList(yard, visit);
       const advice = h(
@@ -101,12 +104,13 @@ function graveList(yard, { place, signal }) {
     as: place.as ?? "stones",
     find: place.find ?? "",
   };
+  const whereIs = namesakes(yard.repos);
   const results = h("div.results");
   const found = h("p.screen-reader-only", { role: "status" });
   const draw = (most = PAGE) => {
     const words = state.find.toLowerCase().split(/\s+/);
     const matches = (/** @type {Tombstone} */ it) => {
-      const text = dotted(it.name, it.last_words, it.cause, it.author).toLowerCase();
+      const text = dotted(it.name, whereIs(it), it.last_words, it.cause, it.author).toLowerCase();
       return words.every((word) => text.includes(word));
     };
     const graves = yard.repos
@@ -122,7 +126,7 @@ function graveList(yard, { place, signal }) {
       results,
       graves.length === 0
         ? empty("Nobody by that description", h("p", "Try other words, or another filter."))
-        : (state.as === "ledger" ? ledger : stones)(graves.slice(0, most)),
+        : (state.as === "ledger" ? ledger : stones)(graves.slice(0, most), whereIs),
       graves.length > most &&
         h("button.button.rest", { onclick: showRest }, `Show all ${graves.length}`),
     );
@@ -152,11 +156,11 @@ function graveList(yard, { place, signal }) {
   const orders = Object.entries(ORDERS).map(([id, [label]]) => [id, label]);
   // Weighing reads every file's size, so the stones do not wait for it.
   const weigh = (/** @type {Call} */ call) =>
-    get("graveyard", { dir: place.dir ?? "", sizes: "true" }, call);
+    get("graveyard", { dir: place.dir, sizes: "true" }, call);
   const weighed = awaiting(signal, "Weighing them", weigh, (heavy) => {
-    const byPath = new Map(heavy.repos.map((it) => [it.path, it]));
+    const byPath = new Map(heavy.repos.map((it) => [exactPath(it), it]));
     for (const grave of yard.repos) {
-      const { size_text, only_here_bytes } = byPath.get(grave.path) ?? {};
+      const { size_text, only_here_bytes } = byPath.get(exactPath(grave)) ?? {};
       Object.assign(grave, { size_text, only_here_bytes });
     }
     if (state.sort === "risk") draw();
@@ -192,13 +196,38 @@ function graveList(yard, { place, signal }) {
   ];
 }
 
-/** @param {Tombstone[]} graves */
-function stones(graves) {
+/**
+ * Where a repository lies, if another has the same name.
+ * @param {Tombstone[]} all
+ * @returns {(grave: Tombstone) => string}
+ */
+function namesakes(all) {
+  const places = distinctNames(all.map(exactPath));
+  const counts = new Map();
+  for (const { name } of all) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return (grave) => (counts.get(grave.name) > 1 && places.get(exactPath(grave))) || "";
+}
+
+/**
+ * @param {Tombstone} grave
+ * @param {import("../dom.js").Child} content
+ */
+function graveLink(grave, content) {
+  const repo = exactPath(grave);
+  return h("a", { href: link("grave", { repo }), title: repo }, content);
+}
+
+/**
+ * @param {Tombstone[]} graves
+ * @param {(grave: Tombstone) => string} whereIs
+ */
+function stones(graves, whereIs) {
   const item = (/** @type {Tombstone} */ grave, /** @type {number} */ index) =>
     h(
       "li.plot",
       { "--order": Math.min(index, 12) },
-      h("a", { href: link("grave", { repo: grave.path }), title: grave.path }, stone(grave)),
+      graveLink(grave, stone(grave)),
+      whereIs(grave) && h("p.place", whereIs(grave)),
       grave.survived_by && h("p.survivor", "survived by ", h("i", grave.survived_by)),
       risk(grave, 2),
       size(grave),
@@ -206,15 +235,19 @@ function stones(graves) {
   return h("ul.plots", graves.map(item));
 }
 
-/** @param {Tombstone[]} graves */
-function ledger(graves) {
+/**
+ * @param {Tombstone[]} graves
+ * @param {(grave: Tombstone) => string} whereIs
+ */
+function ledger(graves, whereIs) {
   const row = (/** @type {Tombstone} */ grave) =>
     h(
       "tr",
       h(
         "th",
         { scope: "row" },
-        h("a", { href: link("grave", { repo: grave.path }), title: grave.path }, grave.name),
+        graveLink(grave, grave.name),
+        whereIs(grave) && h("p.place", whereIs(grave)),
       ),
       h("td.when", lifespan(grave)),
       h("td.when", grave.died && `silent for ${silence(grave)}`),
@@ -260,8 +293,8 @@ function risk({ risk: verdict, only_here, doubts }, most) {
 }
 
 /** @param {Tombstone} grave */
-function size({ path, size_text }) {
-  return h("p.size", { "data-path": path }, size_text);
+function size(grave) {
+  return h("p.size", { "data-path": exactPath(grave) }, grave.size_text);
 }
 
 /** @param {Graveyard} yard */
@@ -301,6 +334,7 @@ function sampleGraveyardButton(signal) {
 /** @param {AbortSignal} signal */
 function chooseFolder(signal) {
   const path = h("input", {
+    name: "path",
     required: true,
     autofocus: true,
     placeholder: "~/code",
@@ -309,18 +343,20 @@ function chooseFolder(signal) {
   const status = h("div");
   const onsubmit = action(status, signal, "Opening the gate", async (call) => {
     go("graveyard", { dir: await addFolder(path.value, call) });
+    draft.forget();
   });
+  const entry = (/** @type {string} */ dir) => {
+    const onclick = action(status, signal, "Opening the gate", async (call) =>
+      go("graveyard", { dir: await addFolder(dir, call) }),
+    );
+    return h("button.link", { onclick }, dir);
+  };
   const chosen = awaiting(
     signal,
     "Looking",
-    (call) => get("session", {}, call),
-    ({ folders = [] }) =>
-      h(
-        "ul.rows",
-        folders.map((dir) =>
-          h("li", h("button.link", { onclick: () => go("graveyard", { dir }) }, dir)),
-        ),
-      ),
+    (call) => get("session", { model: "false" }, call),
+    ({ folders = [], earlier_folders = [] }) =>
+      shortList([...new Set([...folders, ...earlier_folders.toReversed()])], entry),
   );
   const help = "The console reads nothing outside the folders chosen in this run.";
   const form = h(
@@ -330,5 +366,6 @@ function chooseFolder(signal) {
     status,
     h("div.actions", sampleGraveyardButton(signal), h("button.button.primary", "Open")),
   );
+  const draft = keepDraft(form, "new folder");
   open("prompt", "Choose a folder", h("h2", "Choose a folder"), chosen, form);
 }

@@ -2,72 +2,85 @@
 
 import { h } from "../dom.js";
 import { day, dotted, hidden, spaced, spokenBy } from "../format.js";
+import { commitButton } from "../parts/diffs.js";
 import { notice } from "../parts/states.js";
-import { externalLink, hash } from "../parts/widgets.js";
+import { externalLink } from "../parts/widgets.js";
 
-/** @param {LineAnswer} answer */
-export function lineAnswer(answer) {
-  const {
-    path,
-    line,
-    end_line,
-    uncommitted,
-    summary,
-    quotes,
-    built_in = [],
-    leads,
-    tickets,
-    next,
-    history,
-    speaker,
-  } = answer;
+/**
+ * @param {LineAnswer} answer
+ * @param {CommitReader} readCommit
+ */
+export function lineAnswer(answer, readCommit) {
+  const { question, uncommitted, summary, quotes, built_in = [], leads, tickets, next } = answer;
+  const { history, speaker, submodule } = answer;
+  const path = submodule ? answer.path.slice(submodule.length + 1) : answer.path;
+  /** @type {CommitReader} */
+  const read = (commit, call, first) => readCommit(commit, call, first ?? path);
   return [
-    h("p.kicker", end_line > line ? `Lines ${line}–${end_line}` : `Line ${line}`),
+    h("p.kicker", subject(answer)),
+    question !== "Why?" && h("p.asked", question),
     uncommitted?.state === "edited" &&
       notice("note", [
         "edited and not committed; this is about what it replaces: ",
         h("code", uncommitted.replaces),
       ]),
     answer.remarks.map((it) => notice("note", it)),
-    quotes.map(quote),
+    quotes.map((it) => quote(it, read)),
     summary && h(`p.finding.${answer.outcome}`, summary),
-    built_in.map(quote),
-    leads.length > 0 && h("div.leads", leads.map(lead)),
-    answer.gaps.map(({ cause, remedy }) => notice("warning", `${cause}: ${remedy}`)),
+    built_in.map((it) => quote(it, read)),
+    leads.length > 0 && [
+      !summary && h("h3", "Also in the record"),
+      h("div.leads", leads.map((it) => lead(it, read))),
+    ],
+    answer.gaps.map(({ cause, remedy }) => [notice("warning", cause), notice("hint", remedy)]),
     (next || tickets.length > 0) && nextStep(next, tickets),
     history.length > 0 && [
       h("h3", "Its history"),
-      h(
-        "ol.timeline",
-        history.map((it) => step(it, path)),
-      ),
+      h("ol.timeline", history.map((it) => step(it, path, read))),
     ],
     h("p.tally", dotted(speaker && spokenBy(speaker), hidden(answer.secrets_hidden))),
   ];
 }
 
-/** @param {Quote} quote */
-export function quote({ text, verdict, reason, nearest, ...by }) {
+/** @param {LineAnswer} answer */
+function subject({ about, line, end_line }) {
+  const lines = end_line > line ? `Lines ${line}–${end_line}` : `Line ${line}`;
+  return {
+    lines,
+    file: "The whole file",
+    removed_lines: `${lines}, since removed`,
+    removed_file: "Why the file was deleted",
+  }[about];
+}
+
+/**
+ * @param {Quote} quote
+ * @param {CommitReader} [readCommit]
+ */
+export function quote({ text, verdict, reason, nearest, ...by }, readCommit) {
   const label = { kept: "✓ in the record", struck: "✗ struck", set_aside: "set aside" }[verdict];
   return h(
     `figure.quote.${verdict}`,
     h("p.ruling", label, reason && `: ${reason}`),
     h("blockquote", verdict === "struck" ? h("s", `“${text}”`) : `“${text}”`),
-    by.source && credit(/** @type {Credit} */ (by)),
+    by.source && credit(/** @type {Credit} */ (by), readCommit),
     nearest && [
       h("p.word-diff", h("b", "The record says: "), nearest.diff.map(word)),
-      credit(nearest),
+      credit(nearest, readCommit),
     ],
   );
 }
 
-/** @param {Lead} lead */
-function lead({ text, label, continues, place, caveat, author, date, commit, url }) {
+/**
+ * @param {Lead} lead
+ * @param {CommitReader} readCommit
+ */
+function lead({ text, label, continues, place, caveat, ...by }, readCommit) {
   return h(
     continues ? "figure.lead.continues" : "figure.lead",
     !continues && [
       h("p.ruling", label, caveat && h("em", ` (${caveat})`)),
-      h("p.credit", `${author}, ${day(date)} · `, reference(commit, url), place && ` ${place}`),
+      h("p.credit", reference(by, readCommit), place && ` ${place}`),
     ],
     h("blockquote", `“${text}”`),
   );
@@ -78,19 +91,25 @@ function word({ in: where, text }) {
   return where === "both" ? text : h(where === "record" ? "ins" : "del", text);
 }
 
-/** @param {Credit} credit */
-function credit({ author, date, commit, url, source, path, subject }) {
-  const place = path ? `${spaced(source)} in ${path}` : subject;
-  return h("p.credit", `${author}, ${day(date)} · `, reference(commit, url), ` ${place}`);
+/**
+ * @param {Credit} by
+ * @param {CommitReader} [readCommit]
+ */
+function credit(by, readCommit) {
+  const place = by.path ? `${spaced(by.source)} in ${by.path}` : by.subject;
+  return h("p.credit", reference(by, readCommit), ` ${place}`);
 }
 
 /**
  * Words from a forge have an address in place of a commit.
- * @param {string | null | undefined} commit
- * @param {string | null | undefined} url
+ * @param {Credit} by
+ * @param {CommitReader} [readCommit]
  */
-function reference(commit, url) {
-  return commit ? hash(commit) : externalLink(url ?? null, "on the forge");
+function reference({ author, date, commit, url, path }, readCommit) {
+  return [
+    `${author}, ${day(date)} · `,
+    commit ? commitButton(commit, readCommit, path) : externalLink(url ?? null, "on the forge"),
+  ];
 }
 
 /**
@@ -112,12 +131,13 @@ function nextStep(next, tickets) {
 /**
  * @param {HistoryStep} step
  * @param {string} presentPath
+ * @param {CommitReader} readCommit
  */
-function step({ change, date, author, commit, subject, text, path, line }, presentPath) {
+function step({ change, date, author, commit, subject, text, path, line }, presentPath, readCommit) {
   return h(
     `li.${change}`,
     h("p.row", h("b.grow", change), h("span.when", dotted(author, day(date)))),
-    h("p", hash(commit), ` ${subject}`),
+    h("p", commitButton(commit, readCommit, path), ` ${subject}`),
     text.trim() && h("code.then", text.trim()),
     path !== presentPath && h("p.place", `${path}:${line}`),
   );

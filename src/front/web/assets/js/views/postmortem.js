@@ -1,12 +1,14 @@
 // What follows a verdict: the fatal hunks, replaying a fix, and the autopsy.
 
-import { add, fill, h } from "../dom.js";
-import { capitalised, count, dotted, spaced, spokenBy } from "../format.js";
-import { doubts, speech } from "../parts/citations.js";
+import { fill, h } from "../dom.js";
+import { capitalised, commaList, count, dotted, spaced, spokenBy } from "../format.js";
+import { doubts, evidenceOpener, speech } from "../parts/citations.js";
 import { action, notice } from "../parts/states.js";
 import { copyButton, field, hash, menu, section } from "../parts/widgets.js";
+import { keepDraft } from "../storage.js";
+import { inPageTerms, LABELS } from "../terms.js";
 import { quote } from "./line-answer.js";
-import { openReceipts, receiptList } from "./receipts.js";
+import { openReceipts } from "./receipts.js";
 
 const STAGES = {
   parent: "The parent",
@@ -19,9 +21,10 @@ const STAGES = {
 /**
  * @param {CaseReport} report
  * @param {CulpritDiff | null} diff
+ * @param {CommitReader} [readCommit]
  * @returns {HTMLElement | null}
  */
-export function causeSection({ culprit, cause, hunks: fatal, inside }, diff) {
+export function causeSection({ culprit, cause, hunks: fatal, inside }, diff, readCommit) {
   if (!culprit) return null;
   const hunks = diff?.hunks ?? fatal;
   const isNarrowed = hunks.some((it) => it.fatal);
@@ -29,7 +32,7 @@ export function causeSection({ culprit, cause, hunks: fatal, inside }, diff) {
   return section(
     cause ? "Cause of death" : "The culprit’s diff",
     null,
-    cause && h("p.finding", capitalised(cause.summary)),
+    cause && h("p.finding", capitalised(inPageTerms(cause.summary))),
     ordered.map((it, index) => hunk(it, isNarrowed ? it.fatal : index < 5)),
     diff && diff.hunks_omitted > 0 && h("p.aside", `and ${count(diff.hunks_omitted, "more hunk")}`),
     cause?.packages.map((it) => h("p", "Package: ", h("code", it.summary))),
@@ -43,7 +46,7 @@ export function causeSection({ culprit, cause, hunks: fatal, inside }, diff) {
     cause &&
       cause.reasons.length > 0 && [
         h("h3", "Why its author made the change"),
-        cause.reasons.map((reason) => quote({ ...reason, verdict: "kept", reason: null })),
+        cause.reasons.map((reason) => quote({ ...reason, verdict: "kept", reason: null }, readCommit)),
       ],
     inside
       ? [
@@ -91,75 +94,53 @@ function hunk(
 }
 
 /**
- * @param {CaseReport} report
+ * @param {WatchedCase} report
  * @param {LiveCase | null} live
  */
 export function replaySection(report, live) {
-  if (!live && report.replays.length === 0) return null;
-  const results = h(
-    "div",
-    { "aria-live": "polite" },
-    report.replays.map((it) => replay(it, report)),
+  const { replays, bare, cause, unfinished_replay: unfinished } = report;
+  if (!live?.repo && replays.length === 0) return null;
+  const canUndo = cause?.undo?.outcome === "passes";
+  return section(
+    "Fix replay",
+    null,
+    replays.map((it) => replay(it, report)),
+    unfinished && h("p.replay.at-risk", unfinished.summary),
+    live?.repo && live.keep("proposal", canUndo, () => proposalForm(report.case, { canUndo, bare }, live)),
   );
-  return section("Fix replay", null, results, live && proposalForm(report, live, results));
 }
 
 /**
- * @param {CaseReport} report
+ * @param {string} id the case's
+ * @param {{canUndo: boolean, bare?: boolean}} possible
  * @param {LiveCase} live
- * @param {HTMLElement} results
  */
-function proposalForm(report, { actions, signal }, results) {
-  const rev = h("input", {
-    required: true,
-    placeholder: "a branch or a commit",
-    spellcheck: "false",
-  });
-  const patch = h("textarea", {
-    required: true,
-    rows: 6,
-    placeholder: "diff --git …",
-    spellcheck: "false",
-  });
-  const allow = h("input", { placeholder: "src/a.js, src/b.js", spellcheck: "false" });
+function proposalForm(id, { canUndo, bare }, { actions, refresh }) {
+  const plain = { required: true, spellcheck: "false" };
+  const rev = h("input", { ...plain, name: "rev", placeholder: "a branch or a commit" });
+  const patch = h("textarea", { ...plain, name: "patch", rows: 6, placeholder: "diff --git …" });
+  const allow = h("input", { name: "allow", placeholder: "src/a.js, src/b.js", spellcheck: "false" });
   const [detail, status] = [h("div"), h("div")];
   /** @type {{[kind: string]: [label: string, field: HTMLElement | null, proposal: () => object]}} */
   const kinds = {
-    rev: ["A commit or a branch", field("Revision", rev), () => ({ rev: rev.value.trim() })],
-    uncommitted: ["My uncommitted changes", null, () => ({})],
-    patch: ["A patch", field("Patch", patch), () => ({ patch: patch.value })],
-    ...(report.cause?.undo?.outcome === "passes" && {
-      undo: ["Undoing the fatal hunks", null, () => ({ undo: true })],
-    }),
+    rev: ["A commit or a branch", field(LABELS.rev, rev), () => ({ rev: rev.value.trim() })],
+    ...(!bare && { uncommitted: ["My uncommitted changes", null, () => ({})] }),
+    patch: [LABELS.patch, field("Patch", patch), () => ({ patch: patch.value })],
+    ...(canUndo && { undo: ["Undoing the fatal hunks", null, () => ({ undo: true })] }),
   };
-  const kind = menu(
-    Object.entries(kinds).map(([id, [label]]) => [id, label]),
-    "rev",
-    (id) => fill(detail, kinds[id][1]),
+  const showKind = () => fill(detail, kinds[kind.value][1]);
+  const kind = menu(Object.entries(kinds).map(([name, [label]]) => [name, label]), "rev", showKind);
+  kind.name = "kind";
+  const onsubmit = action(status, null, "Replaying", (call) =>
+    actions.replay({ ...kinds[kind.value][2](), allow: commaList(allow.value) }, call).finally(refresh),
   );
-  fill(detail, kinds.rev[1]);
-  const onsubmit = action(status, signal, "Replaying", async (call) => {
-    const allowed = allow.value
-      .trim()
-      .split(/\s*,\s*/)
-      .filter(Boolean);
-    const replayed = await actions.replay({ ...kinds[kind.value][2](), allow: allowed }, call);
-    add(results, replay(replayed, report));
-    document.getElementById("receipts")?.replaceWith(receiptList(await actions.read(call)));
-  });
-  return h(
+  const why = "A fix may not pass by weakening the check, so files outside the culprit’s are left out.";
+  const more = h("details", h("summary", "More options"), field(LABELS.allow, allow, why));
+  const form = h(
     "form",
     { onsubmit },
     h("div.fields", field("The proposed fix", kind), detail),
-    h(
-      "details",
-      h("summary", "More options"),
-      field(
-        "Also admit these files",
-        allow,
-        "A fix may not pass by weakening the check, so files outside the culprit’s are left out.",
-      ),
-    ),
+    more,
     h(
       "div.actions",
       h("button.button.primary", "Replay the fix"),
@@ -167,6 +148,13 @@ function proposalForm(report, { actions, signal }, results) {
     ),
     status,
   );
+  // Every control is in the form while the draft finds them.
+  fill(detail, kinds.rev[1], kinds.patch[1]);
+  keepDraft(form, `proposal ${id}`);
+  kind.value ||= "rev";
+  more.open = allow.value !== "";
+  showKind();
+  return form;
 }
 
 /**
@@ -182,7 +170,7 @@ function replay(
       "li",
       h(`span.bead.${it.outcome}`),
       h("span.grow", STAGES[it.step], " ", hash(it.commit)),
-      h("span", it.summary),
+      h("span", inPageTerms(it.summary)),
     );
   const leftOut = files.filter(({ applied }) => applied !== "whole");
   return h(
@@ -213,33 +201,31 @@ function replay(
  * @param {LiveCase | null} live
  */
 export function autopsySection({ autopsy }, live) {
-  if (!live && !autopsy) return null;
-  const [result, status] = [
-    h("div", { "aria-live": "polite" }, autopsy && findings(autopsy)),
-    h("div"),
-  ];
-  const offer = (/** @type {LiveCase} */ { actions, signal }) => {
-    const onclick = action(status, signal, "Examining", async (call) =>
-      fill(result, findings(await actions.autopsy(call))),
-    );
-    const note = actions.hasModel
-      ? "Nothing that it suggests is run."
-      : "With no model, it shows where the passing and failing output part.";
-    return h(
-      "div.actions",
-      h("button.button", { onclick }, "Hold the autopsy"),
-      h("span.aside", note),
-    );
-  };
-  const card = section("Autopsy", null, result, live && offer(live), status);
+  if (!live?.repo && !autopsy) return null;
+  const offer = live?.repo ? live.keep("autopsy", null, () => autopsyOffer(live)) : null;
+  const card = section("Autopsy", null, h("div.saved-autopsy", autopsy && findings(autopsy)), offer);
   card.classList.add("autopsy");
   return card;
+}
+
+/** @param {LiveCase} live */
+function autopsyOffer({ actions, signal, refresh }) {
+  const [early, status] = [h("div.early-autopsy"), h("div")];
+  const onclick = action(status, signal, "Examining", async (call) => {
+    const onEvent = (/** @type {ServerEvent} */ event) =>
+      event.event === "built_in" ? fill(early, findings(event.built_in)) : call.onEvent(event);
+    await actions.autopsy({ ...call, onEvent });
+    await refresh();
+    fill(early);
+  });
+  const button = h("button.button", { onclick }, "Hold the autopsy");
+  return [early, h("div.actions", button, h("span.aside", actions.autopsyRemark)), status];
 }
 
 /** @param {CaseAutopsy} autopsy */
 function findings({ speaker, first_difference: difference, hypothesis, evidence }) {
   const claim = (/** @type {Claim} */ it) => [
-    h("p.words", speech(it, evidence)),
+    h("p.words", speech(it, evidenceOpener(evidence))),
     it.quote && quote(it.quote),
     it.contradiction &&
       h("p.doubt.phantom", h("b", "This contradicts the receipts: "), it.contradiction),

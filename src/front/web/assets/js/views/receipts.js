@@ -40,7 +40,7 @@ export function openReceipts(runs, report) {
   const subjects = new Set(
     runs.map(({ commit }) => report.commits[commit]?.subject ?? short(commit)),
   );
-  sheet(count(runs.length, "receipt"), [...subjects].join(" · "), runs.map(receiptDetails));
+  sheet(count(runs.length, "receipt"), [...subjects].join(" · "), () => runs.map(receiptDetails));
 }
 
 /** @param {Receipt} receipt */

@@ -1,9 +1,10 @@
 // The record: what a repository died holding, and the signs of how it ended.
 
 import { h } from "../dom.js";
-import { capitalised, count, day, dotted, hidden, minute } from "../format.js";
+import { capitalised, count, day, dotted, exactPath, hidden } from "../format.js";
+import { commitButton, fileChange } from "../parts/diffs.js";
 import { notice } from "../parts/states.js";
-import { hash, patch, section, shortList } from "../parts/widgets.js";
+import { section, shortList } from "../parts/widgets.js";
 import { link } from "../route.js";
 import { archiveOffer } from "./archive.js";
 
@@ -12,13 +13,16 @@ import { archiveOffer } from "./archive.js";
  * @param {GhostSource} source
  * @param {AbortSignal} signal
  */
-export function recordPanel(record, { kind, archive }, signal) {
+export function recordPanel(record, source, signal) {
+  const { kind, archive } = source;
   const offer = archive && archiveOffer(record, archive, signal);
+  // A recording holds only the commits that its ghost cited.
+  const readCommit = kind === "recording" ? undefined : source.commit;
   const { counts, uncommitted, stashes, unmerged, todos, latest, operation } = record;
   const held = record.status === "alive" ? "Uncommitted work" : "It died holding";
   const todo = (/** @type {Todo} */ { path, line, kind: marker, text }) => {
     const place = `${path}:${line}`;
-    const href = link("why", { repo: record.path, path, line });
+    const href = link("why", { repo: exactPath(record), path, line });
     return [
       h("span.tag", marker === "box" ? "unchecked" : marker.toUpperCase()),
       h("span.grow", text),
@@ -33,7 +37,7 @@ export function recordPanel(record, { kind, archive }, signal) {
         "div",
         operation && section("Left unfinished", null, h("p", capitalised(operation.text))),
         counts.uncommitted > 0 &&
-          section(held, counts.uncommitted, shortList(uncommitted, change, counts.uncommitted)),
+          section(held, counts.uncommitted, shortList(uncommitted, fileChange, counts.uncommitted)),
         counts.stashes > 0 &&
           section("Stashes", counts.stashes, shortList(stashes, stash, counts.stashes)),
         counts.unmerged > 0 &&
@@ -43,7 +47,7 @@ export function recordPanel(record, { kind, archive }, signal) {
         section(
           "Last commits",
           counts.commits,
-          latest.length ? shortList(latest, commit) : h("p.aside", "It never had one."),
+          latest.length ? shortList(latest, (it) => commitRow(it, readCommit)) : h("p.aside", "It never had one."),
         ),
       ),
       // In the public room, "this disk" is the room's own clone.
@@ -108,23 +112,6 @@ function onlyHere({ risk, only_here, doubts, safe_because, as_of, size_text, ref
   return card;
 }
 
-/** @param {FileChange} file */
-function change({ path, change: how, date, added, removed, diff, note }) {
-  return h(
-    "details.change",
-    h(
-      "summary",
-      h("span.tag", how),
-      h("code.grow", path),
-      added > 0 && h("span.plus", `+${added}`),
-      removed > 0 && h("span.minus", `−${removed}`),
-      date && h("span.when", minute(date)),
-    ),
-    diff && patch(diff),
-    note && h("p.aside", capitalised(note)),
-  );
-}
-
 /** @param {Stash} stash */
 function stash({ name, message, date, files, file_count }) {
   const heading = h(
@@ -133,7 +120,7 @@ function stash({ name, message, date, files, file_count }) {
     h("span.grow", message),
     h("span.when", day(date)),
   );
-  return h("div.grow", heading, shortList(files, change, file_count));
+  return h("div.grow", heading, shortList(files, fileChange, file_count));
 }
 
 /** @param {Branch} branch */
@@ -145,7 +132,11 @@ function branch({ name, subject, ahead, date }) {
   ];
 }
 
-/** @param {CommitLine} line */
-function commit({ commit: id, subject, author, date }) {
-  return [hash(id), h("span.grow", subject), h("span.when", { title: author }, day(date))];
+/**
+ * @param {CommitLine} line
+ * @param {CommitReader} [readCommit]
+ */
+function commitRow({ commit, subject, author, date }, readCommit) {
+  const when = h("span.when", { title: author }, day(date));
+  return [commitButton(commit, readCommit), h("span.grow", subject), when];
 }

@@ -2,12 +2,11 @@
 
 import { candle } from "../art/stone.js";
 import { fill, h } from "../dom.js";
-import { doubts, speech, tally } from "../parts/citations.js";
+import { doubts, evidenceOpener, speech, tally } from "../parts/citations.js";
 import { confirmation } from "../parts/dialogs.js";
 import { action, awaiting } from "../parts/states.js";
 import { copyButton, download, verbatim } from "../parts/widgets.js";
-
-const ALREADY_THERE = 409;
+import { STATUS } from "../status.js";
 
 /**
  * @param {GraveRecord} record
@@ -32,7 +31,7 @@ export function resurrectOrRestPanel(record, source, signal) {
       "Resurrection",
       "Whether it wants to rise, and three small steps back to life.",
       "Resurrect it",
-      () => awaiting(signal, "Calling it back", source.resurrect, resurrection),
+      () => awaiting(signal, "Calling it back", source.resurrect, (it) => resurrection(it, source)),
     ),
     offer(
       "Rest",
@@ -46,15 +45,19 @@ export function resurrectOrRestPanel(record, source, signal) {
   );
 }
 
-/** @param {Resurrection} report */
-function resurrection(report) {
+/**
+ * @param {Resurrection} report
+ * @param {GhostSource} source
+ */
+function resurrection(report, source) {
   const { wants_to_rise, reason, steps, commit_message, evidence } = report;
+  const open = evidenceOpener(evidence, source.commit);
   return [
     h("p.finding", wants_to_rise ? "It wants to rise." : "It would rather rest."),
-    h("p.words", speech(reason, evidence)),
+    h("p.words", speech(reason, open)),
     h(
       "ol.steps",
-      steps.map((step) => h("li.words", speech(step, evidence))),
+      steps.map((step) => h("li.words", speech(step, open))),
     ),
     h("div.row", h("h3.grow", "The first commit of its second life"), copyButton(commit_message)),
     verbatim(commit_message),
@@ -69,13 +72,14 @@ function resurrection(report) {
  * @param {GhostSource} source
  * @param {AbortSignal} signal
  */
-function obituary(report, record, { save }, signal) {
+function obituary(report, record, { save, commit }, signal) {
+  const open = evidenceOpener(report.evidence, commit);
   const [status, saved] = [h("div"), h("p.saved", { role: "status" })];
-  const onclick = action(status, signal, "Saving", async (call) => {
+  const write = async (/** @type {Call} */ call) => {
     const where = ["This writes one file in ", h("code", record.path), ". Nothing is committed."];
     if (!save || !(await confirmation("Save OBITUARY.md?", where, "Save it"))) return;
     const written = await save(report.markdown, false, call).catch(async (cause) => {
-      if (cause.status !== ALREADY_THERE) throw cause;
+      if (cause.status !== STATUS.conflict) throw cause;
       const isSure = await confirmation(
         "Replace OBITUARY.md?",
         "There is one already, and it will be lost.",
@@ -84,10 +88,11 @@ function obituary(report, record, { save }, signal) {
       return isSure ? save(report.markdown, true, call) : null;
     });
     if (written) fill(saved, "Saved as ", h("code", written.saved_to));
-  });
+  };
+  const onclick = action(status, signal, "Saving", write, { canStop: false });
   return [
     h("p.finding", `In memory of ${report.name}`),
-    report.paragraphs.map((paragraph) => h("p.words", speech(paragraph, report.evidence))),
+    report.paragraphs.map((paragraph) => h("p.words", speech(paragraph, open))),
     doubts(report.paragraphs),
     tally(report),
     h(

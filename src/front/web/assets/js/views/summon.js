@@ -6,6 +6,7 @@ import { h } from "../dom.js";
 import { action } from "../parts/states.js";
 import { banner } from "../parts/widgets.js";
 import { go } from "../route.js";
+import { keepDraft } from "../storage.js";
 
 /** @param {Visit} visit */
 export function summonView({ place, signal, session: { room } }) {
@@ -13,7 +14,7 @@ export function summonView({ place, signal, session: { room } }) {
   const address = h("input", {
     "aria-label": "The address of a public repository",
     placeholder: `https://${hosts[0]}/owner/name`,
-    value: place.repo,
+    name: "address",
     required: true,
     spellcheck: "false",
     autocapitalize: "none",
@@ -22,8 +23,12 @@ export function summonView({ place, signal, session: { room } }) {
   const status = h("div");
   const onsubmit = action(status, signal, "Digging it up", async (call) => {
     const record = await post("summon", { url: address.value }, call);
+    draft.forget();
     go("grave", { repo: record.path });
   });
+  const form = h("form.asking", { onsubmit }, address, h("button.button.primary", "Summon"));
+  const draft = keepDraft(form, "address");
+  address.value = place.repo ?? address.value;
   const lede =
     "Name a public repository. Its ghost answers from its own history, and every citation is checked.";
   return [
@@ -31,7 +36,7 @@ export function summonView({ place, signal, session: { room } }) {
     h(
       "div.summon",
       ghost(),
-      h("form.asking", { onsubmit }, address, h("button.button.primary", "Summon")),
+      form,
       status,
       h(
         "p.small-print",

@@ -1,4 +1,4 @@
-//! Running the blocking library for one request.
+//! Running a blocking job for one request, and turning its outcome into the reply.
 //!
 //! The reply is the report as `--json` prints it. A client that accepts `application/x-ndjson`
 //! gets one event a line instead: notices and speech as they come, then the report or the error.
@@ -24,7 +24,7 @@ use crate::base::context::{Cancel, Context, Notices};
 use crate::base::error::Result;
 use crate::base::redact::redact;
 use crate::front::render::to_json;
-use crate::outside::model::{self, Model, ModelChoice};
+use crate::outside::model::{self, ModelChoice, Speaker};
 
 const EVENTS: &str = "application/x-ndjson";
 /// A model on a CPU can be silent for minutes, which a proxy takes for a dead connection.
@@ -39,21 +39,26 @@ pub struct ServerSetup {
     pub is_public: bool,
 }
 
-/// A place among the jobs that may run at once, held until the work has really ended.
-pub type Seat = Arc<OwnedSemaphorePermit>;
-
-/// Gives the report as JSON.
-type Work = Box<dyn FnOnce(&Task) -> Served<String> + Send>;
-
-/// The run of a job for one request.
-pub struct Job {
-    setup: ServerSetup,
-    wants_events: bool,
-    seat: Option<Seat>,
+/// What the public room has granted to one request. It is held until the work has really ended.
+pub struct Admission {
+    /// A place among the jobs that may run at once.
+    pub _seat: OwnedSemaphorePermit,
+    /// A streamed reply has status 200 whatever happens, so this is how the room learns of one.
+    pub on_refusal: Box<dyn Fn(&Refusal) + Send + Sync>,
 }
 
-/// The library's side of a job.
-pub struct Task {
+/// Gives the report as JSON.
+type Work = Box<dyn FnOnce(&Caller) -> Served<String> + Send>;
+
+/// Replies to one request with the outcome of a job.
+pub struct Responder {
+    setup: ServerSetup,
+    wants_events: bool,
+    admission: Option<Arc<Admission>>,
+}
+
+/// Who asked, as the job's thread sees them: a context that ends when they go, and their events.
+pub struct Caller {
     pub context: Context,
     pub model: ModelChoice,
     events: Arc<Events>,
@@ -66,7 +71,7 @@ struct Events {
 
 struct CancelOnDrop(Cancel);
 
-impl<S: Sync> FromRequestParts<S> for Job {
+impl<S: Sync> FromRequestParts<S> for Responder {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Served<Self> {
@@ -75,29 +80,29 @@ impl<S: Sync> FromRequestParts<S> for Job {
         Ok(Self {
             wants_events: accepted.is_some_and(|types| types.contains(EVENTS)),
             setup: parts.extensions.remove().ok_or_else(broke_down)?,
-            seat: parts.extensions.remove(),
+            admission: parts.extensions.remove(),
         })
     }
 }
 
-impl Job {
+impl Responder {
     pub async fn run<R: Serialize>(
         self,
-        work: impl FnOnce(&Task) -> Served<R> + Send + 'static,
+        work: impl FnOnce(&Caller) -> Served<R> + Send + 'static,
     ) -> Response {
         // Boxed, so that what follows is compiled once and not for every route.
-        self.respond(Box::new(|task| Ok(to_json(&work(task)?)?)))
+        self.respond(Box::new(|caller| Ok(to_json(&work(caller)?)?)))
             .await
     }
 
     async fn respond(self, work: Work) -> Response {
         let (lines, unsent) = mpsc::unbounded_channel();
-        let (setup, seat) = (self.setup, self.seat);
+        let (setup, admission) = (self.setup, self.admission);
         let events = Arc::new(Events {
             lines,
             operator: setup.is_public.then(|| setup.context.notices.clone()),
         });
-        let task = Task {
+        let caller = Caller {
             context: Context {
                 notices: events.clone(),
                 cancel: Cancel::default(),
@@ -106,10 +111,13 @@ impl Job {
             model: setup.model,
             events: events.clone(),
         };
-        let client = CancelOnDrop(task.context.cancel.clone());
+        let client = CancelOnDrop(caller.context.cancel.clone());
         let working = tokio::task::spawn_blocking(move || {
-            let _seat = seat;
-            work(&task).map_err(|refusal| task.events.fit_to_tell(refusal))
+            let outcome = work(&caller);
+            if let (Err(refusal), Some(admission)) = (&outcome, admission) {
+                (admission.on_refusal)(refusal);
+            }
+            outcome.map_err(|refusal| caller.events.fit_to_tell(refusal))
         });
         let outcome = async { working.await.unwrap_or_else(|_| Err(broke_down())) };
 
@@ -136,10 +144,11 @@ impl Job {
     }
 }
 
-impl Task {
-    /// `None` when the built-in engine is to speak.
-    pub fn model(&self) -> Result<Option<Model>> {
-        model::choose(&self.context, &self.model)
+impl Caller {
+    /// Asks the model's server, which may hang.
+    pub fn speaker(&self) -> Result<Speaker> {
+        let model = model::choose(&self.context, &self.model)?;
+        Ok(model.map(|model| model.speaker()).unwrap_or_default())
     }
 
     pub fn may_use_a_model(&self) -> bool {
@@ -150,6 +159,11 @@ impl Task {
     pub fn announce(&self, text: &str) {
         self.events
             .send(&json!({ "event": "progress", "text": text }));
+    }
+
+    /// The report as it stands without the model that is about to be asked.
+    pub fn send_built_in(&self, report: &impl Serialize) {
+        self.send("built_in", report);
     }
 
     /// Sends `{"event": NAME, NAME: value}` to a client that listens for events.
