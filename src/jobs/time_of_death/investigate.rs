@@ -200,7 +200,9 @@ fn pursue(
         let finding = Report::of(case)?.summary;
         let has_agreed = case.receipts.iter().any(|run| !run.is_of_search());
         if !has_agreed {
-            sitting.ask(OnlookerQuestion::Narrow(&finding), &mut || context.cancel.is_cancelled())?;
+            sitting.ask(OnlookerQuestion::Narrow(&finding), &mut || {
+                context.cancel.is_cancelled()
+            })?;
         }
         context.cancel.check()?;
     } else if budget.search_took > WORTH_AN_EARLY_NOTE && cause::is_due(case)? {

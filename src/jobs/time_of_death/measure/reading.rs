@@ -93,7 +93,9 @@ pub fn next_amount(text: &str, from: usize) -> Option<(Amount, std::ops::Range<u
         .filter(|(it, at)| it.unit == Some(ValueUnit::Seconds) && at.start <= end + 1);
     let is_rate = after.starts_with("/s");
     // As in `26498 min.js`.
-    let is_a_name = after.strip_prefix(['.', '-', '_', '=']).is_some_and(|it| it.starts_with(char::is_alphanumeric));
+    let is_a_name = after
+        .strip_prefix(['.', '-', '_', '='])
+        .is_some_and(|it| it.starts_with(char::is_alphanumeric));
     let word = if is_a_name { "" } else { word };
     let (scale, unit) = match word {
         "m" if smaller.is_some() => (60.0, Some(ValueUnit::Seconds)),
@@ -145,7 +147,7 @@ fn unit_named(word: &str) -> Option<(f64, Option<ValueUnit>)> {
         "min" | "minute" => seconds(60.0),
         "h" | "hour" => seconds(3600.0),
         "b" | "byte" => Some((1.0, Some(ValueUnit::Bytes))),
-                name => {
+        name => {
             let power = "kmgt".find(name.chars().next()?)? as i32 + 1;
             let (base, unit) = match &name[1..] {
                 "" => (1000_f64, None),

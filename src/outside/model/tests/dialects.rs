@@ -140,7 +140,7 @@ fn socks_proxy_to(server: String) -> String {
     let address = listener.local_addr().unwrap();
     std::thread::spawn(move || {
         for mut client in listener.incoming().flatten() {
-            let mut read = |count| {
+            let read = |count| {
                 let mut bytes = vec![0; count];
                 (&client).read_exact(&mut bytes).unwrap();
                 bytes

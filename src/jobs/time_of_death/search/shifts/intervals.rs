@@ -98,7 +98,9 @@ impl Appraiser<'_> {
         // A branch that forked earlier lacks the shifts since, so it is compared with its own start.
         if let Some(&tip) = leads.iter().rfind(|commit| !is_in_scope(commit)) {
             let line = std::iter::successors(Some(tip), |&n| graph.parents(n).first().copied());
-            let fork = line.clone().find(|commit| leads.binary_search(commit).is_err());
+            let fork = line
+                .clone()
+                .find(|commit| leads.binary_search(commit).is_err());
             let fork = fork.or(line.last()).unwrap_or(tip);
             let rise = self.differ(fork, tip, &interval.known, half)?;
             let branch = self.interval(fork, tip, rise.unwrap_or_default(), &interval.known);
