@@ -4,7 +4,17 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { git, isInView, isSound, press, repository, secondTab, sees, serve, visit } from "./world.js";
+import {
+  git,
+  isInView,
+  isSound,
+  press,
+  repository,
+  secondTab,
+  sees,
+  serve,
+  visit,
+} from "./world.js";
 
 const RETRIES = "Raise RETRIES to 7 because the gateway drops six calls in a row.";
 const TIMEOUT = "Lower TIMEOUT to 5 because the balancer closes idle sockets after six seconds.";
@@ -89,7 +99,9 @@ test("the finder takes pamyo's locations, knows staged files, and puts the best 
   const many = [...Array(250).keys()].map((n) => [`net/${n}`, ""]);
   const source = "int a;\nint b;\nint run(void) {\n  return 1;\n}\n";
   const files = { "deep/in/src/net.c": source, "src/a.c": source, "old.c": "int moved;\n" };
-  const repo = repository("finder", [["Begin", { ...files, ...Object.fromEntries(many), "gone.c": "x\n" }]]);
+  const repo = repository("finder", [
+    ["Begin", { ...files, ...Object.fromEntries(many), "gone.c": "x\n" }],
+  ]);
   git(repo, "rm", "gone.c");
   git(repo, "commit", "--message", "Drop gone.c because nothing has called it since the rewrite");
   git(repo, "mv", "old.c", "renamed.c");

@@ -47,7 +47,13 @@ test("a recorded séance opens from disk, with its citations, autopsy and rites"
 test("a question that was asked twice plays each of its answers", async (t) => {
   const questions = ["Where was I?", "tell me more", "Who wrote you?", "tell me more"];
   const repo = path.join(samples, "graveyard/oauth-bridge");
-  const file = git(repo, "seance", "export", `${home}/twice`, ...questions.flatMap((it) => ["--ask", it]));
+  const file = git(
+    repo,
+    "seance",
+    "export",
+    `${home}/twice`,
+    ...questions.flatMap((it) => ["--ask", it]),
+  );
   const page = await visit(t, pathToFileURL(file).href);
   for (let left = 3; left > 0; left -= 1) await page.locator(".suggestion").first().click();
   await page.locator(".turn .tally").nth(3).waitFor();

@@ -6,14 +6,28 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { downloaded, git, home, press, repository, secondTab, sees, serve, variables, visit } from "./world.js";
+import {
+  downloaded,
+  git,
+  home,
+  press,
+  repository,
+  secondTab,
+  sees,
+  serve,
+  variables,
+  visit,
+} from "./world.js";
 
 /**
  * `n` is 1, 2, 3 and 4 in turn, and 1 again on the branch `fix`.
  * @param {string} name
  */
 function counter(name) {
-  const repo = repository(name, [1, 2, 3, 4, 1].map((n) => [`Count ${n}`, { "n.txt": `${n}\n` }]));
+  const repo = repository(
+    name,
+    [1, 2, 3, 4, 1].map((n) => [`Count ${n}`, { "n.txt": `${n}\n` }]),
+  );
   git(repo, "branch", "fix");
   git(repo, "reset", "--hard", "HEAD~");
   return repo;
@@ -41,7 +55,10 @@ test("a check is run as a shell would, and a failed search is edited and tried a
 
   const other = await secondTab(page);
   await press(other, "Edit and search again");
-  assert.equal(await other.locator("[name=command]").inputValue(), "echo start; no-such-program n.txt");
+  assert.equal(
+    await other.locator("[name=command]").inputValue(),
+    "echo start; no-such-program n.txt",
+  );
   assert.equal(await other.getByLabel("Runs of each commit").inputValue(), "2");
   await begin(other, "echo start; sh ~/low.sh *.txt");
   await sees(other, ".lede", "Count 3");
@@ -89,8 +106,23 @@ test("a case outlasts a restart and its repository's move, and can be led back t
 test("a replay that is running or was cut off says so in every tab", async (t) => {
   const [repo, hold] = [counter("replayed"), path.join(home, "hold")];
   const check = `while [ -e '${hold}' ]; do sleep 0.1; done; grep -q '[12]' n.txt`;
-  const found = git(repo, "time-of-death", "HEAD~3", "HEAD", "--json", "--timeout", "10m", "--", "sh", "-c", check);
-  const page = await visit(t, `${(await serve(t, [repo])).url}#/case?case=${JSON.parse(found).case}`);
+  const found = git(
+    repo,
+    "time-of-death",
+    "HEAD~3",
+    "HEAD",
+    "--json",
+    "--timeout",
+    "10m",
+    "--",
+    "sh",
+    "-c",
+    check,
+  );
+  const page = await visit(
+    t,
+    `${(await serve(t, [repo])).url}#/case?case=${JSON.parse(found).case}`,
+  );
   const other = await secondTab(page);
   await other.getByLabel("The proposed fix").selectOption("A patch");
   await other.locator("textarea").fill("half a patch");
@@ -106,7 +138,11 @@ test("a replay that is running or was cut off says so in every tab", async (t) =
   await other.getByRole("link", { name: "Time of death" }).click();
   await sees(other, ".saved-case", "A replay was cut off");
 
-  const terminal = spawn("git-time-of-death", ["resume"], { cwd: repo, env: variables, stdio: "ignore" });
+  const terminal = spawn("git-time-of-death", ["resume"], {
+    cwd: repo,
+    env: variables,
+    stdio: "ignore",
+  });
   const ended = once(terminal, "exit");
   t.after(() => terminal.kill());
   await sees(page, ".controls", /Replaying a fix.*in another process/);

@@ -4,7 +4,10 @@ import { hintInPageTerms, inPageTerms } from "../../src/front/web/assets/js/term
 
 test("a hint names the form's fields, and drops what only a terminal could do", () => {
   for (const [terminal, page] of [
-    ["allow each check longer with --timeout", "allow each check longer with “Seconds for a check”"],
+    [
+      "allow each check longer with --timeout",
+      "allow each check longer with “Seconds for a check”",
+    ],
     [
       "--setup 'npm ci --keep' installs each revision's own dependencies; --carry PATH brings in a file of today's",
       "'npm ci --keep' in “Set-up command” installs each revision's own dependencies; “Paths to carry in” brings in a file of today's",

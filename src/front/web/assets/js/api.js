@@ -26,7 +26,9 @@ export async function signIn() {
  * @returns {Promise<GetRoutes[Route]>}
  */
 export function get(route, query, call) {
-  const given = Object.entries(query).flatMap(([name, it]) => (typeof it === "string" ? [[name, it]] : []));
+  const given = Object.entries(query).flatMap(([name, it]) =>
+    typeof it === "string" ? [[name, it]] : [],
+  );
   return send(`api/${route}?${new URLSearchParams(given)}`, { headers: headers() }, call);
 }
 
@@ -66,7 +68,9 @@ async function send(address, request, call) {
     const reply = await fetch(address, { ...request, signal: call?.signal });
     if (!reply.ok || !reply.body) {
       const answer = await reply.json().catch(() => ({}));
-      throw refusal(answer.error ?? { status: reply.status, message: `the server answered ${reply.status}` });
+      throw refusal(
+        answer.error ?? { status: reply.status, message: `the server answered ${reply.status}` },
+      );
     }
     const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
     let unfinished = "";

@@ -70,7 +70,10 @@ export function distinctNames(paths) {
   for (let depth = 1; alike.length > 0; depth += 1) {
     const counts = new Map();
     for (const path of alike) {
-      const name = path.split(/(?<=[\\/])(?!x[\dA-F]{2})/).slice(-depth).join("");
+      const name = path
+        .split(/(?<=[\\/])(?!x[\dA-F]{2})/)
+        .slice(-depth)
+        .join("");
       names.set(path, name);
       counts.set(name, (counts.get(name) ?? 0) + 1);
     }
@@ -89,7 +92,10 @@ export function exactPath({ escaped_path, path }) {
 
 /** @param {string} text */
 export function commaList(text) {
-  return text.trim().split(/\s*,\s*/).filter(Boolean);
+  return text
+    .trim()
+    .split(/\s*,\s*/)
+    .filter(Boolean);
 }
 
 /** @param {number} secrets */

@@ -67,7 +67,10 @@ export function keepDraft(form, key) {
     else if (kept !== undefined && kept !== null) control.value = String(kept);
   }
   form.addEventListener("input", () => {
-    const values = [...controls].map((it) => [it.name, it.type === "checkbox" ? it.checked : it.value]);
+    const values = [...controls].map((it) => [
+      it.name,
+      it.type === "checkbox" ? it.checked : it.value,
+    ]);
     keepInTab(key, Object.fromEntries(values));
   });
   return { forget: () => keepInTab(key, null) };

@@ -22,7 +22,10 @@ const PHRASES = [
   [/'git time-of-death resume \w+'/, "“Resume”"],
   [/run 'git time-of-death replay --patch FILE' again/, "replay the patch again"],
   [/'git time-of-death list --all' shows/, "“Time of death” lists"],
-  [/if the repository has moved, run this inside it/, "name a repository that has the case’s commits"],
+  [
+    /if the repository has moved, run this inside it/,
+    "name a repository that has the case’s commits",
+  ],
   [/put the clone first with '-- (env .*?) COMMAND'/, "start the check with '$1'"],
   [/pass the fix as a file, with --patch/, "paste the fix, as --patch"],
   [/--check takes a script; put a command after '--'/, "for a command, untick --check"],
@@ -31,7 +34,10 @@ const PHRASES = [
   [/lines are numbered as in the working copy;.*/, "choose one of its lines"],
   [/^paths start at the current folder;.*/, "paths start at the top of the repository"],
   [/stop it with Ctrl-C/, "press “Cancel”"],
-  [/(?:pass )?--fetch (to download|gets)/, "restarting the console with 'git seance serve --fetch' gets"],
+  [
+    /(?:pass )?--fetch (to download|gets)/,
+    "restarting the console with 'git seance serve --fetch' gets",
+  ],
   [/^'git pamyo --index'/, "in a terminal, 'git pamyo --index'"],
   [/^pass --model NAME, or run /, "run "],
   [/^try a larger model with --model NAME.*/, "restart the console with a larger model"],
@@ -46,7 +52,8 @@ const QUOTED = String.raw`(?<=^|[\s(])'[^']*'(?!\w)`;
 const FLAG = String.raw`(?<=^|[\s(])(?:pass )?--([a-z][a-z-]*)(?: [A-Z]+\b)?`;
 const QUOTED_OR_FLAG = new RegExp(`${QUOTED}|${FLAG}`, "g");
 /** A command of ours that the page has no control for, unless the text says where to type it. */
-const TERMINAL_ONLY = /^(?!in a terminal).*(?:git (?:pamyo|time-of-death|seance(?! serve|'))|'--gone|'resume )/;
+const TERMINAL_ONLY =
+  /^(?!in a terminal).*(?:git (?:pamyo|time-of-death|seance(?! serve|'))|'--gone|'resume )/;
 
 /**
  * For an error, a warning or a finding, all of which is kept.
@@ -70,5 +77,8 @@ export function hintInPageTerms(text) {
   const isOfUse = (/** @type {string} */ clause) =>
     !TERMINAL_ONLY.test(clause) && ![...clause.matchAll(QUOTED_OR_FLAG)].some(([, flag]) => flag);
   const clauses = inPageTerms(text).split(/(?=; |, or )/);
-  return clauses.filter(isOfUse).join("").replace(/^(; |, or )/, "");
+  return clauses
+    .filter(isOfUse)
+    .join("")
+    .replace(/^(; |, or )/, "");
 }

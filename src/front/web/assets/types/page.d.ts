@@ -60,7 +60,12 @@ interface TypedLocation {
 }
 
 /** The activity comes only from the console that is running the case. */
-type WatchedCase = CaseReport & { activity?: Activity | null; in_use_elsewhere?: boolean; out_of_reach?: OutOfReach; bare?: boolean };
+type WatchedCase = CaseReport & {
+  activity?: Activity | null;
+  in_use_elsewhere?: boolean;
+  out_of_reach?: OutOfReach;
+  bare?: boolean;
+};
 type Citable = Exhibit & Partial<Pick<Evidence, "is_diff" | "kind" | "commit">>;
 type Cited = Pick<Checked, "pieces">;
 

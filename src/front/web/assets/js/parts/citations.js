@@ -91,7 +91,12 @@ export function evidenceOpener(evidence, readCommit) {
  * @param {AbortSignal} signal
  * @param {CommitReader} [readCommit]
  */
-export function evidenceDetails({ text, is_diff, kind, commit }, { verdict, reason }, signal, readCommit) {
+export function evidenceDetails(
+  { text, is_diff, kind, commit },
+  { verdict, reason },
+  signal,
+  readCommit,
+) {
   return [
     verdict === "loose" &&
       h("p.doubt.loose", `This is real, but does not bear the claim out: ${reason}`),

@@ -64,7 +64,10 @@ export function changedFiles({ remark, files, file_count, secrets_hidden }) {
     ),
     h(
       "p.aside",
-      dotted(others && `and ${count(others, "other file")}`, secrets_hidden && hidden(secrets_hidden)),
+      dotted(
+        others && `and ${count(others, "other file")}`,
+        secrets_hidden && hidden(secrets_hidden),
+      ),
     ),
   ];
 }

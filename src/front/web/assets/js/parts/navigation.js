@@ -22,7 +22,9 @@ export function navigation() {
  */
 export function markSection(section, repo, folders) {
   links.forEach((it) => it.setAttribute("aria-current", `${it.dataset.section === section}`));
-  setCurrentFolder(keptInTab(FOLDER) ?? folders.findLast((it) => repo && `${repo}/`.startsWith(`${it}/`)));
+  setCurrentFolder(
+    keptInTab(FOLDER) ?? folders.findLast((it) => repo && `${repo}/`.startsWith(`${it}/`)),
+  );
 }
 
 /**

@@ -50,7 +50,8 @@ export function choosingFolder(path, signal) {
 export function offeringFolder(path, signal) {
   return (cause) => {
     const isAbsolute = /^([/~]|\w:)/.test(path);
-    if (cause.status === STATUS.forbidden && isAbsolute) cause.remedy = choosingFolder(path, signal);
+    if (cause.status === STATUS.forbidden && isAbsolute)
+      cause.remedy = choosingFolder(path, signal);
     throw cause;
   };
 }

@@ -20,11 +20,14 @@ export async function refreshSpeaker() {
   lookUp.abort();
   lookUp = new AbortController();
   // A view's own request will say so if the console has gone.
-  const session = await get("session", {}, { signal: lookUp.signal, onEvent() {} }).catch(() => null);
+  const session = await get("session", {}, { signal: lookUp.signal, onEvent() {} }).catch(
+    () => null,
+  );
   if (!session) return;
   const { speaker, model: status } = session;
   const named = speaker?.engine === "model" ? speaker : null;
-  const isMissing = status?.api === "ollama" && status.problem && status.configured === named?.model;
+  const isMissing =
+    status?.api === "ollama" && status.problem && status.configured === named?.model;
   const model = isMissing ? null : named;
   const lost = model ? null : (known.model?.model ?? known.lost ?? status?.configured);
   known = { model, lost, status };
@@ -103,10 +106,11 @@ function explain() {
         ["Server", status.server],
         ["Evidence", evidence],
       ]),
-      !model && status.problem && [
-        notice(lost ? "warning" : "note", status.problem),
-        status.hints.map((hint) => notice("hint", hint)),
-      ],
+      !model &&
+        status.problem && [
+          notice(lost ? "warning" : "note", status.problem),
+          status.hints.map((hint) => notice("hint", hint)),
+        ],
     ],
   ]);
 }

@@ -99,10 +99,10 @@ export function failure(cause, retry) {
     "div.failure",
     { role: "alert" },
     h("p.message", capitalised(inPageTerms(message))),
-    remedy && retry
-      ? remedyButton(remedy, retry)
-      : hints.map((hint) => notice("hint", hint)),
-    retry && mayPass(problem) && h("button.button", { type: "button", onclick: retry }, "Try again"),
+    remedy && retry ? remedyButton(remedy, retry) : hints.map((hint) => notice("hint", hint)),
+    retry &&
+      mayPass(problem) &&
+      h("button.button", { type: "button", onclick: retry }, "Try again"),
   );
 }
 

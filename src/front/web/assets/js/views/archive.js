@@ -12,7 +12,12 @@ import { keepDraft } from "../storage.js";
  * @param {AbortSignal} signal
  */
 export function archiveOffer({ path }, archive, signal) {
-  const out = h("input", { name: "out", required: true, spellcheck: "false", value: `${path}.tar.zst` });
+  const out = h("input", {
+    name: "out",
+    required: true,
+    spellcheck: "false",
+    value: `${path}.tar.zst`,
+  });
   const [status, result] = [h("div"), h("div", { role: "status" })];
   const onsubmit = action(status, signal, "Archiving", async (call) => {
     fill(result);

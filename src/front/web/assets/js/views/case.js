@@ -96,7 +96,11 @@ export function caseFindings(report, cause, live) {
           autopsySection(report, live),
         ],
       ),
-      h("div", receiptList(report), isOver && live?.keep("exports", null, () => exportSection(live))),
+      h(
+        "div",
+        receiptList(report),
+        isOver && live?.keep("exports", null, () => exportSection(live)),
+      ),
     ),
     h("p.small-print", dotted(`opened ${minute(report.created)}`, hidden(report.secrets_hidden))),
   ];

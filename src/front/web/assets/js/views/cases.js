@@ -23,7 +23,10 @@ export function casesView(visit) {
     );
     go("case", { case: (solved ?? (await post("cases", regression, call))).case });
   });
-  const form = withRepository("cases", visit, (repo, chooser) => [chooser, searchForm(repo, signal)]);
+  const form = withRepository("cases", visit, (repo, chooser) => [
+    chooser,
+    searchForm(repo, signal),
+  ]);
   const list = (/** @type {Call} */ call) => get("cases", {}, call);
   const lede = "Find the commit, then the hunk, that broke a check. Every run leaves a receipt.";
   return [
@@ -57,7 +60,9 @@ function savedCases({ cases, unreadable }, sample) {
   return section(
     "Saved cases",
     cases.length,
-    cases.length > 0 ? shortList(cases, row) : h("p.invitation", "No death has been looked into here."),
+    cases.length > 0
+      ? shortList(cases, row)
+      : h("p.invitation", "No death has been looked into here."),
     unreadable.map((id) => notice("warning", `case ${id} cannot be read`)),
     sample,
   );

@@ -18,10 +18,17 @@ export function conversationPanel(record, source, onWord, signal) {
   /** @type {Turn[]} */
   const turns = storageKey ? (keptInTab(`${storageKey} turns`) ?? []) : [];
   const save = () => storageKey && keepInTab(`${storageKey} turns`, turns.slice(-MOST_TURNS_KEPT));
-  const invitation = h("p.invitation", "The candle is lit. It can speak only of what its history holds.");
+  const invitation = h(
+    "p.invitation",
+    "The candle is lit. It can speak only of what its history holds.",
+  );
   const transcript = h("div.transcript", { role: "log", "aria-label": "Conversation" }, invitation);
   let speaking = new AbortController();
-  const stop = h("button.button", { type: "button", hidden: true, onclick: () => speaking.abort() }, "Stop");
+  const stop = h(
+    "button.button",
+    { type: "button", hidden: true, onclick: () => speaking.abort() },
+    "Stop",
+  );
 
   // A question that is asked while the ghost speaks waits for its turn.
   let queue = Promise.resolve();
@@ -52,7 +59,9 @@ export function conversationPanel(record, source, onWord, signal) {
     const onclick = () => {
       ask({ question, suggestion: index });
       const next = button.nextElementSibling ?? button.previousElementSibling;
-      (next instanceof HTMLElement ? next : form?.querySelector("input"))?.focus({ preventScroll: true });
+      (next instanceof HTMLElement ? next : form?.querySelector("input"))?.focus({
+        preventScroll: true,
+      });
       button.remove();
     };
     const button = h("button.suggestion", { type: "button", onclick }, question);
@@ -62,7 +71,8 @@ export function conversationPanel(record, source, onWord, signal) {
   const form = storageKey ? questionForm(record.name, storageKey, stop, ask) : null;
   turns.forEach((turn) => show(turn).recall());
   if (!form && questions.length > 0) ask({ question: questions[0], suggestion: 0 });
-  const onkeydown = (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && speaking.abort();
+  const onkeydown = (/** @type {KeyboardEvent} */ event) =>
+    event.key === "Escape" && speaking.abort();
   const panel = h(
     "div.conversation",
     { onkeydown },

@@ -45,11 +45,17 @@ export function finder(repo, files, { place, signal }) {
       ];
     };
     // It may have been deleted, or lie in a submodule.
-    const unlisted = link("why", { repo, path: wanted, ...part, about: !line && !name ? "file" : null });
+    const unlisted = link("why", {
+      repo,
+      path: wanted,
+      ...part,
+      about: !line && !name ? "file" : null,
+    });
     fill(
       list,
       shown.map(entry),
-      found.length > shown.length && h("li.aside", `${found.length - shown.length} more: type to narrow`),
+      found.length > shown.length &&
+        h("li.aside", `${found.length - shown.length} more: type to narrow`),
       found.length === 0 && [
         h("li.aside", problem ? `${capitalised(problem)}.` : "No such file here today."),
         !problem && h("li", h("a", { href: unlisted }, "Look for it in the history")),
@@ -80,7 +86,12 @@ export function finder(repo, files, { place, signal }) {
     if (box.value.trim() && !signal.aborted) list.querySelector("a")?.click();
   };
   drawn = search().then(() => centreIn(list, list.querySelector("[aria-current=true]")));
-  return h("form.finder", { onsubmit }, field("Find a file", box, count(files.length, "file")), list);
+  return h(
+    "form.finder",
+    { onsubmit },
+    field("Find a file", box, count(files.length, "file")),
+    list,
+  );
 }
 
 /** @param {string} path */

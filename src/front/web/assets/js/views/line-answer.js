@@ -30,13 +30,19 @@ export function lineAnswer(answer, readCommit) {
     built_in.map((it) => quote(it, read)),
     leads.length > 0 && [
       !summary && h("h3", "Also in the record"),
-      h("div.leads", leads.map((it) => lead(it, read))),
+      h(
+        "div.leads",
+        leads.map((it) => lead(it, read)),
+      ),
     ],
     answer.gaps.map(({ cause, remedy }) => [notice("warning", cause), notice("hint", remedy)]),
     (next || tickets.length > 0) && nextStep(next, tickets),
     history.length > 0 && [
       h("h3", "Its history"),
-      h("ol.timeline", history.map((it) => step(it, path, read))),
+      h(
+        "ol.timeline",
+        history.map((it) => step(it, path, read)),
+      ),
     ],
     h("p.tally", dotted(speaker && spokenBy(speaker), hidden(answer.secrets_hidden))),
   ];
@@ -133,7 +139,11 @@ function nextStep(next, tickets) {
  * @param {string} presentPath
  * @param {CommitReader} readCommit
  */
-function step({ change, date, author, commit, subject, text, path, line }, presentPath, readCommit) {
+function step(
+  { change, date, author, commit, subject, text, path, line },
+  presentPath,
+  readCommit,
+) {
   return h(
     `li.${change}`,
     h("p.row", h("b.grow", change), h("span.when", dotted(author, day(date)))),

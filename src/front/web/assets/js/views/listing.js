@@ -5,7 +5,14 @@ import { centreIn, h } from "../dom.js";
 /** Lines are laid out a block at a time, so that a long file opens at once. */
 const BLOCK = 100;
 /** @type {{[key: string]: number}} */
-const STEPS = { ArrowUp: -1, ArrowDown: 1, PageUp: -20, PageDown: 20, Home: -Infinity, End: Infinity };
+const STEPS = {
+  ArrowUp: -1,
+  ArrowDown: 1,
+  PageUp: -20,
+  PageDown: 20,
+  Home: -Infinity,
+  End: Infinity,
+};
 
 /**
  * @param {string[]} lines
@@ -14,7 +21,11 @@ const STEPS = { ArrowUp: -1, ArrowDown: 1, PageUp: -20, PageDown: 20, Home: -Inf
  */
 export function listing(lines, onMove, onChoose) {
   const rows = lines.map((text, index) =>
-    h("div.code-line", { role: "option", id: `L${index + 1}`, "data-line": index + 1 }, h("code", text)),
+    h(
+      "div.code-line",
+      { role: "option", id: `L${index + 1}`, "data-line": index + 1 },
+      h("code", text),
+    ),
   );
   const element = h("div.listing", {
     role: "listbox",
@@ -29,7 +40,9 @@ export function listing(lines, onMove, onChoose) {
   let [anchor, cursor] = [0, 0];
   const span = () => /** @type {const} */ ([Math.min(anchor, cursor), Math.max(anchor, cursor)]);
   const highlight = (/** @type {number} */ from, /** @type {number} */ to) => {
-    element.querySelectorAll("[aria-selected]").forEach((row) => row.removeAttribute("aria-selected"));
+    element
+      .querySelectorAll("[aria-selected]")
+      .forEach((row) => row.removeAttribute("aria-selected"));
     [anchor, cursor] = [from, to];
     if (!cursor) return element.removeAttribute("aria-activedescendant");
     const [first, last] = span();

@@ -154,11 +154,19 @@ function whereabouts({ out_of_reach, repository, case: id }, { actions, signal, 
   const limit = ". The case can be read and exported, but running a check needs the repository.";
   if (out_of_reach === "not_chosen") {
     const text = [path, " has not been chosen in this run", limit];
-    return h("div.whereabouts", notice("note", text), remedyButton(choosingFolder(repository, signal), refresh));
+    return h(
+      "div.whereabouts",
+      notice("note", text),
+      remedyButton(choosingFolder(repository, signal), refresh),
+    );
   }
   const chooser = awaiting(signal, "Looking for repositories", repositories, (repos) => {
     const onChoose = (/** @type {string} */ repo) => go("case", { case: id, repo });
-    const places = menu([["", "Not known"], ...distinctNames(repos)], actions.movedTo ?? "", onChoose);
+    const places = menu(
+      [["", "Not known"], ...distinctNames(repos)],
+      actions.movedTo ?? "",
+      onChoose,
+    );
     return repos.length > 0 && field("Where it is now", places);
   });
   const text = ["the repository is no longer at ", path, !actions.movedTo && limit];

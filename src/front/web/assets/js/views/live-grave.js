@@ -22,7 +22,9 @@ export function graveView(visit) {
         if (cause.status === STATUS.notFound) location.replace(link("", { repo }));
         throw cause;
       });
-    return awaiting(signal, "Opening the grave", work, (it) => grave(it, inRoom(it, visit), signal));
+    return awaiting(signal, "Opening the grave", work, (it) =>
+      grave(it, inRoom(it, visit), signal),
+    );
   }
   const work = (/** @type {Call} */ call) =>
     get("record", { repo }, call).catch(offeringFolder(repo, signal));
@@ -81,7 +83,8 @@ function inRoom({ path: repo }, visit) {
  */
 function onServer(repo, { session, signal }, refused) {
   const storageKey = `ghost ${repo}`;
-  const conversation = keptInTab(storageKey) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const conversation =
+    keptInTab(storageKey) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
   keepInTab(storageKey, conversation);
   /** @type {<Route extends "ask" | "autopsy" | "resurrect" | "rest">(route: Route, call: Call, more?: object) => Promise<PostRoutes[Route]>} */
   const speak = (route, call, more) =>

@@ -46,7 +46,9 @@ export function causeSection({ culprit, cause, hunks: fatal, inside }, diff, rea
     cause &&
       cause.reasons.length > 0 && [
         h("h3", "Why its author made the change"),
-        cause.reasons.map((reason) => quote({ ...reason, verdict: "kept", reason: null }, readCommit)),
+        cause.reasons.map((reason) =>
+          quote({ ...reason, verdict: "kept", reason: null }, readCommit),
+        ),
       ],
     inside
       ? [
@@ -106,7 +108,8 @@ export function replaySection(report, live) {
     null,
     replays.map((it) => replay(it, report)),
     unfinished && h("p.replay.at-risk", unfinished.summary),
-    live?.repo && live.keep("proposal", canUndo, () => proposalForm(report.case, { canUndo, bare }, live)),
+    live?.repo &&
+      live.keep("proposal", canUndo, () => proposalForm(report.case, { canUndo, bare }, live)),
   );
 }
 
@@ -119,7 +122,11 @@ function proposalForm(id, { canUndo, bare }, { actions, refresh }) {
   const plain = { required: true, spellcheck: "false" };
   const rev = h("input", { ...plain, name: "rev", placeholder: "a branch or a commit" });
   const patch = h("textarea", { ...plain, name: "patch", rows: 6, placeholder: "diff --git …" });
-  const allow = h("input", { name: "allow", placeholder: "src/a.js, src/b.js", spellcheck: "false" });
+  const allow = h("input", {
+    name: "allow",
+    placeholder: "src/a.js, src/b.js",
+    spellcheck: "false",
+  });
   const [detail, status] = [h("div"), h("div")];
   /** @type {{[kind: string]: [label: string, field: HTMLElement | null, proposal: () => object]}} */
   const kinds = {
@@ -129,12 +136,19 @@ function proposalForm(id, { canUndo, bare }, { actions, refresh }) {
     ...(canUndo && { undo: ["Undoing the fatal hunks", null, () => ({ undo: true })] }),
   };
   const showKind = () => fill(detail, kinds[kind.value][1]);
-  const kind = menu(Object.entries(kinds).map(([name, [label]]) => [name, label]), "rev", showKind);
+  const kind = menu(
+    Object.entries(kinds).map(([name, [label]]) => [name, label]),
+    "rev",
+    showKind,
+  );
   kind.name = "kind";
   const onsubmit = action(status, null, "Replaying", (call) =>
-    actions.replay({ ...kinds[kind.value][2](), allow: commaList(allow.value) }, call).finally(refresh),
+    actions
+      .replay({ ...kinds[kind.value][2](), allow: commaList(allow.value) }, call)
+      .finally(refresh),
   );
-  const why = "A fix may not pass by weakening the check, so files outside the culprit’s are left out.";
+  const why =
+    "A fix may not pass by weakening the check, so files outside the culprit’s are left out.";
   const more = h("details", h("summary", "More options"), field(LABELS.allow, allow, why));
   const form = h(
     "form",
@@ -203,7 +217,12 @@ function replay(
 export function autopsySection({ autopsy }, live) {
   if (!live?.repo && !autopsy) return null;
   const offer = live?.repo ? live.keep("autopsy", null, () => autopsyOffer(live)) : null;
-  const card = section("Autopsy", null, h("div.saved-autopsy", autopsy && findings(autopsy)), offer);
+  const card = section(
+    "Autopsy",
+    null,
+    h("div.saved-autopsy", autopsy && findings(autopsy)),
+    offer,
+  );
   card.classList.add("autopsy");
   return card;
 }

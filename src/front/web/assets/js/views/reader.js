@@ -95,7 +95,8 @@ function reader(repo, file, signal, warning, onStale) {
   let answered = null;
   let asking = new AbortController();
   const remark = h("div", { role: "status" });
-  const invitation = "Choose a line, or drag over several. With none, a question is about the file.";
+  const invitation =
+    "Choose a line, or drag over several. With none, a question is about the file.";
   const answer = h("div.reply", { "aria-live": "polite" }, h("p.invitation", invitation));
 
   /** @type {(about: Subject, question: string, model: boolean) => void} */
@@ -114,7 +115,9 @@ function reader(repo, file, signal, warning, onStale) {
     const draw = (/** @type {LineAnswer} */ it) => {
       if (subject === about && about.name && it.about === "lines") code.show(it.line, it.end_line);
       const inner = it.submodule ? `${repo}/${it.submodule}` : repo;
-      return lineAnswer(it, (commit, call, path) => get("commit", { repo: inner, commit, path }, call));
+      return lineAnswer(it, (commit, call, path) =>
+        get("commit", { repo: inner, commit, path }, call),
+      );
     };
     fill(answer, awaiting(AbortSignal.any([signal, asking.signal]), "Digging", work, draw));
     requestAnimationFrame(bringIntoView);

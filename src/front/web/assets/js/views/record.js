@@ -47,7 +47,9 @@ export function recordPanel(record, source, signal) {
         section(
           "Last commits",
           counts.commits,
-          latest.length ? shortList(latest, (it) => commitRow(it, readCommit)) : h("p.aside", "It never had one."),
+          latest.length
+            ? shortList(latest, (it) => commitRow(it, readCommit))
+            : h("p.aside", "It never had one."),
         ),
       ),
       // In the public room, "this disk" is the room's own clone.

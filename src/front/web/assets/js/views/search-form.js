@@ -96,7 +96,9 @@ export function searchForm(repo, signal) {
   );
   keepDraft(form, DRAFT);
   // Nothing that will shape the search is out of sight.
-  more.open = [...more.querySelectorAll("input")].some((it) => it.type === "checkbox" ? it.checked : it.value);
+  more.open = [...more.querySelectorAll("input")].some((it) =>
+    it.type === "checkbox" ? it.checked : it.value,
+  );
   if ([...form.querySelectorAll("input")].some((it) => it.value.includes(HIDDEN_SECRET)))
     fill(status, notice("warning", `${HIDDEN_SECRET} stands for a secret: type it again`));
   return form;

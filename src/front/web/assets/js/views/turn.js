@@ -1,7 +1,14 @@
 // One question to a ghost and its answer, whose citations are checked as it streams.
 
 import { add, fill, h, prefersReducedMotion } from "../dom.js";
-import { doubts, evidenceDetails, evidenceOpener, speech, speechWriter, tally } from "../parts/citations.js";
+import {
+  doubts,
+  evidenceDetails,
+  evidenceOpener,
+  speech,
+  speechWriter,
+  tally,
+} from "../parts/citations.js";
 import { sheet } from "../parts/dialogs.js";
 import { awaiting, failure, MEANWHILE, notice, stopped, waiting } from "../parts/states.js";
 

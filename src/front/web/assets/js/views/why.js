@@ -24,12 +24,17 @@ export function whyView(visit) {
       return h(
         `div.why.${place.path ? "reading" : ""}`,
         side(finder(repo, files, visit)),
-        place.path ? fileReader(repo, place.path, signal) : empty("Open a file, then choose a line", promise, sample),
+        place.path
+          ? fileReader(repo, place.path, signal)
+          : empty("Open a file, then choose a line", promise, sample),
       );
     });
     // Another repository can be chosen even if this one cannot be read.
     const alone = h("div.why", side(null));
     return [alone, page];
   };
-  return [banner("git pamyo", "Why is this line here?"), withRepository("why", visit, draw, sample)];
+  return [
+    banner("git pamyo", "Why is this line here?"),
+    withRepository("why", visit, draw, sample),
+  ];
 }
