@@ -2,21 +2,18 @@
 
 use std::sync::Arc;
 
-use axum::Router;
-use axum::extract::State;
-use axum::response::Response;
-use axum::routing::{get, post};
 use serde::Deserialize;
 
 use super::input::{Params, Posted, bounded_question};
 use super::recent::Recent;
 use super::refusal::Served;
-use super::responder::{Caller, Responder};
+use super::responder::{Caller, ServerEvent};
+use super::routes::{GET, POST, Routes};
 use crate::base::context::Context;
 use crate::jobs::seance::commit_diff::CommitDiffRequest;
 use crate::jobs::seance::ghost::{
-    AskRequest, Conversation, Ghost, GhostAutopsy, GhostRequest, Obituary, Resurrection,
-    SpeechEvent,
+    AskRequest, Conversation, Ghost, GhostAnswer, GhostAutopsy, GhostRequest, Memory, Obituary,
+    Resurrection, SpeechEvent,
 };
 
 const MOST_CONVERSATIONS: usize = 64;
@@ -40,7 +37,7 @@ impl GhostSession {
 }
 
 /// Finds the ghost that a request's `repo` names.
-pub trait GhostHost: Send + Sync {
+pub trait GhostHost: Send + Sync + 'static {
     fn session(&self, context: &Context, repo: &str) -> Served<Arc<GhostSession>>;
 
     /// As [`Self::session`], for a ghost that may be asked what would be lost with it.
@@ -51,8 +48,6 @@ pub trait GhostHost: Send + Sync {
     /// For a host that can save an obituary: what it saves must be one that was shown.
     fn shown(&self, _ghost: &Ghost, _obituary: &Obituary) {}
 }
-
-type Host = State<Arc<dyn GhostHost>>;
 
 #[derive(Deserialize)]
 pub struct Named {
@@ -90,100 +85,82 @@ struct Asked {
     conversation: Option<String>,
 }
 
-pub fn routes(host: Arc<dyn GhostHost>) -> Router {
-    Router::new()
-        .route("/evidence", get(evidence))
-        .route("/ask", post(ask))
-        .route("/autopsy", post(autopsy))
-        .route("/resurrect", post(resurrect))
-        .route("/rest", post(rest))
-        .with_state(host)
+pub fn routes<Host: GhostHost>(table: Routes<Host>) -> Routes<Host> {
+    table
+        .route(GET, "/evidence", evidence)
+        .route(POST, "/ask", ask)
+        .route(POST, "/autopsy", autopsy)
+        .route(POST, "/resurrect", resurrect)
+        .route(POST, "/rest", rest)
 }
 
 fn request(caller: &Caller) -> GhostRequest {
     GhostRequest::new(caller.model.clone())
 }
 
-async fn evidence(
-    State(host): Host,
-    responder: Responder,
+fn evidence(
+    host: &impl GhostHost,
+    caller: &Caller,
     Params(cited): Params<Cited>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let session = host.session(&caller.context, &cited.repo)?;
-            Ok(session.ghost.evidence(&caller.context, &cited.id)?)
-        })
-        .await
+) -> Served<Memory> {
+    let session = host.session(&caller.context, &cited.repo)?;
+    Ok(session.ghost.evidence(&caller.context, &cited.id)?)
 }
 
-async fn ask(State(host): Host, responder: Responder, Posted(asked): Posted<Asked>) -> Response {
-    responder
-        .run(move |caller| {
-            let question = bounded_question(&asked.question)?;
-            let session = host.current_session(&caller.context, &asked.repo)?;
-            let id = asked.conversation.as_deref();
-            let earlier = id.and_then(|id| session.conversations.get(id));
-            let mut conversation = earlier.unwrap_or_default();
-            let request = AskRequest {
-                preview: true,
-                ..AskRequest::new(question, request(caller))
-            };
-            let mut on_event = |event| match event {
-                SpeechEvent::Preview { answer, .. } => caller.send_built_in(&answer),
-                speech => caller.send("speech", &speech),
-            };
-            let answer =
-                session
-                    .ghost
-                    .ask(&caller.context, &request, &mut conversation, &mut on_event)?;
-            if let Some(id) = id {
-                session.conversations.put(id, conversation);
-            }
-            Ok(answer)
-        })
-        .await
+fn ask(
+    host: &impl GhostHost,
+    caller: &Caller,
+    Posted(asked): Posted<Asked>,
+) -> Served<GhostAnswer> {
+    let question = bounded_question(&asked.question)?;
+    let session = host.current_session(&caller.context, &asked.repo)?;
+    let id = asked.conversation.as_deref();
+    let earlier = id.and_then(|id| session.conversations.get(id));
+    let mut conversation = earlier.unwrap_or_default();
+    let request = AskRequest {
+        preview: true,
+        ..AskRequest::new(question, request(caller))
+    };
+    let mut on_event = |event| match event {
+        SpeechEvent::Preview { answer, .. } => caller.send_built_in(&answer),
+        speech => caller.send(&ServerEvent::Speech { speech: &speech }),
+    };
+    let answer = session
+        .ghost
+        .ask(&caller.context, &request, &mut conversation, &mut on_event)?;
+    if let Some(id) = id {
+        session.conversations.put(id, conversation);
+    }
+    Ok(answer)
 }
 
-async fn autopsy(
-    State(host): Host,
-    responder: Responder,
+fn autopsy(
+    host: &impl GhostHost,
+    caller: &Caller,
     Posted(named): Posted<Named>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let ghost = &host.current_session(&caller.context, &named.repo)?.ghost;
-            let mut preview = |early: &GhostAutopsy, _: &str| caller.send_built_in(early);
-            Ok(ghost.autopsy(&caller.context, &request(caller), Some(&mut preview))?)
-        })
-        .await
+) -> Served<GhostAutopsy> {
+    let ghost = &host.current_session(&caller.context, &named.repo)?.ghost;
+    let mut preview = |early: &GhostAutopsy, _: &str| caller.send_built_in(early);
+    Ok(ghost.autopsy(&caller.context, &request(caller), Some(&mut preview))?)
 }
 
-async fn resurrect(
-    State(host): Host,
-    responder: Responder,
+fn resurrect(
+    host: &impl GhostHost,
+    caller: &Caller,
     Posted(named): Posted<Named>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let ghost = &host.current_session(&caller.context, &named.repo)?.ghost;
-            let mut preview = |early: &Resurrection, _: &str| caller.send_built_in(early);
-            Ok(ghost.resurrect(&caller.context, &request(caller), Some(&mut preview))?)
-        })
-        .await
+) -> Served<Resurrection> {
+    let ghost = &host.current_session(&caller.context, &named.repo)?.ghost;
+    let mut preview = |early: &Resurrection, _: &str| caller.send_built_in(early);
+    Ok(ghost.resurrect(&caller.context, &request(caller), Some(&mut preview))?)
 }
 
-async fn rest(State(host): Host, responder: Responder, Posted(named): Posted<Named>) -> Response {
-    responder
-        .run(move |caller| {
-            let ghost = &host.current_session(&caller.context, &named.repo)?.ghost;
-            let mut preview = |early: &Obituary, _: &str| {
-                host.shown(ghost, early);
-                caller.send_built_in(early);
-            };
-            let obituary = ghost.rest(&caller.context, &request(caller), Some(&mut preview))?;
-            host.shown(ghost, &obituary);
-            Ok(obituary)
-        })
-        .await
+fn rest(host: &impl GhostHost, caller: &Caller, Posted(named): Posted<Named>) -> Served<Obituary> {
+    let ghost = &host.current_session(&caller.context, &named.repo)?.ghost;
+    let mut preview = |early: &Obituary, _: &str| {
+        host.shown(ghost, early);
+        caller.send_built_in(early);
+    };
+    let obituary = ghost.rest(&caller.context, &request(caller), Some(&mut preview))?;
+    host.shown(ghost, &obituary);
+    Ok(obituary)
 }

@@ -59,16 +59,3 @@ pub fn bounded_question(question: &str) -> Result<&str> {
     }
     Ok(question.trim())
 }
-
-/// The query of `session`, in the console and in the room.
-#[derive(serde::Deserialize)]
-pub struct SessionQuery {
-    /// False leaves out who speaks, and so never waits for a model's server.
-    model: Option<bool>,
-}
-
-impl SessionQuery {
-    pub fn wants_model(&self) -> bool {
-        self.model != Some(false)
-    }
-}

@@ -1,7 +1,7 @@
 //! The web console, the public room and recorded pages: one set of views over the same reports.
 //!
 //! A request passes the `guard`, and its handler runs a blocking job through a `responder`. The
-//! `console` and the `room` are two sets of routes, which share only those of the `ghosts`.
+//! `console` and the `room` are two tables of `routes`, which share only those of the `ghosts`.
 //! A `recording` is the page with its reports built in.
 
 mod assets;
@@ -17,7 +17,9 @@ mod recording;
 mod refusal;
 mod responder;
 mod room;
+mod routes;
 mod server;
+mod session;
 
 pub use recording::{case_page, check_room, is_recording, seance_page};
 pub use room::{Network, RoomRules};

@@ -1,20 +1,49 @@
-//! The page's types for the reports, made from the Rust types.
+//! The page's types for the routes and their reports, made from the Rust types.
 //!
 //! The file is committed, so only the test that keeps it current runs this.
 
 use std::any::TypeId;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use axum::routing::MethodFilter;
 use regex::regex;
+pub use ts_rs::TS as Typed;
 use ts_rs::{Config, TS, TypeVisitor};
 
-use super::console::{Activity, OutOfReach};
+use super::recording::{RecordedCase, Recording};
+use super::responder::ServerEvent;
+use super::routes::GET;
+use super::{console, room};
 use crate::jobs::seance::{self, ghost};
-use crate::jobs::{pamyo, time_of_death};
-use crate::outside::model;
 
 const HEADING: &str =
-    "// Made from the Rust types by 'UPDATE_TYPES=1 cargo test --lib page_types'.\n";
+    "// Made from the Rust types by 'UPDATE_TYPES=1 cargo test --lib generated'.\n";
+
+/// A route, as the page and the manual name it.
+pub struct Listed {
+    method: &'static str,
+    name: &'static str,
+    /// Declares its report, and gives that type's name.
+    declare: fn(&mut Declarations) -> String,
+}
+
+impl Listed {
+    pub fn new<Report: TS + 'static>(method: MethodFilter, path: &'static str) -> Self {
+        Self {
+            method: if method == GET { "Get" } else { "Post" },
+            name: path.trim_start_matches('/'),
+            declare: |all| {
+                all.visit::<Report>();
+                Report::name(&all.0)
+            },
+        }
+    }
+
+    fn all() -> impl Iterator<Item = Self> {
+        let listed = console::routes().listed.into_iter();
+        listed.chain(room::routes().listed)
+    }
+}
 
 /// By their names in the page.
 struct Declarations(Config, BTreeMap<String, (TypeId, String)>);
@@ -49,17 +78,22 @@ impl Declarations {
 #[test]
 fn generated_page_types_match_the_reports() {
     let mut all = Declarations(Config::new().with_large_int("number"), BTreeMap::new());
-    all.visit::<pamyo::report::Answer>();
-    all.visit::<time_of_death::Report>();
-    all.visit::<time_of_death::report::CaseList>();
-    all.visit::<time_of_death::cause::Diff>();
-    all.visit::<Activity>();
-    all.visit::<seance::report::Graveyard>();
+    let routes = BTreeSet::from_iter(Listed::all().map(
+        |Listed {
+             method,
+             name,
+             declare,
+         }| {
+            format!(
+                "interface {method}Routes {{ \"{name}\": {} }}\n",
+                declare(&mut all)
+            )
+        },
+    ));
+    all.visit::<ServerEvent>();
+    all.visit::<Recording>();
+    all.visit::<RecordedCase>();
     all.visit::<ghost::RecordedSeance>();
-    all.visit::<ghost::SpeechEvent>();
-    all.visit::<OutOfReach>();
-    all.visit::<model::ModelStatus>();
-    all.visit::<seance::Archived>();
     all.flatten_optional::<crate::report::Credit>("Quote");
     all.flatten_optional::<seance::report::Clearance>("Graveyard");
     all.flatten_optional::<seance::report::Sizes>("Tombstone");
@@ -70,7 +104,19 @@ fn generated_page_types_match_the_reports() {
         .1
         .values()
         .map(|(_, text)| format!("{}\n", one_line(text)));
-    let current = HEADING.to_owned() + &lines.collect::<String>();
+    let current = HEADING.to_owned() + &String::from_iter(routes.into_iter().chain(lines));
 
     crate::testing::assert_generated("src/front/web/assets/types/reports.d.ts", &current);
+}
+
+#[test]
+fn the_manual_lists_each_route_and_no_other() {
+    let manual = include_str!("../../../docs/deployment.md");
+    let mut described = BTreeSet::new();
+    for row in regex!(r"(?m)^\| (GET|POST) ([^|]+)").captures_iter(manual) {
+        let names = row[2].split('`').skip(1).step_by(2);
+        described.extend(names.map(|name| format!("{} {name}", &row[1])));
+    }
+    let served = Listed::all().map(|it| format!("{} {}", it.method.to_uppercase(), it.name));
+    assert_eq!(described, served.collect());
 }

@@ -2,10 +2,11 @@
 
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::json;
 
 use crate::base::error::{Error, ErrorKind};
-use crate::base::redact::redact;
+use crate::base::redact::{Redacted, redact};
 
 pub type Served<T> = Result<T, Refusal>;
 
@@ -15,6 +16,15 @@ pub struct Refusal {
     pub error: Error,
     /// In seconds.
     pub retry_after: Option<i64>,
+}
+
+/// A refusal as a client reads it.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct ErrorReply {
+    status: u16,
+    message: Redacted,
+    hints: Vec<Redacted>,
 }
 
 impl Refusal {
@@ -36,13 +46,12 @@ impl Refusal {
         self
     }
 
-    pub fn to_value(&self) -> Value {
-        let hints: Vec<_> = self.error.hints.iter().map(|hint| redact(hint)).collect();
-        json!({
-            "status": self.status.as_u16(),
-            "message": redact(&self.error.message),
-            "hints": hints,
-        })
+    pub fn reply(&self) -> ErrorReply {
+        ErrorReply {
+            status: self.status.as_u16(),
+            message: redact(&self.error.message),
+            hints: self.error.hints.iter().map(|hint| redact(hint)).collect(),
+        }
     }
 }
 
@@ -68,7 +77,7 @@ impl From<Error> for Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let body = axum::Json(json!({ "schema": 1, "error": self.to_value() }));
+        let body = axum::Json(json!({ "schema": 1, "error": self.reply() }));
         let mut response = (self.status, body).into_response();
         if let Some(seconds) = self.retry_after {
             let headers = response.headers_mut();

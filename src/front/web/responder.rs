@@ -19,11 +19,14 @@ use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tokio_stream::StreamExt;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 
-use super::refusal::{Refusal, Served};
+use super::refusal::{ErrorReply, Refusal, Served};
 use crate::base::context::{Cancel, Context, Notices};
 use crate::base::error::Result;
-use crate::base::redact::redact;
+use crate::base::redact::{Redacted, redact};
 use crate::front::render::to_json;
+use crate::jobs::pamyo::report::Answer;
+use crate::jobs::seance::ghost::SpeechEvent;
+use crate::jobs::seance::report::Tombstone;
 use crate::outside::model::{self, ModelChoice, Speaker};
 
 const EVENTS: &str = "application/x-ndjson";
@@ -45,6 +48,45 @@ pub struct Admission {
     pub _seat: OwnedSemaphorePermit,
     /// A streamed reply has status 200 whatever happens, so this is how the room learns of one.
     pub on_refusal: Box<dyn Fn(&Refusal) + Send + Sync>,
+}
+
+/// A line of a streamed reply. The last is `error`, or else `report`.
+#[derive(Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum ServerEvent<'a> {
+    Progress {
+        text: Redacted,
+    },
+    Note {
+        text: Redacted,
+    },
+    Warning {
+        text: Redacted,
+    },
+    Hint {
+        text: Redacted,
+    },
+    Speech {
+        speech: &'a SpeechEvent,
+    },
+    /// The route's report as it stands without the model that is about to be asked.
+    BuiltIn {
+        #[cfg_attr(test, ts(type = "any"))]
+        built_in: Value,
+    },
+    /// A line's code and history, while its quotes and leads are gathered.
+    Traced {
+        traced: &'a Answer,
+    },
+    /// One repository of a graveyard, as soon as it has been read.
+    Tombstone {
+        tombstone: &'a Tombstone,
+    },
+    Waiting,
+    Error {
+        error: ErrorReply,
+    },
 }
 
 /// Gives the report as JSON.
@@ -131,7 +173,7 @@ impl Responder {
             loop {
                 match tokio::time::timeout(KEEP_ALIVE, &mut outcome).await {
                     Ok(outcome) => break events.finish(outcome),
-                    Err(_) => events.send(&json!({ "event": "waiting" })),
+                    Err(_) => events.send(&ServerEvent::Waiting),
                 }
             }
         });
@@ -157,25 +199,25 @@ impl Caller {
 
     /// Progress that even a stranger may see.
     pub fn announce(&self, text: &str) {
-        self.events
-            .send(&json!({ "event": "progress", "text": text }));
+        self.send(&ServerEvent::Progress { text: redact(text) });
     }
 
-    /// The report as it stands without the model that is about to be asked.
     pub fn send_built_in(&self, report: &impl Serialize) {
-        self.send("built_in", report);
+        self.send(&ServerEvent::BuiltIn {
+            built_in: json!(report),
+        });
     }
 
-    /// Sends `{"event": NAME, NAME: value}` to a client that listens for events.
-    pub fn send(&self, name: &str, value: &impl Serialize) {
-        self.events.send(&json!({ "event": name, name: value }));
+    /// Only a client that listens for events gets it.
+    pub fn send(&self, event: &ServerEvent) {
+        self.events.send(event);
     }
 }
 
 impl Events {
-    fn send(&self, event: &Value) {
+    fn send(&self, event: &ServerEvent) {
         // Failure means that nobody is listening.
-        self.lines.send(format!("{event}\n")).ok();
+        self.lines.send(format!("{}\n", json!(event))).ok();
     }
 
     fn finish(&self, outcome: Served<String>) {
@@ -186,15 +228,17 @@ impl Events {
                 let line = format!("{{\"event\":\"report\",\"report\":{report}}}\n");
                 self.lines.send(line).ok();
             }
-            Err(refusal) => self.send(&json!({ "event": "error", "error": refusal.to_value() })),
+            Err(refusal) => self.send(&ServerEvent::Error {
+                error: refusal.reply(),
+            }),
         }
     }
 
     /// Notices name the model server and paths, so in public they go to the operator alone.
-    fn tell(&self, level: &str, text: &str, tell_operator: impl FnOnce(&dyn Notices)) {
+    fn tell(&self, event: &ServerEvent, tell_operator: impl FnOnce(&dyn Notices)) {
         match &self.operator {
             Some(operator) => tell_operator(&**operator),
-            None => self.send(&json!({ "event": level, "text": redact(text) })),
+            None => self.send(event),
         }
     }
 
@@ -215,19 +259,29 @@ impl Events {
 
 impl Notices for Events {
     fn warning(&self, message: &str) {
-        self.tell("warning", message, |operator| operator.warning(message));
+        let text = redact(message);
+        self.tell(&ServerEvent::Warning { text }, |operator| {
+            operator.warning(message)
+        });
     }
 
     fn hint(&self, message: &str) {
-        self.tell("hint", message, |operator| operator.hint(message));
+        let text = redact(message);
+        self.tell(&ServerEvent::Hint { text }, |operator| {
+            operator.hint(message)
+        });
     }
 
     fn note(&self, message: &str) {
-        self.tell("note", message, |operator| operator.note(message));
+        let text = redact(message);
+        self.tell(&ServerEvent::Note { text }, |operator| {
+            operator.note(message)
+        });
     }
 
     fn progress(&self, message: &str) {
-        self.tell("progress", message, |_| ());
+        let text = redact(message);
+        self.tell(&ServerEvent::Progress { text }, |_| ());
     }
 }
 

@@ -74,13 +74,17 @@ impl Server {
         let (guard, api, console) = match mode {
             Mode::Console { folder, fetch } => {
                 let console = Arc::new(Console::new(&context, &folder, fetch)?);
-                (Guard::private(address)?, console.routes(), Some(console))
+                (
+                    Guard::private(address)?,
+                    console.clone().router(),
+                    Some(console),
+                )
             }
             Mode::Room(rules) => {
                 let guard = Guard::public(rules.names.clone());
                 let speaker = model::choose(&context, &model)?.map(|model| model.speaker());
                 let room = Room::open(&context, rules, address, speaker.unwrap_or_default())?;
-                (guard, Arc::new(room).routes(), None)
+                (guard, Arc::new(room).router(), None)
             }
         };
         Ok(Self {

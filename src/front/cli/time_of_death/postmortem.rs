@@ -56,12 +56,7 @@ pub fn show(invocation: &Invocation, request: &CaseRequest, args: &ShowArgs) -> 
         Some(FormatArg::Json) => text(export::Format::Json),
         Some(FormatArg::Issue) => text(export::Format::Issue),
         Some(FormatArg::Html) => {
-            let diff = jobs::diff(context, request).inspect_err(|error| {
-                context
-                    .notices
-                    .warning(&format!("the culprit's whole diff is left out: {error}"));
-            });
-            case_page(context, &report, diff.ok().as_ref(), args.room.as_deref())
+            case_page(context, &report, Ok(request.clone()), args.room.as_deref())
         }
     };
     invocation.terminal.print_document(&document?)?;

@@ -1,36 +1,34 @@
 //! Investigations: beginning, watching, cancelling and resuming them, and what follows a verdict.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
-use axum::extract::State;
 use axum::http::StatusCode;
-use axum::response::Response;
-use axum::routing::{get, post};
 use serde::{Deserialize, Serialize};
 
+use super::Console;
 use super::folders::is_gone;
 use super::searches::Activity;
-use super::{Console, Shared};
 use crate::base::context::Context;
 use crate::base::error::{Error, Result};
 use crate::front::web::input::{Params, Posted};
 use crate::front::web::refusal::{Refusal, Served};
-use crate::front::web::responder::Responder;
+use crate::front::web::responder::Caller;
+use crate::front::web::routes::{GET, POST, Routes};
+use crate::jobs::time_of_death::report::CaseList;
 use crate::jobs::time_of_death::{
     self as jobs, CaseRequest, Check, Limits, ListRequest, Measure, Report, ResumeRequest,
     SearchRequest,
 };
 use crate::outside::model::ModelChoice;
 
-pub fn routes() -> Router<Arc<Console>> {
-    Router::new()
-        .route("/cases", get(list).post(begin))
-        .route("/case", get(show))
-        .route("/case/resume", post(resume))
-        .route("/case/cancel", post(cancel))
+pub fn routes(table: Routes<Console>) -> Routes<Console> {
+    table
+        .route(GET, "/cases", list)
+        .route(POST, "/cases", begin)
+        .route(GET, "/case", show)
+        .route(POST, "/case/resume", resume)
+        .route(POST, "/case/cancel", cancel)
 }
 
 /// Which case a request is about.
@@ -42,17 +40,19 @@ pub struct Filed {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "WatchedCase"))]
 struct Watched {
     #[serde(flatten)]
     report: Report,
+    #[cfg_attr(test, ts(optional = nullable))]
     activity: Option<Activity>,
     /// Another process, such as a terminal's, is adding to the case.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     in_use_elsewhere: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     out_of_reach: Option<OutOfReach>,
     /// Its repository has no work tree.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     bare: bool,
 }
 
@@ -60,7 +60,7 @@ struct Watched {
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
-pub enum OutOfReach {
+enum OutOfReach {
     Moved,
     NotChosen,
 }
@@ -120,27 +120,21 @@ struct Scope {
     repo: Option<String>,
 }
 
-async fn list(State(console): Shared, responder: Responder, Params(it): Params<Scope>) -> Response {
-    responder
-        .run(move |caller| {
-            let repo = it.repo.map(|path| console.folders.repo(path)).transpose()?;
-            let repository = repo.map(|repo| repo.root().into());
-            let request = ListRequest {
-                all: repository.is_none(),
-                repository,
-            };
-            let mut list = jobs::list(&caller.context, &request)?;
-            list.cases
-                .retain(|case| console.shows_cases_of(&case.repository));
-            Ok(list)
-        })
-        .await
+fn list(console: &Console, caller: &Caller, Params(it): Params<Scope>) -> Served<CaseList> {
+    let repo = it.repo.map(|path| console.folders.repo(path)).transpose()?;
+    let repository = repo.map(|repo| repo.root().into());
+    let request = ListRequest {
+        all: repository.is_none(),
+        repository,
+    };
+    let mut list = jobs::list(&caller.context, &request)?;
+    list.cases
+        .retain(|case| console.shows_cases_of(&case.repository));
+    Ok(list)
 }
 
-async fn show(State(console): Shared, responder: Responder, Params(it): Params<Filed>) -> Response {
-    responder
-        .run(move |caller| console.watch(&caller.context, &it.case))
-        .await
+fn show(console: &Console, caller: &Caller, Params(it): Params<Filed>) -> Served<Watched> {
+    console.watch(&caller.context, &it.case)
 }
 
 /// The flags of `git time-of-death`. Paths start from the top of the repository.
@@ -148,6 +142,7 @@ async fn show(State(console): Shared, responder: Responder, Params(it): Params<F
 #[serde(default, deny_unknown_fields)]
 struct Plan {
     repo: String,
+    /// If it is empty, one is looked for.
     good: String,
     bad: String,
     command: Option<String>,
@@ -196,75 +191,51 @@ impl Plan {
     }
 }
 
-async fn begin(
-    State(console): Shared,
-    responder: Responder,
-    Posted(mut plan): Posted<Plan>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let repo = console.folders.repo(&plan.repo)?;
-            for path in plan
-                .check
-                .iter_mut()
-                .chain(&mut plan.carry)
-                .chain(&mut plan.keep)
-            {
-                *path = console.folders.expand_home(&path);
-            }
-            for path in plan.check.iter().chain(&plan.carry) {
-                console.folders.admit(repo.root().join(path))?;
-            }
-            let request = plan.into_request(repo.root().into(), console.folders.fetch)?;
-            let id = console
-                .searches
-                .start(&caller.context, move |context, on_event| {
-                    jobs::search(context, &request, on_event)
-                })?;
-            console.watch(&caller.context, &id)
-        })
-        .await
+fn begin(console: &Console, caller: &Caller, Posted(mut plan): Posted<Plan>) -> Served<Watched> {
+    let repo = console.folders.repo(&plan.repo)?;
+    for path in plan
+        .check
+        .iter_mut()
+        .chain(&mut plan.carry)
+        .chain(&mut plan.keep)
+    {
+        *path = console.folders.expand_home(&path);
+    }
+    for path in plan.check.iter().chain(&plan.carry) {
+        console.folders.admit(repo.root().join(path))?;
+    }
+    let request = plan.into_request(repo.root().into(), console.folders.fetch)?;
+    let id = console
+        .searches
+        .start(&caller.context, move |context, on_event| {
+            jobs::search(context, &request, on_event)
+        })?;
+    console.watch(&caller.context, &id)
 }
 
-async fn resume(
-    State(console): Shared,
-    responder: Responder,
-    Posted(it): Posted<Filed>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let request = ResumeRequest {
-                case: console.admit_case(&caller.context, &it)?,
-                // The page has a button of its own for the autopsy.
-                model: ModelChoice::None,
-                ..ResumeRequest::default()
-            };
-            let id = console
-                .searches
-                .start(&caller.context, move |context, on_event| {
-                    jobs::resume(context, &request, on_event)
-                })?;
-            console.watch(&caller.context, &id)
-        })
-        .await
+fn resume(console: &Console, caller: &Caller, Posted(it): Posted<Filed>) -> Served<Watched> {
+    let request = ResumeRequest {
+        case: console.admit_case(&caller.context, &it)?,
+        // The page has a button of its own for the autopsy.
+        model: ModelChoice::None,
+        ..ResumeRequest::default()
+    };
+    let id = console
+        .searches
+        .start(&caller.context, move |context, on_event| {
+            jobs::resume(context, &request, on_event)
+        })?;
+    console.watch(&caller.context, &id)
 }
 
-async fn cancel(
-    State(console): Shared,
-    responder: Responder,
-    Posted(it): Posted<Filed>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let report = console.report(&caller.context, &it.case)?;
-            if !console.searches.stop(&report.case) && report.in_use {
-                return Err(Refusal::new(
-                    StatusCode::CONFLICT,
-                    "this console is not running that case",
-                )
-                .hint("press Ctrl-C in the terminal that is"));
-            }
-            console.watch(&caller.context, &it.case)
-        })
-        .await
+fn cancel(console: &Console, caller: &Caller, Posted(it): Posted<Filed>) -> Served<Watched> {
+    let report = console.report(&caller.context, &it.case)?;
+    if !console.searches.stop(&report.case) && report.in_use {
+        return Err(Refusal::new(
+            StatusCode::CONFLICT,
+            "this console is not running that case",
+        )
+        .hint("press Ctrl-C in the terminal that is"));
+    }
+    console.watch(&caller.context, &it.case)
 }

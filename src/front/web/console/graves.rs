@@ -3,31 +3,28 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use axum::Router;
-use axum::extract::State;
 use axum::http::StatusCode;
-use axum::response::Response;
-use axum::routing::{get, post};
 use serde::Deserialize;
 
-use super::{Console, Shared, as_text};
+use super::{Console, as_text};
 use crate::base::context::Context;
 use crate::front::web::ghosts::{CommitQuery, GhostHost, GhostSession, Named};
 use crate::front::web::input::{Params, Posted};
 use crate::front::web::refusal::{Refusal, Served};
-use crate::front::web::responder::Responder;
-use crate::jobs::seance::commit_diff::commit_diff;
+use crate::front::web::responder::Caller;
+use crate::front::web::routes::{GET, POST, Routes};
+use crate::jobs::seance::commit_diff::{CommitDiff, commit_diff};
 use crate::jobs::seance::ghost::{Ghost, Obituary};
-use crate::jobs::seance::report::RepoRecord;
-use crate::jobs::seance::{self, ArchiveRequest, GraveyardRequest, RecordRequest};
+use crate::jobs::seance::report::{Graveyard, RepoRecord};
+use crate::jobs::seance::{self, ArchiveRequest, Archived, GraveyardRequest, RecordRequest};
 
-pub fn routes() -> Router<Arc<Console>> {
-    Router::new()
-        .route("/graveyard", get(graveyard))
-        .route("/record", get(record))
-        .route("/archive", post(archive))
-        .route("/commit", get(commit))
-        .route("/obituary", post(save_obituary))
+pub fn routes(table: Routes<Console>) -> Routes<Console> {
+    table
+        .route(GET, "/graveyard", graveyard)
+        .route(GET, "/record", record)
+        .route(POST, "/archive", archive)
+        .route(GET, "/commit", commit)
+        .route(POST, "/obituary", save_obituary)
 }
 
 impl Console {
@@ -94,41 +91,23 @@ struct Folder {
     sizes: bool,
 }
 
-async fn graveyard(
-    State(console): Shared,
-    responder: Responder,
-    Params(it): Params<Folder>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let mut request = GraveyardRequest::new([console.folders.admit(&it.dir)?]);
-            (request.sizes, request.fetch) = (it.sizes, console.folders.fetch);
-            Ok(seance::graveyard(&caller.context, &request)?)
-        })
-        .await
+fn graveyard(console: &Console, caller: &Caller, Params(it): Params<Folder>) -> Served<Graveyard> {
+    let mut request = GraveyardRequest::new([console.folders.admit(&it.dir)?]);
+    (request.sizes, request.fetch) = (it.sizes, console.folders.fetch);
+    Ok(seance::graveyard(&caller.context, &request)?)
 }
 
-async fn record(
-    State(console): Shared,
-    responder: Responder,
-    Params(it): Params<Named>,
-) -> Response {
-    responder
-        .run(move |caller| Ok(console.read_record(&caller.context, &it.repo)?.0))
-        .await
+fn record(console: &Console, caller: &Caller, Params(it): Params<Named>) -> Served<RepoRecord> {
+    Ok(console.read_record(&caller.context, &it.repo)?.0)
 }
 
-async fn commit(
-    State(console): Shared,
-    responder: Responder,
+fn commit(
+    console: &Console,
+    caller: &Caller,
     Params(it): Params<CommitQuery>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let repo = console.folders.repo(&it.repo)?;
-            Ok(commit_diff(&caller.context, &repo, &it.request())?)
-        })
-        .await
+) -> Served<CommitDiff> {
+    let repo = console.folders.repo(&it.repo)?;
+    Ok(commit_diff(&caller.context, &repo, &it.request())?)
 }
 
 #[derive(Deserialize)]
@@ -138,33 +117,29 @@ struct ArchiveToWrite {
     out: PathBuf,
 }
 
-async fn archive(
-    State(console): Shared,
-    responder: Responder,
+fn archive(
+    console: &Console,
+    caller: &Caller,
     Posted(it): Posted<ArchiveToWrite>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let repository = console.folders.repo(&it.repo)?.root().to_owned();
-            let out = console.folders.expand_home(&it.out);
-            let out = match out.parent().zip(out.file_name()) {
-                Some((folder, name)) if !out.is_dir() => {
-                    let out = console.folders.admit(folder)?.join(name);
-                    // It may be a link to a folder, which the archive would be written into.
-                    if out.exists() {
-                        console.folders.admit(out)?
-                    } else {
-                        out
-                    }
-                }
-                _ => console.folders.admit(&out)?,
-            };
-            Ok(seance::archive(
-                &caller.context,
-                &ArchiveRequest::new(repository, out),
-            )?)
-        })
-        .await
+) -> Served<Archived> {
+    let repository = console.folders.repo(&it.repo)?.root().to_owned();
+    let out = console.folders.expand_home(&it.out);
+    let out = match out.parent().zip(out.file_name()) {
+        Some((folder, name)) if !out.is_dir() => {
+            let out = console.folders.admit(folder)?.join(name);
+            // It may be a link to a folder, which the archive would be written into.
+            if out.exists() {
+                console.folders.admit(out)?
+            } else {
+                out
+            }
+        }
+        _ => console.folders.admit(&out)?,
+    };
+    Ok(seance::archive(
+        &caller.context,
+        &ArchiveRequest::new(repository, out),
+    )?)
 }
 
 #[derive(Deserialize)]
@@ -176,31 +151,27 @@ struct ObituaryToSave {
     replace: bool,
 }
 
-async fn save_obituary(
-    State(console): Shared,
-    responder: Responder,
+fn save_obituary(
+    console: &Console,
+    caller: &Caller,
     Posted(it): Posted<ObituaryToSave>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let session = console.session(&caller.context, &it.repo)?;
-            let key = obituary_key(&session.ghost, &it.markdown);
-            let mut obituary = console.obituaries.get(&key).ok_or_else(|| {
-                Refusal::new(
-                    StatusCode::NOT_FOUND,
-                    "this run did not write that obituary",
-                )
-                .hint("reload the page, and lay the repository to rest again")
-            })?;
-            session.ghost.check_obituary_path(true)?;
-            if session.ghost.has_obituary() && !it.replace {
-                return Err(Refusal::new(
-                    StatusCode::CONFLICT,
-                    "OBITUARY.md already exists",
-                ));
-            }
-            session.ghost.save_obituary(&mut obituary, it.replace)?;
-            Ok(obituary)
-        })
-        .await
+) -> Served<Obituary> {
+    let session = console.session(&caller.context, &it.repo)?;
+    let key = obituary_key(&session.ghost, &it.markdown);
+    let mut obituary = console.obituaries.get(&key).ok_or_else(|| {
+        Refusal::new(
+            StatusCode::NOT_FOUND,
+            "this run did not write that obituary",
+        )
+        .hint("reload the page, and lay the repository to rest again")
+    })?;
+    session.ghost.check_obituary_path(true)?;
+    if session.ghost.has_obituary() && !it.replace {
+        return Err(Refusal::new(
+            StatusCode::CONFLICT,
+            "OBITUARY.md already exists",
+        ));
+    }
+    session.ghost.save_obituary(&mut obituary, it.replace)?;
+    Ok(obituary)
 }

@@ -1,23 +1,19 @@
 //! A repository's files, and why a line of one is as it is.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use axum::Router;
-use axum::extract::State;
-use axum::response::Response;
-use axum::routing::{get, post};
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 
+use super::Console;
 use super::folders::{check_within, may_stand_for_odd_bytes, name_meant};
-use super::{Console, Shared};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::platform;
 use crate::front::web::ghosts::Named;
 use crate::front::web::input::{Params, Posted, bounded_question};
 use crate::front::web::refusal::Served;
-use crate::front::web::responder::Responder;
+use crate::front::web::responder::Caller;
+use crate::front::web::routes::{GET, POST, Routes};
+use crate::jobs::pamyo::report::Answer;
 use crate::jobs::pamyo::{self, Location, Part, Request, WhyEvent, files};
 use crate::outside::git::Repo;
 use crate::outside::model::ModelChoice;
@@ -25,12 +21,12 @@ use crate::outside::model::ModelChoice;
 const MOST_LINES: usize = 50_000;
 const LONGEST_LINE: usize = 2000;
 
-pub fn routes() -> Router<Arc<Console>> {
-    Router::new()
-        .route("/files", get(list))
-        .route("/location", get(location))
-        .route("/file", get(file))
-        .route("/why", post(why))
+pub fn routes(table: Routes<Console>) -> Routes<Console> {
+    table
+        .route(GET, "/files", list)
+        .route(GET, "/location", location)
+        .route(GET, "/file", file)
+        .route(POST, "/why", why)
 }
 
 fn stored_path(repo: &Repo, path: &str) -> Served<PathBuf> {
@@ -40,14 +36,16 @@ fn stored_path(repo: &Repo, path: &str) -> Served<PathBuf> {
     Ok(meant.map_or_else(|| path.into(), |name| platform::path_from_git(&name)))
 }
 
-async fn list(State(console): Shared, responder: Responder, Params(it): Params<Named>) -> Response {
-    responder
-        .run(move |_| {
-            let paths = files::list(&console.folders.repo(&it.repo)?)?;
-            let paths = Vec::from_iter(paths.iter().map(|path| platform::escape_name(path)));
-            Ok(json!({ "files": paths }))
-        })
-        .await
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct FileNames {
+    files: Vec<String>,
+}
+
+fn list(console: &Console, _: &Caller, Params(it): Params<Named>) -> Served<FileNames> {
+    let paths = files::list(&console.folders.repo(&it.repo)?)?;
+    let files = Vec::from_iter(paths.iter().map(|path| platform::escape_name(path)));
+    Ok(FileNames { files })
 }
 
 #[derive(Deserialize)]
@@ -56,26 +54,33 @@ struct Typed {
     text: String,
 }
 
-/// Gives the fields that `why` takes.
-async fn location(
-    State(console): Shared,
-    responder: Responder,
+/// The fields that `why` takes.
+#[derive(Serialize, Default)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
+struct TypedLocation {
+    path: String,
+    line: Option<usize>,
+    end_line: Option<usize>,
+    name: Option<String>,
+}
+
+fn location(
+    console: &Console,
+    caller: &Caller,
     Params(it): Params<Typed>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let repo = console.folders.repo(&it.repo)?;
-            let found = files::locate(&caller.context, &repo, it.text.trim())?;
-            let path = platform::escape_name(&platform::path_to_git(&found.path));
-            Ok(match found.part {
-                Part::Lines { first, last } => {
-                    json!({ "path": path, "line": first, "end_line": last })
-                }
-                Part::Name(name) => json!({ "path": path, "name": name }),
-                Part::Whole => json!({ "path": path }),
-            })
-        })
-        .await
+) -> Served<TypedLocation> {
+    let repo = console.folders.repo(&it.repo)?;
+    let found = files::locate(&caller.context, &repo, it.text.trim())?;
+    let mut typed = TypedLocation {
+        path: platform::escape_name(&platform::path_to_git(&found.path)),
+        ..TypedLocation::default()
+    };
+    match found.part {
+        Part::Lines { first, last } => (typed.line, typed.end_line) = (Some(first), Some(last)),
+        Part::Name(name) => typed.name = Some(name),
+        Part::Whole => {}
+    }
+    Ok(typed)
 }
 
 #[derive(Deserialize)]
@@ -84,33 +89,34 @@ struct Opened {
     path: String,
 }
 
-async fn file(
-    State(console): Shared,
-    responder: Responder,
-    Params(it): Params<Opened>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let repo = console.folders.repo(&it.repo)?;
-            let file = files::open(&caller.context, &repo, &stored_path(&repo, &it.path)?)?;
-            let shown = |line: &str| match line.char_indices().nth(LONGEST_LINE) {
-                Some((end, _)) => format!("{} …", &line[..end]),
-                None => line.to_owned(),
-            };
-            let lines: Vec<_> = file.text.lines().take(MOST_LINES + 1).map(shown).collect();
-            if lines.len() > MOST_LINES {
-                let message = format!("'{}' has more than {MOST_LINES} lines", it.path);
-                let hint = format!("it is not shown, but you can ask about {}:LINE", it.path);
-                return Err(Error::new(ErrorKind::Limit, message).hint(hint).into());
-            }
-            Ok(json!({
-                "path": it.path,
-                "lines": lines,
-                "digest": file.digest,
-                "secrets_hidden": file.text.hidden(),
-            }))
-        })
-        .await
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct SourceFile {
+    path: String,
+    lines: Vec<String>,
+    digest: String,
+    secrets_hidden: usize,
+}
+
+fn file(console: &Console, caller: &Caller, Params(it): Params<Opened>) -> Served<SourceFile> {
+    let repo = console.folders.repo(&it.repo)?;
+    let file = files::open(&caller.context, &repo, &stored_path(&repo, &it.path)?)?;
+    let shown = |line: &str| match line.char_indices().nth(LONGEST_LINE) {
+        Some((end, _)) => format!("{} …", &line[..end]),
+        None => line.to_owned(),
+    };
+    let lines: Vec<_> = file.text.lines().take(MOST_LINES + 1).map(shown).collect();
+    if lines.len() > MOST_LINES {
+        let message = format!("'{}' has more than {MOST_LINES} lines", it.path);
+        let hint = format!("it is not shown, but you can ask about {}:LINE", it.path);
+        return Err(Error::new(ErrorKind::Limit, message).hint(hint).into());
+    }
+    Ok(SourceFile {
+        path: it.path,
+        lines,
+        digest: file.digest,
+        secrets_hidden: file.text.hidden(),
+    })
 }
 
 /// With neither `line` nor `name`, it is about the file itself.
@@ -145,24 +151,20 @@ impl Asked {
     }
 }
 
-async fn why(State(console): Shared, responder: Responder, Posted(it): Posted<Asked>) -> Response {
-    responder
-        .run(move |caller| {
-            let repo = console.folders.repo(&it.repo)?;
-            let location = Location::new(stored_path(&repo, &it.path)?, it.part()?);
-            let request = Request {
-                repository: Some(repo.root().to_owned()),
-                fetch: console.folders.fetch,
-                question: bounded_question(&it.question)?.to_owned(),
-                seen_digest: it.digest,
-                model: match it.model {
-                    Some(false) => ModelChoice::None,
-                    _ => caller.model.clone(),
-                },
-                ..Request::new(location)
-            };
-            let mut send = |WhyEvent::BuiltInAnswer(early): WhyEvent| caller.send_built_in(early);
-            Ok(pamyo::why(&caller.context, &request, &mut send)?)
-        })
-        .await
+fn why(console: &Console, caller: &Caller, Posted(it): Posted<Asked>) -> Served<Answer> {
+    let repo = console.folders.repo(&it.repo)?;
+    let location = Location::new(stored_path(&repo, &it.path)?, it.part()?);
+    let request = Request {
+        repository: Some(repo.root().to_owned()),
+        fetch: console.folders.fetch,
+        question: bounded_question(&it.question)?.to_owned(),
+        seen_digest: it.digest,
+        model: match it.model {
+            Some(false) => ModelChoice::None,
+            _ => caller.model.clone(),
+        },
+        ..Request::new(location)
+    };
+    let mut send = |WhyEvent::BuiltInAnswer(early): WhyEvent| caller.send_built_in(early);
+    Ok(pamyo::why(&caller.context, &request, &mut send)?)
 }

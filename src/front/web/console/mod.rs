@@ -12,28 +12,24 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, State};
-use axum::response::Response;
-use axum::routing::{get, post};
-use serde::Deserialize;
-use serde_json::json;
+use axum::extract::DefaultBodyLimit;
+use serde::{Deserialize, Serialize};
 
 use super::ghosts::{self, GhostSession};
-use super::input::{Params, Posted, SessionQuery};
+use super::input::{Params, Posted};
 use super::recent::Recent;
-use super::responder::Responder;
+use super::refusal::Served;
+use super::responder::Caller;
+use super::routes::{GET, POST, Routes};
+use super::session::{Session, SessionQuery};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::platform;
 use crate::jobs::demo;
 use crate::jobs::seance::{find, ghost};
 use crate::outside::model;
-#[cfg(test)]
-pub use cases::OutOfReach;
 use earlier_folders::EarlierFolders;
 use folders::Folders;
-#[cfg(test)]
-pub use searches::Activity;
 use searches::Searches;
 
 /// Room for a patch to replay.
@@ -51,7 +47,18 @@ pub struct Console {
     searches: Searches,
 }
 
-type Shared = State<Arc<Console>>;
+pub fn routes() -> Routes<Console> {
+    Routes::default()
+        .route(GET, "/session", session)
+        .route(POST, "/folders", choose_folder)
+        .route(GET, "/repositories", repositories)
+        .route(POST, "/demo", samples)
+        .and(graves::routes)
+        .and(ghosts::routes)
+        .and(lines::routes)
+        .and(cases::routes)
+        .and(postmortem::routes)
+}
 
 impl Console {
     pub fn new(context: &Context, folder: &Path, fetch: bool) -> Result<Self> {
@@ -64,18 +71,9 @@ impl Console {
         })
     }
 
-    pub fn routes(self: &Arc<Self>) -> Router {
-        Router::new()
-            .route("/session", get(session))
-            .route("/folders", post(choose_folder))
-            .route("/repositories", get(repositories))
-            .route("/demo", post(samples))
-            .merge(graves::routes())
-            .merge(lines::routes())
-            .merge(cases::routes())
-            .merge(postmortem::routes())
-            .with_state(self.clone())
-            .merge(ghosts::routes(self.clone()))
+    pub fn router(self: Arc<Self>) -> Router {
+        routes()
+            .served_by(self)
             .layer(DefaultBodyLimit::max(LARGEST_REQUEST))
     }
 
@@ -91,32 +89,29 @@ impl Console {
     }
 }
 
-async fn session(
-    State(console): Shared,
-    responder: Responder,
+fn session(
+    console: &Console,
+    caller: &Caller,
     Params(query): Params<SessionQuery>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let mut session = json!({
-                "suggestions": ghost::SUGGESTIONS,
-                "folders": shown(&console.folders.all()),
-                "earlier_folders": console.earlier_folders.all(),
-            });
-            if query.wants_model() {
-                let status = caller
-                    .may_use_a_model()
-                    .then(|| model::status(&caller.context));
-                let status = status.transpose()?;
-                // A server that hangs is waited for only once.
-                let is_down = status.as_ref().is_some_and(|it| !it.reachable);
-                let speaker = (!is_down).then(|| caller.speaker()).transpose()?;
-                session["speaker"] = json!(speaker.unwrap_or_default());
-                session["model"] = json!(status);
-            }
-            Ok(session)
-        })
-        .await
+) -> Served<Session> {
+    let mut session = Session {
+        suggestions: ghost::SUGGESTIONS.into(),
+        folders: Some(shown(&console.folders.all())),
+        earlier_folders: Some(console.earlier_folders.all()),
+        ..Session::default()
+    };
+    if query.wants_model() {
+        let status = caller
+            .may_use_a_model()
+            .then(|| model::status(&caller.context));
+        let status = status.transpose()?;
+        // A server that hangs is waited for only once.
+        let is_down = status.as_ref().is_some_and(|it| !it.reachable);
+        let speaker = (!is_down).then(|| caller.speaker()).transpose()?;
+        session.speaker = Some(speaker.unwrap_or_default());
+        session.model = Some(status);
+    }
+    Ok(session)
 }
 
 #[derive(Deserialize)]
@@ -124,53 +119,87 @@ struct Choice {
     path: String,
 }
 
-async fn choose_folder(
-    State(console): Shared,
-    responder: Responder,
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct ChosenFolder {
+    folder: String,
+}
+
+fn choose_folder(
+    console: &Console,
+    caller: &Caller,
     Posted(it): Posted<Choice>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let folder = console.choose(&caller.context, Path::new(it.path.trim()))?;
-            Ok(json!({ "folder": as_text(&folder) }))
-        })
-        .await
+) -> Served<ChosenFolder> {
+    let folder = console.choose(&caller.context, Path::new(it.path.trim()))?;
+    Ok(ChosenFolder {
+        folder: as_text(&folder),
+    })
 }
 
-async fn repositories(State(console): Shared, responder: Responder) -> Response {
-    responder
-        .run(move |caller| {
-            let folders = console.folders.all();
-            let mut found = find::repositories(&caller.context, &folders)?;
-            // The user's own come before the samples, which are chosen later.
-            found
-                .repos
-                .sort_by_key(|repo| folders.iter().position(|it| repo.starts_with(it)));
-            Ok(json!({ "repos": shown(&found.repos) }))
-        })
-        .await
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct RepositoryList {
+    repos: Vec<String>,
 }
 
-/// Builds the synthetic samples, chooses their folder, and says what to try in each.
-async fn samples(State(console): Shared, responder: Responder) -> Response {
-    responder
-        .run(move |caller| {
-            let folder =
-                console.choose(&caller.context, &demo::build(&caller.context, None)?.path)?;
-            let path =
-                |sample: demo::Sample| folder.join(sample.name).to_string_lossy().into_owned();
-            Ok(json!({
-                "graveyard": path(demo::GRAVEYARD),
-                "shop": { "repo": path(demo::SHOP), "path": "orders/payment.py", "line": 8 },
-                "regression": {
-                    "repo": path(demo::SESSION_EXPIRY),
-                    "good": "good",
-                    "bad": "bad",
-                    "command": "sh test.sh",
-                },
-            }))
-        })
-        .await
+fn repositories(console: &Console, caller: &Caller, (): ()) -> Served<RepositoryList> {
+    let mut folders = console.folders.all();
+    // One may have moved since it was chosen.
+    folders.retain(|folder| folder.is_dir());
+    let mut found = find::repositories(&caller.context, &folders)?;
+    // The user's own come before the samples, which are chosen later.
+    found
+        .repos
+        .sort_by_key(|repo| folders.iter().position(|it| repo.starts_with(it)));
+    Ok(RepositoryList {
+        repos: shown(&found.repos),
+    })
+}
+
+/// What to try in each of the synthetic samples.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct Samples {
+    graveyard: String,
+    shop: SampleLine,
+    regression: SampleSearch,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct SampleLine {
+    repo: String,
+    path: &'static str,
+    line: usize,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct SampleSearch {
+    repo: String,
+    good: &'static str,
+    bad: &'static str,
+    command: &'static str,
+}
+
+/// Builds them, and chooses their folder.
+fn samples(console: &Console, caller: &Caller, (): ()) -> Served<Samples> {
+    let folder = console.choose(&caller.context, &demo::build(&caller.context, None)?.path)?;
+    let path = |sample: demo::Sample| as_text(&folder.join(sample.name));
+    Ok(Samples {
+        graveyard: path(demo::GRAVEYARD),
+        shop: SampleLine {
+            repo: path(demo::SHOP),
+            path: "orders/payment.py",
+            line: 8,
+        },
+        regression: SampleSearch {
+            repo: path(demo::SESSION_EXPIRY),
+            good: "good",
+            bad: "bad",
+            command: "sh test.sh",
+        },
+    })
 }
 
 fn shown(paths: &[PathBuf]) -> Vec<String> {

@@ -1,41 +1,36 @@
 //! What follows a verdict: the culprit's diff, replaying a fix, the autopsy and the exports.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use axum::Router;
-use axum::extract::State;
-use axum::response::Response;
-use axum::routing::{get, post};
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 
+use super::Console;
 use super::cases::Filed;
-use super::{Console, Shared};
 use crate::base::error::{Error, Result};
 use crate::front::render::postmortem::export::{self, Format};
 use crate::front::web::input::{Params, Posted};
 use crate::front::web::recording::case_page;
-use crate::front::web::responder::Responder;
+use crate::front::web::refusal::Served;
+use crate::front::web::responder::Caller;
+use crate::front::web::routes::{GET, POST, Routes};
+use crate::jobs::time_of_death::autopsy::Autopsy;
+use crate::jobs::time_of_death::cause::Diff;
+use crate::jobs::time_of_death::replay::Replay;
 use crate::jobs::time_of_death::{
     self as jobs, AutopsyRequest, CaseRequest, Event, Proposal, ReplayRequest,
 };
 
-pub fn routes() -> Router<Arc<Console>> {
-    Router::new()
-        .route("/case/diff", get(diff))
-        .route("/case/export", get(export))
-        .route("/case/replay", post(replay))
-        .route("/case/autopsy", post(autopsy))
+pub fn routes(table: Routes<Console>) -> Routes<Console> {
+    table
+        .route(GET, "/case/diff", diff)
+        .route(GET, "/case/export", export)
+        .route(POST, "/case/replay", replay)
+        .route(POST, "/case/autopsy", autopsy)
 }
 
-async fn diff(State(console): Shared, responder: Responder, Params(it): Params<Filed>) -> Response {
-    responder
-        .run(move |caller| {
-            let case = console.admit_case(&caller.context, &it)?;
-            Ok(jobs::diff(&caller.context, &case)?)
-        })
-        .await
+fn diff(console: &Console, caller: &Caller, Params(it): Params<Filed>) -> Served<Diff> {
+    let case = console.admit_case(&caller.context, &it)?;
+    Ok(jobs::diff(&caller.context, &case)?)
 }
 
 #[derive(Deserialize)]
@@ -45,38 +40,32 @@ struct Export {
     format: String,
 }
 
-async fn export(
-    State(console): Shared,
-    responder: Responder,
-    Params(it): Params<Export>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let report = console.report(&caller.context, &it.filed.case)?;
-            let text = |format| export::export(&caller.context.env, &report, format);
-            let (ending, text) = match it.format.as_str() {
-                "md" => (".md", text(Format::Md)?),
-                "json" => (".json", text(Format::Json)?),
-                "issue" => ("-issue.md", text(Format::Issue)?),
-                "html" => {
-                    let case = console.admit_case(&caller.context, &it.filed);
-                    let diff = case.and_then(|case| Ok(jobs::diff(&caller.context, &case)?));
-                    if let Err(refusal) = &diff {
-                        let warning =
-                            format!("the page shows only the fatal hunks: {}", refusal.error);
-                        caller.context.notices.warning(&warning);
-                    }
-                    let page = case_page(&caller.context, &report, diff.ok().as_ref(), None)?;
-                    (".html", page)
-                }
-                other => {
-                    let unknown = Error::usage(format!("'{other}' is not a format"));
-                    return Err(unknown.hint("use md, json, issue or html").into());
-                }
-            };
-            Ok(json!({ "name": format!("case-{}{ending}", report.case), "text": text }))
-        })
-        .await
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct ExportedCase {
+    name: String,
+    text: String,
+}
+
+fn export(console: &Console, caller: &Caller, Params(it): Params<Export>) -> Served<ExportedCase> {
+    let report = console.report(&caller.context, &it.filed.case)?;
+    let text = |format| export::export(&caller.context.env, &report, format);
+    let (ending, text) = match it.format.as_str() {
+        "md" => (".md", text(Format::Md)?),
+        "json" => (".json", text(Format::Json)?),
+        "issue" => ("-issue.md", text(Format::Issue)?),
+        "html" => {
+            let case = console.admit_case(&caller.context, &it.filed);
+            let case = case.map_err(|refusal| refusal.error);
+            (".html", case_page(&caller.context, &report, case, None)?)
+        }
+        other => {
+            let unknown = Error::usage(format!("'{other}' is not a format"));
+            return Err(unknown.hint("use md, json, issue or html").into());
+        }
+    };
+    let name = format!("case-{}{ending}", report.case);
+    Ok(ExportedCase { name, text })
 }
 
 /// With none of `rev`, `patch` and `undo`, the proposal is the uncommitted changes.
@@ -112,47 +101,31 @@ impl Offer {
     }
 }
 
-async fn replay(
-    State(console): Shared,
-    responder: Responder,
-    Posted(offer): Posted<Offer>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let filed = Filed {
-                case: offer.case.clone(),
-                repo: offer.repo.clone(),
-            };
-            let context = &caller.context;
-            let mut request = offer.into_request(console.admit_case(context, &filed)?)?;
-            for path in &mut request.allow {
-                *path = console.folders.expand_home(&path);
-            }
-            let replay = || jobs::replay(context, &request);
-            Ok(console.searches.attend(context, &filed.case, replay)?)
-        })
-        .await
+fn replay(console: &Console, caller: &Caller, Posted(offer): Posted<Offer>) -> Served<Replay> {
+    let filed = Filed {
+        case: offer.case.clone(),
+        repo: offer.repo.clone(),
+    };
+    let context = &caller.context;
+    let mut request = offer.into_request(console.admit_case(context, &filed)?)?;
+    for path in &mut request.allow {
+        *path = console.folders.expand_home(&path);
+    }
+    let replay = || jobs::replay(context, &request);
+    Ok(console.searches.attend(context, &filed.case, replay)?)
 }
 
-async fn autopsy(
-    State(console): Shared,
-    responder: Responder,
-    Posted(it): Posted<Filed>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let context = &caller.context;
-            let request = AutopsyRequest {
-                case: console.admit_case(context, &it)?,
-                model: caller.model.clone(),
-            };
-            let mut on_event = |event: Event| {
-                if let Event::Observed(early) = event {
-                    caller.send_built_in(early);
-                }
-            };
-            let autopsy = || jobs::autopsy(context, &request, &mut on_event);
-            Ok(console.searches.attend(context, &it.case, autopsy)?)
-        })
-        .await
+fn autopsy(console: &Console, caller: &Caller, Posted(it): Posted<Filed>) -> Served<Autopsy> {
+    let context = &caller.context;
+    let request = AutopsyRequest {
+        case: console.admit_case(context, &it)?,
+        model: caller.model.clone(),
+    };
+    let mut on_event = |event: Event| {
+        if let Event::Observed(early) = event {
+            caller.send_built_in(early);
+        }
+    };
+    let autopsy = || jobs::autopsy(context, &request, &mut on_event);
+    Ok(console.searches.attend(context, &it.case, autopsy)?)
 }

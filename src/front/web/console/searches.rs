@@ -7,13 +7,12 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::thread::{self, JoinHandle};
 
 use serde::Serialize;
-use serde_json::Value;
 
 use crate::base::context::{Cancel, Context, Notices};
 use crate::base::error::{Error, ErrorKind, Result, describe_io};
 use crate::base::redact::{Redacted, redact};
 use crate::base::sync::lock;
-use crate::front::web::refusal::Refusal;
+use crate::front::web::refusal::{ErrorReply, Refusal};
 use crate::jobs::time_of_death::{Event, Progress, Report};
 
 /// By the case's id.
@@ -39,8 +38,7 @@ pub struct Activity {
     /// The latest step in words, such as copying dependencies or narrowing.
     pub doing: Option<Redacted>,
     /// Why it ended early, unless it was cancelled.
-    #[cfg_attr(test, ts(type = "Problem | null"))]
-    pub error: Option<Value>,
+    pub error: Option<ErrorReply>,
 }
 
 struct Watch(Mutex<Activity>);
@@ -76,7 +74,7 @@ impl Searches {
             if let Some(error) = ended.err().filter(|_| !context.cancel.is_cancelled()) {
                 // Once the case is open, nobody waits at the other end.
                 opened.send(Err(error.clone())).ok();
-                lock(&shared.0).error = Some(Refusal::from(error).to_value());
+                lock(&shared.0).error = Some(Refusal::from(error).reply());
             }
         });
         let cannot_start =

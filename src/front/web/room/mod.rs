@@ -15,22 +15,24 @@ use axum::extract::{ConnectInfo, DefaultBodyLimit, Request, State};
 use axum::http::{Method, StatusCode};
 use axum::middleware::{self, Next};
 use axum::response::Response;
-use axum::routing::{get, post};
 use serde::Deserialize;
-use serde_json::json;
 use tokio::sync::Semaphore;
 
 use super::ghosts::{self, CommitQuery, GhostHost, GhostSession, Named};
-use super::input::{Params, Posted, SessionQuery};
+use super::input::{Params, Posted};
 use super::recent::Recent;
 use super::refusal::{Refusal, Served};
-use super::responder::{Admission, Caller, Responder};
+use super::responder::{Admission, Caller};
+use super::routes::{GET, POST, Routes};
+use super::session::{RoomOffer, Session, SessionQuery};
 use crate::base::context::Context;
 use crate::base::env::Env;
 use crate::base::error::{IoContext, Result};
 use crate::base::platform;
 use crate::base::sync::lock;
+use crate::jobs::seance::commit_diff::CommitDiff;
 use crate::jobs::seance::ghost::Ghost;
+use crate::jobs::seance::report::RepoRecord;
 use crate::outside::git::{self, CloneLimits};
 use crate::outside::model::Speaker;
 use address::Address;
@@ -81,6 +83,15 @@ pub struct Room {
     speaker_checked: Mutex<Instant>,
 }
 
+pub fn routes() -> Routes<Room> {
+    Routes::default()
+        .route(GET, "/session", session)
+        .route(POST, "/summon", summon)
+        .route(GET, "/record", record)
+        .route(GET, "/commit", commit)
+        .and(ghosts::routes)
+}
+
 impl Room {
     pub fn open(
         context: &Context,
@@ -110,14 +121,9 @@ impl Room {
         })
     }
 
-    pub fn routes(self: Arc<Self>) -> Router {
-        Router::new()
-            .route("/session", get(session))
-            .route("/summon", post(summon))
-            .route("/record", get(record))
-            .route("/commit", get(commit))
-            .with_state(self.clone())
-            .merge(ghosts::routes(self.clone()))
+    pub fn router(self: Arc<Self>) -> Router {
+        routes()
+            .served_by(self.clone())
             .route_layer(middleware::from_fn_with_state(self, admit))
             .layer(DefaultBodyLimit::max(LARGEST_REQUEST))
     }
@@ -214,24 +220,17 @@ async fn admit(
     Ok(next.run(request).await)
 }
 
-async fn session(
-    State(room): State<Arc<Room>>,
-    responder: Responder,
-    Params(query): Params<SessionQuery>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let rules = &room.rules;
-            let mut session = json!({
-                "suggestions": SUGGESTIONS,
-                "room": { "hosts": rules.hosts, "megabytes": rules.clone_limits.megabytes },
-            });
-            if query.wants_model() {
-                session["speaker"] = json!(room.speaker(caller)?);
-            }
-            Ok(session)
-        })
-        .await
+fn session(room: &Room, caller: &Caller, Params(query): Params<SessionQuery>) -> Served<Session> {
+    let speaker = query.wants_model().then(|| room.speaker(caller));
+    Ok(Session {
+        suggestions: SUGGESTIONS.into(),
+        room: Some(RoomOffer {
+            hosts: room.rules.hosts.clone(),
+            megabytes: room.rules.clone_limits.megabytes,
+        }),
+        speaker: speaker.transpose()?,
+        ..Session::default()
+    })
 }
 
 #[derive(Deserialize)]
@@ -239,44 +238,20 @@ struct CloneRequest {
     url: String,
 }
 
-async fn summon(
-    State(room): State<Arc<Room>>,
-    responder: Responder,
-    Posted(it): Posted<CloneRequest>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let address = Address::parse(&it.url, &room.rules.hosts)?;
-            Ok(room.summon(caller, &address)?.ghost.record().clone())
-        })
-        .await
+fn summon(room: &Room, caller: &Caller, Posted(it): Posted<CloneRequest>) -> Served<RepoRecord> {
+    let address = Address::parse(&it.url, &room.rules.hosts)?;
+    Ok(room.summon(caller, &address)?.ghost.record().clone())
 }
 
-async fn record(
-    State(room): State<Arc<Room>>,
-    responder: Responder,
-    Params(it): Params<Named>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            Ok(room
-                .session(&caller.context, &it.repo)?
-                .ghost
-                .record()
-                .clone())
-        })
-        .await
+fn record(room: &Room, caller: &Caller, Params(it): Params<Named>) -> Served<RepoRecord> {
+    Ok(room
+        .session(&caller.context, &it.repo)?
+        .ghost
+        .record()
+        .clone())
 }
 
-async fn commit(
-    State(room): State<Arc<Room>>,
-    responder: Responder,
-    Params(it): Params<CommitQuery>,
-) -> Response {
-    responder
-        .run(move |caller| {
-            let ghost = &room.session(&caller.context, &it.repo)?.ghost;
-            Ok(ghost.commit_diff(&caller.context, &it.request())?)
-        })
-        .await
+fn commit(room: &Room, caller: &Caller, Params(it): Params<CommitQuery>) -> Served<CommitDiff> {
+    let ghost = &room.session(&caller.context, &it.repo)?.ghost;
+    Ok(ghost.commit_diff(&caller.context, &it.request())?)
 }

@@ -8,7 +8,7 @@ import { amendAddress, here } from "./route.js";
 import { recordedCase } from "./views/case.js";
 import { grave } from "./views/grave.js";
 
-/** @type {Recording} */
+/** @type {Recording & (RecordedSeance | RecordedCase)} */
 const recording = JSON.parse(document.getElementById("recording")?.textContent ?? "");
 
 const main = frame(

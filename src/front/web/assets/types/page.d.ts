@@ -1,86 +1,13 @@
-// The routes, and what stands between a view and its source: a server, or a recording.
+// What stands between a view and its source: a server, or a recording.
+// Whatever crosses from Rust is in reports.d.ts.
 
-interface GetRoutes {
-  session: Session;
-  graveyard: Graveyard;
-  record: GraveRecord;
-  evidence: Evidence;
-  commit: CommitDiff;
-  repositories: { repos: string[] };
-  files: { files: string[] };
-  location: TypedLocation;
-  file: SourceFile;
-  cases: CaseList;
-  case: WatchedCase;
-  "case/diff": CulpritDiff;
-  "case/export": { name: string; text: string };
-}
-
-interface PostRoutes {
-  folders: { folder: string };
-  demo: Samples;
-  summon: GraveRecord;
-  ask: GhostAnswer;
-  autopsy: Autopsy;
-  resurrect: Resurrection;
-  rest: Obituary;
-  obituary: Obituary;
-  archive: Archived;
-  why: LineAnswer;
-  cases: CaseReport;
-  "case/cancel": CaseReport;
-  "case/resume": CaseReport;
-  "case/replay": Replay;
-  "case/autopsy": CaseAutopsy;
-}
-
-interface Session {
-  speaker?: Speaker;
-  suggestions: string[];
-  folders?: string[];
-  earlier_folders?: string[];
-  room?: { hosts: string[]; megabytes: number };
-  model?: ModelStatus | null;
-}
-
-interface SourceFile {
-  path: string;
-  lines: string[];
-  digest?: string;
-  secrets_hidden: number;
-  /** Why there are no lines to show. */
-  problem?: Problem;
-}
-
-interface TypedLocation {
-  path: string;
-  line?: number;
-  end_line?: number;
-  name?: string;
-}
-
-/** The activity comes only from the console that is running the case. */
-type WatchedCase = CaseReport & {
-  activity?: Activity | null;
-  in_use_elsewhere?: boolean;
-  out_of_reach?: OutOfReach;
-  bare?: boolean;
-};
+/** A file that is gone, or too long, has no lines to show but can be asked about. */
+type ShownFile = Omit<SourceFile, "digest"> & { digest?: string; problem?: Problem };
 type Citable = Exhibit & Partial<Pick<Evidence, "is_diff" | "kind" | "commit">>;
 type Cited = Pick<Checked, "pieces">;
 
-interface Samples {
-  graveyard: string;
-  shop: { repo: string; path: string; line: number };
-  regression: { repo: string; command: string };
-}
-interface Problem {
-  status?: number;
-  message: string;
-  hints?: string[];
-  /** The page's own addition. */
-  remedy?: Remedy;
-}
+/** A refusal by the server, or a failure of the page's own. */
+type Problem = Partial<ErrorReply> & { message: string; remedy?: Remedy };
 
 /** Something that one click can do, after which the failed request is made again. */
 interface Remedy {
@@ -92,13 +19,6 @@ interface Remedy {
 
 /** A form's values, by the names of its controls. */
 type Draft = { [name: string]: string | number | boolean | null };
-
-type ServerEvent =
-  | { event: "progress" | "note" | "warning" | "hint"; text: string }
-  | { event: "speech"; speech: Speech }
-  // The route's own report, as it stands without a model.
-  | { event: "built_in"; built_in: any }
-  | { event: "waiting" };
 
 interface Call {
   signal: AbortSignal;
@@ -146,10 +66,10 @@ interface CaseActions {
   movedTo?: string;
   autopsyRemark: HTMLElement;
   commitsOf: (repo: string) => CommitReader;
-  read: (call: Call) => Promise<CaseReport>;
+  read: (call: Call) => Promise<WatchedCase>;
   diff: (call: Call) => Promise<CulpritDiff>;
-  cancel: (call: Call) => Promise<CaseReport>;
-  resume: (call: Call) => Promise<CaseReport>;
+  cancel: (call: Call) => Promise<WatchedCase>;
+  resume: (call: Call) => Promise<WatchedCase>;
   replay: (proposal: object, call: Call) => Promise<Replay>;
   autopsy: (call: Call) => Promise<CaseAutopsy>;
   save: (format: string, call: Call) => Promise<void>;
@@ -165,9 +85,3 @@ interface LiveCase {
   keep: <Part>(name: string, basis: unknown, build: () => Part) => Part;
   refresh: () => Promise<void>;
 }
-
-interface RecordedCase {
-  case: CaseReport;
-  diff: CulpritDiff | null;
-}
-type Recording = { recorded: string; room: string | null } & (RecordedSeance | RecordedCase);

@@ -1,6 +1,34 @@
-// Made from the Rust types by 'UPDATE_TYPES=1 cargo test --lib page_types'.
+// Made from the Rust types by 'UPDATE_TYPES=1 cargo test --lib generated'.
+interface GetRoutes { "case": WatchedCase }
+interface GetRoutes { "case/diff": CulpritDiff }
+interface GetRoutes { "case/export": ExportedCase }
+interface GetRoutes { "cases": CaseList }
+interface GetRoutes { "commit": CommitDiff }
+interface GetRoutes { "evidence": Evidence }
+interface GetRoutes { "file": SourceFile }
+interface GetRoutes { "files": FileNames }
+interface GetRoutes { "graveyard": Graveyard }
+interface GetRoutes { "location": TypedLocation }
+interface GetRoutes { "record": GraveRecord }
+interface GetRoutes { "repositories": RepositoryList }
+interface GetRoutes { "session": Session }
+interface PostRoutes { "archive": Archived }
+interface PostRoutes { "ask": GhostAnswer }
+interface PostRoutes { "autopsy": Autopsy }
+interface PostRoutes { "case/autopsy": CaseAutopsy }
+interface PostRoutes { "case/cancel": WatchedCase }
+interface PostRoutes { "case/replay": Replay }
+interface PostRoutes { "case/resume": WatchedCase }
+interface PostRoutes { "cases": WatchedCase }
+interface PostRoutes { "demo": Samples }
+interface PostRoutes { "folders": ChosenFolder }
+interface PostRoutes { "obituary": Obituary }
+interface PostRoutes { "rest": Obituary }
+interface PostRoutes { "resurrect": Resurrection }
+interface PostRoutes { "summon": GraveRecord }
+interface PostRoutes { "why": LineAnswer }
 type About = "lines" | "file" | "removed_lines" | "removed_file";
-type Activity = { running: boolean, progress: Progress | null, doing: Redacted | null, error: Problem | null, };
+type Activity = { running: boolean, progress: Progress | null, doing: Redacted | null, error: ErrorReply | null, };
 type AnswerOutcome = "answered" | "silent" | "incomplete";
 type Api = "ollama" | "openai";
 type Applied = "whole" | "partly" | "no";
@@ -18,6 +46,7 @@ type Cause = { status: NarrowingStatus, summary: string, fatal_hunks: number, to
 type CauseOfDeath = string;
 type Change = "introduced" | "changed" | "removed" | "moved" | "restyled";
 type Checked = { text: string, pieces: Array<Piece>, sentences: number, sound_sentences: number, };
+type ChosenFolder = { folder: string, };
 type Citation = { id: string, verdict: Standing, reason: string | null, };
 type Claim = { quote: ClaimQuote | null, contradiction: string | null, text: string, pieces: Array<Piece>, sentences: number, sound_sentences: number, };
 type ClaimQuote = { text: string, verdict: QuoteVerdict, reason: string | null, evidence: string | null, };
@@ -31,11 +60,14 @@ type Difference = { line: number, passing: string | null, failing: string | null
 type Effect = "broke" | "fixed";
 type End = { name: string, commit: Oid, };
 type Ending = "exited" | "timed_out" | "not_started" | "setup_failed";
+type ErrorReply = { status: number, message: Redacted, hints: Array<Redacted>, };
 type Evidence = { id: string, kind: EvidenceKind, title: Redacted, text: Redacted, is_diff: boolean, commit: string | null, author: Redacted | null, date: Moment | null, path: Redacted | null, line: number | null, changes: Array<Redacted>, };
 type EvidenceKind = "commit" | "todo" | "readme" | "file" | "uncommitted" | "successor" | "dossier";
 type Exchange = { prompt_tokens: number, replies: Array<Reply>, };
 type Exhibit = { id: string, title: string, text: string, };
+type ExportedCase = { name: string, text: string, };
 type FileChange = { path: string, change: FileStatus, date: Moment | null, added: number, removed: number, diff: string, note: string | null, };
+type FileNames = { files: Array<string>, };
 type FileStatus = "modified" | "added" | "deleted" | "conflicted" | "untracked";
 type GhostAnswer = { question: Redacted, outcome: AnswerOutcome, text: string, pieces: Array<Piece>, unread: Array<string>, prompt_tokens: number | null, prompt_ms: number | null, sentences: number, sound_sentences: number, evidence: Array<Evidence>, speaker: Speaker, secrets_hidden: number, };
 type GraveRecord = { bare: boolean, branch: string | null, head: string | null, default_branch: string | null, counts: Counts, latest: Array<CommitLine>, uncommitted: Array<FileChange>, stashes: Array<Stash>, operation: Operation | null, unmerged: Array<Branch>, todos: Array<Todo>, omens: Array<Omen>, heartbeat: Array<Beat>, heartbeat_days: number, lifeline: Array<Beat>, unread: Array<string>, secrets_hidden: number, path: string, escaped_path?: string | null, name: string, status: GraveStatus, reason: string | null, owner: Owner, author: string | null, born: Moment | null, shallow: boolean, died: Moment | null, last_sign: SignOfLife | null, lived: string | null, silent_days: number | null, last_words: string | null, last_commit: string | null, cause: CauseOfDeath | null, cause_evidence: Array<string>, survived_by: string | null, successor: Successor | null, risk: Risk, only_here: Array<OnlyHere>, doubts: Array<string>, safe_because: string | null, as_of: string | null, reflog_only: number | null, last_fetch: Moment | null, worktrees: Array<string>, } & Partial<Sizes>;
@@ -84,23 +116,33 @@ type QuoteVerdict = "kept" | "struck";
 type Reason = { text: string, source: Source, commit?: Oid | null, url?: string | null, author: string, date: Moment, subject: Redacted, path?: string | null, };
 type Receipt = { commit: Oid, phase: Phase, outcome: Outcome, reason?: WhyUntestable | null, altered?: string | null, tree?: Oid | null, suspects_left?: number | null, ending: Ending, exit_code: number | null, signal?: number | null, duration_ms: number, clean: boolean, output: string, output_bytes: number, secrets_hidden: number, expected?: boolean | null, value?: number | null, unit?: ValueUnit | null, is_ambiguous?: boolean, answer?: Outcome | null, worker?: string | null, };
 type Recipe = { command: Array<string>, script: Script | null, folder: string, setup: string | null, keep: Array<string>, carried: Array<Carried>, dependencies: Array<string>, expect: string | null, measure: Measure | null, manual: boolean, };
+type RecordedCase = { case: CaseReport, diff: CulpritDiff | null, };
 type RecordedSeance = { record: GraveRecord, autopsy: Autopsy, conversation: Array<GhostAnswer>, resurrection: Resurrection, obituary: Obituary, commits: { [key in string]: CommitDiff }, };
+type Recording = { schema: number, recorded: Moment, room: string | null, };
 type Redacted = string;
 type Replay = { case: string, verdict: ReplayVerdict, summary: string, proposal: string, culprit: Oid, applied_to: Oid, restricted: boolean, files: Array<ProposedFile>, left_out: Array<string>, allowed: Array<string>, steps: Array<ReplayStep>, receipts: Array<Receipt>, notes: Array<string>, suspicious: boolean, secrets_hidden: number, };
 type ReplayStep = { step: Stage, commit: Oid, outcome: Outcome, summary: string, failure: string | null, runs: number, receipt_indices: Array<number>, };
 type ReplayVerdict = "fixed" | "not_fixed" | "refused";
 type Reply = { text: string, problem: string | null, prompt_tokens: number | null, reply_tokens: number | null, duration_ms: number, prompt_ms: number | null, };
+type RepositoryList = { repos: Array<string>, };
 type Resurrection = { name: string, status: GraveStatus, wants_to_rise: boolean, reason: Checked, steps: Array<Checked>, commit_message: string, sentences: number, sound_sentences: number, evidence: Array<Evidence>, speaker: Speaker, secrets_hidden: number, };
 type Risk = "none" | "at_risk" | "unknown";
 type Role = "source" | "check" | "helper" | "test" | "test_configuration" | "outside";
+type RoomOffer = { hosts: Array<string>, megabytes: number, };
+type SampleLine = { repo: string, path: string, line: number, };
+type SampleSearch = { repo: string, good: string, bad: string, command: string, };
+type Samples = { graveyard: string, shop: SampleLine, regression: SampleSearch, };
 type Script = { name: string, sha256: string, path: string | null, };
 type SearchOptions = { first_parent: boolean, narrow: boolean, repeat: number, jobs: number, timeout_ms: number | null, };
 type SearchVerdict = "confirmed" | "inconclusive" | "ready" | "not_ready";
+type ServerEvent = { "event": "progress", text: Redacted, } | { "event": "note", text: Redacted, } | { "event": "warning", text: Redacted, } | { "event": "hint", text: Redacted, } | { "event": "speech", speech: Speech, } | { "event": "built_in", built_in: any, } | { "event": "traced", traced: LineAnswer, } | { "event": "tombstone", tombstone: Tombstone, } | { "event": "waiting" } | { "event": "error", error: ErrorReply, };
+type Session = { suggestions: Array<string>, folders?: Array<string>, earlier_folders?: Array<string>, room?: RoomOffer, speaker?: Speaker, model?: ModelStatus | null, };
 type Shift = { commit: Oid, parent: Oid, before: number, after: number, before_spread: number, after_spread: number, percent: number | null, runs: number, summary: string, };
 type SignKind = "commit" | "stash" | "edit" | "init";
 type SignOfLife = { kind: SignKind, date: Moment, text: string, };
 type Sizes = { bytes: number, regenerable_bytes: number, only_here_bytes: number, size_text: string, };
 type Source = "message" | "merge" | "note" | "revert" | "comment" | "deleted_comment" | "changelog" | "doc" | "test" | "code" | "pull_request" | "issue" | "review" | "discussion";
+type SourceFile = { path: string, lines: Array<string>, digest: string, secrets_hidden: number, };
 type Speaker = { "engine": "built_in" } | { "engine": "model", model: string, local: boolean, };
 type Speech = { "kind": "restart" } | Piece;
 type Stage = "parent" | "broken" | "new_files" | "proposal" | "unrestricted";
@@ -115,6 +157,7 @@ type Ticket = { id: string, url: string | null, };
 type Todo = { path: string, line: number, kind: TodoKind, text: string, };
 type TodoKind = "todo" | "fixme" | "box";
 type Tombstone = { path: string, escaped_path?: string | null, name: string, status: GraveStatus, reason: string | null, owner: Owner, author: string | null, born: Moment | null, shallow: boolean, died: Moment | null, last_sign: SignOfLife | null, lived: string | null, silent_days: number | null, last_words: string | null, last_commit: string | null, cause: CauseOfDeath | null, cause_evidence: Array<string>, survived_by: string | null, successor: Successor | null, risk: Risk, only_here: Array<OnlyHere>, doubts: Array<string>, safe_because: string | null, as_of: string | null, reflog_only: number | null, last_fetch: Moment | null, worktrees: Array<string>, } & Partial<Sizes>;
+type TypedLocation = { path: string, line?: number | null, end_line?: number | null, name?: string | null, };
 type Uncommitted = { "state": "edited", replaces: string, } | { "state": "new" };
 type Undo = { outcome: UndoOutcome, summary: string, commit: Oid, hunks: Array<number>, patch: string | null, command: string | null, };
 type UndoOutcome = "passes" | "fails" | "untestable" | "conflicts";
@@ -123,6 +166,7 @@ type Unread = { cause: string, remedy: string, };
 type Unversioned = { path: string, is_folder: boolean, bytes: number, size_text: string, };
 type ValueUnit = "seconds" | "bytes";
 type Verdict = "kept" | "struck" | "set_aside";
+type WatchedCase = { activity?: Activity | null, in_use_elsewhere?: boolean, out_of_reach?: OutOfReach | null, bare?: boolean, case: string, state: State, summary: string, remarks: Array<string>, range: SuspectRange | null, resumable: boolean, repository: string, created: Moment, good: End, bad: End, check: string, recipe: Recipe, options: SearchOptions, commits_in_range: number, checks: number, check_time_ms: number, effort: string, confidence_in_words: string | null, commits: { [key in Oid]: Tested }, strip: Array<Mark>, plot: Plot | null, receipts: Array<Receipt>, notices: Array<Notice>, secrets_hidden: number, verdict: SearchVerdict, reason: WhyInconclusive | null, culprit: Oid | null, change: Effect | null, parents: Array<Oid>, landed_in: Oid | null, is_merge: boolean, suspects: Array<Oid>, confidence: number | null, flaky: boolean, warm_runs_discarded: boolean, shifts: Array<Shift>, ends: Shift | null, rest: WhyInconclusive | null, failure: string | null, advice: Array<Notice>, hunks: Array<Hunk>, cause: Cause | null, inside: Inside | null, replays: Array<Replay>, unfinished_replay: UnfinishedReplay | null, autopsy: CaseAutopsy | null, };
 type WhyInconclusive = "both_pass" | "both_fail" | "untestable_end" | "bad_passes" | "uncommitted" | "no_change" | "gradual" | "lost_in_noise" | "untestable" | "history_ends" | "no_culprit" | "not_reproduced" | "contradictory" | "too_flaky" | "max_checks" | "unfinished";
 type WhyUntestable = "skipped" | "timed_out" | "not_started" | "setup_failed" | "different_fault" | "unexpected" | "skipped_by_eye" | "failed" | "no_number" | "several_numbers";
 type Withheld = "binary" | "secret" | "large";
