@@ -10,6 +10,7 @@ import {
   downloaded,
   git,
   home,
+  isSound,
   press,
   repository,
   secondTab,
@@ -66,6 +67,25 @@ test("a check is run as a shell would, and a failed search is edited and tried a
   assert.equal(await other.locator("[name=command]").inputValue(), "echo start; sh ~/low.sh *.txt");
 });
 
+test("the form finds a good commit itself, and follows a number", async (t) => {
+  const page = await visit(t, `${(await serve(t, [counter("unaided")])).url}#/cases`);
+  await page.locator("[name=command]").fill("grep -q '[12]' n.txt");
+  await press(page, "Begin");
+  await sees(page, ".lede", "Count 3");
+
+  await press(page, "Edit and search again");
+  await begin(page, "grep -q '[12]' n.txt && echo size 100 || echo size 900");
+  await sees(page, ".notice.hint", "“A number to follow”");
+  await isSound(page);
+  await press(page, "Edit and search again");
+  await page.getByText("More options").click();
+  await page.getByLabel("A number to follow").fill(String.raw`size (\d+)`);
+  await press(page, "Begin");
+  await sees(page, ".lede", "Count 3");
+  await press(page, "Edit and search again");
+  assert.equal(await page.getByLabel("A number to follow").inputValue(), String.raw`size (\d+)`);
+});
+
 test("a case outlasts a restart and its repository's move, and can be led back to it", async (t) => {
   const repo = counter("chosen/app");
   const start = path.join(home, "start");
@@ -92,7 +112,6 @@ test("a case outlasts a restart and its repository's move, and can be led back t
 
   fs.renameSync(repo, path.join(start, "moved"));
   await page.getByRole("link", { name: "Time of death" }).click();
-  await page.reload();
   await page.locator(".saved-case", { hasText: "Count 3" }).click();
   await sees(page, ".whereabouts", "no longer at");
   assert.match(await downloaded(page, "Report"), /Count 3/);

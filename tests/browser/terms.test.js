@@ -19,6 +19,22 @@ test("a hint names the form's fields, and drops what only a terminal could do", 
     ["'git time-of-death resume 0a1b2c3d' goes on from here", "“Resume” goes on from here"],
     ["check the server and OLLAMA_HOST, or pass --no-model", "check the server and OLLAMA_HOST"],
     ["wait for it or stop it; 'git time-of-death show 0a' tells how far", "wait for it or stop it"],
+    [
+      "run 'git time-of-death resume 0a' in one",
+      "in a terminal, run 'git time-of-death resume 0a'",
+    ],
+    [
+      "it goes from 1 to 9; --measure time finds where",
+      "it goes from 1 to 9; time in “A number to follow” finds where",
+    ],
+    [
+      "pass --fetch to download them",
+      "restarting the console with 'git seance serve --fetch' gets them",
+    ],
+    [
+      "only --fetch can tell",
+      "only restarting the console with 'git seance serve --fetch' can tell",
+    ],
     ["--all lists the cases of every repository", ""],
     ["'git fetch --unshallow' gets the rest", "'git fetch --unshallow' gets the rest"],
     ["run 'git seance serve' again", "run 'git seance serve' again"],

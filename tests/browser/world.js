@@ -179,6 +179,35 @@ export async function secondTab(page) {
 }
 
 /**
+ * Keeps back the report that ends each reply from these addresses, as if the work were slow. The
+ * server's events before it arrive as usual.
+ * @param {Page} page
+ * @param {string} address part of one
+ * @returns {Promise<() => Promise<unknown>>} lets the reports through
+ */
+export async function holdReports(page, address) {
+  await page.evaluate((held) => {
+    const released = new Promise((resume) => addEventListener("release", resume));
+    const send = window.fetch;
+    window.fetch = async (url, request) => {
+      const reply = await send(url, request);
+      if (!String(url).includes(held)) return reply;
+      const [events, report] = (await reply.text()).split(/^(?={"event":"report")/m);
+      const bytes = new TextEncoder();
+      const body = new ReadableStream({
+        start(stream) {
+          stream.enqueue(bytes.encode(events));
+          request?.signal?.addEventListener("abort", () => stream.error(request.signal?.reason));
+          released.then(() => request?.signal?.aborted || stream.enqueue(bytes.encode(report)));
+        },
+      });
+      return new Response(body);
+    };
+  }, address);
+  return () => page.evaluate(() => dispatchEvent(new Event("release")));
+}
+
+/**
  * Waits until the top of the first match is inside the window.
  * @param {Page} page
  * @param {string} selector
@@ -205,12 +234,14 @@ export async function tabTo(page, selector) {
 }
 
 /**
- * The page is no wider than its window, and no text has become markup.
+ * The page is no wider than its window, no text has become markup, and no notice names a flag.
  * @param {Page} page
  */
 export async function isSound(page) {
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth), 0);
   assert.equal(await page.locator("#injected, img").count(), 0);
+  for (const text of await page.locator(".notice, .failure, .banner, .replay").allInnerTexts())
+    assert.doesNotMatch(text.replace(/'[^']*'/g, ""), /(^|\s)--[a-z]/);
 }
 
 /**

@@ -4,6 +4,7 @@ import { get, signIn } from "./api.js";
 import { add, fill, h } from "./dom.js";
 import { frame } from "./parts/frame.js";
 import { markSection, navigation } from "./parts/navigation.js";
+import { forgetRepositories } from "./parts/repositories.js";
 import { lostModelNotice, refreshSpeaker, speakerButton } from "./parts/speaker.js";
 import { empty, failure } from "./parts/states.js";
 import { tour, tourOnce } from "./parts/tour.js";
@@ -48,6 +49,7 @@ function open(session) {
   fill(bar, session.room ? h("nav") : navigation(), speakerButton());
   refreshSpeaker();
   addEventListener("focus", refreshSpeaker);
+  addEventListener("focus", forgetRepositories);
   let visit = new AbortController();
   const show = () => {
     visit.abort();

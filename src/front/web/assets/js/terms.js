@@ -7,6 +7,7 @@ export const LABELS = {
   "no-narrow": "Stop at the commit",
   setup: "Set-up command",
   expect: "The failure matches",
+  measure: "A number to follow",
   carry: "Paths to carry in",
   keep: "Paths to keep",
   jobs: "Clones at once",
@@ -19,7 +20,8 @@ export const LABELS = {
 
 /** @type {[RegExp, string][]} What a label alone would not put right. */
 const PHRASES = [
-  [/'git time-of-death resume \w+'/, "“Resume”"],
+  [/^run ('git time-of-death resume \w+') in one/, "in a terminal, run $1"],
+  [/(?<!run )'git time-of-death resume \w+'/, "“Resume”"],
   [/run 'git time-of-death replay --patch FILE' again/, "replay the patch again"],
   [/'git time-of-death list --all' shows/, "“Time of death” lists"],
   [
@@ -30,14 +32,19 @@ const PHRASES = [
   [/pass the fix as a file, with --patch/, "paste the fix, as --patch"],
   [/--check takes a script; put a command after '--'/, "for a command, untick --check"],
   [/--carry (.+) brings (.*), so does --check .+/, "$1 in --carry brings $2, so does --check"],
-  [/(?:pass )?(--setup|--rev) ('[^']*'|\w+\.\.\w+)/, "$2 in $1"],
+  [/pass --measure time, memory or REGEX/, "put time, memory or a pattern in --measure"],
+  [/pass --measure REGEX/, "put a pattern in --measure"],
+  [/as in --measure/, "as in"],
+  [/(?:pass )?(--setup|--rev|--measure|--repeat) ('[^']*'|\w+\.\.\w+|time\b|\d+\b)/, "$2 in $1"],
+  [
+    /pass the oldest commit of the history as --rev/,
+    "ask in a terminal, about the oldest commit here",
+  ],
   [/lines are numbered as in the working copy;.*/, "choose one of its lines"],
   [/^paths start at the current folder;.*/, "paths start at the top of the repository"],
   [/stop it with Ctrl-C/, "press “Cancel”"],
-  [
-    /(?:pass )?--fetch (to download|gets)/,
-    "restarting the console with 'git seance serve --fetch' gets",
-  ],
+  [/pass --fetch to download/, "--fetch gets"],
+  [/(?<!serve )--fetch\b/, "restarting the console with 'git seance serve --fetch'"],
   [/^'git pamyo --index'/, "in a terminal, 'git pamyo --index'"],
   [/^pass --model NAME, or run /, "run "],
   [/^try a larger model with --model NAME.*/, "restart the console with a larger model"],

@@ -16,9 +16,14 @@ const LAST = "git-seance.repository";
  */
 let known = null;
 
+/** Whoever comes back from a terminal may have cloned or moved one. */
+export function forgetRepositories() {
+  known = null;
+}
+
 /** @param {Call} call */
-export async function repositories(call) {
-  return (known ??= (await get("repositories", {}, call)).repos);
+export async function repositoriesAfresh(call) {
+  return (known = (await get("repositories", {}, call)).repos);
 }
 
 /**
@@ -27,7 +32,7 @@ export async function repositories(call) {
  */
 export async function addFolder(path, call) {
   const { folder } = await post("folders", { path }, call);
-  known = null;
+  forgetRepositories();
   return folder;
 }
 
@@ -64,6 +69,7 @@ export function offeringFolder(path, signal) {
  * @param {import("../dom.js").Child} [sample] what to offer when there is no repository
  */
 export function withRepository(view, { place, signal }, draw, sample) {
+  const repositories = async (/** @type {Call} */ call) => known ?? repositoriesAfresh(call);
   return awaiting(signal, "Looking for repositories", repositories, (repos) => {
     const repo = place.repo ?? repos.find((path) => path === recall(LAST)) ?? repos[0];
     if (!repo) {
@@ -89,7 +95,7 @@ export function sampleButton(label, signal, then) {
   const status = h("div");
   const onclick = action(status, signal, "Building the synthetic samples", async (call) => {
     const samples = await post("demo", {}, call);
-    known = null;
+    forgetRepositories();
     return then(samples, call);
   });
   return h("div.sample-button", h("button.button", { type: "button", onclick }, label), status);

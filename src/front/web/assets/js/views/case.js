@@ -53,10 +53,10 @@ export function caseHeading(report, repo) {
       ["Check", h("code", report.check)],
       ["Good", end(good)],
       ["Bad", end(bad)],
-      [report.is_merge ? "The merge" : "The commit", culprit?.runs_in_words],
+      [report.is_merge ? "The merge" : "The commit", culprit && inPageTerms(culprit.runs_in_words)],
       [
         parents.length > 1 ? "Its parents" : "Its parent",
-        parents.flatMap((id) => commits[id]?.runs_in_words ?? []).join("; "),
+        inPageTerms(parents.flatMap((id) => commits[id]?.runs_in_words ?? []).join("; ")),
       ],
       ["Every suspect is in", range && h("code", `${short(range.from)}..${short(range.to)}`)],
       ["Landed in", landed_in && hash(landed_in)],

@@ -11,8 +11,11 @@ import { action, awaiting, empty, notice } from "../parts/states.js";
 import { banner, field, menu, section, shortList } from "../parts/widgets.js";
 import { amendAddress, go, link } from "../route.js";
 import { keepDraft } from "../storage.js";
+import { inPageTerms } from "../terms.js";
 
 const PAGE = 60;
+/** A scan that ends sooner shows its stones only once, in their order. */
+const EARLY_MS = 250;
 
 /** @type {{[id: string]: [label: string, admits: (grave: Tombstone) => boolean]}} */
 const FILTERS = {
@@ -44,22 +47,39 @@ const ORDERS = {
 /** @param {Visit} visit */
 export function graveyardView(visit) {
   const { place, signal } = visit;
-  const work = (/** @type {Call} */ call) =>
-    get("graveyard", { dir: place.dir }, call).catch(offeringFolder(place.dir ?? "", signal));
+  const early = h("ul.plots.early", { hidden: true });
+  const [, admits] = FILTERS[Object.hasOwn(FILTERS, place.show) ? place.show : "graves"];
+  const work = (/** @type {Call} */ call) => {
+    const onEvent = (/** @type {ServerEvent} */ event) => {
+      if (event.event !== "tombstone") return call.onEvent(event);
+      const [grave, shown] = [event.tombstone, early.childElementCount];
+      if (shown < PAGE && admits(grave) && matches(grave, place.find ?? "", ""))
+        early.append(plot(grave, 0, ""));
+    };
+    fill(early);
+    const asked = get("graveyard", { dir: place.dir }, { ...call, onEvent });
+    return asked.catch(offeringFolder(place.dir ?? "", signal));
+  };
+  setTimeout(() => (early.hidden = false), EARLY_MS);
   const change = h("button.link", { onclick: () => chooseFolder(signal) }, "Choose a folder");
   const heading = h("div", banner("The graveyard", "Who lies here?", h("p.lede", change)));
   return [
     heading,
     awaiting(signal, "Walking among the stones", work, (yard) => {
       setCurrentFolder(place.dir ?? "");
-      fill(heading, headline(yard, change));
-      if (yard.repos.length > 0) return graveList(yard, visit);
+      // Stones that are standing already do not rise again.
+      const hasRisen = early.checkVisibility() && early.childElementCount > 0;
+      early.remove();
+      const drawHeadline = () => fill(heading, headline(yard, change));
+      drawHeadline();
+      if (yard.repos.length > 0) return graveList(yard, visit, hasRisen, drawHeadline);
       const advice = h(
         "p",
         "No repository was found here. Choose the folder that holds your projects.",
       );
       return [empty("An empty field", advice, sampleGraveyardButton(signal)), smallPrint(yard)];
     }),
+    early,
   ];
 }
 
@@ -95,8 +115,10 @@ function headline({ repos, roots }, change) {
 /**
  * @param {Graveyard} yard
  * @param {Visit} visit
+ * @param {boolean} hasRisen
+ * @param {() => void} onNewVerdict
  */
-function graveList(yard, { place, signal }) {
+function graveList(yard, { place, signal }, hasRisen, onNewVerdict) {
   const total = (/** @type {string} */ id) => yard.repos.filter(FILTERS[id][1]).length;
   const state = {
     show: Object.hasOwn(FILTERS, place.show) ? place.show : total("graves") ? "graves" : "all",
@@ -105,17 +127,12 @@ function graveList(yard, { place, signal }) {
     find: place.find ?? "",
   };
   const whereIs = namesakes(yard.repos);
-  const results = h("div.results");
+  const results = h(`div.results.${hasRisen ? "risen" : ""}`);
   const found = h("p.screen-reader-only", { role: "status" });
   const draw = (most = PAGE) => {
-    const words = state.find.toLowerCase().split(/\s+/);
-    const matches = (/** @type {Tombstone} */ it) => {
-      const text = dotted(it.name, whereIs(it), it.last_words, it.cause, it.author).toLowerCase();
-      return words.every((word) => text.includes(word));
-    };
     const graves = yard.repos
       .filter(FILTERS[state.show][1])
-      .filter(matches)
+      .filter((it) => matches(it, state.find, whereIs(it)))
       .sort(ORDERS[state.sort][1]);
     const showRest = () => {
       draw(Infinity);
@@ -159,11 +176,18 @@ function graveList(yard, { place, signal }) {
     get("graveyard", { dir: place.dir, sizes: "true" }, call);
   const weighed = awaiting(signal, "Weighing them", weigh, (heavy) => {
     const byPath = new Map(heavy.repos.map((it) => [exactPath(it), it]));
-    for (const grave of yard.repos) {
-      const { size_text, only_here_bytes } = byPath.get(exactPath(grave)) ?? {};
-      Object.assign(grave, { size_text, only_here_bytes });
+    const verdicts = () =>
+      JSON.stringify(yard.repos.map((it) => [it.status, it.risk, it.only_here]));
+    const before = verdicts();
+    // This reading is later and more thorough, and the advice on clearing rests on it.
+    for (const grave of yard.repos) Object.assign(grave, byPath.get(exactPath(grave)));
+    if (verdicts() !== before || state.sort === "risk") {
+      const focused = results.querySelector("a:focus")?.getAttribute("href");
+      results.classList.add("risen");
+      draw(Math.max(PAGE, results.querySelectorAll("a").length));
+      [...results.querySelectorAll("a")].find((it) => it.getAttribute("href") === focused)?.focus();
+      onNewVerdict();
     }
-    if (state.sort === "risk") draw();
     for (const slot of results.querySelectorAll("p.size"))
       fill(slot, byPath.get(slot.getAttribute("data-path") ?? "")?.size_text);
     return clearance(heavy);
@@ -197,6 +221,19 @@ function graveList(yard, { place, signal }) {
 }
 
 /**
+ * @param {Tombstone} grave
+ * @param {string} typed
+ * @param {string} place
+ */
+function matches({ name, last_words, cause, author }, typed, place) {
+  const text = dotted(name, place, last_words, cause, author).toLowerCase();
+  return typed
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word));
+}
+
+/**
  * Where a repository lies, if another has the same name.
  * @param {Tombstone[]} all
  * @returns {(grave: Tombstone) => string}
@@ -222,17 +259,27 @@ function graveLink(grave, content) {
  * @param {(grave: Tombstone) => string} whereIs
  */
 function stones(graves, whereIs) {
-  const item = (/** @type {Tombstone} */ grave, /** @type {number} */ index) =>
-    h(
-      "li.plot",
-      { "--order": Math.min(index, 12) },
-      graveLink(grave, stone(grave)),
-      whereIs(grave) && h("p.place", whereIs(grave)),
-      grave.survived_by && h("p.survivor", "survived by ", h("i", grave.survived_by)),
-      risk(grave, 2),
-      size(grave),
-    );
-  return h("ul.plots", graves.map(item));
+  return h(
+    "ul.plots",
+    graves.map((grave, index) => plot(grave, index, whereIs(grave))),
+  );
+}
+
+/**
+ * @param {Tombstone} grave
+ * @param {number} order in which it rises
+ * @param {string} place
+ */
+function plot(grave, order, place) {
+  return h(
+    "li.plot",
+    { "--order": Math.min(order, 12) },
+    graveLink(grave, stone(grave)),
+    place && h("p.place", place),
+    grave.survived_by && h("p.survivor", "survived by ", h("i", grave.survived_by)),
+    risk(grave, 2),
+    size(grave),
+  );
 }
 
 /**
@@ -279,7 +326,7 @@ function ledger(graves, whereIs) {
 function risk({ risk: verdict, only_here, doubts }, most) {
   if (verdict === "none") return null;
   if (verdict === "unknown")
-    return h("p.risk.unknown", { title: doubts.join("\n") }, "risk unknown");
+    return h("p.risk.unknown", { title: doubts.map(inPageTerms).join("\n") }, "risk unknown");
   const texts = only_here.map(({ text }) => text);
   const kept =
     texts.length > most + 1 ? [...texts.slice(0, most), `and ${texts.length - most} more`] : texts;

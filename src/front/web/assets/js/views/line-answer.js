@@ -9,22 +9,13 @@ import { externalLink } from "../parts/widgets.js";
 /**
  * @param {LineAnswer} answer
  * @param {CommitReader} readCommit
+ * @returns {import("../dom.js").Child}
  */
 export function lineAnswer(answer, readCommit) {
-  const { question, uncommitted, summary, quotes, built_in = [], leads, tickets, next } = answer;
-  const { history, speaker, submodule } = answer;
-  const path = submodule ? answer.path.slice(submodule.length + 1) : answer.path;
-  /** @type {CommitReader} */
-  const read = (commit, call, first) => readCommit(commit, call, first ?? path);
+  const { summary, quotes, built_in = [], leads, tickets, next, speaker } = answer;
+  const read = fileFirst(answer, readCommit);
   return [
-    h("p.kicker", subject(answer)),
-    question !== "Why?" && h("p.asked", question),
-    uncommitted?.state === "edited" &&
-      notice("note", [
-        "edited and not committed; this is about what it replaces: ",
-        h("code", uncommitted.replaces),
-      ]),
-    answer.remarks.map((it) => notice("note", it)),
+    heading(answer),
     quotes.map((it) => quote(it, read)),
     summary && h(`p.finding.${answer.outcome}`, summary),
     built_in.map((it) => quote(it, read)),
@@ -37,14 +28,58 @@ export function lineAnswer(answer, readCommit) {
     ],
     answer.gaps.map(({ cause, remedy }) => [notice("warning", cause), notice("hint", remedy)]),
     (next || tickets.length > 0) && nextStep(next, tickets),
-    history.length > 0 && [
-      h("h3", "Its history"),
-      h(
-        "ol.timeline",
-        history.map((it) => step(it, path, read)),
-      ),
-    ],
+    timeline(answer, read),
     h("p.tally", dotted(speaker && spokenBy(speaker), hidden(answer.secrets_hidden))),
+  ];
+}
+
+/**
+ * What is known before the quotes and leads have been gathered.
+ * @type {typeof lineAnswer}
+ */
+export function tracedLine(answer, readCommit) {
+  return [heading(answer), timeline(answer, fileFirst(answer, readCommit))];
+}
+
+/**
+ * The file's path in the repository whose commits these are.
+ * @param {LineAnswer} answer
+ */
+function ownPath({ path, submodule }) {
+  return submodule ? path.slice(submodule.length + 1) : path;
+}
+
+/** @type {(answer: LineAnswer, readCommit: CommitReader) => CommitReader} */
+function fileFirst(answer, readCommit) {
+  return (commit, call, first) => readCommit(commit, call, first ?? ownPath(answer));
+}
+
+/** @param {LineAnswer} answer */
+function heading(answer) {
+  const { question, uncommitted, remarks } = answer;
+  return [
+    h("p.kicker", subject(answer)),
+    question !== "Why?" && h("p.asked", question),
+    uncommitted?.state === "edited" &&
+      notice("note", [
+        "edited and not committed; this is about what it replaces: ",
+        h("code", uncommitted.replaces),
+      ]),
+    remarks.map((it) => notice("note", it)),
+  ];
+}
+
+/**
+ * @param {LineAnswer} answer
+ * @param {CommitReader} readCommit
+ */
+function timeline(answer, readCommit) {
+  const steps = answer.history.map((it) => step(it, ownPath(answer), readCommit));
+  if (steps.length === 0) return null;
+  return [
+    h("h3", "Its history"),
+    h("p.aside.trail", dotted(...answer.trail)),
+    h("ol.timeline", steps),
   ];
 }
 

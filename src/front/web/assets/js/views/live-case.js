@@ -2,7 +2,7 @@
 
 import { fill, h } from "../dom.js";
 import { distinctNames, dotted } from "../format.js";
-import { choosingFolder, repositories } from "../parts/repositories.js";
+import { choosingFolder, repositoriesAfresh } from "../parts/repositories.js";
 import { action, awaiting, failure, notice, remedyButton, waiting } from "../parts/states.js";
 import { field, menu } from "../parts/widgets.js";
 import { go } from "../route.js";
@@ -44,7 +44,7 @@ export function liveCase(first, actions, signal) {
     const isSearching = isRunning && (report.state !== "finished" || (report.resumable && !replay));
     cancel.hidden = !activity?.running;
     wait.element.hidden = !isRunning;
-    edit.hidden = isRunning;
+    edit.hidden = isRunning || report.recipe.manual;
     resume.hidden = isRunning || !report.resumable || !repo;
     fill(resume, report.verdict === "ready" ? "Begin the search" : "Resume");
     wait.relabel(replay?.running ? "Replaying a fix" : "Investigating");
@@ -160,7 +160,7 @@ function whereabouts({ out_of_reach, repository, case: id }, { actions, signal, 
       remedyButton(choosingFolder(repository, signal), refresh),
     );
   }
-  const chooser = awaiting(signal, "Looking for repositories", repositories, (repos) => {
+  const chooser = awaiting(signal, "Looking for repositories", repositoriesAfresh, (repos) => {
     const onChoose = (/** @type {string} */ repo) => go("case", { case: id, repo });
     const places = menu(
       [["", "Not known"], ...distinctNames(repos)],

@@ -53,7 +53,7 @@ export function causeSection({ culprit, cause, hunks: fatal, inside }, diff, rea
     inside
       ? [
           h("h3", `Inside the submodule ${inside.path}`),
-          h("p", inside.report.summary),
+          h("p", inPageTerms(inside.report.summary)),
           causeSection(inside.report, null),
         ]
       : cause && h("p.aside", cause.caveat),
@@ -194,7 +194,7 @@ function replay(
       h(`span.tag.${verdict}`, dotted(spaced(verdict), restricted && "restricted")),
       h("code.grow", proposal),
     ),
-    suspicious ? notice("warning", summary) : h("p", summary),
+    suspicious ? notice("warning", summary) : h("p", inPageTerms(summary)),
     h("ul.rows", steps.map(step)),
     leftOut.map(({ path, applied, why }) =>
       notice("note", `${applied === "no" ? "left out" : "partly left out"}: ${dotted(path, why)}`),

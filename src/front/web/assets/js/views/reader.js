@@ -8,7 +8,7 @@ import { awaiting, empty, failure, notice } from "../parts/states.js";
 import { amendAddress, here } from "../route.js";
 import { STATUS } from "../status.js";
 import { keepDraft } from "../storage.js";
-import { lineAnswer } from "./line-answer.js";
+import { lineAnswer, tracedLine } from "./line-answer.js";
 import { listing } from "./listing.js";
 
 /**
@@ -17,6 +17,8 @@ import { listing } from "./listing.js";
  */
 
 const NO_SUBJECT = { line: null, end: null, name: null, about: null };
+/** @type {Subject} */
+const WHOLE_FILE = { about: "file" };
 
 /**
  * @param {string} repo
@@ -31,8 +33,8 @@ export function fileReader(repo, path, signal) {
       if (problem.status !== STATUS.notFound && problem.status !== STATUS.tooLarge) throw problem;
       return { path, lines: [], secrets_hidden: 0, problem };
     });
-  const open = (/** @type {SourceFile | undefined} */ stale) => {
-    const draw = (/** @type {SourceFile} */ file) =>
+  const open = (/** @type {ShownFile | undefined} */ stale) => {
+    const draw = (/** @type {ShownFile} */ file) =>
       reader(repo, file, signal, stale && followChange(stale, file), () => open(file));
     fill(element, awaiting(signal, "Opening the file", load, draw));
   };
@@ -42,15 +44,15 @@ export function fileReader(repo, path, signal) {
 
 /**
  * Moves the address to where the chosen lines stand now, if that is beyond doubt.
- * @param {SourceFile} before
- * @param {SourceFile} now
+ * @param {ShownFile} before
+ * @param {ShownFile} now
  */
 function followChange(before, now) {
   const { line, end = line } = subjectIn(here().place) ?? {};
   const changed = "this file has changed on disk, and is shown afresh";
   if (!line || !end) return changed;
   const chosen = before.lines.slice(line - 1, end);
-  const startsIn = (/** @type {SourceFile} */ { lines }) =>
+  const startsIn = (/** @type {ShownFile} */ { lines }) =>
     [...lines.keys()].filter((at) => chosen.every((text, index) => lines[at + index] === text));
   const starts = startsIn(now);
   if (starts.length !== 1 || startsIn(before).length !== 1) {
@@ -82,7 +84,7 @@ function subjectIn({ line, end = line, name, about }) {
 
 /**
  * @param {string} repo
- * @param {SourceFile} file
+ * @param {ShownFile} file
  * @param {AbortSignal} signal
  * @param {string | undefined} warning
  * @param {() => void} onStale
@@ -106,24 +108,33 @@ function reader(repo, file, signal, warning, onStale) {
     subject = answered = about;
     compareWithHighlight();
     const body = { repo, path, digest, line: about.line, end_line: about.end, name: about.name };
-    const request = (/** @type {Call} */ call) =>
-      post("why", { ...body, question, model }, call).catch((cause) => {
+    const early = h("div.early");
+    /** @type {(it: LineAnswer, view: typeof lineAnswer) => import("../dom.js").Child} */
+    const present = (it, view) => {
+      if (subject === about && about.name && it.about === "lines") code.show(it.line, it.end_line);
+      const inner = it.submodule ? `${repo}/${it.submodule}` : repo;
+      return view(it, (commit, call, path) => get("commit", { repo: inner, commit, path }, call));
+    };
+    const request = (/** @type {Call} */ call) => {
+      const onEvent = (/** @type {ServerEvent} */ event) =>
+        event.event === "traced"
+          ? fill(early, present(event.traced, tracedLine))
+          : call.onEvent(event);
+      return post("why", { ...body, question, model }, { ...call, onEvent }).catch((cause) => {
         if (cause.status === STATUS.conflict) onStale();
         throw cause;
       });
+    };
     const work = (/** @type {Call} */ call) => (model ? askingModel(call, request) : request(call));
     const draw = (/** @type {LineAnswer} */ it) => {
-      if (subject === about && about.name && it.about === "lines") code.show(it.line, it.end_line);
-      const inner = it.submodule ? `${repo}/${it.submodule}` : repo;
-      return lineAnswer(it, (commit, call, path) =>
-        get("commit", { repo: inner, commit, path }, call),
-      );
+      fill(early);
+      return present(it, lineAnswer);
     };
-    fill(answer, awaiting(AbortSignal.any([signal, asking.signal]), "Digging", work, draw));
+    fill(answer, awaiting(AbortSignal.any([signal, asking.signal]), "Digging", work, draw), early);
     requestAnimationFrame(bringIntoView);
   };
   const ask = (/** @type {boolean} */ model) => {
-    const [about, question] = [subject ?? { about: "file" }, box.value.trim()];
+    const [about, question] = [subject ?? WHOLE_FILE, box.value.trim()];
     amendAddress({ ...NO_SUBJECT, ...about, q: question, model: Number(model) });
     draft.forget();
     show(about, question, model);

@@ -17,7 +17,7 @@ const HIDDEN_SECRET = "[REDACTED]";
  * @param {CaseReport} report
  */
 export function draftFrom({ good, bad, check, recipe, options }) {
-  const { command, script, folder } = recipe;
+  const { command, script, folder, measure } = recipe;
   const isShellLine = command.length === 3 && command[0] === "sh" && command[1] === "-c";
   const line = isShellLine ? command[2] : check;
   /** @type {Draft} */
@@ -29,6 +29,7 @@ export function draftFrom({ good, bad, check, recipe, options }) {
     is_script: Boolean(script),
     setup: recipe.setup,
     expect: recipe.expect,
+    measure: typeof measure === "string" ? measure : (measure?.pattern ?? null),
     carry: recipe.carried.map(({ path }) => path).join(", "),
     keep: recipe.keep.join(", "),
     first_parent: options.first_parent,
@@ -66,6 +67,7 @@ export function searchForm(repo, signal) {
       "div.fields",
       field(LABELS.setup, input("setup", "npm ci")),
       field(LABELS.expect, input("expect", "a regular expression")),
+      field(LABELS.measure, input("measure", "time, memory or a pattern")),
       field(LABELS.carry, input("carry", "test/a.js, fixtures")),
       field(LABELS.keep, input("keep", "target")),
       field(LABELS.jobs, input("jobs", "1", number)),
@@ -78,7 +80,7 @@ export function searchForm(repo, signal) {
     { onsubmit },
     h(
       "div.fields",
-      field("Good: it passed here", input("good", "v1.2.0", { required: true })),
+      field("Good: it passed here", input("good", "v1.2.0; if empty, it is looked for")),
       field("Bad: it fails here", input("bad", "HEAD", { required: true, value: "HEAD" })),
     ),
     field(
@@ -111,7 +113,7 @@ function planIn(data) {
   const each = (names, read) => Object.fromEntries(names.map((name) => [name, read(name)]));
   return {
     [data.has("is_script") ? "check" : "command"]: text("command"),
-    ...each(["good", "bad", "setup", "expect"], text),
+    ...each(["good", "bad", "setup", "expect", "measure"], text),
     ...each(["keep", "carry"], (name) => commaList(text(name) ?? "")),
     ...each(["jobs", "repeat", "timeout_seconds"], (name) => Number(text(name)) || undefined),
     ...each(["first_parent", "no_narrow", "ready"], (name) => data.has(name)),
