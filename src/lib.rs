@@ -143,8 +143,8 @@ pub mod seance {
     pub use crate::jobs::seance::report::{Graveyard, RepoRecord};
     pub use crate::jobs::seance::search::GraveyardSearch;
     pub use crate::jobs::seance::{
-        ArchiveRequest, Archived, GraveyardRequest, GraveyardSearchRequest, RecordRequest,
-        RestoreRequest, Restored, archive, graveyard, record, restore, search,
+        ArchiveRequest, Archived, GraveyardEvent, GraveyardRequest, GraveyardSearchRequest,
+        RecordRequest, RestoreRequest, Restored, archive, graveyard, record, restore, search,
     };
 
     /// The parts of those reports.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 
 use super::screen::write_line;
-use super::{Line, Tone};
+use super::{Line, Screen, Tone};
 use crate::base::context::Notices;
 use crate::base::error::Error;
 use crate::base::sync::lock;
@@ -46,6 +46,15 @@ impl StatusLine {
     pub fn clear(&self) {
         if let Some(spinner) = self.lock().spinner.take() {
             spinner.finish_and_clear();
+        }
+    }
+
+    /// Shows what is known so far under the progress line, until that is removed.
+    pub fn show_meanwhile(&self, screen: &Screen) {
+        let mut bytes = Vec::new();
+        if self.animated && screen.write(&mut bytes, self.colour).is_ok() {
+            let text = String::from_utf8_lossy(&bytes).trim_end().to_owned();
+            (self.lock().spinner.get_or_insert_with(spinner)).set_prefix(text);
         }
     }
 
@@ -124,7 +133,7 @@ fn spinner() -> ProgressBar {
         }
     };
     let spinner = ProgressBar::new_spinner().with_style(style(""));
-    let shown = style("{spinner} {waited}{wide_msg}").with_key("waited", waited);
+    let shown = style("{spinner} {waited}{wide_msg}\n{prefix}").with_key("waited", waited);
     let later = spinner.downgrade();
     std::thread::spawn(move || {
         std::thread::sleep(SPINNER_DELAY);

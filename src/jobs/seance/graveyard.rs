@@ -75,8 +75,21 @@ impl GraveyardRequest {
     }
 }
 
+/// What [`graveyard`] has to show before it is done.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum GraveyardEvent<'a> {
+    /// One repository has been read. What takes the others to know may still change: its
+    /// successor, and so its cause, and a risk of none, should another borrow its objects.
+    Tombstone(&'a Tombstone),
+}
+
 /// Gives a tombstone to every repository under some folders, as `git seance graveyard` does.
-pub fn graveyard(context: &Context, request: &GraveyardRequest) -> Result<Graveyard> {
+pub fn graveyard(
+    context: &Context,
+    request: &GraveyardRequest,
+    on_event: &mut dyn FnMut(GraveyardEvent),
+) -> Result<Graveyard> {
     let roots = &roots(context, &request.folders);
     let (dead_after_days, limit) = (dead_after_days(context)?, scan_timeout(context)?);
     let limit = match request.sizes || request.fetch {
@@ -90,14 +103,18 @@ pub fn graveyard(context: &Context, request: &GraveyardRequest) -> Result<Gravey
     };
     let found = find::repositories(context, roots)?;
     let (shared, user) = (context.clone(), User::of(context));
-    let drafts = watchdog::run(context, found.repos.clone(), limit, move |path| {
-        draft(&shared, &user, path, scope, limit).unwrap_or_else(|error| {
+    let read = move |path: &PathBuf| {
+        let mut draft = draft(&shared, &user, path, scope, limit).unwrap_or_else(|error| {
             let mut draft = unreadable(path, &error);
             draft.stone.sizes =
                 (scope.is_thorough).then(|| Sizes::new(inventory::weigh(path), 0, 0));
             draft
-        })
-    })?;
+        });
+        draft.make_presentable();
+        draft
+    };
+    let show = |draft: &Draft| on_event(GraveyardEvent::Tombstone(&draft.stone));
+    let drafts = watchdog::run(context, found.repos.clone(), limit, read, show)?;
 
     let too_slow = Error::new(
         ErrorKind::TimedOut,

@@ -36,6 +36,6 @@ pub use archive::{
     ArchiveRequest, Archived, BroughtIn, LeftOut, RestoreRequest, Restored, archive, restore,
 };
 pub use find::is_above_projects;
-pub use graveyard::{GraveyardRequest, graveyard, roots};
+pub use graveyard::{GraveyardEvent, GraveyardRequest, graveyard, roots};
 pub use record::{RecordRequest, record};
 pub use search::{GraveyardSearchRequest, search};

@@ -237,13 +237,12 @@ fn births(context: &Context, repo: &Repo, neighbours: Neighbours<'_>) -> Result<
     };
     let env = context.env.clone();
     // A neighbour that cannot be read is the graveyard's to report.
-    let births = watchdog::run(context, paths, scan_timeout(context)? / 4, move |path| {
+    let birth = move |path: &PathBuf| {
         let other = Repo::open(&env, path).ok()?;
-        Birth::of(
-            &other,
-            &RecentHistory::read(&other, &[], env.now().as_second()).ok()?,
-        )
-    })?;
+        let past = RecentHistory::read(&other, &[], env.now().as_second()).ok()?;
+        Birth::of(&other, &past)
+    };
+    let births = watchdog::run(context, paths, scan_timeout(context)? / 4, birth, |_| {})?;
     Ok(births.into_iter().flatten().flatten().collect())
 }
 

@@ -33,7 +33,7 @@ fn lifespan(born: Date, last: Date) -> String {
     }
 }
 
-/// A tombstone that lacks its successor, and so its cause. Nothing in it is redacted yet.
+/// A tombstone that lacks its successor. It is not redacted until it is made presentable.
 #[derive(Default)]
 pub struct Draft {
     pub stone: Tombstone,
@@ -41,6 +41,8 @@ pub struct Draft {
     pub birth: Option<Birth>,
     /// Only for a dead project that is not somebody else's.
     pub ending: Option<Death>,
+    /// What was redacted, once that has been done.
+    pub hidden: Option<Secrets>,
 }
 
 impl Draft {
@@ -91,6 +93,7 @@ impl Draft {
             omens: Vec::new(),
             birth: Birth::of(repo, past),
             ending,
+            hidden: None,
         })
     }
 
@@ -131,41 +134,44 @@ impl Draft {
         });
     }
 
-    /// Names the successor and the cause, and redacts.
-    pub fn finish(self, births: &[Birth], secrets: &mut Secrets) -> (Tombstone, Vec<Omen>) {
-        let Self {
-            mut stone,
-            mut omens,
-            ending,
-            ..
-        } = self;
-        stone.successor = ending.and_then(|ending| successor::find(&ending, births));
-        stone.survived_by = stone.successor.as_ref().map(|heir| heir.name.clone());
-        omens.extend(stone.successor.as_ref().map(|heir| heir.omen()));
-        for omen in &mut omens {
-            omen.text = secrets.hide(&omen.text);
+    /// Redacts, and names the cause as far as this repository alone tells it.
+    pub fn make_presentable(&mut self) {
+        if self.hidden.is_some() {
+            return;
         }
-        let verdict = match stone.status {
-            GraveStatus::Dead => Some(coroner::cause(&omens)),
-            GraveStatus::Stillborn => Some((
+        let (stone, secrets) = (&mut self.stone, self.hidden.insert(Secrets::default()));
+        secrets.hide_in(self.omens.iter_mut().map(|omen| &mut omen.text));
+        secrets.hide_in(stone.last_words.iter_mut().chain(&mut stone.author));
+        secrets.hide_in(stone.last_sign.iter_mut().map(|sign| &mut sign.text));
+        secrets.hide_in(&mut stone.reason);
+        risk::redact(stone, secrets);
+        self.name_the_cause();
+    }
+
+    fn name_the_cause(&mut self) {
+        let (cause, evidence) = match self.stone.status {
+            GraveStatus::Dead => coroner::cause(&self.omens),
+            GraveStatus::Stillborn => (
                 WhyAbandoned::Stillborn,
                 vec!["it never had a commit".to_owned()],
-            )),
-            GraveStatus::Alive | GraveStatus::Unreadable => None,
+            ),
+            GraveStatus::Alive | GraveStatus::Unreadable => return,
         };
-        if let Some((cause, evidence)) = verdict {
-            (stone.cause, stone.cause_evidence) = (Some(cause), evidence);
+        (self.stone.cause, self.stone.cause_evidence) = (Some(cause), evidence);
+    }
+
+    /// Names the successor too.
+    pub fn finish(mut self, births: &[Birth], secrets: &mut Secrets) -> (Tombstone, Vec<Omen>) {
+        self.make_presentable();
+        secrets.absorb(self.hidden.take().unwrap_or_default());
+        if let Some(mut heir) = (self.ending.as_ref()).and_then(|it| successor::find(it, births)) {
+            let mut omen = heir.omen();
+            secrets.hide_in([&mut omen.text, &mut heir.first_words]);
+            self.omens.push(omen);
+            self.stone.survived_by = Some(heir.name.clone());
+            self.stone.successor = Some(heir);
+            self.name_the_cause();
         }
-        secrets.hide_in(
-            stone
-                .last_words
-                .iter_mut()
-                .chain(&mut stone.author)
-                .chain(&mut stone.reason),
-        );
-        secrets.hide_in(stone.successor.iter_mut().map(|heir| &mut heir.first_words));
-        secrets.hide_in(stone.last_sign.iter_mut().map(|sign| &mut sign.text));
-        risk::redact(&mut stone, secrets);
-        (stone, omens)
+        (self.stone, self.omens)
     }
 }

@@ -29,6 +29,7 @@ pub fn run<J, T, F>(
     jobs: Vec<J>,
     limit: Duration,
     work: F,
+    mut on_result: impl FnMut(&T),
 ) -> Result<Vec<Option<T>>>
 where
     J: Send + Sync + 'static,
@@ -72,6 +73,7 @@ where
     while settled < total {
         context.cancel.check()?;
         if let Ok((index, result)) = receiver.recv_timeout(POLL) {
+            on_result(&result);
             results[index] = Some(result);
             settled += 1;
             context

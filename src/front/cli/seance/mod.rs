@@ -14,7 +14,9 @@ use crate::base::error::{ErrorKind, Result};
 use crate::base::outcome::AnswerOutcome;
 use crate::front::render::seance::{self as draw, View};
 use crate::jobs::seance::ghost::Conversation;
-use crate::jobs::seance::{self, GraveyardRequest, GraveyardSearchRequest, RecordRequest};
+use crate::jobs::seance::{
+    self, GraveyardEvent, GraveyardRequest, GraveyardSearchRequest, RecordRequest,
+};
 use crate::outside::model::ModelChoice;
 use ghost::{GhostTerminal, RestFlags};
 use housekeeping::Housekeeping;
@@ -230,7 +232,17 @@ fn graveyard(invocation: &Invocation, folders: &[PathBuf], view: View) -> Result
     let context = &invocation.context;
     let mut request = GraveyardRequest::new(folders);
     (request.sizes, request.fetch) = (view == View::AtRisk, invocation.flags.fetch);
-    let graveyard = seance::graveyard(context, &request)?;
+    let terminal = &invocation.terminal;
+    let is_watched = terminal.is_watched() && !invocation.flags.json;
+    let mut first = draw::FirstGraves::new(view);
+    let mut preview = |GraveyardEvent::Tombstone(grave): GraveyardEvent| {
+        if is_watched && first.take(grave) {
+            let mut screen = terminal.screen();
+            first.draw(&mut screen);
+            terminal.status_line().show_meanwhile(&screen);
+        }
+    };
+    let graveyard = seance::graveyard(context, &request, &mut preview)?;
     for folder in &graveyard.unsearched {
         context.notices.warning(&format!("cannot search {folder}"));
     }

@@ -29,6 +29,48 @@ struct Plots<'a> {
     unreadable: Vec<Row<'a>>,
 }
 
+/// The first few that a view will list, to look at while the rest are read.
+pub struct FirstGraves {
+    view: View,
+    graves: Vec<Tombstone>,
+}
+
+impl FirstGraves {
+    pub fn new(view: View) -> Self {
+        let graves = Vec::new();
+        Self { view, graves }
+    }
+
+    /// Whether it is one of them.
+    pub fn take(&mut self, grave: &Tombstone) -> bool {
+        let is_listed = match self.view {
+            View::Graves => grave.cause.is_some() && grave.owner != Owner::Other,
+            View::All => true,
+            View::AtRisk => grave.risk == Risk::AtRisk,
+        };
+        let is_taken = is_listed && self.graves.len() < MOST_STONES;
+        self.graves.extend(is_taken.then(|| grave.clone()));
+        is_taken
+    }
+
+    pub fn draw(&self, screen: &mut Screen) {
+        let names = self.graves.iter().map(|it| Line::from(&it.name).width());
+        let widest = names.max().unwrap_or(0).min(table::WIDEST_NAME);
+        for grave in &self.graves {
+            let words = match (self.view, grave.died) {
+                (View::AtRisk, _) => risk::phrases(grave).join(", "),
+                (_, died) => {
+                    let died = died.map(|date| format!("died {}", date.day()));
+                    let words = grave.last_words.as_deref().map(super::quoted);
+                    Vec::from_iter(died.into_iter().chain(words)).join("  ")
+                }
+            };
+            let name = Line::of(Tone::Bold, &grave.name).fit(widest);
+            screen.clipped(table::mark(grave).join(&name).plain("  ").plain(words));
+        }
+    }
+}
+
 pub fn graveyard(screen: &mut Screen, graveyard: &Graveyard, view: View) {
     let place = graveyard.roots.join(", ");
     if graveyard.repos.is_empty() {

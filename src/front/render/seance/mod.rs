@@ -13,7 +13,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub use graveyard::{View, graveyard};
+pub use graveyard::{FirstGraves, View, graveyard};
 pub use record::record;
 
 use super::{Line, Screen, Tone};

@@ -6,7 +6,7 @@ use crate::front::render::{Line, Screen, Tone};
 use crate::jobs::seance::phrases::days_ago;
 use crate::jobs::seance::report::{Risk, Tombstone};
 
-const WIDEST_NAME: usize = 28;
+pub const WIDEST_NAME: usize = 28;
 const NARROWEST_WORDS: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -102,7 +102,7 @@ fn cells(name: &str, grave: &Tombstone, columns: Columns) -> Vec<Line> {
     cells
 }
 
-fn mark(grave: &Tombstone) -> Line {
+pub fn mark(grave: &Tombstone) -> Line {
     let (tone, mark) = risk::mark(grave.risk);
     Line::of(tone, if grave.risk == Risk::None { " " } else { mark }).plain(" ")
 }

@@ -20,7 +20,12 @@ fn drawn(sandbox: &Sandbox, columns: usize, view: View) -> String {
     let mut screen = Screen::new(Some(columns));
     graveyard(
         &mut screen,
-        &seance::graveyard(&context, &GraveyardRequest::new([sandbox.root()])).unwrap(),
+        &seance::graveyard(
+            &context,
+            &GraveyardRequest::new([sandbox.root()]),
+            &mut |_| {},
+        )
+        .unwrap(),
         view,
     );
     screen.plain()

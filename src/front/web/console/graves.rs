@@ -11,12 +11,14 @@ use crate::base::context::Context;
 use crate::front::web::ghosts::{CommitQuery, GhostHost, GhostSession, Named};
 use crate::front::web::input::{Params, Posted};
 use crate::front::web::refusal::{Refusal, Served};
-use crate::front::web::responder::Caller;
+use crate::front::web::responder::{Caller, ServerEvent};
 use crate::front::web::routes::{GET, POST, Routes};
 use crate::jobs::seance::commit_diff::{CommitDiff, commit_diff};
 use crate::jobs::seance::ghost::{Ghost, Obituary};
 use crate::jobs::seance::report::{Graveyard, RepoRecord};
-use crate::jobs::seance::{self, ArchiveRequest, Archived, GraveyardRequest, RecordRequest};
+use crate::jobs::seance::{
+    self, ArchiveRequest, Archived, GraveyardEvent, GraveyardRequest, RecordRequest,
+};
 
 pub fn routes(table: Routes<Console>) -> Routes<Console> {
     table
@@ -94,7 +96,10 @@ struct Folder {
 fn graveyard(console: &Console, caller: &Caller, Params(it): Params<Folder>) -> Served<Graveyard> {
     let mut request = GraveyardRequest::new([console.folders.admit(&it.dir)?]);
     (request.sizes, request.fetch) = (it.sizes, console.folders.fetch);
-    Ok(seance::graveyard(&caller.context, &request)?)
+    let mut send = |GraveyardEvent::Tombstone(tombstone): GraveyardEvent| {
+        caller.send(&ServerEvent::Tombstone { tombstone });
+    };
+    Ok(seance::graveyard(&caller.context, &request, &mut send)?)
 }
 
 fn record(console: &Console, caller: &Caller, Params(it): Params<Named>) -> Served<RepoRecord> {

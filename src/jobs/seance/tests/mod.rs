@@ -64,6 +64,7 @@ fn scan(sandbox: &Sandbox) -> Graveyard {
     graveyard(
         &sandbox.context(sandbox.root()).0,
         &GraveyardRequest::new([sandbox.root()]),
+        &mut |_| {},
     )
     .unwrap()
 }

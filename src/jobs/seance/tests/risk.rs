@@ -44,7 +44,7 @@ pub(super) fn move_the_remote_away(repo: &TestRepo) {
 fn weighed(repo: &TestRepo, fetch: bool) -> (Tombstone, Graveyard) {
     let mut request = GraveyardRequest::new([repo.sandbox.root()]);
     (request.sizes, request.fetch) = (true, fetch);
-    let yard = graveyard(&repo.context(), &request).unwrap();
+    let yard = graveyard(&repo.context(), &request, &mut |_| {}).unwrap();
     let stone = yard.repos.iter().find(|it| it.path == repo.path);
     (stone.unwrap().clone(), yard)
 }

@@ -168,6 +168,7 @@ fn worktrees_and_submodules_go_with_their_repository() {
     let alone = graveyard(
         &repo.context(),
         &GraveyardRequest::new([sandbox.path("elsewhere")]),
+        &mut |_| {},
     )
     .unwrap();
     assert_eq!(names(&alone), ["a-tree"]);
@@ -197,6 +198,7 @@ fn the_scan_goes_to_any_depth_but_not_into_dependencies() {
     let found = graveyard(
         &sandbox.context(sandbox.root()).0,
         &GraveyardRequest::new(twice),
+        &mut |_| {},
     )
     .unwrap();
     assert_eq!(names(&found), ["app", "deep", "inner", "vendor", "z"]);
@@ -255,6 +257,7 @@ fn jobs_that_never_end_are_given_up_and_the_rest_are_done() {
         jobs,
         Duration::from_secs(2),
         work,
+        |_| {},
     );
     let expected: Vec<_> = (0..20).map(|job| (job >= 8).then_some(job)).collect();
     assert_eq!(results.unwrap(), expected);
@@ -303,4 +306,24 @@ fn a_long_history_has_its_true_birth_and_count_despite_an_older_unrelated_tag() 
         (record.grave.born.unwrap().day(), record.counts.commits),
         ("2001-09-09".to_owned(), 3600)
     );
+}
+
+#[test]
+fn each_tombstone_is_announced_redacted_as_soon_as_it_is_read() {
+    use crate::jobs::seance::GraveyardEvent;
+    let sandbox = Sandbox::new();
+    let token = format!("ghp_{}", "a1B2c3".repeat(6));
+    project(&sandbox, "one", "2020-01-01").commit(&format!("wip: try {token}"));
+    project(&sandbox, "two", "2021-01-01");
+    let (context, request) = (
+        sandbox.context(sandbox.root()).0,
+        GraveyardRequest::default(),
+    );
+    let mut early = Vec::new();
+    let mut hear = |GraveyardEvent::Tombstone(it): GraveyardEvent| early.push(it.clone());
+    let whole = graveyard(&context, &request, &mut hear).unwrap();
+    early.sort_by(|a, b| b.name.cmp(&a.name));
+    assert_eq!(serde_json::json!(early), serde_json::json!(whole.repos));
+    assert_eq!(early[1].last_words.as_deref(), Some("wip: try [REDACTED]"));
+    assert_eq!(whole.secrets_hidden, 1);
 }
