@@ -146,17 +146,38 @@ def long_file(length: int) -> Iterator[tuple[str, str, str]]:
         yield "Adjust", "asked.py", "\n".join(content) + "\n"
 
 
+def many_hunks(count: int) -> Iterator[tuple[str, str, str]]:
+    step = "# Wait {0} turns, since the peer is slow.\ndef step_{0}():\n    return wait({0}, {1})\n\n"
+    for turns in (9, 7):
+        yield "Adjust", "asked.py", "".join(step.format(nth, turns) for nth in range(count))
+
+
+def reformatted(length: int) -> Iterator[tuple[str, str, str]]:
+    for mark in "'\"":
+        rows = (f"value_{line} = compute({line}, {mark}x{mark})\n" for line in range(length))
+        yield "Format", "asked.py", "".join(rows)
+
+
+def wide_commit(files: int) -> Iterator[tuple[str, str, str]]:
+    for number in range(files):
+        yield "Add", f"part_{number}.py", f"PART_{number} = {number}\n"
+    yield "Add", "asked.py", "wait_for(PART_LIMIT, 7)\n"
+
+
 def growth(scratch: Path) -> None:
-    shapes: list[tuple[str, Callable[[int], Iterator[tuple[str, str, str]]], int]] = [
-        ("commits", long_history, 100_000),
-        ("lines", long_file, 10_000),
+    shapes: list[tuple[str, Callable[[int], Iterator[tuple[str, str, str]]], int, list[str]]] = [
+        ("commits", long_history, 100_000, ["asked.py:1"]),
+        ("lines", long_file, 10_000, ["asked.py:1"]),
+        ("hunks", many_hunks, 100, ["--diff", "HEAD^!"]),
+        ("reformatted lines", reformatted, 5_000, ["asked.py:2000-2049"]),
+        ("files", wide_commit, 500, ["asked.py:1"]),
     ]
-    for unit, shape, size in shapes:
+    for unit, shape, size, question in shapes:
         repos = [synthetic(scratch / f"{n}-{unit}", shape(n)) for n in (size, 10 * size)]
-        for name, command in [
-            ("git pamyo", [*PAMYO, "--no-cache", "asked.py:1"]),
-            ("git log -L", ["git", "log", "-L1,1:asked.py"]),
-        ]:
+        commands = {"git pamyo": [*PAMYO, "--no-cache", *question]}
+        if question == ["asked.py:1"]:
+            commands["git log -L"] = ["git", "log", "-L1,1:asked.py"]
+        for name, command in commands.items():
             small, large = (run_once(command, repo, ANSWERED) for repo in repos)
             print(
                 f"{name}, {size:,} to {10 * size:,} {unit}: {small.wall:.2f} s to {large.wall:.2f} s"

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::base::env::Env;
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result, describe_io};
+use crate::base::platform;
 use crate::base::settings::Settings;
 
 /// What every job is given. It is cheap to clone, and may be shared between threads.
@@ -21,6 +22,18 @@ pub struct Context {
     pub use_cache: bool,
     /// What builds the speed index in the background. Only the commands have it.
     pub(crate) pamyo_program: Option<std::path::PathBuf>,
+}
+
+impl Context {
+    /// Does not wait, since the opener may be the browser itself.
+    pub(crate) fn open_in_browser(&self, url: String) {
+        let Self { env, notices, .. } = self.clone();
+        std::thread::spawn(move || {
+            if let Err(cause) = platform::open_in_browser(&url, env.var("BROWSER"), env.vars()) {
+                notices.warning(&format!("cannot open a browser: {}", describe_io(&cause)));
+            }
+        });
+    }
 }
 
 /// Messages that are not results. The terminal puts them on stderr; the console sends them
@@ -60,10 +73,23 @@ impl Cancel {
         self.0.load(Ordering::SeqCst)
     }
 
+    pub(crate) fn on_drop(&self) -> CancelOnDrop {
+        CancelOnDrop(self.clone())
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         if self.is_cancelled() {
             return Err(Error::new(ErrorKind::Interrupted, "interrupted"));
         }
         Ok(())
+    }
+}
+
+/// Ties work to whoever waits for it.
+pub(crate) struct CancelOnDrop(Cancel);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
     }
 }

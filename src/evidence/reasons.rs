@@ -112,7 +112,7 @@ impl Gatherer<'_> {
                 date: *date,
                 subject: match page {
                     Some(page) => page.title.clone(),
-                    None => redact(&self.archive.repo.commit(words.commit)?.subject()),
+                    None => redact(&self.reader.repo.commit(words.commit)?.subject()),
                 },
                 path: None,
             });
@@ -133,11 +133,11 @@ impl Gatherer<'_> {
                     .flat_map(|record| &record.trail.steps);
                 let older = steps.map(|step| (step.commit.id, &step.version));
                 let (commit, path) =
-                    history::credit(&mut self.archive, text, (words.commit, version), older)?;
+                    history::credit(&mut self.reader, text, (words.commit, version), older)?;
                 (commit, Some(path.to_str_lossy().into_owned()))
             }
         };
-        let commit = self.archive.repo.commit(commit)?;
+        let commit = self.reader.repo.commit(commit)?;
         // Part of a comment may outlive the rest.
         let is_alive = || {
             records
@@ -171,8 +171,8 @@ pub fn reasons_for_hunk(
 ) -> Result<Vec<Reason>> {
     const MOST_LINES: usize = 40;
     let mut gatherer = Gatherer::new(context, repo);
-    let version = gatherer.archive.version_at(commit, path)?;
-    let version = version.map_or_else(|| gatherer.archive.version(path, None), Ok)?;
+    let version = gatherer.reader.version_at(commit, path)?;
+    let version = version.map_or_else(|| gatherer.reader.version(path, None), Ok)?;
     let first = added.start.saturating_sub(1);
     let lines = (first..added.end.saturating_sub(1).max(first + 1)).take(MOST_LINES);
     let culprit = repo.commit(commit)?;
@@ -213,7 +213,7 @@ pub fn reasons_for_removal(
     let Some(&parent) = commit.parents.first() else {
         return Ok(Vec::new());
     };
-    let Some(version) = gatherer.archive.version_at(parent, path)? else {
+    let Some(version) = gatherer.reader.version_at(parent, path)? else {
         return Ok(Vec::new());
     };
     let (tip, topic) = (

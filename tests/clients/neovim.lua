@@ -124,6 +124,14 @@ test("altering or deleting the line raises a hint, in UTF-16 and CRLF, until it 
   hints(0)
 end)
 
+test("a file that was renamed and staged keeps its hints", function()
+  local repo = shop("renamed", "pay.py")
+  git(repo, "mv", "pay.py", "billing.py")
+  edit(repo .. "/billing.py")
+  vim.api.nvim_buf_set_lines(0, 1, 2, true, {})
+  holds(hints(1)[1].message, REASON)
+end)
+
 test("a commit or a note changes the answer to the same hover", function()
   local repo = shop("three", "pay.py")
   edit(repo .. "/pay.py")

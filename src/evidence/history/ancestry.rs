@@ -2,14 +2,14 @@
 //! file, in the other files that it changed, behind what it reverts, in the file's recent
 //! past, and in what it copied.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
-use regex::Regex;
+use regex::regex;
 
-use super::archive::{Archive, stem_and_extension};
 use super::earlier::{self, Superseded};
 use super::lineage::{Ancestor, CONVINCING, Heir, PLAUSIBLE};
+use super::reader::{HistoryReader, stem_and_extension};
 use super::rewrite::Rewrite;
 use super::tokens::{self, Token};
 use super::version::Version;
@@ -45,14 +45,14 @@ pub struct Parents<'c> {
 
 impl<'c> Parents<'c> {
     pub fn read(
-        archive: &mut Archive,
+        reader: &mut HistoryReader,
         commit: &'c Commit,
         version: &'c Arc<Version>,
         looks_far: bool,
     ) -> Result<Self> {
         let mut own = Vec::new();
         for &parent in &commit.parents {
-            let old = archive.previous(parent, commit.id, version)?;
+            let old = reader.previous(parent, commit.id, version)?;
             let rewrite = old.map(|old| Rewrite::between(old, Arc::clone(version)));
             own.push((parent, rewrite.transpose()?));
         }
@@ -61,7 +61,7 @@ impl<'c> Parents<'c> {
             version,
             own,
             // What a partial clone lacks is not worth a gap, or a download.
-            looks_far: looks_far && !archive.repo.is_partial(),
+            looks_far: looks_far && !reader.repo.is_partial(),
             recent: None,
             siblings: None,
         })
@@ -77,7 +77,7 @@ impl<'c> Parents<'c> {
 
     pub fn ancestor(
         &mut self,
-        archive: &mut Archive,
+        reader: &mut HistoryReader,
         line: usize,
         (focus, today): (&[Token], &[Token]),
         is_ignored: bool,
@@ -129,7 +129,7 @@ impl<'c> Parents<'c> {
                 if score(&best) >= CONVINCING {
                     break;
                 }
-                for file in archive.donors(
+                for file in reader.donors(
                     parent,
                     self.commit.id,
                     self.version.path.as_ref(),
@@ -139,10 +139,10 @@ impl<'c> Parents<'c> {
                     if !is_alike || score(&best) >= CONVINCING + 0.15 {
                         continue;
                     }
-                    let old = archive.side(&file, file.old.as_ref())?;
+                    let old = reader.side(&file, file.old.as_ref())?;
                     if clues.is_match(&old.text) {
                         let rewrite =
-                            Rewrite::between(old, archive.side(&file, file.new.as_ref())?)?;
+                            Rewrite::between(old, reader.side(&file, file.new.as_ref())?)?;
                         offer(&mut best, parent, heir.search(&rewrite, Some(clues)));
                     }
                 }
@@ -160,22 +160,22 @@ impl<'c> Parents<'c> {
         if let Some(lifted) = rewrites().find_map(lifted) {
             return Ok(Some(lifted));
         }
-        if let Some(restored) = self.restored(archive, &heir)? {
+        if let Some(restored) = self.restored(reader, &heir)? {
             return Ok(Some(restored));
         }
-        if let Some(put_back) = self.put_back(archive, &heir, line)? {
+        if let Some(put_back) = self.put_back(reader, &heir, line)? {
             return Ok(Some(put_back));
         }
-        if let Some(copied) = self.copied(archive, &heir, line)? {
+        if let Some(copied) = self.copied(reader, &heir, line)? {
             return Ok(Some(copied));
         }
-        self.added_late(archive, &heir, line)
+        self.added_late(reader, &heir, line)
     }
 
     /// A move to a new file takes two commits when its author forgets `git add`.
     fn added_late(
         &self,
-        archive: &mut Archive,
+        reader: &mut HistoryReader,
         heir: &Heir,
         line: usize,
     ) -> Result<Option<EarlierLine>> {
@@ -183,14 +183,14 @@ impl<'c> Parents<'c> {
         let ([(remover, None)], true) = (self.own.as_slice(), self.looks_far) else {
             return Ok(None);
         };
-        let [parent] = archive.repo.commit(*remover)?.parents[..] else {
+        let [parent] = reader.repo.commit(*remover)?.parents[..] else {
             return Ok(None);
         };
         let copies = |file: &Version| file.lines_reading(self.version.line(line)).count();
-        for file in archive.donors(parent, *remover, self.version.path.as_ref(), MOST_FILES)? {
-            let old = archive.side(&file, file.old.as_ref())?;
+        for file in reader.donors(parent, *remover, self.version.path.as_ref(), MOST_FILES)? {
+            let old = reader.side(&file, file.old.as_ref())?;
             if let Some(ancestor) = heir.copied_from(&old)
-                && copies(&*archive.side(&file, file.new.as_ref())?) < copies(&old)
+                && copies(&*reader.side(&file, file.new.as_ref())?) < copies(&old)
             {
                 return Ok(Some(EarlierLine {
                     parent,
@@ -203,7 +203,7 @@ impl<'c> Parents<'c> {
     }
 
     /// For a line with no ancestor, the one that it repeats in this file or one beside it.
-    pub fn twin(&mut self, archive: &Archive, line: usize) -> Result<Option<(Oid, Ancestor)>> {
+    pub fn twin(&mut self, reader: &HistoryReader, line: usize) -> Result<Option<(Oid, Ancestor)>> {
         let (heir, code) = (Heir::new(self.version, line, &[]), self.version.code(line));
         let [(parent, own)] = self.own.as_slice() else {
             return Ok(None);
@@ -214,7 +214,7 @@ impl<'c> Parents<'c> {
         let own = own.as_ref().map(|own| Arc::clone(&own.old));
         let own = own.filter(|old| old.text.contains(code.trim()));
         if own.is_none() && self.looks_far && self.siblings.is_none() {
-            self.siblings = Some(earlier::siblings(archive, *parent, &self.version.path)?);
+            self.siblings = Some(earlier::siblings(reader, *parent, &self.version.path)?);
         }
         let files = match &own {
             Some(own) => std::slice::from_ref(own),
@@ -225,7 +225,7 @@ impl<'c> Parents<'c> {
 
     fn put_back(
         &mut self,
-        archive: &mut Archive,
+        reader: &mut HistoryReader,
         heir: &Heir,
         line: usize,
     ) -> Result<Option<EarlierLine>> {
@@ -239,7 +239,7 @@ impl<'c> Parents<'c> {
         let recent = match &mut self.recent {
             Some(recent) => recent,
             unread => unread.insert(earlier::recent_versions(
-                archive,
+                reader,
                 self.commit,
                 *parent,
                 &own.old,
@@ -280,17 +280,17 @@ impl<'c> Parents<'c> {
         found
     }
 
-    fn restored(&self, archive: &Archive, heir: &Heir) -> Result<Option<EarlierLine>> {
+    fn restored(&self, reader: &HistoryReader, heir: &Heir) -> Result<Option<EarlierLine>> {
         let Some(reverted) = reverted_by(self.commit) else {
             return Ok(None);
         };
-        let Some(reverted) = archive.repo.try_resolve(reverted)? else {
+        let Some(reverted) = reader.repo.try_resolve(reverted)? else {
             return Ok(None);
         };
-        let Some(&parent) = archive.repo.commit(reverted)?.parents.first() else {
+        let Some(&parent) = reader.repo.commit(reverted)?.parents.first() else {
             return Ok(None);
         };
-        let old = archive.version_at(parent, self.version.path.as_ref())?;
+        let old = reader.version_at(parent, self.version.path.as_ref())?;
         let ancestor = old.and_then(|old| heir.copied_from(&old));
         Ok(ancestor.map(|ancestor| EarlierLine {
             parent,
@@ -300,7 +300,12 @@ impl<'c> Parents<'c> {
     }
 
     /// Code often moves in two commits: one copies it, and a later one deletes the original.
-    fn copied(&self, archive: &Archive, heir: &Heir, line: usize) -> Result<Option<EarlierLine>> {
+    fn copied(
+        &self,
+        reader: &HistoryReader,
+        heir: &Heir,
+        line: usize,
+    ) -> Result<Option<EarlierLine>> {
         const MOST_SEARCHED: usize = 500;
         let [(parent, own)] = self.own.as_slice() else {
             return Ok(None);
@@ -309,12 +314,12 @@ impl<'c> Parents<'c> {
             own.source_of(line).err().map_or(0, |edit| edit.new.len())
         });
         let text = self.version.line(line).trim();
-        let is_searchable = text.len() < 300 && !text.contains('\0') && !archive.repo.is_partial();
+        let is_searchable = text.len() < 300 && !text.contains('\0') && !reader.repo.is_partial();
         if added < SMALLEST_COPY || !heir.is_distinctive() || !is_searchable {
             return Ok(None);
         }
         let path = &self.version.path;
-        let files = archive
+        let files = reader
             .repo
             .files_at(*parent)?
             .into_iter()
@@ -338,10 +343,10 @@ impl<'c> Parents<'c> {
             )
         });
         files.truncate(MOST_SEARCHED);
-        let holders = archive.repo.files_holding(*parent, text, &files)?;
+        let holders = reader.repo.files_holding(*parent, text, &files)?;
         // A line that many files have is an idiom, with no one origin.
         for holder in holders.iter().filter(|_| holders.len() <= 2) {
-            let old = archive.version_at(*parent, holder.as_ref())?;
+            let old = reader.version_at(*parent, holder.as_ref())?;
             if let Some(ancestor) = old.and_then(|old| heir.copied_from(&old)) {
                 return Ok(Some(EarlierLine {
                     parent: *parent,
@@ -360,9 +365,6 @@ fn is_prose(path: &BString) -> bool {
 
 /// The commit that a message says it reverts.
 pub fn reverted_by(commit: &Commit) -> Option<&str> {
-    static REVERTS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"[Rr]everts?[ \n](?:commit[ \n])?([0-9a-f]{7,64})")
-            .expect("the pattern is fixed")
-    });
-    Some(REVERTS.captures(&commit.message)?.get(1)?.as_str())
+    let reverts = regex!(r"[Rr]everts?[ \n](?:commit[ \n])?([0-9a-f]{7,64})");
+    Some(reverts.captures(&commit.message)?.get(1)?.as_str())
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bstr::BString;
 use memchr::memmem;
 
-use super::archive::Archive;
+use super::reader::HistoryReader;
 use super::version::Version;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::redact::MARKER;
@@ -18,7 +18,7 @@ const MOST_DONORS: usize = 100;
 /// The commit that wrote `words`, and their file's name then. They stand in `version`, which is a
 /// file at `commit`. Any of `older` that has the words lets the search skip ahead; newest first.
 pub fn credit<'v>(
-    archive: &mut Archive,
+    reader: &mut HistoryReader,
     words: &str,
     (commit, version): (Oid, &'v Arc<Version>),
     older: impl Iterator<Item = (Oid, &'v Arc<Version>)>,
@@ -27,8 +27,8 @@ pub fn credit<'v>(
     let known = older.filter(|(_, version)| wording.is_in(version)).last();
     let (commit, version) = known.unwrap_or((commit, version));
     let mut writer = (commit, version.path.clone());
-    let outcome = follow(archive, &mut wording, &mut writer);
-    archive.pause_walks(|_| false);
+    let outcome = follow(reader, &mut wording, &mut writer);
+    reader.pause_walks(|_| false);
     match outcome {
         // The oldest commit that a partial clone can show has the words all the same.
         Err(error) if error.kind != ErrorKind::MissingObject => Err(error),
@@ -41,21 +41,25 @@ pub fn holds(version: &Version, words: &str) -> bool {
     Wording::new(words).is_in(version)
 }
 
-fn follow(archive: &mut Archive, wording: &mut Wording, writer: &mut (Oid, BString)) -> Result<()> {
-    'back: while let Some(touch) = archive.last_touch(writer.0, &writer.1)? {
+fn follow(
+    reader: &mut HistoryReader,
+    wording: &mut Wording,
+    writer: &mut (Oid, BString),
+) -> Result<()> {
+    'back: while let Some(touch) = reader.last_touch(writer.0, &writer.1)? {
         writer.0 = touch.commit;
         for &id in &touch.earlier {
-            let blob = archive
+            let blob = reader
                 .last_touch(id, &writer.1)?
                 .and_then(|before| before.blob);
-            if wording.is_in(&*archive.version(writer.1.as_ref(), blob)?) {
+            if wording.is_in(&*reader.version(writer.1.as_ref(), blob)?) {
                 writer.0 = id;
                 continue 'back;
             }
         }
-        for parent in archive.repo.commit(touch.commit)?.parents {
-            for file in archive.donors(parent, touch.commit, writer.1.as_ref(), MOST_DONORS)? {
-                if wording.is_in(&*archive.side(&file, file.old.as_ref())?) {
+        for parent in reader.repo.commit(touch.commit)?.parents {
+            for file in reader.donors(parent, touch.commit, writer.1.as_ref(), MOST_DONORS)? {
+                if wording.is_in(&*reader.side(&file, file.old.as_ref())?) {
                     *writer = (parent, file.path().into());
                     continue 'back;
                 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-use super::archive::{Archive, stem_and_extension};
 use super::lineage::{Ancestor, Heir};
+use super::reader::{HistoryReader, stem_and_extension};
 use super::rewrite::Rewrite;
 use super::version::Version;
 use crate::base::error::Result;
@@ -31,22 +31,22 @@ pub struct Superseded {
 
 /// The last few versions of a file before the one at `parent` of `commit`, newest first.
 pub fn recent_versions(
-    archive: &mut Archive,
+    reader: &mut HistoryReader,
     commit: &Commit,
     parent: Oid,
     file: &Version,
 ) -> Result<Vec<Superseded>> {
     let oldest = commit.committer.date.seconds() - LONGEST_ABSENCE;
     let mut versions = Vec::new();
-    let mut newer = archive.last_touch(parent, &file.path)?;
+    let mut newer = reader.last_touch(parent, &file.path)?;
     while let Some(touch) = newer.filter(|touch| touch.seconds >= oldest)
         && let Some(&at) = touch.earlier.first()
         && versions.len() < MOST_VERSIONS
     {
-        newer = archive.last_touch(at, &file.path)?;
+        newer = reader.last_touch(at, &file.path)?;
         let blob = newer.as_ref().and_then(|older| older.blob);
         versions.push(Superseded {
-            version: archive.version(file.path.as_ref(), blob)?,
+            version: reader.version(file.path.as_ref(), blob)?,
             at,
             by: touch.commit,
         });
@@ -75,9 +75,9 @@ pub fn removal<'v>(
 }
 
 /// The files of the same kind in the same folder at `commit`, those named most like it first.
-pub fn siblings(archive: &Archive, commit: Oid, path: &[u8]) -> Result<Vec<Arc<Version>>> {
+pub fn siblings(reader: &HistoryReader, commit: Oid, path: &[u8]) -> Result<Vec<Arc<Version>>> {
     let folder = path.rsplit_once_str("/").map_or(&b""[..], |(it, _)| it);
-    let mut files = archive.repo.files_in(commit, folder)?;
+    let mut files = reader.repo.files_in(commit, folder)?;
     files.retain(|file| {
         file.path != path && stem_and_extension(&file.path).1 == stem_and_extension(path).1
     });
@@ -89,9 +89,9 @@ pub fn siblings(archive: &Archive, commit: Oid, path: &[u8]) -> Result<Vec<Arc<V
     });
     let (mut siblings, mut room) = (Vec::new(), MOST_SIBLING_BYTES);
     for file in files.iter().take(MOST_SIBLINGS) {
-        if let Some(left) = room.checked_sub(archive.repo.blob_size(file.id)?) {
+        if let Some(left) = room.checked_sub(reader.repo.blob_size(file.id)?) {
             room = left;
-            siblings.push(archive.version(file.path.as_ref(), Some(file.id))?);
+            siblings.push(reader.version(file.path.as_ref(), Some(file.id))?);
         }
     }
     Ok(siblings)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 
-use super::archive::{Archive, stem_and_extension};
+use super::reader::{HistoryReader, stem_and_extension};
 use super::{Change, Gap, MOST_STEPS, Rewrite, Step, Trail, Version, tokens};
 use crate::base::error::Result;
 use crate::base::redact::is_secret_file;
@@ -32,23 +32,23 @@ pub struct Removal {
 
 /// The renames of a file as it stands at `commit`, and its creation. Each step's line is the
 /// file's first line of code.
-pub fn trace_file(archive: &mut Archive, commit: Oid, version: &Version) -> Result<Trail> {
+pub fn trace_file(reader: &mut HistoryReader, commit: Oid, version: &Version) -> Result<Trail> {
     let mut trail = Trail::default();
     let mut next = Some((commit, version.path.clone()));
     while let Some((mut at, path)) = next.take().filter(|_| trail.steps.len() < MOST_STEPS) {
         let mut blob = None;
-        while let Some(touch) = archive.last_touch(at, &path)? {
+        while let Some(touch) = reader.last_touch(at, &path)? {
             (at, blob) = (touch.commit, touch.blob);
             let Some(&earlier) = touch.earlier.first() else {
                 break;
             };
             at = earlier;
         }
-        let commit = archive.repo.commit(at)?;
-        let version = archive.version(path.as_ref(), blob)?;
+        let commit = reader.repo.commit(at)?;
+        let version = reader.version(path.as_ref(), blob)?;
         let mut step = Step::introduction(commit.clone(), &version, version.first_code_line());
         if let Some(&parent) = commit.parents.first()
-            && let Some(old) = archive.previous(parent, at, &version)?
+            && let Some(old) = reader.previous(parent, at, &version)?
             // A small piece of a file that was split up is a new file.
             && old.text.len() <= 2 * version.text.len()
         {
@@ -59,22 +59,26 @@ pub fn trace_file(archive: &mut Archive, commit: Oid, version: &Version) -> Resu
         trail.gap = commit.cut_off.then_some(Gap::Shallow);
         trail.steps.push(step);
     }
-    archive.pause_walks(|_| false);
+    reader.pause_walks(|_| false);
     Ok(trail)
 }
 
 /// The deletion of a file that `commit` lacks; `None` if it never had one.
-pub fn file_removal(archive: &mut Archive, commit: Oid, path: &BString) -> Result<Option<Removal>> {
-    let touch = archive.last_touch(commit, path)?;
-    archive.pause_walks(|_| false);
+pub fn file_removal(
+    reader: &mut HistoryReader,
+    commit: Oid,
+    path: &BString,
+) -> Result<Option<Removal>> {
+    let touch = reader.last_touch(commit, path)?;
+    reader.pause_walks(|_| false);
     let Some(touch) = touch.filter(|touch| touch.blob.is_none()) else {
         return Ok(None);
     };
-    let commit = archive.repo.commit(touch.commit)?;
+    let commit = reader.repo.commit(touch.commit)?;
     for parent in commit.parents.clone() {
-        if let Some(version) = archive.version_at(parent, path.as_ref())? {
+        if let Some(version) = reader.version_at(parent, path.as_ref())? {
             return Ok(Some(Removal {
-                went_to: renamed_to(archive, parent, commit.id, path)?,
+                went_to: renamed_to(reader, parent, commit.id, path)?,
                 line: version.first_code_line(),
                 commit,
                 parent,
@@ -86,18 +90,18 @@ pub fn file_removal(archive: &mut Archive, commit: Oid, path: &BString) -> Resul
 }
 
 fn renamed_to(
-    archive: &mut Archive,
+    reader: &mut HistoryReader,
     parent: Oid,
     commit: Oid,
     path: &BString,
 ) -> Result<Option<BString>> {
-    let files = archive.changed_files(Some(parent), commit)?;
+    let files = reader.changed_files(Some(parent), commit)?;
     let deleted = Vec::from_iter(files.iter().filter(|it| it.path() == path).cloned());
     let mut added = Vec::from_iter(files.iter().filter(|file| file.old.is_none()));
     added.sort_by_key(|file| stem_and_extension(file.path()).0 != stem_and_extension(path).0);
     for file in added.into_iter().take(MOST_FILES) {
-        let new = archive.side(file, file.new.as_ref())?;
-        if archive.renamed_from(&deleted, &new)?.is_some() {
+        let new = reader.side(file, file.new.as_ref())?;
+        if reader.renamed_from(&deleted, &new)?.is_some() {
             return Ok(Some(file.path().into()));
         }
     }
@@ -108,14 +112,14 @@ fn renamed_to(
 /// empty. A test or a manual often loses it later than the code does, and code moves, so a commit
 /// that really took it out of the code is preferred to a newer one that did not.
 pub fn text_removal(
-    archive: &mut Archive,
+    reader: &mut HistoryReader,
     tip: Oid,
     path: &[u8],
     text: &str,
 ) -> Result<Option<Removal>> {
-    let (repo, mut best, mut examined) = (archive.repo, None::<(Worth, Removal)>, 0);
+    let (repo, mut best, mut examined) = (reader.repo, None::<(Worth, Removal)>, 0);
     repo.commits_changing_count(tip, text, path, |id| {
-        if let Some((worth, removal)) = removal_in(archive, repo.commit(id)?, path, text)?
+        if let Some((worth, removal)) = removal_in(reader, repo.commit(id)?, path, text)?
             && best.as_ref().is_none_or(|(best, _)| worth > *best)
         {
             best = Some((worth, removal));
@@ -144,7 +148,7 @@ impl Worth {
 }
 
 fn removal_in(
-    archive: &mut Archive,
+    reader: &mut HistoryReader,
     commit: Commit,
     within: &[u8],
     text: &str,
@@ -152,11 +156,11 @@ fn removal_in(
     let Some(&parent) = commit.parents.first() else {
         return Ok(None);
     };
-    let changed = archive.changed_files(Some(parent), commit.id)?;
+    let changed = reader.changed_files(Some(parent), commit.id)?;
     let paths = changed.iter().map(|file| BString::from(file.path()));
     let paths = Vec::from_iter(paths.filter(|path| !is_secret_file(path)));
     let first_line = text.lines().find(|line| !line.trim().is_empty());
-    let holding = |at| (archive.repo).files_holding(at, first_line.unwrap_or(text), &paths);
+    let holding = |at| (reader.repo).files_holding(at, first_line.unwrap_or(text), &paths);
     let holders = [holding(parent)?, holding(commit.id)?].concat();
     let is_holder = |file: &&FileDiff| holders.iter().any(|path| path == file.path());
     let is_asked = |path: &[u8]| {
@@ -168,7 +172,7 @@ fn removal_in(
 
     let (mut losses, mut lost, mut gained, mut went_to) = (Vec::new(), 0, 0, None);
     for file in files.into_iter().take(MOST_FILES) {
-        let rewrite = archive.rewrite(file)?;
+        let rewrite = reader.rewrite(file)?;
         let [was, is] = [&rewrite.old, &rewrite.new].map(|it| it.text.matches(text).count());
         if is > was && !is_prose_file(&file.path().to_str_lossy()) {
             gained += is - was;

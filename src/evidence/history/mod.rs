@@ -4,12 +4,12 @@
 //! All the lines of a file share one pass, and a commit is examined only if it touched one of them.
 
 mod ancestry;
-mod archive;
 mod credit;
 mod delta;
 mod earlier;
 mod files;
 mod lineage;
+mod reader;
 mod rewrite;
 pub mod sightings;
 #[cfg(test)]
@@ -23,9 +23,9 @@ use std::sync::Arc;
 use serde::Serialize;
 
 pub use ancestry::reverted_by;
-pub use archive::{Archive, stem_and_extension};
 pub use credit::{credit, holds};
 pub use files::{Removal, file_removal, text_removal, trace_file};
+pub use reader::{HistoryReader, stem_and_extension};
 pub use rewrite::Rewrite;
 pub use tracer::trace;
 pub use version::Version;

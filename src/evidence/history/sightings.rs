@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use bstr::{BString, ByteSlice};
 use regex::regex;
 
-use super::Archive;
+use super::HistoryReader;
 use crate::base::error::Result;
 use crate::evidence::bm25::Query;
 use crate::evidence::comments::is_prose_file;
@@ -54,15 +54,15 @@ impl ChangedLines {
 }
 
 /// Against the first parent. Secret and vendored files are named, and not opened.
-pub fn changed_files(archive: &Archive, commit: &Commit) -> Result<Vec<ChangedFile>> {
+pub fn changed_files(reader: &HistoryReader, commit: &Commit) -> Result<Vec<ChangedFile>> {
     let (parent, mut files, mut opened) = (commit.parents.first().copied(), Vec::new(), 0);
-    for file in archive.repo.files_changed_by(parent, commit.id)? {
+    for file in reader.repo.files_changed_by(parent, commit.id)? {
         let is_opened = opened < MOST_FILES
-            && !archive.repo.is_partial()
+            && !reader.repo.is_partial()
             && !is_vendored(&file.path().to_str_lossy());
         opened += usize::from(is_opened);
-        let old = archive.side(&file, file.old.as_ref().filter(|_| is_opened))?;
-        let new = archive.side(&file, file.new.as_ref().filter(|_| is_opened))?;
+        let old = reader.side(&file, file.old.as_ref().filter(|_| is_opened))?;
+        let new = reader.side(&file, file.new.as_ref().filter(|_| is_opened))?;
         files.push(ChangedFile {
             path: file.path().into(),
             is_new: file.old.is_none(),

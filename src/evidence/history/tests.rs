@@ -12,14 +12,14 @@ use crate::testing::{Sandbox, TestRepo, seeded};
 /// The trail of the line that holds `code`.
 fn trail(repo: &TestRepo, path: &str, code: &str) -> Trail {
     let opened = repo.open();
-    let mut archive = Archive::new(&opened, Cancel::default());
+    let mut reader = HistoryReader::new(&opened, Cancel::default());
     let head = opened.head().unwrap().unwrap();
-    let version = archive.version_at(head, path.into()).unwrap().unwrap();
+    let version = reader.version_at(head, path.into()).unwrap().unwrap();
     let line = version.line_at(version.text.find(code).unwrap());
     let mut focus = tokens::tokens(code);
     focus.retain(Token::is_chosen_number);
     let trails = trace(
-        &mut archive,
+        &mut reader,
         head,
         &version,
         &[Target { line, focus }],

@@ -127,10 +127,8 @@ pub fn with_repeats(line: &str) -> Vec<Token> {
 
 /// What the strings on a line hold, less the escapes that a formatter may change.
 pub fn strings(line: &str) -> Vec<String> {
-    static STRING: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"#).expect("the pattern is fixed")
-    });
-    let found = STRING.find_iter(start_of(line)).map(|found| found.as_str());
+    let string = regex::regex!(r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"#);
+    let found = string.find_iter(start_of(line)).map(|found| found.as_str());
     found
         .map(|quoted| quoted[1..quoted.len() - 1].replace('\\', ""))
         .collect()

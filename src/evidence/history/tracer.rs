@@ -8,7 +8,7 @@ use bstr::BString;
 use super::ancestry::{EarlierLine, Parents};
 use super::lineage::Ancestor;
 use super::tokens::{self, Token};
-use super::{Archive, Change, Gap, MOST_STEPS, Rewrite, Step, Target, Trail, Version};
+use super::{Change, Gap, HistoryReader, MOST_STEPS, Rewrite, Step, Target, Trail, Version};
 use super::{delta, version};
 use crate::base::error::Result;
 use crate::outside::git::{Commit, Oid, Touch};
@@ -43,7 +43,7 @@ struct Front {
 }
 
 struct Tracer<'t, 'a> {
-    archive: &'t mut Archive<'a>,
+    reader: &'t mut HistoryReader<'a>,
     targets: &'t [Target],
     ignored: &'t HashSet<Oid>,
     /// The tokens of each target's line.
@@ -61,14 +61,14 @@ struct Tracer<'t, 'a> {
 /// A trail for each target line of `version`, which is a file as it stands at `commit`.
 /// The commits in `ignored` are taken to change nothing but style.
 pub fn trace(
-    archive: &mut Archive,
+    reader: &mut HistoryReader,
     commit: Oid,
     version: &Arc<Version>,
     targets: &[Target],
     ignored: &HashSet<Oid>,
 ) -> Result<Vec<Trail>> {
     let mut tracer = Tracer {
-        archive,
+        reader,
         targets,
         ignored,
         today: targets
@@ -97,7 +97,7 @@ pub fn trace(
         let passed = tracer.pass(front);
         tracer.unless_missing(passed, &cursors)?;
     }
-    tracer.archive.pause_walks(|_| false);
+    tracer.reader.pause_walks(|_| false);
     let mut trails = tracer.trails.into_iter();
     let with_twin = || {
         let (own, twin) = (trails.next()?, trails.next()?.steps);
@@ -110,7 +110,7 @@ impl Tracer<'_, '_> {
     /// What a partial clone lacks ends a trail, and is no error.
     fn unless_missing(&mut self, outcome: Result<()>, cursors: &[Cursor]) -> Result<()> {
         match outcome {
-            Err(error) if self.archive.repo.has_not_fetched(&error) => {
+            Err(error) if self.reader.repo.has_not_fetched(&error) => {
                 for cursor in cursors {
                     self.trails[cursor.trail()].gap = Some(Gap::MissingObjects);
                 }
@@ -122,7 +122,7 @@ impl Tracer<'_, '_> {
 
     /// Goes on from a version as it stands at `commit`.
     fn resume(&mut self, commit: Oid, version: &Arc<Version>, cursors: &[Cursor]) -> Result<()> {
-        if let Some(touch) = self.archive.last_touch(commit, &version.path)? {
+        if let Some(touch) = self.reader.last_touch(commit, &version.path)? {
             self.join(commit, touch, version, cursors);
         }
         Ok(())
@@ -152,10 +152,10 @@ impl Tracer<'_, '_> {
         // Both sides of a merge may have made the same change, so a line goes into each that has it.
         for &parent in &front.touch.earlier {
             let path = &front.version.path;
-            let Some(before) = self.archive.last_touch(parent, path)? else {
+            let Some(before) = self.reader.last_touch(parent, path)? else {
                 continue;
             };
-            let old = self.archive.version(path.as_ref(), before.blob)?;
+            let old = self.reader.version(path.as_ref(), before.blob)?;
             let kept = self.kept(front.cursors.clone(), &front.version, (parent, &old))?;
             let trails: HashSet<usize> = kept.iter().map(|cursor| cursor.trail()).collect();
             touched.retain(|cursor| !trails.contains(&cursor.trail()));
@@ -166,11 +166,16 @@ impl Tracer<'_, '_> {
             return Ok(());
         }
 
-        let commit = self.archive.repo.commit(id)?;
+        let commit = self.reader.repo.commit(id)?;
         let looks_far = self.far_searches < MOST_FAR_SEARCHES;
-        let mut parents = Parents::read(self.archive, &commit, &front.version, looks_far)?;
+        let mut parents = Parents::read(self.reader, &commit, &front.version, looks_far)?;
         for &cursor in &touched {
             let next = self.examine(&commit, &front.version, &mut parents, cursor)?;
+            if self.has_decided(cursor, id)
+                && let Some(tell) = self.reader.on_first_decision.take()
+            {
+                tell(&commit);
+            }
             let Some((parent, old, cursor)) = next else {
                 continue;
             };
@@ -185,24 +190,24 @@ impl Tracer<'_, '_> {
         self.far_searches += usize::from(parents.has_looked_far());
         self.follow_doubles(&front, touched)?;
         let fronts = &self.fronts;
-        self.archive
+        self.reader
             .pause_walks(|path| fronts.keys().any(|key| key.2 == *path));
         Ok(())
+    }
+
+    /// Whether the commit that a cursor has just passed wrote or changed the line that was asked.
+    fn has_decided(&self, cursor: Cursor, commit: Oid) -> bool {
+        let last = self.trails[cursor.trail()].steps.last();
+        !cursor.is_twin
+            && last.is_some_and(|it| it.commit.id == commit && it.change <= Change::Changed)
     }
 
     /// When two branches made the file the very same, git lists only one of them. The other is
     /// looked for behind the commit that gave a line its present wording.
     fn follow_doubles(&mut self, front: &Front, mut cursors: Vec<Cursor>) -> Result<()> {
         const MOST_BRANCHES: usize = 32;
-        let (repo, Touch { commit, blob, .. }) = (self.archive.repo, &front.touch);
-        cursors.retain(|cursor| {
-            let decided = |step: &Step| step.commit.id == *commit && step.change <= Change::Changed;
-            !cursor.is_twin
-                && self.trails[cursor.trail()]
-                    .steps
-                    .last()
-                    .is_some_and(decided)
-        });
+        let (repo, Touch { commit, blob, .. }) = (self.reader.repo, &front.touch);
+        cursors.retain(|&cursor| self.has_decided(cursor, *commit));
         let is_spent = self.double_searches == MOST_DOUBLE_SEARCHES;
         if cursors.is_empty() || is_spent || front.from == *commit || repo.is_partial() {
             return Ok(());
@@ -262,7 +267,7 @@ impl Tracer<'_, '_> {
         let focus = &self.targets[cursor.target].focus;
         let is_ignored = self.ignored.contains(&commit.id);
         let found = parents.ancestor(
-            self.archive,
+            self.reader,
             line,
             (focus, &self.today[cursor.target]),
             is_ignored,
@@ -286,7 +291,7 @@ impl Tracer<'_, '_> {
         else {
             trail.steps.push(step);
             trail.gap = commit.cut_off.then_some(Gap::Shallow).or(trail.gap);
-            let twin = parents.twin(self.archive, line)?;
+            let twin = parents.twin(self.reader, line)?;
             return Ok(twin.map(|(parent, twin)| go_on(parent, twin, true)));
         };
         trail.watch(parent, &ancestor.version, ancestor.line, version);
@@ -306,7 +311,7 @@ impl Tracer<'_, '_> {
             trail.steps.push(step);
         }
         if let Some(remover) = removed_by {
-            let remover = self.archive.repo.commit(remover)?;
+            let remover = self.reader.repo.commit(remover)?;
             let removal = Step::removal(remover, &ancestor.version, ancestor.line);
             trail.steps.push(removal);
         }

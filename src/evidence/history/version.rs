@@ -1,13 +1,15 @@
 //! One file as one commit left it. Lines and comments are worked out only when asked for, since
 //! most versions of a file are only passed through.
 
+use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use bstr::{BString, ByteSlice};
 use memchr::memmem;
 
-use super::tokens::{Token, TokenKind};
+use super::tokens::{Token, TokenKind, tokens};
+use crate::base::sync::lock;
 use crate::evidence::comments::{self, Comments};
 
 pub struct Version {
@@ -16,6 +18,9 @@ pub struct Version {
     starts: OnceLock<Vec<usize>>,
     comments: OnceLock<Comments>,
     lower_case: OnceLock<Vec<u8>>,
+    /// Many lines of one file ask the same of it.
+    occurrences: Mutex<HashMap<String, usize>>,
+    tokens: OnceLock<Vec<OnceLock<Vec<Token>>>>,
 }
 
 impl Version {
@@ -26,6 +31,8 @@ impl Version {
             starts: OnceLock::new(),
             comments: OnceLock::new(),
             lower_case: OnceLock::new(),
+            occurrences: Mutex::default(),
+            tokens: OnceLock::new(),
         }
     }
 
@@ -101,6 +108,13 @@ impl Version {
         }
     }
 
+    /// Of its substance.
+    pub fn tokens(&self, line: usize) -> &[Token] {
+        let lines = (self.tokens).get_or_init(|| vec![OnceLock::new(); self.line_count()]);
+        let own = lines.get(line);
+        own.map_or(&[], |own| own.get_or_init(|| tokens(self.substance(line))))
+    }
+
     pub fn is_code(&self, line: usize) -> bool {
         !self.code(line).trim().is_empty()
     }
@@ -140,12 +154,18 @@ impl Version {
             })
     }
 
-    /// How often a word part occurs, whatever its case, counting no further than `most`.
-    pub fn occurrences(&self, lower_case: &str, most: usize) -> usize {
+    /// How often a word part occurs, whatever its case, counting no further than a hundred.
+    pub fn occurrences(&self, lower_case: &str) -> usize {
+        let mut known = lock(&self.occurrences);
+        if let Some(&count) = known.get(lower_case) {
+            return count;
+        }
         let text = self
             .lower_case
             .get_or_init(|| self.text.to_lowercase().into_bytes());
-        memmem::find_iter(text, lower_case).take(most).count()
+        let count = memmem::find_iter(text, lower_case).take(100).count();
+        known.insert(lower_case.to_owned(), count);
+        count
     }
 
     /// How much a token says about which line of this file is meant, up to 1.
@@ -156,7 +176,7 @@ impl Version {
             TokenKind::Number if !token.is_chosen_number() => 0.3,
             TokenKind::Number if token.text.len() < 3 => 0.7,
             TokenKind::Number => 1.0,
-            TokenKind::Word => (self.occurrences(&token.text, 100).max(1) as f64).powf(-0.35),
+            TokenKind::Word => (self.occurrences(&token.text).max(1) as f64).powf(-0.35),
         }
     }
 }

@@ -280,12 +280,13 @@ fn of_ties(topic: &Topic, passage: &Passage, excerpt: &Excerpt) -> Signals {
         ("names_focus", flag(!topic.focus_terms.is_disjoint(said))),
     ];
     if let Some(commit) = &passage.authorship {
-        let among =
-            |terms: &HashSet<String>| telling().filter(|term| terms.contains(*term)).count();
+        let (near, far): (Vec<_>, Vec<_>) =
+            telling().partition(|it| commit.edit.near.contains(*it));
+        let far = far.iter().filter(|it| commit.edit.anywhere.contains(**it));
         signals.extend([
-            ("hunk", log(among(&commit.edit.near))),
-            ("share_in_hunk", share(among(&commit.edit.near))),
-            ("other_hunks", log(among(&commit.edit.elsewhere))),
+            ("hunk", log(near.len())),
+            ("share_in_hunk", share(near.len())),
+            ("other_hunks", log(far.count())),
         ]);
     }
     signals

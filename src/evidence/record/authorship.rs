@@ -56,6 +56,7 @@ impl Gatherer<'_> {
         &mut self,
         record: &mut LineRecord,
         notes: &HashMap<Oid, String>,
+        most_comments: usize,
     ) -> Result<()> {
         let LineRecord {
             topic,
@@ -76,7 +77,7 @@ impl Gatherer<'_> {
                 let read =
                     (!is_cosmetic && !step.commit.cut_off).then(|| self.footprint(&step.commit));
                 footprints.push(match read.transpose() {
-                    Err(error) if self.archive.repo.has_not_fetched(&error) => {
+                    Err(error) if self.reader.repo.has_not_fetched(&error) => {
                         trail.gap = Some(Gap::MissingObjects);
                         None
                     }
@@ -118,7 +119,9 @@ impl Gatherer<'_> {
                 let note = notes
                     .get(&id)
                     .map(|note| Words::new(Source::Note, id, note, None));
-                let added = footprint.iter().flat_map(|read| read.words.iter().cloned());
+                let added = footprint
+                    .iter()
+                    .flat_map(|read| read.words_near(step, most_comments).cloned());
                 let added = added.filter(|words| !is_on_a_namesake(words, step));
                 let all = std::iter::once(Arc::clone(&authorship.message))
                     .chain(note)
@@ -140,7 +143,7 @@ impl Gatherer<'_> {
         if let Some(known) = self.footprints.get(&commit.id) {
             return Ok(Arc::clone(known));
         }
-        let footprint = Arc::new(Footprint::of(&mut self.archive, commit)?);
+        let footprint = Arc::new(Footprint::of(&mut self.reader, commit)?);
         self.footprints.insert(commit.id, Arc::clone(&footprint));
         Ok(footprint)
     }

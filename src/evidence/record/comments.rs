@@ -129,21 +129,21 @@ fn standing<'v>(old: &Block, today: &'v Version) -> Option<&'v Block> {
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| word.len() > 2)
         .collect();
-    let kept = |block: &Block| {
-        words
-            .iter()
-            .filter(|word| block.text.contains(**word))
-            .count()
-    };
-    let blocks = today.comments().blocks.iter();
-    let alike = blocks.filter(|block| {
-        block.text.len() < 4 * old.text.len() + 80 || block.text.contains(&old.text)
-    });
-    let (count, best) = alike
-        .map(|block| (kept(block), block))
-        .rev()
-        .max_by_key(|(count, _)| *count)?;
-    (count * 10 >= words.len().max(1) * 8).then_some(best)
+    // Four words in five must be left.
+    let mut most_lost = words
+        .len()
+        .checked_sub((words.len().max(1) * 8).div_ceil(10))?;
+    let mut best = None;
+    for block in &today.comments().blocks {
+        let is_alike = block.text.len() < 4 * old.text.len() + 80 || block.text.contains(&old.text);
+        let lost = words.iter().filter(|word| !block.text.contains(**word));
+        match is_alike.then(|| lost.take(most_lost + 1).count()) {
+            Some(0) => return Some(block),
+            Some(lost) if lost <= most_lost => (best, most_lost) = (Some(block), lost - 1),
+            _ => {}
+        }
+    }
+    best
 }
 
 /// The lines that use the constant or field that a line defines.

@@ -71,7 +71,7 @@ impl Gatherer<'_> {
         record: &LineRecord,
         name: &str,
     ) -> Result<Option<(Arc<Version>, usize)>> {
-        let (repo, path) = (self.archive.repo, &record.version.path);
+        let (repo, path) = (self.reader.repo, &record.version.path);
         if repo.is_partial() {
             return Ok(None);
         }
@@ -95,7 +95,7 @@ impl Gatherer<'_> {
         let holders = repo.files_holding(record.commit, name, &files)?;
         let mut found = Vec::new();
         for holder in holders.iter().filter(|_| holders.len() <= MOST_USERS) {
-            if let Some(version) = self.archive.version_at(record.commit, holder.as_ref())?
+            if let Some(version) = self.reader.version_at(record.commit, holder.as_ref())?
                 && let Some(line) = defining_line(&version, name, 0)
             {
                 found.push((version, line));
@@ -138,7 +138,7 @@ fn names_used(record: &LineRecord) -> Vec<String> {
         (
             std::cmp::Reverse(asked),
             !is_shouted(name),
-            record.version.occurrences(&name.to_lowercase(), 20),
+            record.version.occurrences(&name.to_lowercase()).min(20),
         )
     });
     names

@@ -2,16 +2,17 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, OnceLock};
 
 use bstr::{BString, ByteSlice};
-use regex::Regex;
+use memchr::memmem;
+use regex::regex;
 
 use super::passage::{Source, Words};
 use crate::base::error::Result;
 use crate::evidence::comments::is_prose_file;
 use crate::evidence::history::tokens::{identifiers, start_of};
-use crate::evidence::history::{Archive, Change, Rewrite, Step};
+use crate::evidence::history::{Change, HistoryReader, Rewrite, Step};
 use crate::evidence::words::terms;
 use crate::outside::git::{Commit, FileDiff};
 
@@ -30,8 +31,9 @@ pub struct Footprint {
     pub code_lines: usize,
     pub test_lines: usize,
     pub prose_lines: usize,
-    pub words: Vec<Arc<Words>>,
+    words: Vec<Arc<Words>>,
     hunks: Vec<Hunk>,
+    terms: OnceLock<Arc<HashSet<String>>>,
 }
 
 struct Hunk {
@@ -52,8 +54,8 @@ pub struct Surroundings {
     pub repeats: usize,
     /// The terms of the edit close to the line, removed ones too.
     pub near: HashSet<String>,
-    /// The terms of the commit's other code.
-    pub elsewhere: HashSet<String>,
+    /// The terms of all of the commit's code.
+    pub anywhere: Arc<HashSet<String>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -100,8 +102,8 @@ impl LineRole {
 }
 
 impl Footprint {
-    pub fn of(archive: &mut Archive, commit: &Commit) -> Result<Self> {
-        let files = archive.changed_files(commit.parents.first().copied(), commit.id)?;
+    pub fn of(reader: &mut HistoryReader, commit: &Commit) -> Result<Self> {
+        let files = reader.changed_files(commit.parents.first().copied(), commit.id)?;
         let mut footprint = Self {
             files: files.len(),
             ..Self::default()
@@ -111,11 +113,11 @@ impl Footprint {
             |file: &&FileDiff| !is_large || LineRole::of(file.path()) == LineRole::Changelog;
         let read: Vec<&FileDiff> = files.iter().filter(is_read).take(MOST_FILES).collect();
         let sides = read.iter().flat_map(|file| [&file.old, &file.new]);
-        archive
+        reader
             .repo
             .prefetch(sides.filter_map(|side| side.as_ref()?.id))?;
         for file in read {
-            footprint.add(commit, LineRole::of(file.path()), &archive.rewrite(file)?);
+            footprint.add(commit, LineRole::of(file.path()), &reader.rewrite(file)?);
         }
         if is_large {
             footprint.code_lines = files.len() * 10;
@@ -133,7 +135,6 @@ impl Footprint {
     }
 
     pub fn surroundings(&self, step: &Step) -> Surroundings {
-        const MOST_DISTINCT_NAMES: usize = 1500;
         let is_removal = step.change == Change::Removed;
         let holds = |hunk: &&Hunk| {
             let lines = if is_removal { &hunk.old } else { &hunk.new };
@@ -157,26 +158,51 @@ impl Footprint {
                     .flat_map(terms),
             );
         }
-        let code = || self.hunks.iter().filter(|hunk| !hunk.is_test);
-        let mut names = HashSet::new();
-        let lines = code().flat_map(|hunk| hunk.added.lines().chain(hunk.removed.lines()));
-        let distinct = lines
-            .take(MOST_DISTINCT_NAMES)
-            .flat_map(identifiers)
-            .filter(|name| names.insert(*name));
-        let elsewhere = distinct
-            .take(MOST_DISTINCT_NAMES)
-            .flat_map(terms)
-            .filter(|term| !near.contains(term))
-            .collect();
-        let uses = |name: &str| code().map(|hunk| hunk.added.matches(name).count()).sum();
+        let uses = |name: &str| {
+            let name = memmem::Finder::new(name);
+            let each = self
+                .code()
+                .map(|hunk| name.find_iter(hunk.added.as_bytes()).count());
+            each.sum()
+        };
         let on_the_line = identifiers(step.version.code(step.line)).filter(|name| name.len() > 3);
         Surroundings {
             lines: own.map_or(self.code_lines, |hunk| hunk.new.len()),
             repeats: on_the_line.map(uses).min().unwrap_or(1),
             near,
-            elsewhere,
+            anywhere: Arc::clone(self.terms.get_or_init(|| Arc::new(self.read_terms()))),
         }
+    }
+
+    fn code(&self) -> impl Iterator<Item = &Hunk> {
+        self.hunks.iter().filter(|hunk| !hunk.is_test)
+    }
+
+    fn read_terms(&self) -> HashSet<String> {
+        const MOST_DISTINCT_NAMES: usize = 1500;
+        let mut names = HashSet::new();
+        let lines = (self.code()).flat_map(|hunk| hunk.added.lines().chain(hunk.removed.lines()));
+        let distinct = lines
+            .take(MOST_DISTINCT_NAMES)
+            .flat_map(identifiers)
+            .filter(|name| names.insert(*name));
+        distinct.take(MOST_DISTINCT_NAMES).flat_map(terms).collect()
+    }
+
+    /// The words that it added, but of its comments only `most`, the nearest to the step's line.
+    pub fn words_near(&self, step: &Step, most: usize) -> impl Iterator<Item = &Arc<Words>> {
+        let distance = |words: &Words| match &words.file {
+            _ if matches!(words.source, Source::Changelog | Source::Doc) => 0,
+            Some((file, line)) if file.path == step.version.path => line.abs_diff(step.line),
+            _ => usize::MAX,
+        };
+        let mut order = Vec::from_iter(self.words.iter().map(|it| distance(it)).zip(0..));
+        if order.len() > most {
+            order.select_nth_unstable(most);
+            order.truncate(most);
+            order.sort_unstable_by_key(|&(_, at)| at);
+        }
+        order.into_iter().map(|(_, at): (_, usize)| &self.words[at])
     }
 
     fn add(&mut self, commit: &Commit, role: LineRole, rewrite: &Rewrite) {
@@ -249,9 +275,8 @@ impl Footprint {
 
 /// What a test says that it checks, as in `it("keeps the order")`.
 fn test_title(line: &str) -> Option<&str> {
-    static TITLE: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"^[ \t]*(?:it|test|specify|t\.Run|t\.test|TEST_CASE|test_expect_success)[ (]+["'`](.{20,})["'`](?:[ ,)]|$)"#;
-        Regex::new(pattern).expect("the pattern is fixed")
-    });
-    Some(TITLE.captures(start_of(line))?.get(1)?.as_str())
+    let title = regex!(
+        r#"^[ \t]*(?:it|test|specify|t\.Run|t\.test|TEST_CASE|test_expect_success)[ (]+["'`](.{20,})["'`](?:[ ,)]|$)"#
+    );
+    Some(title.captures(start_of(line))?.get(1)?.as_str())
 }

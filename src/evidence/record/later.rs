@@ -18,7 +18,7 @@ const MOST_KEPT: usize = 2;
 impl Gatherer<'_> {
     /// Reads the history from the line's chief commits up to `tip`.
     pub fn add_later(&mut self, record: &mut LineRecord, tip: Oid) -> Result<()> {
-        let repo = self.archive.repo;
+        let repo = self.reader.repo;
         let is_chief = |passage: &&Passage| {
             passage.route == Route::Own
                 && passage
@@ -52,7 +52,7 @@ impl Gatherer<'_> {
             if let Some(merge) = later.landing_merge.map(|id| repo.commit(id)).transpose()? {
                 // A merge speaks for all that it brought in.
                 let files = self
-                    .archive
+                    .reader
                     .changed_files(merge.parents.first().copied(), merge.id)?
                     .len();
                 let whole = passage.authorship.clone().map(|own| Authorship {
@@ -64,7 +64,7 @@ impl Gatherer<'_> {
             }
             let mut kept = 0;
             for id in later.nearest {
-                self.archive.cancel.check()?;
+                self.reader.cancel.check()?;
                 let commit = repo.commit(id)?;
                 if kept < MOST_KEPT && speaks_of(&commit, passage.words.commit, &record.topic.names)
                 {

@@ -24,12 +24,17 @@ pub use passage::{Byline, LONGEST_TEXT, Page, Passage, Route, Source, Words};
 pub use placing::{Placing, Position};
 pub use whole::file_topic;
 
-use super::history::{self, Archive, Gap, Target, Trail, Version};
+use super::history::{self, Gap, HistoryReader, Target, Trail, Version};
 use super::topic::Topic;
 use crate::base::context::Context;
 use crate::base::error::{ErrorKind, Result};
 use crate::outside::git::{Commit, Oid, Repo};
 use footprint::Footprint;
+
+/// How many of the comments that one commit wrote are weighed for all lines together, and how many
+/// at least for each.
+const MOST_COMMENTS: usize = 4000;
+const LEAST_COMMENTS: usize = 16;
 
 /// What is known about one line.
 pub struct LineRecord {
@@ -64,7 +69,7 @@ impl LineRecord {
 
 /// Reads records, and shares the work between them.
 pub struct Gatherer<'a> {
-    pub archive: Archive<'a>,
+    pub reader: HistoryReader<'a>,
     ignored: HashMap<Oid, HashSet<Oid>>,
     messages: HashMap<Oid, Arc<Words>>,
     footprints: HashMap<Oid, Arc<Footprint>>,
@@ -73,7 +78,7 @@ pub struct Gatherer<'a> {
 impl<'a> Gatherer<'a> {
     pub fn new(context: &Context, repo: &'a Repo) -> Self {
         Self {
-            archive: Archive::new(repo, context.cancel.clone()),
+            reader: HistoryReader::new(repo, context.cancel.clone()),
             ignored: HashMap::new(),
             messages: HashMap::new(),
             footprints: HashMap::new(),
@@ -102,7 +107,7 @@ impl<'a> Gatherer<'a> {
             self.ignored.insert(commit, self.ignored_commits(commit)?);
         }
         let trails = history::trace(
-            &mut self.archive,
+            &mut self.reader,
             commit,
             version,
             &targets,
@@ -120,7 +125,7 @@ impl<'a> Gatherer<'a> {
     pub fn gather(&mut self, mut records: Vec<LineRecord>) -> Result<Vec<LineRecord>> {
         let steps = records.iter().flat_map(|record| &record.trail.steps);
         let commits: HashSet<Oid> = steps.map(|step| step.commit.id).collect();
-        let mut notes = match self.archive.repo.notes(&Vec::from_iter(commits)) {
+        let mut notes = match self.reader.repo.notes(&Vec::from_iter(commits)) {
             Err(error) if error.kind == ErrorKind::MissingObject => HashMap::new(),
             notes => notes?,
         };
@@ -129,9 +134,11 @@ impl<'a> Gatherer<'a> {
         for note in notes.values_mut() {
             *note = Vec::from_iter(note.lines().filter(is_plain)).join("\n");
         }
+        // Else many lines of a commit with many comments would each weigh them all.
+        let most_comments = (MOST_COMMENTS / records.len().max(1)).max(LEAST_COMMENTS);
         for record in &mut records {
             record.topic.learn_past_names(&record.trail.steps);
-            self.add_commits(record, &notes)?;
+            self.add_commits(record, &notes, most_comments)?;
             comments::add(record);
             if record.passages.iter().any(|passage| passage.words.is_cut) {
                 record.trail.gap.get_or_insert(Gap::LongText);
@@ -147,7 +154,7 @@ impl<'a> Gatherer<'a> {
             .add_later(record, record.commit)
             .and_then(|()| self.add_definitions(record, question));
         match outcome {
-            Err(error) if self.archive.repo.has_not_fetched(&error) => {
+            Err(error) if self.reader.repo.has_not_fetched(&error) => {
                 record.trail.gap = Some(Gap::MissingObjects);
                 Ok(())
             }
@@ -171,7 +178,7 @@ impl<'a> Gatherer<'a> {
 
     /// The commits that `.git-blame-ignore-revs`, or a file that git's config names, lists.
     fn ignored_commits(&self, commit: Oid) -> Result<HashSet<Oid>> {
-        let repo = self.archive.repo;
+        let repo = self.reader.repo;
         let configured = repo.config_value("blame.ignoreRevsFile")?;
         let mut lists = Vec::new();
         for name in [".git-blame-ignore-revs"]

@@ -94,7 +94,7 @@ impl Gatherer<'_> {
         let mut commits: Vec<Oid> = steps.map(|step| step.commit.id).collect();
         commits.sort_unstable();
         commits.dedup();
-        let stored = match self.archive.repo.notes_under(NOTES_REF, &commits) {
+        let stored = match self.reader.repo.notes_under(NOTES_REF, &commits) {
             Err(error) if error.kind == ErrorKind::MissingObject => return Ok(()),
             stored => stored?,
         };

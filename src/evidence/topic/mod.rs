@@ -185,7 +185,7 @@ impl Topic {
 fn vocabulary(version: &Version, terms: impl IntoIterator<Item = String>) -> Vocabulary {
     let telling = |term: &String| !is_generic(term) && !tokens::is_keyword(term);
     let rarity = |term: String| {
-        let uses = version.occurrences(&term, 100).max(1) as f64;
+        let uses = version.occurrences(&term).max(1) as f64;
         (term, uses.powf(-0.3))
     };
     terms.into_iter().filter(telling).map(rarity).collect()

@@ -201,8 +201,10 @@ fn ask(invocation: &Invocation, request: &Request) -> Result<Exit> {
     let mut shown_early = None;
     let answer = pamyo::why(&invocation.context, request, &mut |event| {
         // A model on a CPU takes minutes, so whoever is watching gets the built-in answer first.
-        let WhyEvent::BuiltInAnswer(first) = event;
-        if terminal.is_watched() && !invocation.flags.json {
+        if let WhyEvent::BuiltInAnswer(first) = event
+            && terminal.is_watched()
+            && !invocation.flags.json
+        {
             let mut screen = terminal.screen();
             render::pamyo::answer(&mut screen, first);
             shown_early = Some(terminal.print(&screen));

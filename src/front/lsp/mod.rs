@@ -22,13 +22,12 @@ use lsp_types::{
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::base::context::Context;
-use crate::base::error::{Error, ErrorKind, Result, describe_io};
-use crate::base::platform;
+use crate::base::context::{CancelOnDrop, Context};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::jobs::pamyo::editor::Histories;
 use client::Editor;
 use document::OpenDocument;
-use lane::{Lane, Pending};
+use lane::Lane;
 
 /// Hints wait for a pause in the typing.
 const PAUSE: Duration = Duration::from_millis(300);
@@ -46,9 +45,9 @@ struct LanguageServer<'a> {
     markup: MarkupKind,
     can_show_documents: bool,
     /// Each open file, and the review of its newest text.
-    documents: HashMap<Url, (OpenDocument, Option<Pending>)>,
+    documents: HashMap<Url, (OpenDocument, Option<CancelOnDrop>)>,
     hovers: Lane,
-    hover: Option<(RequestId, Pending)>,
+    hover: Option<(RequestId, Url, CancelOnDrop)>,
     reviews: Lane,
 }
 
@@ -59,10 +58,13 @@ pub fn serve(context: &Context, console: ConsoleAddress) -> Result<bool> {
         Error::usage(format!("the editor broke the protocol: {cause}"))
             .hint("an editor starts this command; see 'git seance --help'")
     };
-    let (id, params) = connection.initialize_start().map_err(broken)?;
-    connection
-        .initialize_finish(id, introduction())
-        .map_err(broken)?;
+    let goes_on = || !context.cancel.is_cancelled();
+    let greeted = (connection.initialize_start_while(goes_on)).and_then(|(id, params)| {
+        connection.initialize_finish_while(id, introduction(), goes_on)?;
+        Ok(params)
+    });
+    context.cancel.check()?;
+    let params = greeted.map_err(broken)?;
 
     let sender = connection.sender.clone();
     let editor = Editor(Arc::new(move |message| drop(sender.send(message))));
@@ -87,17 +89,21 @@ pub fn serve(context: &Context, console: ConsoleAddress) -> Result<bool> {
         editor,
         console,
     };
-    let (mut moves, mut watched) = (0, Instant::now());
+    let (mut moves, mut watched, mut is_shut_down) = (0, Instant::now(), false);
     while !server.context.cancel.is_cancelled() {
         match connection.receiver.recv_timeout(WATCH_EVERY) {
+            // The input ends with 'exit'.
+            Ok(Message::Request(Request { id, .. })) if is_shut_down => {
+                (server.editor).refuse(
+                    id,
+                    ErrorCode::InvalidRequest,
+                    "the server is shutting down",
+                );
+            }
             Ok(Message::Request(request)) if request.method == "shutdown" => {
+                server.documents.clear();
                 server.editor.reply(request.id, Ok(Value::Null));
-                // The input ends with 'exit'. Anything else that comes now is too late.
-                connection
-                    .receiver
-                    .iter()
-                    .for_each(|message| server.refuse_late(message));
-                return Ok(true);
+                is_shut_down = true;
             }
             Ok(Message::Request(request)) => server.answer(request),
             Ok(Message::Notification(notification)) => {
@@ -110,13 +116,14 @@ pub fn serve(context: &Context, console: ConsoleAddress) -> Result<bool> {
         }
         if watched.elapsed() >= WATCH_EVERY {
             watched = Instant::now();
-            if std::mem::replace(&mut moves, server.histories.drop_stale()) != moves {
+            let files = Vec::from_iter(server.documents.values().map(|(it, _)| &*it.path));
+            if std::mem::replace(&mut moves, server.histories.drop_stale(&files)) != moves {
                 let open = Vec::from_iter(server.documents.keys().cloned());
                 open.into_iter().for_each(|uri| server.review(uri));
             }
         }
     }
-    Ok(false)
+    Ok(is_shut_down)
 }
 
 fn introduction() -> Value {
@@ -158,13 +165,6 @@ impl LanguageServer<'_> {
         self.editor.reply(id, result);
     }
 
-    fn refuse_late(&self, message: Message) {
-        if let Message::Request(Request { id, .. }) = message {
-            self.editor
-                .refuse(id, ErrorCode::InvalidRequest, "the server is shutting down");
-        }
-    }
-
     fn hear(&mut self, Notification { method, params }: Notification) -> Result<()> {
         match method.as_str() {
             "textDocument/didOpen" => {
@@ -183,7 +183,8 @@ impl LanguageServer<'_> {
                         .iter()
                         .for_each(|change| document.apply(change));
                     document.version = it.text_document.version;
-                    self.hover = None;
+                    self.hover
+                        .take_if(|(_, uri, _)| *uri == it.text_document.uri);
                     self.review(it.text_document.uri);
                 }
             }
@@ -201,7 +202,7 @@ impl LanguageServer<'_> {
                         .add(move |_| editor.notify::<PublishDiagnostics>(none));
                 }
             }
-            "$/cancelRequest" => drop(self.hover.take_if(|(id, _)| json!(id) == params["id"])),
+            "$/cancelRequest" => drop(self.hover.take_if(|(id, ..)| json!(id) == params["id"])),
             _ => {}
         }
         Ok(())
@@ -224,7 +225,7 @@ impl LanguageServer<'_> {
                 |glance: Option<Arc<_>>| json!(glance.map(|it| answers::hover(&it, markup)));
             editor.reply(own_id, editor.logging_failure(glance).map(hover));
         });
-        self.hover = Some((id, pending));
+        self.hover = Some((id, place.text_document.uri, pending));
     }
 
     fn review(&mut self, uri: Url) {
@@ -279,14 +280,7 @@ impl LanguageServer<'_> {
             );
             self.editor.0(Request::new(id.into(), "window/showDocument".to_owned(), params).into());
         } else {
-            let Context { env, notices, .. } = self.context.clone();
-            std::thread::spawn(move || {
-                if let Err(cause) =
-                    platform::open_in_browser(&address, env.var("BROWSER"), env.vars())
-                {
-                    notices.warning(&format!("cannot open a browser: {}", describe_io(&cause)));
-                }
-            });
+            self.context.open_in_browser(address);
         }
         Ok(Value::Null)
     }

@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::base::env::Env;
 use crate::base::error::{Error, IoContext, Result};
+use crate::base::platform;
 use crate::outside::git::Repo;
 
 pub struct ServedFolders {
@@ -19,7 +20,7 @@ impl ServedFolders {
         for folder in folders {
             // A client's settings pass through no shell.
             let folder = env.in_home(folder).unwrap_or_else(|| env.absolute(folder));
-            let real = folder.join("").canonicalize().cannot("open", &folder)?;
+            let real = platform::canonicalize(folder.join("")).cannot("open", &folder)?;
             all.extend((!all.contains(&real)).then_some(real));
         }
         let env = env.within(all.first().map_or(env.cwd(), PathBuf::as_path));
@@ -44,7 +45,7 @@ impl ServedFolders {
                 let is_plain = rest
                     .clone()
                     .all(|part| matches!(part, Component::Normal(_)));
-                let real = existing.canonicalize().ok().filter(|_| is_plain)?;
+                let real = platform::canonicalize(existing).ok().filter(|_| is_plain)?;
                 Some(PathBuf::from_iter(real.components().chain(rest)))
             });
         let is_inside = |real: &PathBuf| self.all.iter().any(|folder| real.starts_with(folder));

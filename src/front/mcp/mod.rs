@@ -141,14 +141,6 @@ impl Notices for CallNotices {
     }
 }
 
-struct CancelOnDrop(Cancel);
-
-impl Drop for CancelOnDrop {
-    fn drop(&mut self) {
-        self.0.cancel();
-    }
-}
-
 impl ToolServer {
     async fn call(
         &self,
@@ -174,7 +166,7 @@ impl ToolServer {
             cancel: Cancel::default(),
             ..self.context.clone()
         };
-        let _guard = CancelOnDrop(context.cancel.clone());
+        let _guard = context.cancel.on_drop();
         let mut job = tokio::task::spawn_blocking(move || {
             let (_running, folders, fetch) =
                 (server.running.read(), &*server.folders, server.fetch);

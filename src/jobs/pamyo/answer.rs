@@ -158,7 +158,7 @@ impl Inquiry<'_> {
         let is_unexplained = answer.outcome != AnswerOutcome::Answered
             && answer.speaker.is_some()
             && answer.built_in.is_empty();
-        answer.tickets = next_step::tickets(self.gatherer.archive.repo, &self.records)?;
+        answer.tickets = next_step::tickets(self.gatherer.reader.repo, &self.records)?;
         if is_unexplained && !self.records.is_empty() {
             let steps = trail::steps(&self.records);
             answer.next = Some(next_step::next_step(
@@ -168,7 +168,7 @@ impl Inquiry<'_> {
             ));
         }
         if let Some(next) = &mut answer.next {
-            let repo = self.gatherer.archive.repo;
+            let repo = self.gatherer.reader.repo;
             next.suggestions = next_step::suggestions(repo, &next.tickets, self.has_read_forge)?;
         }
         answer.summary = summary(&answer);

@@ -13,13 +13,15 @@ use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::platform;
 use crate::base::sync::lock;
-use crate::evidence::history::{Archive, Rewrite, Version};
+use crate::evidence::history::{HistoryReader, Rewrite, Version};
 use crate::evidence::record::NOTES_REF;
 use crate::outside::forge::Project;
 use crate::outside::git::{Oid, Repo};
 
-/// After this many readings everything is dropped, which bounds every cache at once.
+/// After this many readings a repository is opened anew, which bounds all of its caches at once.
 const MOST_READINGS: usize = 250;
+/// Among more repositories than this, those with no open file are dropped.
+const MOST_IDLE: usize = 4;
 
 /// A file as an editor holds it.
 #[derive(Debug, Clone)]
@@ -39,27 +41,39 @@ pub struct Glance {
 /// Repositories that stay open between requests, with what was read of them.
 #[derive(Default)]
 pub struct Histories {
-    by_folder: Mutex<HashMap<PathBuf, Arc<OpenHistory>>>,
-    readings: AtomicUsize,
+    by_top: Mutex<HashMap<PathBuf, Arc<OpenHistory>>>,
+    /// Each folder's repository, as it was last found.
+    tops: Mutex<HashMap<PathBuf, PathBuf>>,
     moves: AtomicUsize,
 }
 
 struct OpenHistory {
     repo: Repo,
-    opened_at: Snapshot,
+    opened_at: RepoState,
+    readings: AtomicUsize,
     /// By a hash of the path, the text and the line.
     glances: Mutex<HashMap<u64, Option<Arc<Glance>>>>,
 }
 
-/// HEAD, the notes, and the newest build of the speed index.
-type Snapshot = (Option<Oid>, Option<Oid>, Option<PathBuf>);
+/// What an answer depends on, beside the file.
+#[derive(PartialEq)]
+struct RepoState {
+    head: Option<Oid>,
+    notes: Option<Oid>,
+    index: Option<PathBuf>,
+    /// A shallow clone may be deepened.
+    cut_off_at: Option<Vec<u8>>,
+}
 
-fn snapshot(repo: &Repo) -> Result<Snapshot> {
-    Ok((
-        repo.head()?,
-        repo.notes_tip(NOTES_REF)?,
-        repo.newest_index(),
-    ))
+impl RepoState {
+    fn of(repo: &Repo) -> Result<Self> {
+        Ok(Self {
+            head: repo.head()?,
+            notes: repo.notes_tip(NOTES_REF)?,
+            index: repo.newest_index(),
+            cut_off_at: std::fs::read(repo.common_dir().join("shallow")).ok(),
+        })
+    }
 }
 
 impl Histories {
@@ -81,7 +95,7 @@ impl Histories {
             if let Some(known) = lock(&open.glances).get(&key) {
                 return Ok(known.clone());
             }
-            self.readings.fetch_add(1, Ordering::Relaxed);
+            open.readings.fetch_add(1, Ordering::Relaxed);
             let (first, last) = (line, line);
             let request = Request {
                 unsaved: Some(buffer.text.to_string()),
@@ -99,7 +113,7 @@ impl Histories {
     /// The recorded reasons for the lines of HEAD that the buffer removes or alters.
     pub fn review(&self, context: &Context, buffer: &Buffer) -> Result<Option<Review>> {
         self.with_file(context, buffer, |open, path| {
-            self.readings.fetch_add(1, Ordering::Relaxed);
+            open.readings.fetch_add(1, Ordering::Relaxed);
             let text = buffer.text.to_string();
             review::review(context, &open.repo, &Scope::Unsaved { path, text })
         })
@@ -114,11 +128,11 @@ impl Histories {
         line: usize,
     ) -> Result<Option<(PathBuf, PathBuf, usize)>> {
         self.with_file(context, buffer, |OpenHistory { repo, .. }, path| {
-            let (archive, name) = (
-                Archive::new(repo, context.cancel.clone()),
+            let (reader, name) = (
+                HistoryReader::new(repo, context.cancel.clone()),
                 platform::path_to_git(&path),
             );
-            let saved = site::open(&archive, repo.head()?, site::Seen::OnDisk, name.as_ref())?;
+            let saved = site::open(&reader, repo.head()?, site::Seen::OnDisk, name.as_ref())?;
             let saved = saved.ok_or_else(|| Error::new(ErrorKind::NotFound, "it is not saved"))?;
             let unsaved = Arc::new(Version::new(name, buffer.text.to_string()));
             let last = saved.seen.line_count();
@@ -130,20 +144,28 @@ impl Histories {
     }
 
     /// Drops each repository whose HEAD has moved, and counts how often any has.
-    pub fn drop_stale(&self) -> usize {
-        let open = Vec::from_iter(lock(&self.by_folder).values().cloned());
-        open.iter().for_each(|open| _ = self.is_current(open));
+    pub fn drop_stale(&self, open_files: &[&Path]) -> usize {
+        let mut by_top = lock(&self.by_top);
+        if by_top.len() > MOST_IDLE {
+            let files = Vec::from_iter(open_files.iter().map(|it| platform::real_path(it)));
+            by_top.retain(|top, _| files.iter().any(|file| file.starts_with(top)));
+        }
+        let tops = Vec::from_iter(by_top.keys().cloned());
+        drop(by_top);
+        tops.iter().for_each(|top| drop(self.current(top)));
         self.moves.load(Ordering::Relaxed)
     }
 
     /// One that cannot be read is opened again, which reports why.
-    fn is_current(&self, open: &Arc<OpenHistory>) -> bool {
-        let is_current = snapshot(&open.repo).is_ok_and(|now| now == open.opened_at);
-        if !is_current {
-            lock(&self.by_folder).retain(|_, other| !Arc::ptr_eq(other, open));
-            self.moves.fetch_add(1, Ordering::Relaxed);
+    fn current(&self, top: &Path) -> Option<Arc<OpenHistory>> {
+        let open = lock(&self.by_top).get(top).cloned()?;
+        if RepoState::of(&open.repo).is_ok_and(|now| now == open.opened_at) {
+            return Some(open);
         }
-        is_current
+        lock(&self.by_top).remove(top);
+        lock(&self.tops).clear();
+        self.moves.fetch_add(1, Ordering::Relaxed);
+        None
     }
 
     /// `None` for a file that has no history to tell: outside any repository, untracked, secret,
@@ -170,34 +192,32 @@ impl Histories {
     }
 
     fn open(&self, context: &Context, folder: &Path) -> Result<Arc<OpenHistory>> {
-        if self.readings.load(Ordering::Relaxed) >= MOST_READINGS {
-            self.readings.store(0, Ordering::Relaxed);
-            lock(&self.by_folder).clear();
-        }
-        let known = lock(&self.by_folder).get(folder).cloned();
-        if let Some(open) = known.filter(|open| self.is_current(open)) {
+        let is_fresh =
+            |open: &Arc<OpenHistory>| open.readings.load(Ordering::Relaxed) < MOST_READINGS;
+        let top = lock(&self.tops).get(folder).cloned();
+        if let Some(open) = top.and_then(|top| self.current(&top)).filter(is_fresh) {
             return Ok(open);
         }
         let mut repo = Repo::discover(&context.env, folder)?;
-        let is_same = |open: &&Arc<OpenHistory>| open.repo.root() == repo.root();
-        let known = lock(&self.by_folder).values().find(is_same).cloned();
-        let open = match known.filter(|open| self.is_current(open)) {
-            Some(open) => open,
-            None => {
-                let opened_at = snapshot(&repo)?;
-                repo.expect_long_life();
-                if context.use_cache {
-                    repo.use_index();
-                }
-                auto_index::start_if_due(context, &repo, true)?;
-                Arc::new(OpenHistory {
-                    repo,
-                    opened_at,
-                    glances: Mutex::default(),
-                })
-            }
-        };
-        lock(&self.by_folder).insert(folder.to_owned(), Arc::clone(&open));
+        let top = platform::real_path(repo.root());
+        let known = self.current(&top).filter(is_fresh);
+        lock(&self.tops).insert(folder.to_owned(), top.clone());
+        if let Some(open) = known {
+            return Ok(open);
+        }
+        let opened_at = RepoState::of(&repo)?;
+        repo.expect_long_life();
+        if context.use_cache {
+            repo.use_index();
+        }
+        auto_index::start_if_due(context, &repo, true)?;
+        let open = Arc::new(OpenHistory {
+            repo,
+            opened_at,
+            readings: AtomicUsize::new(0),
+            glances: Mutex::default(),
+        });
+        lock(&self.by_top).insert(top, Arc::clone(&open));
         Ok(open)
     }
 }

@@ -12,7 +12,7 @@ use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::platform;
 use crate::base::redact::{Redacted, is_secret_file, redact};
-use crate::evidence::history::Archive;
+use crate::evidence::history::HistoryReader;
 use crate::outside::git::{FileMode, Repo, Sides};
 
 /// A file as a question numbers its lines.
@@ -67,9 +67,12 @@ pub fn open(context: &Context, repo: &Repo, path: &Path) -> Result<WorkingCopy> 
         let inside = path.strip_prefix(&folder).unwrap_or(path);
         return open(context, &open_submodule(context, repo, &folder)?, inside);
     }
-    let (archive, head) = (Archive::new(repo, context.cancel.clone()), repo.head()?);
+    let (reader, head) = (
+        HistoryReader::new(repo, context.cancel.clone()),
+        repo.head()?,
+    );
     let path = platform::path_to_git(path);
-    let file = site::open(&archive, head, site::Seen::OnDisk, path.as_bstr())?;
+    let file = site::open(&reader, head, site::Seen::OnDisk, path.as_bstr())?;
     let file = file.ok_or_else(|| site::no_such_file(repo, head, path.as_bstr()))?;
     Ok(WorkingCopy {
         text: redact(&file.seen.text),

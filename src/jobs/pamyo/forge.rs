@@ -26,7 +26,7 @@ impl Inquiry<'_> {
     /// Whatever goes wrong at the forge is a warning, and a gap in the record.
     pub(super) fn read_forge(&mut self, is_demanded: bool) -> Result<()> {
         let (context, notices) = (self.context, &self.context.notices);
-        let Some(project) = Project::of(self.gatherer.archive.repo)? else {
+        let Some(project) = Project::of(self.gatherer.reader.repo)? else {
             if is_demanded {
                 notices.warning("no remote of this repository leads to a forge");
                 notices.hint("set pamyo.forgeUrl to the project's address");

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 use crate::base::error::Result;
-use crate::evidence::history::{Archive, Version};
+use crate::evidence::history::{HistoryReader, Version};
 use crate::outside::git::Oid;
 
 /// Nothing records which stash was applied, so the newest few are tried.
@@ -20,8 +20,8 @@ pub struct IncomingSide {
 }
 
 /// The file `seen` on each side but HEAD's, the likeliest first.
-pub fn sides(archive: &mut Archive, head: Oid, seen: &Version) -> Result<Vec<IncomingSide>> {
-    let repo = archive.repo;
+pub fn sides(reader: &mut HistoryReader, head: Oid, seen: &Version) -> Result<Vec<IncomingSide>> {
+    let repo = reader.repo;
     let mut commits: Vec<(Oid, String)> = Vec::new();
     if let Some(operation) = repo.operation()? {
         let (kind, incoming) = (operation.kind, repo.incoming_commits()?);
@@ -45,8 +45,8 @@ pub fn sides(archive: &mut Archive, head: Oid, seen: &Version) -> Result<Vec<Inc
     let mut sides = Vec::new();
     for (commit, remark) in commits {
         // HEAD may have renamed the file meanwhile.
-        let version = match archive.version_at(commit, seen.path.as_bstr())? {
-            None => archive.previous(commit, head, seen)?,
+        let version = match reader.version_at(commit, seen.path.as_bstr())? {
+            None => reader.previous(commit, head, seen)?,
             same => same,
         };
         sides.extend(version.map(|version| IncomingSide {

@@ -47,6 +47,8 @@ pub struct Request {
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum WhyEvent<'a> {
+    /// The code and its history are known. Quotes and leads are still being gathered.
+    Traced(&'a Answer),
     /// A model is about to be asked, which may take minutes; this needed none.
     BuiltInAnswer(&'a Answer),
 }
@@ -87,7 +89,9 @@ pub fn why(
     request: &Request,
     on_event: &mut dyn FnMut(WhyEvent),
 ) -> Result<Answer> {
-    inquire(context, request, |inquiry| {
+    trace(context, request, |inquiry| {
+        on_event(WhyEvent::Traced(&inquiry.blank));
+        read_forge_if_wanted(inquiry, request)?;
         let preview = |_: &str| {
             on_event(WhyEvent::BuiltInAnswer(&inquiry.answer()?));
             Ok(())
@@ -107,7 +111,7 @@ pub fn verify(context: &Context, request: &Request, quotes: &[String]) -> Result
 /// The recorded reasons for the lines that a change removes or alters.
 pub fn review_change(context: &Context, request: &ReviewRequest) -> Result<review::Review> {
     let repo = Repo::requested(&context.env, request.repository.as_deref(), false)?;
-    let reading = Reading::begin(context, repo, request.fetch)?;
+    let reading = TimedRepo::begin(context, repo, request.fetch)?;
     let review = review::review(context, &reading.repo, &request.scope)?;
     reading.index_if_slow(context)?;
     Ok(review)
@@ -117,7 +121,7 @@ pub fn review_change(context: &Context, request: &ReviewRequest) -> Result<revie
 pub fn index(context: &Context, request: &IndexRequest) -> Result<IndexReport> {
     let repo = Repo::requested(&context.env, request.repository.as_deref(), request.fetch)?;
     context.notices.progress("indexing the history");
-    repo.build_index()
+    repo.build_index(&context.cancel)
 }
 
 /// The same for the current repository, unless such a build of it is running.
@@ -125,13 +129,36 @@ pub(crate) fn index_unattended(context: &Context) -> Result<()> {
     platform::yield_to_other_work();
     let repo = Repo::current(&context.env)?;
     match repo.claim_indexing()? {
-        Some(_claim) => repo.build_index().map(drop),
+        Some(_claim) => repo.build_index(&context.cancel).map(drop),
         None => Ok(()),
     }
 }
 
 /// Reads the record that a request asks about, and hands it to `reply`.
 pub(crate) fn inquire<R>(
+    context: &Context,
+    request: &Request,
+    reply: impl FnOnce(&mut Inquiry) -> Result<R>,
+) -> Result<R> {
+    trace(context, request, |inquiry| {
+        read_forge_if_wanted(inquiry, request)?;
+        reply(inquiry)
+    })
+}
+
+fn read_forge_if_wanted(inquiry: &mut Inquiry, request: &Request) -> Result<()> {
+    let is_wanted = match request.forge {
+        Some(is_wanted) => is_wanted,
+        None => inquiry.context.settings.config_bool("pamyo.forge")? == Some(true),
+    };
+    if is_wanted {
+        inquiry.read_forge(request.forge.is_some())?;
+    }
+    Ok(())
+}
+
+/// As [`inquire`], from git alone.
+fn trace<R>(
     context: &Context,
     request: &Request,
     reply: impl FnOnce(&mut Inquiry) -> Result<R>,
@@ -151,7 +178,7 @@ pub(crate) fn inquire<R>(
         request.rev = pinned.map(|commit| commit.to_string()).or(request.rev);
         submodule.push(folder);
     }
-    let reading = Reading::begin(context, repo, request.fetch)?;
+    let reading = TimedRepo::begin(context, repo, request.fetch)?;
     let mut inquiry = Inquiry::open(context, &reading.repo, &request)?;
     if !submodule.as_os_str().is_empty() {
         let (answer, folder) = (&mut inquiry.blank, platform::path_to_git(&submodule));
@@ -161,24 +188,16 @@ pub(crate) fn inquire<R>(
         answer.submodule = Some(folder.to_string());
     }
     reading.index_if_slow(context)?;
-    let by_default = || context.settings.config_bool("pamyo.forge");
-    if request
-        .forge
-        .map_or_else(by_default, |forge| Ok(Some(forge)))?
-        == Some(true)
-    {
-        inquiry.read_forge(request.forge.is_some())?;
-    }
     reply(&mut inquiry)
 }
 
 /// A repository that is ready to have its history read.
-struct Reading {
+struct TimedRepo {
     repo: Repo,
     began: Instant,
 }
 
-impl Reading {
+impl TimedRepo {
     fn begin(context: &Context, mut repo: Repo, fetch: bool) -> Result<Self> {
         if fetch {
             repo.allow_fetching()?;

@@ -131,7 +131,7 @@ fn readings(text: &[u8]) -> Vec<Location> {
 
 /// A path from the top of the repository. `typed` is absolute, or starts at `folder`.
 pub fn within(repo: &Repo, folder: &Path, typed: &Path) -> Result<PathBuf> {
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let real = platform::real_path;
     let top = real(repo.root());
     // A bare repository has no folders to stand in.
     let is_inside = repo.work_tree().is_some() && real(folder).starts_with(&top);

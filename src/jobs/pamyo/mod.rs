@@ -59,6 +59,10 @@ impl<'a> Inquiry<'a> {
         });
         pick::prepare();
         let mut gatherer = Gatherer::new(context, repo);
+        gatherer.reader.on_first_decision = Some(Box::new(|commit| {
+            let (id, subject) = (commit.id.short(), redact(&commit.subject()));
+            (context.notices).progress(&format!("last changed in {id} \"{subject}\"; reading on"));
+        }));
         let subject = subject::find(&mut gatherer, request)?;
         if subject.seen.text.contains(char::REPLACEMENT_CHARACTER) {
             let path = &subject.seen.path;

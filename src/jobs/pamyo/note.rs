@@ -61,7 +61,7 @@ pub fn note(context: &Context, request: &Request, text: &str) -> Result<NoteRepo
 
 impl Inquiry<'_> {
     fn write_note(&self, text: &str) -> Result<NoteReport> {
-        let (repo, asked) = (self.gatherer.archive.repo, &self.blank);
+        let (repo, asked) = (self.gatherer.reader.repo, &self.blank);
         if asked.uncommitted.is_some() {
             return Err(
                 Error::usage("this is not committed, so a note has nothing to hang on")

@@ -12,7 +12,7 @@ use super::subject::Subject;
 use super::trail::shown_lines;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::redact::{is_secret_file, redact};
-use crate::evidence::history::{self, Archive, Removal, Step, Target, Version};
+use crate::evidence::history::{self, HistoryReader, Removal, Step, Target, Version};
 use crate::evidence::record::{Gatherer, file_topic};
 use crate::evidence::topic::Topic;
 use crate::outside::git::Oid;
@@ -30,10 +30,10 @@ pub fn of_text(
         return Err(Error::usage("there is no text to look for")
             .hint("give a name or a few characters of the code that is gone"));
     }
-    let archive = &mut gatherer.archive;
-    let tip = tip.map_or_else(|| archive.repo.resolve("HEAD"), Ok)?;
-    let Some(removal) = search(archive, tip, path, text)? else {
-        return Err(never_removed(archive, tip, path, text)?);
+    let reader = &mut gatherer.reader;
+    let tip = tip.map_or_else(|| reader.repo.resolve("HEAD"), Ok)?;
+    let Some(removal) = search(reader, tip, path, text)? else {
+        return Err(never_removed(reader, tip, path, text)?);
     };
     let Removal { version, line, .. } = &removal;
     let mut remarks = vec![format!(
@@ -42,7 +42,7 @@ pub fn of_text(
     )];
     let moved = removal.went_to.as_ref();
     remarks.extend(moved.map(|to| format!("the same commit added this text to {to}")));
-    if let Some(today) = archive.version_at(tip, version.path.as_bstr())?
+    if let Some(today) = reader.version_at(tip, version.path.as_bstr())?
         && let Some(line) = today.lines_holding(text).next()
     {
         let code = shown_lines(&today, line, 1).pop().unwrap_or_default();
@@ -52,7 +52,7 @@ pub fn of_text(
         line: *line,
         focus: Vec::new(),
     }];
-    let mut past = history::trace(archive, removal.parent, version, &target, &HashSet::new())?;
+    let mut past = history::trace(reader, removal.parent, version, &target, &HashSet::new())?;
     let past = past.pop().unwrap_or_default().steps;
     let topic = Topic::new(version, *line, question);
     Ok(Subject {
@@ -67,7 +67,7 @@ pub fn of_file(
     removal: Removal,
     question: &str,
 ) -> Result<Subject> {
-    let past = history::trace_file(&mut gatherer.archive, removal.parent, &removal.version)?;
+    let past = history::trace_file(&mut gatherer.reader, removal.parent, &removal.version)?;
     let (id, topic) = (
         removal.commit.id.short(),
         file_topic(&removal.version, question),
@@ -106,14 +106,19 @@ fn subject(
 }
 
 /// The text may have left a file before the file got its present name.
-fn search(archive: &mut Archive, tip: Oid, path: &BString, text: &str) -> Result<Option<Removal>> {
-    let found = history::text_removal(archive, tip, path, text)?;
-    let (None, Some(file)) = (&found, archive.version_at(tip, path.as_bstr())?) else {
+fn search(
+    reader: &mut HistoryReader,
+    tip: Oid,
+    path: &BString,
+    text: &str,
+) -> Result<Option<Removal>> {
+    let found = history::text_removal(reader, tip, path, text)?;
+    let (None, Some(file)) = (&found, reader.version_at(tip, path.as_bstr())?) else {
         return Ok(found);
     };
-    for step in history::trace_file(archive, tip, &file)?.steps {
+    for step in history::trace_file(reader, tip, &file)?.steps {
         if let (Some((old, _)), Some(&parent)) = (&step.before, step.commit.parents.first())
-            && let Some(found) = history::text_removal(archive, parent, &old.path, text)?
+            && let Some(found) = history::text_removal(reader, parent, &old.path, text)?
         {
             return Ok(Some(found));
         }
@@ -121,9 +126,14 @@ fn search(archive: &mut Archive, tip: Oid, path: &BString, text: &str) -> Result
     Ok(None)
 }
 
-fn never_removed(archive: &mut Archive, tip: Oid, path: &BString, text: &str) -> Result<Error> {
-    let (shown, repo) = (redact(text), archive.repo);
-    if repo.entry_at(tip, path)?.is_none() && archive.last_touch(tip, path)?.is_none() {
+fn never_removed(
+    reader: &mut HistoryReader,
+    tip: Oid,
+    path: &BString,
+    text: &str,
+) -> Result<Error> {
+    let (shown, repo) = (redact(text), reader.repo);
+    if repo.entry_at(tip, path)?.is_none() && reader.last_touch(tip, path)?.is_none() {
         return Ok(site::no_such_file(repo, Some(tip), path.as_bstr()));
     }
     let message = match path.is_empty() {
@@ -133,7 +143,7 @@ fn never_removed(archive: &mut Archive, tip: Oid, path: &BString, text: &str) ->
     let mut files = Vec::from_iter(repo.files_at(tip)?.into_iter().map(|file| file.path));
     files.retain(|file| file.starts_with(path) && !is_secret_file(file));
     let holder = repo.files_holding(tip, text, &files)?.into_iter().next();
-    let today = holder.map(|file| archive.version_at(tip, file.as_bstr()));
+    let today = holder.map(|file| reader.version_at(tip, file.as_bstr()));
     let place = |file: Arc<Version>| Some((file.lines_holding(text).next()?, file.path.clone()));
     let hint = match today.transpose()?.flatten().and_then(place) {
         Some((line, path)) => format!("it is still committed, at {path}:{}", line + 1),

@@ -13,7 +13,7 @@ use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::platform;
 use crate::base::redact::{is_secret_file, redact};
 use crate::base::text;
-use crate::evidence::history::{self, Archive, Rewrite, Version};
+use crate::evidence::history::{self, HistoryReader, Rewrite, Version};
 use crate::outside::git::{FileMode, Oid, Repo, Sides};
 
 /// Larger files are data, and their versions would not fit in memory side by side.
@@ -24,7 +24,7 @@ pub struct AskedFile {
     pub seen: Arc<Version>,
     /// The commit asked about, and the file there.
     pub commit: Option<Oid>,
-    stored: Option<Arc<Version>>,
+    pub stored: Option<Arc<Version>>,
     /// It is seen as that commit has it, and not as the working copy does.
     pub is_pinned: bool,
 }
@@ -99,12 +99,12 @@ pub enum Seen<'a> {
 
 /// `None` if it is absent.
 pub fn open(
-    archive: &Archive,
+    reader: &HistoryReader,
     commit: Option<Oid>,
     copy: Seen,
     path: &BStr,
 ) -> Result<Option<AskedFile>> {
-    let (repo, is_pinned) = (archive.repo, matches!(copy, Seen::InTheCommit));
+    let (repo, is_pinned) = (reader.repo, matches!(copy, Seen::InTheCommit));
     if is_secret_file(path) {
         let message = format!("'{path}' may hold secrets, and is never opened");
         return Err(Error::usage(message).hint(format!("'git log -- {path}' lists its commits")));
@@ -119,7 +119,7 @@ pub fn open(
         .map(|top| top.join(platform::path_from_git(path)));
     let on_disk = on_disk.filter(|file| file.symlink_metadata().is_ok_and(|entry| entry.is_file()));
     if stored.is_none() && (on_disk.is_some() || matches!(copy, Seen::Unsaved(_))) {
-        stored = staged_origin(archive, commit, path)?;
+        stored = staged_origin(reader, commit, path)?;
     }
     let seen = match (copy, on_disk, &stored) {
         (Seen::Unsaved(text), ..) => {
@@ -142,16 +142,16 @@ pub fn open(
 }
 
 /// A commit that has the file, and the file there.
-pub fn origin(archive: &mut Archive, file: &AskedFile) -> Result<Option<(Oid, Arc<Version>)>> {
+pub fn origin(reader: &mut HistoryReader, file: &AskedFile) -> Result<Option<(Oid, Arc<Version>)>> {
     let (Some(head), None) = (file.commit, &file.stored) else {
         return Ok(file.commit.zip(file.stored.clone()));
     };
-    let mut sides = incoming::sides(archive, head, &file.seen)?.into_iter();
+    let mut sides = incoming::sides(reader, head, &file.seen)?.into_iter();
     Ok(sides.next().map(|side| (side.commit, side.version)))
 }
 
 /// Finds each line at the file's commit, else on an incoming side, else finds what it replaces.
-pub fn locate(archive: &mut Archive, file: &AskedFile, asked: Range<usize>) -> Result<Site> {
+pub fn locate(reader: &mut HistoryReader, file: &AskedFile, asked: Range<usize>) -> Result<Site> {
     let (mut site, mut unplaced) = (Site::default(), Vec::from_iter(asked));
     let compare = |old: &Arc<Version>| Rewrite::between(Arc::clone(old), Arc::clone(&file.seen));
     let own = file.stored.as_ref().map(compare).transpose()?;
@@ -161,7 +161,7 @@ pub fn locate(archive: &mut Archive, file: &AskedFile, asked: Range<usize>) -> R
             site.place(&mut unplaced, commit, own, kept);
         }
         if !unplaced.is_empty() {
-            for side in incoming::sides(archive, commit, &file.seen)? {
+            for side in incoming::sides(reader, commit, &file.seen)? {
                 if site.place(&mut unplaced, side.commit, &compare(&side.version)?, kept) {
                     site.remarks.push(side.remark);
                 }
@@ -242,18 +242,18 @@ fn stored(repo: &Repo, commit: Oid, path: &BStr) -> Result<Option<Arc<Version>>>
 
 /// For a file that is staged but not committed, the file that it was renamed from, if any.
 fn staged_origin(
-    archive: &Archive,
+    reader: &HistoryReader,
     commit: Option<Oid>,
     path: &BStr,
 ) -> Result<Option<Arc<Version>>> {
-    let repo = archive.repo;
+    let repo = reader.repo;
     let staged = repo.changed_files(Sides::Staged(commit))?;
     let Some(added) = staged.iter().find(|file| file.path() == path) else {
         let message = format!("'{path}' is not tracked, so it has no history");
         return Err(Error::new(ErrorKind::NotFound, message)
             .hint("ask about a file that has been committed"));
     };
-    archive.renamed_from(&staged, &*archive.side(added, added.new.as_ref())?)
+    reader.renamed_from(&staged, &*reader.side(added, added.new.as_ref())?)
 }
 
 fn check_size(path: &BStr, size: u64) -> Result<()> {

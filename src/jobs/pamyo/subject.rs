@@ -39,7 +39,7 @@ pub struct Subject {
 pub fn find(gatherer: &mut Gatherer, request: &Request) -> Result<Subject> {
     let Request { question, rev, .. } = request;
     let (path, part) = (&request.location.path, &request.location.part);
-    let (repo, path) = (gatherer.archive.repo, platform::path_to_git(path));
+    let (repo, path) = (gatherer.reader.repo, platform::path_to_git(path));
     let head = repo.head()?;
     let commit = rev.as_deref().map(|rev| repo.resolve(rev)).transpose()?;
     let copy = match (commit, &request.unsaved) {
@@ -51,7 +51,7 @@ pub fn find(gatherer: &mut Gatherer, request: &Request) -> Result<Subject> {
     if let Some(text) = &request.gone {
         return removal::of_text(gatherer, commit, &path, text, question);
     }
-    let file = site::open(&gatherer.archive, commit, copy, path.as_bstr())?;
+    let file = site::open(&gatherer.reader, commit, copy, path.as_bstr())?;
     if request.seen_digest.is_some() && request.seen_digest != file.as_ref().map(AskedFile::digest)
     {
         let message = format!("'{path}' has changed since it was opened");
@@ -79,9 +79,9 @@ fn in_deleted_file(
     request: &Request,
 ) -> Result<Subject> {
     let (question, part) = (&request.question, &request.location.part);
-    let found = commit.map(|commit| history::file_removal(&mut gatherer.archive, commit, path));
+    let found = commit.map(|commit| history::file_removal(&mut gatherer.reader, commit, path));
     let Some((tip, removal)) = commit.zip(found.transpose()?.flatten()) else {
-        let repo = gatherer.archive.repo;
+        let repo = gatherer.reader.repo;
         return Err(site::no_such_file(repo, commit, path.as_bstr()));
     };
     let is_about_its_life = !asks_about_removal(question)
@@ -115,8 +115,8 @@ fn removed_since(
     let (Some(tip), question) = (head, &request.question) else {
         return Ok(None);
     };
-    let Some(today) = gatherer.archive.version_at(tip, seen.path.as_bstr())? else {
-        let found = history::file_removal(&mut gatherer.archive, tip, &seen.path)?;
+    let Some(today) = gatherer.reader.version_at(tip, seen.path.as_bstr())? else {
+        let found = history::file_removal(&mut gatherer.reader, tip, &seen.path)?;
         let subject = found.map(|found| removal::of_file(gatherer, tip, found, question));
         return subject.transpose();
     };
@@ -135,11 +135,11 @@ fn removed_since(
 
 fn whole(gatherer: &mut Gatherer, file: AskedFile, question: &str) -> Result<Subject> {
     let mut subject = Subject::unread(About::File, &file, 0..file.seen.line_count());
-    let Some((commit, version)) = site::origin(&mut gatherer.archive, &file)? else {
+    let Some((commit, version)) = site::origin(&mut gatherer.reader, &file)? else {
         subject.uncommitted = Some(Uncommitted::New);
         return Ok(subject);
     };
-    let trail = history::trace_file(&mut gatherer.archive, commit, &version)?;
+    let trail = history::trace_file(&mut gatherer.reader, commit, &version)?;
     subject.histories = vec![(0, trail.steps.clone())];
     subject.records = vec![gatherer.file_record(commit, &version, trail, question)?];
     Ok(subject)
@@ -163,7 +163,7 @@ fn lines(gatherer: &mut Gatherer, file: AskedFile, part: &Part, question: &str) 
         }
         Part::Whole => 0..0,
     };
-    let site = site::locate(&mut gatherer.archive, &file, asked.clone())?;
+    let site = site::locate(&mut gatherer.reader, &file, asked.clone())?;
     let mut subject = Subject::unread(About::Lines, &file, asked);
     subject.uncommitted = site.uncommitted;
     subject.remarks = [remarks, site.remarks].concat();

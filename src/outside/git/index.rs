@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::program::GitCommand;
 use super::{Oid, Repo};
+use crate::base::context::Cancel;
 use crate::base::error::{Error, IoContext, Result};
 
 const SEAL_FILE: &str = "seal.json";
@@ -148,7 +149,7 @@ impl Repo {
     }
 
     /// Builds the index, or extends the last sound one with the commits that it lacks.
-    pub fn build_index(&self) -> Result<IndexReport> {
+    pub fn build_index(&self, cancel: &Cancel) -> Result<IndexReport> {
         let tips = self.git(["rev-list", "--no-walk", "--all"])?.run()?;
         if tips.is_empty() || !self.can_be_indexed() {
             return Err(Error::usage(
@@ -176,6 +177,7 @@ impl Repo {
             .args(["--changed-paths", "--max-new-filters=-1"])
             .args(refreshed.then_some("--split"))
             .input(tips)
+            .until_cancelled(cancel)
             .run()?;
 
         let seal = Seal::of(build.path()).cannot("read", build.path())?;
@@ -308,7 +310,7 @@ mod tests {
         source.git(&["commit-graph", "write", "--reachable", "--split"]);
         let before = snapshot(&source.path);
         assert!(!walk(&source).1);
-        let built = source.open().build_index().unwrap();
+        let built = source.open().build_index(&Cancel::default()).unwrap();
         assert_eq!((built.commits, built.refreshed), (12, false));
         assert!(walk(&source).1);
         assert_eq!(changes_since(&before, &source.path), [] as [PathBuf; 0]);
@@ -333,14 +335,14 @@ mod tests {
     #[test]
     fn rewritten_history_reads_right_before_and_after_a_refresh() {
         let source = history();
-        let first = source.open().build_index().unwrap();
+        let first = source.open().build_index(&Cancel::default()).unwrap();
         source.git(&["reset", "-q", "--hard", "HEAD~5"]);
         let newest = source.write("0.txt", "rewritten").commit("Rewrite");
         source.git(&["reflog", "expire", "--expire=now", "--all"]);
         source.git(&["-c", "gc.writeCommitGraph=false", "gc", "-q", "--prune=now"]);
         assert!(walk(&source).0.starts_with(&newest));
 
-        let second = source.open().build_index().unwrap();
+        let second = source.open().build_index(&Cancel::default()).unwrap();
         assert_eq!((second.commits, second.refreshed), (8, true));
         assert!(!first.path.exists() && walk(&source).1);
     }
@@ -350,7 +352,7 @@ mod tests {
         let source = history();
         let graph = source
             .open()
-            .build_index()
+            .build_index(&Cancel::default())
             .unwrap()
             .path
             .join("info/commit-graph");
@@ -362,7 +364,13 @@ mod tests {
             fs::write(&graph, damaged).unwrap();
             assert!(!walk(&source).1, "byte {at}");
         }
-        assert!(!source.open().build_index().unwrap().refreshed);
+        assert!(
+            !source
+                .open()
+                .build_index(&Cancel::default())
+                .unwrap()
+                .refreshed
+        );
         assert!(walk(&source).1);
     }
 
@@ -370,7 +378,7 @@ mod tests {
     fn the_index_may_be_deleted_while_it_is_in_use() {
         let source = history();
         let mut repo = source.open();
-        let built = repo.build_index().unwrap();
+        let built = repo.build_index(&Cancel::default()).unwrap();
         assert!(repo.use_index());
         fs::remove_dir_all(built.path).unwrap();
         let count = repo
@@ -384,8 +392,8 @@ mod tests {
     fn past_the_bound_the_oldest_indexes_go() {
         let first = history();
         let repos = [first.clone_as("second", &[]), first.clone_as("third", &[])];
-        let [oldest, older, newest] =
-            [&first, &repos[0], &repos[1]].map(|it| it.open().build_index().unwrap().path);
+        let [oldest, older, newest] = [&first, &repos[0], &repos[1]]
+            .map(|it| it.open().build_index(&Cancel::default()).unwrap().path);
         let all = newest.parent().unwrap().parent().unwrap();
         let files = walkdir::WalkDir::new(&newest).into_iter();
         let size: u64 = files.map(|it| it.unwrap().metadata().unwrap().len()).sum();
@@ -405,7 +413,9 @@ mod tests {
         std::thread::scope(|scope| {
             for _ in 0..4 {
                 scope.spawn(|| {
-                    (0..3).for_each(|_| assert_eq!(repo.build_index().unwrap().commits, 12))
+                    (0..3).for_each(|_| {
+                        assert_eq!(repo.build_index(&Cancel::default()).unwrap().commits, 12)
+                    })
                 });
             }
         });

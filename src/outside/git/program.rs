@@ -7,11 +7,12 @@ use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::{Mutex, mpsc};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
 
 use super::hooks;
+use crate::base::context::Cancel;
 use crate::base::env::Env;
 use crate::base::error::{Error, ErrorKind, IoContext, Result, describe_io};
 use crate::base::platform;
@@ -21,6 +22,7 @@ use crate::base::sync::lock;
 
 /// The first with `--path-format` and `--config-env`.
 const OLDEST_GIT: (u32, u32) = (2, 31);
+const WATCH_EVERY: Duration = Duration::from_millis(20);
 
 /// What `git rev-parse --local-env-vars` lists, less the variables that carry `git -c`, which
 /// git too passes on to other repositories. An inherited `GIT_DIR` would beat `-C`.
@@ -76,6 +78,7 @@ pub(super) struct GitCommand {
     args: Vec<OsString>,
     input: Option<Vec<u8>>,
     deadline: Option<Instant>,
+    cancel: Option<Cancel>,
     may_fetch: bool,
     may_lack_objects: bool,
 }
@@ -112,6 +115,9 @@ impl GitCommand {
         for setting in FIXED_CONFIG {
             command.args(["-c", setting]);
         }
+        if cfg!(windows) {
+            command.args(["-c", "core.longpaths=true"]);
+        }
         let git = Self::around(command).args(args);
         Ok(git.config("core.hooksPath", platform::NULL_DEVICE))
     }
@@ -122,6 +128,7 @@ impl GitCommand {
             args: Vec::new(),
             input: None,
             deadline: None,
+            cancel: None,
             may_fetch: false,
             may_lack_objects: false,
         }
@@ -173,11 +180,18 @@ impl GitCommand {
 
     /// In a partial clone that may not fetch, a failure is put down to what the clone lacks.
     pub fn may_lack_objects(mut self, may: bool) -> Self {
-        self.may_lack_objects = may
-            && !matches!(
-                self.subcommand(),
-                "config" | "for-each-ref" | "symbolic-ref"
-            );
+        let reads_old_objects = matches!(
+            self.subcommand(),
+            "blame"
+                | "cat-file"
+                | "diff-index"
+                | "diff-tree"
+                | "grep"
+                | "log"
+                | "ls-tree"
+                | "rev-list"
+        );
+        self.may_lack_objects = may && reads_old_objects;
         self
     }
 
@@ -186,7 +200,7 @@ impl GitCommand {
         let (subcommand, may_lack_objects) = (self.subcommand().to_owned(), self.may_lack_objects);
         Box::new(move |stderr| match failure(&subcommand, stderr) {
             // Each version of git has other words for a missing object, or none that say so.
-            error if may_lack_objects => {
+            error if may_lack_objects && !stderr.is_empty() => {
                 super::fetch::not_fetched("an object that is needed").hint(error.message)
             }
             error => error,
@@ -201,6 +215,12 @@ impl GitCommand {
     /// Past the deadline git is killed, and the run is a `TimedOut` error.
     pub fn deadline(mut self, deadline: Option<Instant>) -> Self {
         self.deadline = deadline;
+        self
+    }
+
+    /// For a long run: git is killed, and the run is an `Interrupted` error.
+    pub fn until_cancelled(mut self, cancel: &Cancel) -> Self {
+        self.cancel = Some(cancel.clone());
         self
     }
 
@@ -269,7 +289,7 @@ impl GitCommand {
         mut self,
         read: impl FnOnce(&mut dyn BufRead) -> Result<T>,
     ) -> Result<(Result<T>, Option<i32>, String)> {
-        let (input, deadline) = (self.input.take(), self.deadline);
+        let (input, deadline, cancel) = (self.input.take(), self.deadline, self.cancel.take());
         let subcommand = self.subcommand().to_owned();
         let mut child = self.spawn()?;
         let (Some(mut stdin), Some(stdout), Some(stderr)) =
@@ -288,11 +308,16 @@ impl GitCommand {
                 None => drop(stdin),
             }
             let stderr = scope.spawn(|| read_complaints(stderr));
-            let watchdog = deadline.map(|deadline| {
+            let cancel = &cancel;
+            let watchdog = (deadline.is_some() || cancel.is_some()).then(|| {
                 scope.spawn(move || {
-                    let wait = deadline.saturating_duration_since(Instant::now());
-                    let late = watch.recv_timeout(wait) == Err(mpsc::RecvTimeoutError::Timeout);
-                    late && lock_child().kill().is_ok()
+                    while watch.recv_timeout(WATCH_EVERY) == Err(mpsc::RecvTimeoutError::Timeout) {
+                        let is_late = deadline.is_some_and(|deadline| Instant::now() >= deadline);
+                        if is_late || cancel.as_ref().is_some_and(Cancel::is_cancelled) {
+                            return lock_child().kill().is_ok();
+                        }
+                    }
+                    false
                 })
             });
 
@@ -302,6 +327,7 @@ impl GitCommand {
             drop(finished);
             if watchdog.is_some_and(|watchdog| watchdog.join().unwrap_or(false)) {
                 lock_child().wait().map_err(unreadable_output)?;
+                cancel.iter().try_for_each(Cancel::check)?;
                 let message = format!("git {subcommand} took too long");
                 return Err(Error::new(ErrorKind::TimedOut, message));
             }

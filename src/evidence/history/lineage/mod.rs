@@ -12,8 +12,7 @@ mod rivals;
 mod score;
 mod surroundings;
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use regex::Regex;
@@ -46,14 +45,15 @@ pub struct Ancestor {
 pub struct Heir<'a> {
     version: &'a Arc<Version>,
     line: usize,
-    tokens: Vec<Token>,
+    tokens: &'a [Token],
+    /// The name that it gives a value to, and that value.
+    definition: Option<(&'a str, Vec<Token>)>,
     /// The tokens that were asked about, which count double.
     focus: &'a [Token],
     /// The tokens of the line that the trace began with. Where lines were joined, they tell which
     /// of the parts is meant.
     today: &'a [Token],
     surroundings: NearbyLines,
-    weights: RefCell<HashMap<Token, f64>>,
 }
 
 /// A removed line that may be the ancestor.
@@ -62,7 +62,7 @@ struct Candidate<'r> {
     /// The edit that removed it, and its place in the old file.
     edit: &'r Edit,
     line: usize,
-    tokens: Vec<Token>,
+    tokens: &'r [Token],
     in_place: bool,
     /// How much of their wording it and the heir share, up to 1.
     likeness: f64,
@@ -75,11 +75,12 @@ impl<'a> Heir<'a> {
         Self {
             version,
             line,
-            tokens: tokens(version.substance(line)),
+            tokens: version.tokens(line),
+            definition: tokens::definition(version.substance(line))
+                .map(|(name, value)| (name, tokens(value))),
             focus,
             today: &[],
             surroundings: NearbyLines::of(version, line),
-            weights: RefCell::default(),
         }
     }
 
@@ -132,7 +133,7 @@ impl<'a> Heir<'a> {
         /// In a larger edit, even the lines in the heir's place need a clue to be read.
         const LARGEST_READ_WHOLE: usize = 200;
         let is_code = self.version.is_code(self.line);
-        let mut candidates = Vec::new();
+        let mut removed = Vec::new();
         for edit in &rewrite.edits {
             let in_place = self.stands_in(rewrite) && is_beside(edit, self.line);
             for line in edit.old.clone() {
@@ -140,28 +141,52 @@ impl<'a> Heir<'a> {
                 let is_worth_reading = (in_place && edit.old.len() < LARGEST_READ_WHOLE)
                     || clues.is_some_and(|clues| clues.is_match(text));
                 if is_worth_reading && !text.is_empty() && rewrite.old.is_code(line) == is_code {
-                    let tokens = tokens(rewrite.old.substance(line));
-                    candidates.push(Candidate {
-                        likeness: self.likeness(&tokens, &rewrite.old),
-                        gave_its_value: self.names_a_value_of(&tokens, rewrite, edit),
-                        rewrite,
-                        edit,
-                        line,
-                        tokens,
-                        in_place,
-                    });
+                    removed.push((edit, line, in_place));
                 }
             }
         }
+        self.thin_out(&mut removed, &rewrite.old);
+        let candidate = |(edit, line, in_place)| {
+            let tokens = rewrite.old.tokens(line);
+            Candidate {
+                likeness: self.likeness(tokens, &rewrite.old),
+                gave_its_value: self.names_a_value_of(tokens, rewrite, edit),
+                rewrite,
+                edit,
+                line,
+                tokens,
+                in_place,
+            }
+        };
+        let mut candidates = Vec::from_iter(removed.into_iter().map(candidate));
         candidates.sort_by(|a, b| b.at_a_glance().total_cmp(&a.at_a_glance()));
         candidates.truncate(SHORTLIST);
         candidates
     }
 
+    /// Of a great many removed lines, keeps those that have the most of the heir's tokens.
+    fn thin_out(&self, removed: &mut Vec<(&Edit, usize, bool)>, old: &Version) {
+        const MOST_COMPARED: usize = 200;
+        if removed.len() <= MOST_COMPARED {
+            return;
+        }
+        let weights = Vec::from_iter(self.tokens.iter().map(|it| (it, self.weight(it))));
+        let whole = self.total(self.tokens);
+        removed.sort_by_cached_key(|&(_, line, in_place)| {
+            let has = old.tokens(line);
+            let held = weights.iter().filter(|(token, _)| has.contains(token));
+            let share = held.map(|(_, weight)| weight).sum::<f64>() / whole;
+            let worth = share + if in_place { 0.2 } else { 0.0 };
+            (Reverse((worth * 1e6) as u32), has.len())
+        });
+        removed.truncate(MOST_COMPARED);
+        removed.sort_unstable_by_key(|&(_, line, _)| line);
+    }
+
     /// The line of `source` that this one and its neighbours were copied from.
     pub fn copied_from(&self, source: &Arc<Version>) -> Option<Ancestor> {
         // The more the line says by itself, the less its neighbours have to prove.
-        let needed = (1.2 - 0.3 * self.total(&self.tokens)).clamp(0.2, 0.75);
+        let needed = (1.2 - 0.3 * self.total(self.tokens)).clamp(0.2, 0.75);
         let same = source.lines_reading(self.version.line(self.line));
         self.most_at_home(source, same.take(SHORTLIST))
             .filter(|ancestor| ancestor.score >= needed)
@@ -210,7 +235,7 @@ impl<'a> Heir<'a> {
 
     /// Whether the line says enough to be recognised elsewhere: more than one rare word does.
     pub fn is_distinctive(&self) -> bool {
-        self.total(&self.tokens) >= 1.2
+        self.total(self.tokens) >= 1.2
     }
 
     fn code(&self) -> &str {
@@ -230,13 +255,8 @@ impl<'a> Heir<'a> {
 
     /// How much a token says about which line is meant: about 1 for a rare word.
     fn weight(&self, token: &Token) -> f64 {
-        if let Some(&known) = self.weights.borrow().get(token) {
-            return known;
-        }
         let emphasis = if self.focus.contains(token) { 2.0 } else { 1.0 };
-        let weight = self.version.weight(token) * emphasis;
-        self.weights.borrow_mut().insert(token.clone(), weight);
-        weight
+        self.version.weight(token) * emphasis
     }
 
     fn total<'t>(&self, tokens: impl IntoIterator<Item = &'t Token>) -> f64 {

@@ -15,7 +15,7 @@ const MARGIN: f64 = 0.1;
 
 impl Heir<'_> {
     pub(super) fn loses_to_a_rival(&self, candidate: &Candidate) -> bool {
-        let ours = self.claim(&self.tokens, candidate);
+        let ours = self.claim(self.tokens, candidate);
         // The head of a call or a signature that was wrapped is that line, whoever got the rest.
         let own = self.code().trim();
         let is_its_head = candidate.in_place
@@ -46,7 +46,7 @@ impl Heir<'_> {
 
     /// How much of their wording a new line and the candidate share, by weight, up to 1.
     fn claim(&self, new: &[Token], candidate: &Candidate) -> f64 {
-        let old = &candidate.tokens;
+        let old = candidate.tokens;
         let weight = |token| candidate.rewrite.old.weight(token);
         let whole: f64 = old.iter().map(weight).sum();
         let shared: f64 = old.iter().filter(|it| new.contains(it)).map(weight).sum();
@@ -72,7 +72,7 @@ impl Heir<'_> {
         let rival = tokens(rival);
         let theirs = self.claim(&rival, candidate);
         let are_both_pieces =
-            theirs < STRONG && candidate.in_place && self.is_piece_of(&candidate.tokens);
+            theirs < STRONG && candidate.in_place && self.is_piece_of(candidate.tokens);
         if theirs < ours + MARGIN || are_both_pieces {
             return false;
         }
@@ -82,8 +82,7 @@ impl Heir<'_> {
                 && token.kind != TokenKind::Operator
         };
         let share_needed = if theirs >= STRONG { 0.4 } else { 0.15 };
-        self.total(self.tokens.iter().filter(is_only_ours))
-            < share_needed * self.total(&self.tokens)
+        self.total(self.tokens.iter().filter(is_only_ours)) < share_needed * self.total(self.tokens)
     }
 }
 

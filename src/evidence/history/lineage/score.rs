@@ -57,7 +57,7 @@ impl Heir<'_> {
             candidate.tokens.first() == self.tokens.first(),
         ];
         let place = 0.12 + 0.07 * alignments.iter().filter(|&&holds| holds).count() as f64;
-        let as_a_piece = worth(LIKENESS_OF_A_PIECE, self.is_piece_of(&candidate.tokens));
+        let as_a_piece = worth(LIKENESS_OF_A_PIECE, self.is_piece_of(candidate.tokens));
         let likeness = candidate.likeness.max(as_a_piece);
         let score = likeness + place + 0.25 * neighbours + 0.05 * scope;
         if likeness < BARELY_ALIKE {
@@ -69,7 +69,7 @@ impl Heir<'_> {
 
     /// Away from its place, a common line proves little without its neighbours.
     fn score_elsewhere(&self, candidate: &Candidate, neighbours: f64, scope: f64) -> f64 {
-        let trust = (0.3 + self.shared(&candidate.tokens) / 3.0 + neighbours * 0.5).min(1.0);
+        let trust = (0.3 + self.shared(candidate.tokens) / 3.0 + neighbours * 0.5).min(1.0);
         let rare_name = worth(0.2, self.took_a_rare_name_from(candidate));
         candidate.likeness * trust + 0.3 * neighbours + 0.1 * scope + rare_name - 0.05
     }
@@ -87,7 +87,7 @@ impl Heir<'_> {
         }
         let gone = old.iter().filter(|token| !self.tokens.contains(token));
         let old_total = shared + gone.map(|token| old_version.weight(token)).sum::<f64>();
-        let new_total = self.total(&self.tokens);
+        let new_total = self.total(self.tokens);
         let of_both = 2.0 * shared / (old_total + new_total);
         // A line that was split or joined holds all of its ancestor, or is held by it.
         let of_the_shorter = shared / old_total.min(new_total) * shared.min(TELLING) / TELLING;
@@ -120,8 +120,7 @@ impl Heir<'_> {
     /// Whether a rare name left an old line of this file for this one, and is used as often as ever.
     fn took_a_rare_name_from(&self, candidate: &Candidate) -> bool {
         const RARE: usize = 4;
-        let uses =
-            |version: &Version, name: &str| version.occurrences(&name.to_lowercase(), RARE + 1);
+        let uses = |version: &Version, name: &str| version.occurrences(&name.to_lowercase());
         let old = &candidate.rewrite.old;
         self.stands_in(candidate.rewrite)
             && tokens::identifiers(candidate.code()).any(|name| {
@@ -134,15 +133,14 @@ impl Heir<'_> {
     /// Whether the heir is `LIMIT = 5`, the old line was `f(5)`, and `edit` made that `f(LIMIT)`.
     pub(super) fn names_a_value_of(&self, old: &[Token], rewrite: &Rewrite, edit: &Edit) -> bool {
         const LARGEST_EDIT: usize = 40;
-        let Some((name, value)) = tokens::definition(self.code()) else {
+        let Some((name, value)) = &self.definition else {
             return false;
         };
-        let value = tokens(value);
-        let whole = self.total(&value);
+        let whole = self.total(value);
         let in_old = self.total(value.iter().filter(|token| old.contains(token)));
         let uses_the_name_instead = |line| {
             let code = rewrite.new.code(line);
-            tokens::identifiers(code).any(|used| used == name) && {
+            tokens::identifiers(code).any(|used| used == *name) && {
                 let has = tokens(code);
                 !value.iter().all(|token| has.contains(token))
             }

@@ -165,6 +165,10 @@ fn why(console: &Console, caller: &Caller, Posted(it): Posted<Asked>) -> Served<
         },
         ..Request::new(location)
     };
-    let mut send = |WhyEvent::BuiltInAnswer(early): WhyEvent| caller.send_built_in(early);
+    let mut send = |event: WhyEvent| {
+        if let WhyEvent::BuiltInAnswer(early) = event {
+            caller.send_built_in(early);
+        }
+    };
     Ok(pamyo::why(&caller.context, &request, &mut send)?)
 }

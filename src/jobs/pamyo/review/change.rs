@@ -10,8 +10,9 @@ use crate::base::platform;
 use crate::base::redact::is_secret_file;
 use crate::base::text;
 use crate::evidence::comments::is_prose_file;
-use crate::evidence::history::{Archive, Rewrite, Version};
+use crate::evidence::history::{HistoryReader, Rewrite, Version};
 use crate::evidence::names::is_borrowed;
+use crate::jobs::pamyo::site::{self, Seen};
 use crate::outside::git::{FileDiff, FileSide, Oid, Repo, Sides};
 
 /// A larger file is data or generated code.
@@ -41,13 +42,13 @@ pub struct ChangedFiles {
 }
 
 impl ChangedFiles {
-    pub fn read(archive: &Archive, scope: &Scope) -> Result<Self> {
-        let repo = archive.repo;
+    pub fn read(reader: &HistoryReader, scope: &Scope) -> Result<Self> {
+        let repo = reader.repo;
         let sides = match scope {
             Scope::Uncommitted => Sides::WorkTree(repo.head()?),
             Scope::Staged => Sides::Staged(repo.head()?),
             Scope::Revisions(revisions) => sides(repo, revisions)?,
-            Scope::Unsaved { path, text } => return Self::unsaved(archive, path, text),
+            Scope::Unsaved { path, text } => return Self::unsaved(reader, path, text),
         };
         let (Sides::Commits(base, _) | Sides::Staged(base) | Sides::WorkTree(base)) = sides;
         if repo.work_tree().is_none() && !matches!(sides, Sides::Commits(..)) {
@@ -67,7 +68,7 @@ impl ChangedFiles {
                 .filter(|_| matches!(sides, Sides::Commits(..))),
         )?;
         for file in &files {
-            archive.cancel.check()?;
+            reader.cancel.check()?;
             let path = file.path().to_str_lossy();
             if !is_own_code(&path) {
                 continue;
@@ -87,15 +88,16 @@ impl ChangedFiles {
         Ok(change)
     }
 
-    fn unsaved(archive: &Archive, path: &Path, text: &str) -> Result<Self> {
-        let (base, path) = (archive.repo.head()?, platform::path_to_git(path));
+    fn unsaved(reader: &HistoryReader, path: &Path, text: &str) -> Result<Self> {
+        let (base, path) = (reader.repo.head()?, platform::path_to_git(path));
         let (mut files, mut too_large) = (Vec::new(), Vec::new());
         if text.len() as u64 > LARGEST_FILE {
             too_large.push(path.to_string());
-        } else if let Some(base) = base.filter(|_| is_own_code(&path.to_str_lossy()))
-            && let Some(old) = archive.version_at(base, path.as_bstr())?
+        } else if is_own_code(&path.to_str_lossy())
+            && let Some(file) = site::open(reader, base, Seen::Unsaved(text), path.as_bstr())?
+            && let Some(stored) = file.stored
         {
-            let rewrite = Rewrite::between(old, Version::new(path, text.to_owned()).into())?;
+            let rewrite = Rewrite::between(stored, file.seen)?;
             files.extend((!rewrite.edits.is_empty()).then_some(rewrite));
         }
         Ok(Self {

@@ -9,6 +9,7 @@ mod reverted;
 #[cfg(test)]
 mod tests;
 
+use std::cell::LazyCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
@@ -22,7 +23,7 @@ use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::redact::{MARKER, redact};
 use crate::base::text::count;
-use crate::evidence::history::{Archive, Gap, Rewrite};
+use crate::evidence::history::{Gap, HistoryReader, Rewrite};
 use crate::evidence::pick::Candidate;
 use crate::evidence::record::Gatherer;
 use crate::outside::git::{Oid, Repo};
@@ -93,7 +94,7 @@ pub struct LostLine {
 }
 
 pub fn review(context: &Context, repo: &Repo, scope: &Scope) -> Result<Review> {
-    let change = ChangedFiles::read(&Archive::new(repo, context.cancel.clone()), scope)?;
+    let change = ChangedFiles::read(&HistoryReader::new(repo, context.cancel.clone()), scope)?;
     let mut gaps = Vec::from_iter(change.too_large.iter().map(|path| Unread {
         cause: format!(
             "'{path}' is larger than {} MB, and was not read",
@@ -181,15 +182,11 @@ fn review_file(
 ) -> Result<(Vec<ReviewFinding>, Vec<Unread>)> {
     let lines: Vec<usize> = losses.iter().map(|loss| loss.line).collect();
     let mut records = gatherer.records(base, &file.old, &lines, "")?;
-    let shown = std::cell::LazyCell::new(|| [&file.old, &file.new].map(|side| redact(&side.text)));
-    let text = |side: usize, line| {
-        shown[side]
-            .lines()
-            .nth(line)
-            .unwrap_or_default()
-            .trim()
-            .to_owned()
-    };
+    let shown = LazyCell::new(|| {
+        let lines = |text| Vec::from_iter(redact(text).lines().map(|line| line.trim().to_owned()));
+        [&file.old, &file.new].map(|side| lines(&side.text))
+    });
+    let text = |side: usize, line: usize| shown[side].get(line).cloned().unwrap_or_default();
     let mut findings: Vec<ReviewFinding> = Vec::new();
     for (record, loss) in records.iter().zip(losses) {
         let (warning, picks) = concern::concerns(record, loss);

@@ -26,7 +26,7 @@ pub fn findings(
     base: Oid,
     files: &[Rewrite],
 ) -> Result<Vec<ReviewFinding>> {
-    let repo = gatherer.archive.repo;
+    let repo = gatherer.reader.repo;
     let paths: Vec<BString> = files.iter().map(|file| file.old.path.clone()).collect();
     let mut findings = Vec::new();
     let reverts = match repo.reverts_touching(base, &paths) {
@@ -36,13 +36,13 @@ pub fn findings(
     for id in reverts {
         let revert = repo.commit(id)?;
         let changed = gatherer
-            .archive
+            .reader
             .changed_files(revert.parents.first().copied(), id)?;
         let mut redone = None;
         for file in files {
             if let Some(then) = changed.iter().find(|then| then.path() == file.old.path) {
                 redone = redone
-                    .or(first_redone(file, &gatherer.archive.rewrite(then)?)
+                    .or(first_redone(file, &gatherer.reader.rewrite(then)?)
                         .map(|line| (file, line)));
             }
         }

@@ -113,7 +113,8 @@ fn lay_out(
 
 /// An environment's scripts name its interpreter, and an editable install names the sources.
 fn may_name_the_work_tree(path: &Path) -> bool {
-    path.parent().is_some_and(|folder| folder.ends_with("bin")) || is_editable_link(path)
+    let holds_scripts = |folder: &Path| folder.ends_with("bin") || folder.ends_with("Scripts");
+    path.parent().is_some_and(holds_scripts) || is_editable_link(path)
 }
 
 /// Whether a file in `site-packages` may make Python import from somewhere else.

@@ -9,7 +9,7 @@ use super::telling::Telling;
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::redact::redact;
-use crate::evidence::history::Archive;
+use crate::evidence::history::HistoryReader;
 use crate::evidence::history::sightings::{self, ChangedFile, NAMES_A_FILE, Sighting, Sought};
 use crate::evidence::reasons::{reasons_for_hunk, reasons_for_removal};
 use crate::evidence::words::{shortened, tokens};
@@ -265,8 +265,8 @@ impl Ghost {
         if self.repo.is_partial() {
             return Ok(String::new());
         }
-        let file =
-            Archive::new(&self.repo, context.cancel.clone()).version_at(*holder, place.path)?;
+        let file = HistoryReader::new(&self.repo, context.cancel.clone())
+            .version_at(*holder, place.path)?;
         let text = file.map(|file| redact(&file.text)).unwrap_or_default();
         Ok(text.lines().nth(place.line).unwrap_or_default().to_owned())
     }

@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::sync::once;
 use crate::evidence::bm25::Query;
 use crate::evidence::comments::is_prose_file;
-use crate::evidence::history::Archive;
+use crate::evidence::history::HistoryReader;
 use crate::evidence::history::sightings::{self, ChangedFile, Sighting, Sought};
 use crate::jobs::seance::ghost::Ghost;
 
@@ -20,8 +20,8 @@ const MOST_AT_EACH_END: usize = 12;
 impl Ghost {
     pub(crate) fn changes(&self, context: &Context, index: usize) -> Result<&[ChangedFile]> {
         let entry = &self.history(context)?.commits[index];
-        let archive = Archive::new(&self.repo, context.cancel.clone());
-        let read = || sightings::changed_files(&archive, &self.repo.commit(entry.id)?);
+        let reader = HistoryReader::new(&self.repo, context.cancel.clone());
+        let read = || sightings::changed_files(&reader, &self.repo.commit(entry.id)?);
         once(&entry.changes, read).map(Vec::as_slice)
     }
 

@@ -1,7 +1,7 @@
 //! Reads versions of files and what commits did to them, remembering what several lines share.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex};
 
 use bstr::{BStr, BString, ByteSlice};
 
@@ -10,26 +10,37 @@ use super::version::Version;
 use crate::base::context::Cancel;
 use crate::base::error::Result;
 use crate::base::redact::is_secret_file;
+use crate::base::sync::lock;
 use crate::base::text;
-use crate::outside::git::{FileDiff, FileSide, Oid, PathHistory, Repo, Touch};
+use crate::outside::git::{Commit, FileDiff, FileSide, Oid, PathHistory, Repo, Touch};
 
 /// Other files than the one asked about are data or generated code above this size.
 const LARGEST_OTHER_FILE: u64 = 2 << 20;
+const MOST_RECENT: usize = 64;
+const MOST_RECENT_BYTES: usize = 8 << 20;
 
-pub struct Archive<'a> {
+type OnDecision<'a> = Box<dyn FnOnce(&Commit) + Send + Sync + 'a>;
+
+pub struct HistoryReader<'a> {
     pub repo: &'a Repo,
     pub cancel: Cancel,
+    /// Hears of the newest commit that decided a line, while the trace goes on behind it.
+    pub on_first_decision: Option<OnDecision<'a>>,
     paths: HashMap<BString, PathHistory<'a>>,
     changes: HashMap<(Option<Oid>, Oid), Arc<[FileDiff]>>,
+    /// The versions that were read last, the newest first.
+    recent: Mutex<VecDeque<(Oid, Arc<Version>)>>,
 }
 
-impl<'a> Archive<'a> {
+impl<'a> HistoryReader<'a> {
     pub fn new(repo: &'a Repo, cancel: Cancel) -> Self {
         Self {
             repo,
             cancel,
+            on_first_decision: None,
             paths: HashMap::new(),
             changes: HashMap::new(),
+            recent: Mutex::default(),
         }
     }
 
@@ -50,13 +61,25 @@ impl<'a> Archive<'a> {
 
     /// A binary or secret file reads as empty.
     pub fn version(&self, path: &BStr, blob: Option<Oid>) -> Result<Arc<Version>> {
-        let text = match blob.filter(|_| !is_secret_file(path)) {
-            Some(blob) => text::decode_file(&self.repo.blob(blob)?)
-                .unwrap_or_default()
-                .into_owned(),
-            None => String::new(),
+        let version = |text| Arc::new(Version::new(path.to_owned(), text));
+        let Some(blob) = blob.filter(|_| !is_secret_file(path)) else {
+            return Ok(version(String::new()));
         };
-        Ok(Arc::new(Version::new(path.to_owned(), text)))
+        let mut recent = lock(&self.recent);
+        let is_wanted = |(id, known): &&(Oid, Arc<Version>)| *id == blob && known.path == path;
+        if let Some((_, known)) = recent.iter().find(is_wanted) {
+            return Ok(Arc::clone(known));
+        }
+        let bytes = self.repo.blob(blob)?;
+        let read = version(text::decode_file(&bytes).unwrap_or_default().into_owned());
+        let mut size = 0;
+        recent.push_front((blob, Arc::clone(&read)));
+        recent.truncate(MOST_RECENT);
+        recent.retain(|(_, known)| {
+            size += known.text.len();
+            size <= MOST_RECENT_BYTES
+        });
+        Ok(read)
     }
 
     pub fn version_at(&self, commit: Oid, path: &BStr) -> Result<Option<Arc<Version>>> {
