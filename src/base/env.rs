@@ -38,7 +38,7 @@ impl Env {
 
     /// An empty variable counts as unset.
     pub fn var_os(&self, name: &str) -> Option<&OsStr> {
-        let value = self.vars.get(OsStr::new(name))?;
+        let value = self.vars.get(&platform::variable_name(name.into()))?;
         (!value.is_empty()).then_some(value)
     }
 

@@ -17,7 +17,8 @@ pub fn text(raw: &str) -> String {
     let mut letters = characters.iter().copied().enumerate().peekable();
     while let Some((at, character)) = letters.next() {
         // A forge notifies whoever is named, unless the name is in a code span.
-        if character == '@' && is_word_at(Some(at + 1)) && !is_ascii_word_at(at.checked_sub(1)) {
+        let opens_name = || is_word_at(Some(at + 1)) || characters.get(at + 1) == Some(&'_');
+        if character == '@' && opens_name() && !is_ascii_word_at(at.checked_sub(1)) {
             let is_name = |(_, it): &(usize, char)| it.is_alphanumeric() || "@_-/.".contains(*it);
             let name = std::iter::from_fn(|| Some(letters.next_if(is_name)?.1));
             safe.push_str(&format!("`@{}`", String::from_iter(name)));
@@ -99,8 +100,8 @@ mod tests {
     #[test]
     fn a_name_mentions_nobody() {
         assert_eq!(
-            text("@ann and (@org/team), 파@bo a@b.example"),
-            "`@ann` and (`@org/team`), 파`@bo` a@b.example"
+            text("@ann and (@org/team), 파@bo @_cy a@b.example"),
+            "`@ann` and (`@org/team`), 파`@bo` `@_cy` a@b.example"
         );
     }
 

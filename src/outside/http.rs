@@ -55,7 +55,7 @@ pub fn proxy_for(env: &Env, url: &Url) -> Result<Option<(&'static str, Proxy)>> 
     // The matcher would go direct past a proxy that it cannot read, so it gets only the exceptions.
     let matcher = Matcher::builder().all("proxy").no(exempt).build();
     let target = url.origin().ascii_serialization().parse();
-    if target.is_ok_and(|target| matcher.intercept(&target).is_none()) {
+    if exempt.trim() == "*" || target.is_ok_and(|target| matcher.intercept(&target).is_none()) {
         return Ok(None);
     }
     let proxy = Proxy::new(address.trim()).map_err(|_| {

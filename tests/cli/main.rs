@@ -9,6 +9,7 @@ mod ghost;
 mod graveyard;
 #[cfg(unix)]
 mod hooks;
+#[cfg(unix)]
 mod install;
 #[cfg(unix)]
 mod manual;

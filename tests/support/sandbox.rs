@@ -40,14 +40,18 @@ pub struct Sandbox {
 impl Sandbox {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap();
+        let root = dunce::canonicalize(folder.path()).unwrap();
         let home = root.join("home");
         fs::create_dir_all(home.join("tmp")).unwrap();
         fs::write(home.join(".gitconfig"), GIT_CONFIG).unwrap();
+        // Programs do not start on Windows without these.
+        let needed = ["SYSTEMROOT", "COMSPEC", "PATHEXT"].into_iter();
         Self {
             _folder: Arc::new(folder),
             root: root.clone(),
-            vars: BTreeMap::new(),
+            vars: BTreeMap::from_iter(
+                needed.filter_map(|it| Some((it.into(), std::env::var_os(it)?))),
+            ),
         }
         .with_var("PATH", std::env::var_os("PATH").unwrap())
         .with_var("TMPDIR", home.join("tmp"))

@@ -45,7 +45,9 @@ pub fn remove_tree(path: &Path) -> io::Result<()> {
     let remove = || match fs::symlink_metadata(path) {
         Ok(found) if found.is_dir() => fs::remove_dir_all(path),
         // On Windows a link to a folder is removed as a folder is.
-        Ok(found) if cfg!(windows) && found.is_symlink() && path.is_dir() => fs::remove_dir(path),
+        Ok(found) if cfg!(windows) && found.is_symlink() => {
+            fs::remove_dir(path).or_else(|_| fs::remove_file(path))
+        }
         Ok(_) => fs::remove_file(path),
         Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             Ok(())

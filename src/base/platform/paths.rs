@@ -79,9 +79,10 @@ pub fn is_executable(file: &Metadata) -> bool {
     file.is_file() && file.permissions().mode() & 0o111 != 0
 }
 
+/// Windows has no such mark.
 #[cfg(not(unix))]
-pub fn is_executable(file: &Metadata) -> bool {
-    file.is_file()
+pub fn is_executable(_: &Metadata) -> bool {
+    false
 }
 
 /// Windows has no such mark.

@@ -252,19 +252,37 @@ mod system {
 
 #[cfg(windows)]
 mod system {
-    use process_wrap::std::{ChildWrapper, CommandWrap, JobObject};
+    use std::os::windows::io::AsRawHandle;
+    use std::process::Child;
+
+    use win32job::{ExtendedLimitInfo, Job};
 
     use super::*;
 
-    pub struct ProcessTree(Box<dyn ChildWrapper>);
+    pub struct ProcessTree {
+        child: Child,
+        /// Its processes end when it is closed, also by this process being killed.
+        job: Option<Job>,
+    }
 
     impl ProcessTree {
-        pub fn spawn(command: Command) -> io::Result<Self> {
-            CommandWrap::from(command).wrap(JobObject).spawn().map(Self)
+        pub fn spawn(mut command: Command) -> io::Result<Self> {
+            let job =
+                Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
+            let mut tree = Self {
+                child: command.spawn()?,
+                job: None,
+            };
+            // One that has ended already cannot be assigned.
+            match job.assign_process(tree.child.as_raw_handle() as isize) {
+                Err(cause) if tree.try_wait()?.is_none() => return Err(cause.into()),
+                _ => tree.job = Some(job),
+            }
+            Ok(tree)
         }
 
         pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
-            self.0.try_wait()
+            self.child.try_wait()
         }
 
         pub fn peak_memory(&self) -> Option<u64> {
@@ -281,35 +299,87 @@ mod system {
 
         /// Windows has no polite way to ask.
         pub fn ask_to_stop(&mut self) {
-            self.0.start_kill().ok();
+            self.job = None;
         }
     }
 
     impl Drop for ProcessTree {
         fn drop(&mut self) {
-            self.0.kill().ok();
+            self.child.kill().and_then(|()| self.child.wait()).ok();
         }
     }
 
-    /// Windows has no shell that is sure to be there, so a check outlives a forced kill.
-    pub struct Watchdog;
+    /// Holds the jobs of commands whose daemons may stay.
+    pub struct Watchdog {
+        staying: Vec<Job>,
+        may_last_stay: bool,
+    }
 
     impl Watchdog {
         pub fn start() -> io::Result<Self> {
-            Ok(Self)
+            Ok(Self {
+                staying: Vec::new(),
+                may_last_stay: false,
+            })
         }
 
-        pub fn spawn(&mut self, command: Command, _: bool) -> io::Result<ProcessTree> {
+        pub fn spawn(
+            &mut self,
+            command: Command,
+            daemons_may_stay: bool,
+        ) -> io::Result<ProcessTree> {
+            self.may_last_stay = daemons_may_stay;
             ProcessTree::spawn(command)
         }
 
-        /// A job object holds daemons too.
-        pub fn end(&mut self, _: ProcessTree) {}
+        pub fn end(&mut self, mut tree: ProcessTree) {
+            self.staying
+                .extend(tree.job.take().filter(|_| self.may_last_stay));
+        }
     }
 
     pub fn start_without_our_memory(_: &mut Command) {}
 
     pub fn signal_of(_: ExitStatus) -> Option<i32> {
         None
+    }
+}
+
+#[cfg(all(test, windows))]
+mod tests {
+    use std::io::{BufRead, BufReader, Read};
+    use std::process::Stdio;
+
+    use super::*;
+    use crate::base::platform::{find_program, shell_command};
+
+    #[test]
+    fn a_batch_file_is_found_by_its_bare_name_and_runs_to_its_status() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("npm"), "#!/bin/sh\n").unwrap();
+        std::fs::write(folder.path().join("npm.cmd"), "@exit /b %~1\r\n").unwrap();
+        let found = find_program("npm", Some(folder.path().as_os_str())).unwrap();
+        let mut command = Command::new(found);
+        command.arg("7");
+        let mut tree = ProcessTree::spawn(command).unwrap();
+        while tree.try_wait().unwrap().is_none() {
+            std::thread::yield_now();
+        }
+        assert_eq!(tree.try_wait().unwrap().unwrap().code(), Some(7));
+    }
+
+    #[test]
+    fn ending_a_tree_ends_what_it_started() {
+        let (output, pipe) = io::pipe().unwrap();
+        let mut command = shell_command("cmd /C \"echo started& for /L %i in (0,0,1) do @rem\"");
+        command.stdin(Stdio::null()).stdout(pipe);
+        let mut watchdog = Watchdog::start().unwrap();
+        let tree = watchdog.spawn(command, false).unwrap();
+        let (mut output, mut said) = (BufReader::new(output), String::new());
+        output.read_line(&mut said).unwrap();
+        watchdog.end(tree);
+        // The pipe ends only once the inner shell has gone too.
+        output.read_to_string(&mut said).unwrap();
+        assert_eq!(said.trim(), "started");
     }
 }

@@ -61,7 +61,7 @@ fn pointed_to(file: &Path, prefix: &str) -> Option<PathBuf> {
         .is_ok_and(|file| file.is_file() && file.len() < 8192);
     let line = is_small_file.then(|| fs::read(file))?.ok()?;
     let path = platform::path_from_git(line.strip_prefix(prefix.as_bytes())?.trim_end());
-    file.parent()?.join(path).canonicalize().ok()
+    platform::canonicalize(file.parent()?.join(path)).ok()
 }
 
 pub struct Worktree {
@@ -110,7 +110,7 @@ impl Repo {
         if self.common_dir().ends_with(".git") {
             markers.push((self.common_dir().to_owned(), self.common_dir().to_owned()));
         }
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let real = platform::real_path;
         markers.retain(|(_, git_dir)| real(git_dir) != real(self.git_dir()));
         markers.sort();
         let worktree = |(marker, git_dir): &(PathBuf, PathBuf)| {

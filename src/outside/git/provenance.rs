@@ -110,11 +110,12 @@ impl Repo {
         text: &str,
         among: &[BString],
     ) -> Result<Vec<BString>> {
-        /// Keeps the command line within every system's limit.
-        const AT_ONCE: usize = 250;
+        /// Keeps the command line within every system's limit, of which Windows' is the least.
+        const BYTES_AT_ONCE: usize = 24_000;
+        let longest = among.iter().map(|path| path.len()).max().unwrap_or(0);
         let prefix = format!("{commit}:");
         let mut found = Vec::new();
-        for paths in among.chunks(AT_ONCE) {
+        for paths in among.chunks((BYTES_AT_ONCE / (longest + 3)).max(1)) {
             let mut git = self.git(["grep", "-l", "-z", "-I", "-F", "--full-name"])?;
             // git may quote a fixed string as \Q…\E, which a `\E` within it would end.
             for (index, piece) in text.split_inclusive('\\').enumerate() {

@@ -113,9 +113,9 @@ impl Repo {
         let Some(opened) = opened.flatten() else {
             let repo = Self::discover(env, folder)?;
             // git steps over a broken repository, and finds the one around it.
-            let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-            let tops = [repo.root(), repo.git_dir()].map(Path::canonicalize);
-            if !tops.into_iter().flatten().any(|top| top == folder) {
+            let folder = platform::real_path(folder);
+            let tops = [repo.root(), repo.git_dir()].map(platform::real_path);
+            if !tops.contains(&folder) {
                 return Err(not_a_repository(&folder));
             }
             return Ok(repo);
@@ -203,8 +203,7 @@ impl Repo {
 
     /// A file name for what we store about this repository; linked worktrees share it.
     pub fn storage_key(&self) -> String {
-        let place = self.common_dir().canonicalize();
-        let place = place.as_deref().unwrap_or(self.common_dir());
+        let place = platform::real_path(self.common_dir());
         let mut key = crate::base::text::sha256_hex(place.as_os_str().as_encoded_bytes());
         key.truncate(16);
         key

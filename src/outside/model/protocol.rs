@@ -27,13 +27,12 @@ pub enum ReplyEnd {
 
 impl ReplyEnd {
     pub fn from_reason(reason: Option<&str>) -> Self {
-        match reason {
-            Some("length" | "max_tokens" | "model_length") => Self::CutOff,
-            None | Some("" | "abort" | "content_filter" | "error" | "load" | "unload") => {
-                Self::Abandoned
+        match reason.unwrap_or_default().to_ascii_lowercase().as_str() {
+            "stop" | "stop_sequence" | "eos" | "eos_token" | "end_turn" | "complete" => {
+                Self::Finished
             }
-            // A normal end has many names: "stop", "eos", "end_turn".
-            Some(_) => Self::Finished,
+            "length" | "max_tokens" | "model_length" => Self::CutOff,
+            _ => Self::Abandoned,
         }
     }
 }

@@ -70,10 +70,11 @@ fn thought_is_asked_away_in_each_models_own_terms_unless_that_is_refused() {
 }
 
 #[test]
-fn a_normal_end_may_have_any_name() {
+fn a_normal_end_has_several_names() {
     for (reason, tries) in [
         ("eos", 1),
-        ("end_turn", 1),
+        ("END_TURN", 1),
+        ("safety", 2),
         ("content_filter", 2),
         ("max_tokens", 2),
     ] {
