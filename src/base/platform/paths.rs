@@ -59,6 +59,24 @@ pub fn escaped_path(path: &Path) -> Option<String> {
     path.to_str().is_none().then(escaped)
 }
 
+/// Whether this system would take a file's name for a device, a stream or some other name.
+pub fn is_reserved_name(name: &[u8]) -> bool {
+    cfg!(windows) && is_reserved_on_windows(name)
+}
+
+fn is_reserved_on_windows(name: &[u8]) -> bool {
+    let Ok(name) = name.to_str() else {
+        return true;
+    };
+    let stem = name.split('.').next().unwrap_or(name);
+    let stem = stem.trim_end_matches(' ').to_ascii_uppercase();
+    let port = stem.strip_prefix("COM").or(stem.strip_prefix("LPT"));
+    matches!(&*stem, "CON" | "PRN" | "AUX" | "NUL" | "CONIN$" | "CONOUT$")
+        || port.is_some_and(|it| it.chars().count() == 1 && "123456789¹²³".contains(it))
+        || name.ends_with(['.', ' '])
+        || name.contains(|it| it < ' ' || r#"<>:"\|?*"#.contains(it))
+}
+
 pub const PATH_LIST_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 
 pub const NULL_DEVICE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
@@ -95,4 +113,29 @@ pub fn make_executable(path: &Path) -> std::io::Result<()> {
         std::fs::Permissions::from_mode(permissions.mode() | 0o111)
     };
     std::fs::set_permissions(path, permissions)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_reserved_on_windows;
+
+    #[test]
+    fn windows_reserves_devices_streams_and_names_that_it_would_trim() {
+        for name in [
+            "aux.c",
+            "NUL",
+            "Com1.tar.gz",
+            "a:b",
+            "a\\b",
+            "end.",
+            "end ",
+            "a\nb",
+        ] {
+            assert!(is_reserved_on_windows(name.as_bytes()), "{name}");
+        }
+        for name in ["auxiliary.c", "com10", "com", ".git", "한글 name.txt"] {
+            assert!(!is_reserved_on_windows(name.as_bytes()), "{name}");
+        }
+        assert!(is_reserved_on_windows(b"latin-\xe9"));
+    }
 }

@@ -2,13 +2,11 @@
 
 use std::cmp::Reverse;
 
-use rayon::prelude::*;
-
 use super::report::Branch;
 use super::survey::Survey;
 use crate::base::context::Context;
 use crate::base::error::Result;
-use crate::outside::git::{Oid, Ref, Repo};
+use crate::outside::git::{Oid, Repo};
 
 pub const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
 
@@ -66,35 +64,15 @@ pub fn unmerged(
 ) -> Result<(Vec<Branch>, Vec<String>)> {
     let local: Vec<_> = survey.past.refs.under("refs/heads/").collect();
     let tips: Vec<_> = local.iter().map(|(_, branch)| branch.id).collect();
-    let outside = repo.only_in(&tips, &default.tips)?;
-    let named: Vec<_> = local
-        .into_iter()
-        .filter(|(_, branch)| outside.contains(&branch.id))
-        .collect();
-    context
-        .notices
-        .progress(&format!("comparing branches with {}", default.name));
-    let side = |(_, branch): &(&str, &Ref)| {
-        context
-            .cancel
-            .check()
-            .and_then(|()| repo.side_branch(branch.id, &outside))
-    };
-    let sides: Vec<_> = named.par_iter().map(side).collect::<Result<_>>()?;
-    let landings = repo.landings(&default.tips, &sides)?;
-    let verdict = |side| {
-        context
-            .cancel
-            .check()
-            .and_then(|()| repo.has_landed(side, &landings))
-    };
-    let verdicts: Vec<_> = sides.par_iter().map(verdict).collect();
+    let doing = format!("comparing branches with {}", default.name);
+    context.notices.progress(&doing);
+    let standings = repo.standings(&tips, &default.tips, &context.cancel)?;
 
     let (mut branches, mut doubts) = (Vec::new(), Vec::new());
-    for (((name, branch), side), verdict) in named.into_iter().zip(&sides).zip(verdicts) {
-        match verdict {
-            Ok(true) => continue,
-            Ok(false) => {}
+    for ((name, branch), standing) in local.into_iter().zip(standings) {
+        match standing.has_landed {
+            Ok(false) if standing.ahead > 0 => {}
+            Ok(_) => continue,
             Err(error) => doubts.push(format!(
                 "cannot tell whether '{name}' was squash-merged: {error}"
             )),
@@ -105,7 +83,7 @@ pub fn unmerged(
             commit: tip.id.to_string(),
             date: tip.committer.date,
             subject: tip.subject(),
-            ahead: side.commits,
+            ahead: standing.ahead,
         });
     }
     branches.sort_by_key(|branch| Reverse(branch.date));

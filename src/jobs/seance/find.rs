@@ -35,7 +35,7 @@ pub fn repositories(context: &Context, roots: &[PathBuf]) -> Result<FoundRepos> 
         ..FoundRepos::default()
     };
     let home = context.env.home().map(|home| real_path(&home));
-    let start = |root: &PathBuf| Visit {
+    let start = |root: &PathBuf| PendingFolder {
         folder: root.clone(),
         is_in_a_project: false,
     };
@@ -43,7 +43,7 @@ pub fn repositories(context: &Context, roots: &[PathBuf]) -> Result<FoundRepos> 
     let mut seen_roots = BTreeSet::new();
     while !level.is_empty() {
         context.cancel.check()?;
-        let listings: Vec<_> = level.into_par_iter().map(Visit::list).collect();
+        let listings: Vec<_> = level.into_par_iter().map(PendingFolder::list).collect();
         level = Vec::new();
         for listing in listings {
             // One root may lie inside another.
@@ -107,30 +107,30 @@ fn folder(root: &Path) -> Result<PathBuf> {
     Ok(path)
 }
 
-struct Visit {
+struct PendingFolder {
     folder: PathBuf,
     is_in_a_project: bool,
 }
 
 #[derive(PartialEq, Eq)]
-enum Kind {
+enum FolderKind {
     Folder,
     WorkTree,
     Bare,
 }
 
-struct Listing {
-    visit: Visit,
-    kind: Kind,
+struct FolderListing {
+    visit: PendingFolder,
+    kind: FolderKind,
     folders: Vec<PathBuf>,
     failure: Option<io::Error>,
 }
 
-impl Visit {
-    fn list(self) -> Listing {
-        let mut listing = Listing {
+impl PendingFolder {
+    fn list(self) -> FolderListing {
+        let mut listing = FolderListing {
             visit: self,
-            kind: Kind::Folder,
+            kind: FolderKind::Folder,
             folders: Vec::new(),
             failure: None,
         };
@@ -139,7 +139,7 @@ impl Visit {
     }
 }
 
-impl Listing {
+impl FolderListing {
     fn read(&mut self) -> io::Result<()> {
         let mut parts_of_a_git_folder = 0;
         for entry in fs::read_dir(&self.visit.folder)? {
@@ -153,13 +153,13 @@ impl Listing {
                 parts_of_a_git_folder += 1;
             }
             if name == ".git" {
-                self.kind = Kind::WorkTree;
+                self.kind = FolderKind::WorkTree;
             } else if is_folder {
                 self.folders.push(entry.path());
             }
         }
-        if self.kind == Kind::Folder && parts_of_a_git_folder == 3 {
-            self.kind = Kind::Bare;
+        if self.kind == FolderKind::Folder && parts_of_a_git_folder == 3 {
+            self.kind = FolderKind::Bare;
         }
         Ok(())
     }
@@ -167,18 +167,25 @@ impl Listing {
 
 impl FoundRepos {
     /// Files a listing away, and queues the folders in it.
-    fn take(&mut self, listing: Listing, home: Option<&Path>, queue: &mut Vec<Visit>) {
-        let Visit {
+    fn take(
+        &mut self,
+        listing: FolderListing,
+        home: Option<&Path>,
+        queue: &mut Vec<PendingFolder>,
+    ) {
+        let PendingFolder {
             folder,
             mut is_in_a_project,
         } = listing.visit;
         // Inside a project, a bare repository is a test fixture or the project's own store.
-        if listing.kind == Kind::WorkTree || listing.kind == Kind::Bare && !is_in_a_project {
+        if listing.kind == FolderKind::WorkTree
+            || listing.kind == FolderKind::Bare && !is_in_a_project
+        {
             self.sites.insert(folder.clone());
             // A home folder whose dotfiles are tracked is no project.
             is_in_a_project = home != Some(&folder);
         }
-        if listing.kind == Kind::Bare {
+        if listing.kind == FolderKind::Bare {
             return;
         }
         if let Some(cause) = listing.failure.as_ref().map(describe_io) {
@@ -187,7 +194,7 @@ impl FoundRepos {
         }
         let children = listing.folders.into_iter();
         let children = children.filter(|child| is_worth_entering(child, is_in_a_project));
-        queue.extend(children.map(|folder| Visit {
+        queue.extend(children.map(|folder| PendingFolder {
             folder,
             is_in_a_project,
         }));

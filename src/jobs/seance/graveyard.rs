@@ -1,6 +1,7 @@
 //! Every repository under some folders, each with its tombstone.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::io;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
@@ -9,10 +10,10 @@ use std::time::{Duration, Instant};
 use super::contents::{self, Depth};
 use super::coroner::{self, Contents};
 use super::report::{Clearance, GraveStatus, Graveyard, Risk, Sizes, Tombstone};
-use super::risk::{AuditScope, inventory};
+use super::risk::{AuditScope, Borrowers, inventory};
 use super::secrets::Secrets;
 use super::survey::Survey;
-use super::tombstone::{Draft, dead_after_days};
+use super::tombstone::{DraftTombstone, dead_after_days};
 use super::user::User;
 use super::{find, unversioned, watchdog};
 use crate::base::context::Context;
@@ -113,7 +114,7 @@ pub fn graveyard(
         draft.make_presentable();
         draft
     };
-    let show = |draft: &Draft| on_event(GraveyardEvent::Tombstone(&draft.stone));
+    let show = |draft: &DraftTombstone| on_event(GraveyardEvent::Tombstone(&draft.stone));
     let drafts = watchdog::run(context, found.repos.clone(), limit, read, show)?;
 
     let too_slow = Error::new(
@@ -133,6 +134,8 @@ pub fn graveyard(
         .into_iter()
         .map(|draft| draft.finish(&births, &mut secrets).0)
         .collect();
+    let borrowers = Borrowers::among(&found.repos);
+    repos.iter_mut().for_each(|stone| borrowers.warn(stone));
     repos.sort_by_cached_key(|stone| {
         let date = stone.last_sign.as_ref().map(|sign| sign.date);
         (
@@ -163,12 +166,9 @@ pub fn graveyard(
 
 fn clearance(context: &Context, repos: &[Tombstone], found: &find::FoundRepos) -> Clearance {
     let safe: Vec<_> = repos.iter().filter(|it| it.risk == Risk::None).collect();
-    let is_in = |inner: &Tombstone, outer: &Tombstone| {
-        inner.path != outer.path && inner.path.starts_with(&outer.path)
-    };
-    let outermost = safe
-        .iter()
-        .filter(|it| !safe.iter().any(|outer| is_in(it, outer)));
+    let paths: HashSet<_> = safe.iter().map(|it| it.path.as_path()).collect();
+    let outermost =
+        (safe.iter()).filter(|it| !it.path.ancestors().skip(1).any(|it| paths.contains(it)));
     let safe_bytes = outermost
         .filter_map(|it| Some(it.sizes.as_ref()?.bytes))
         .sum();
@@ -192,13 +192,13 @@ fn draft(
     path: &Path,
     scope: AuditScope,
     limit: Duration,
-) -> Result<Draft> {
+) -> Result<DraftTombstone> {
     // The walk gives up early enough to leave a tombstone with a doubt, and not a blank one.
     let deadline = Instant::now().checked_add(limit / 2);
     let mut repo = Repo::open(&context.env, path)?;
     repo.set_deadline(Instant::now().checked_add(limit));
     let survey = Survey::read(context, &repo, user)?;
-    let mut draft = Draft::new(context, &repo, &survey, AuditScope { deadline, ..scope })?;
+    let mut draft = DraftTombstone::new(context, &repo, &survey, AuditScope { deadline, ..scope })?;
     if draft.stone.status == GraveStatus::Dead {
         draft.read_omens(&repo, &survey, Contents::default());
         if coroner::could_be_swayed_by_contents(&draft.omens, survey.past.commits.len()) {
@@ -209,7 +209,7 @@ fn draft(
     Ok(draft)
 }
 
-fn unreadable(path: &Path, error: &Error) -> Draft {
+fn unreadable(path: &Path, error: &Error) -> DraftTombstone {
     let is_closed = |cause: io::Error| cause.kind() == io::ErrorKind::PermissionDenied;
     let reason = match (error.kind, error.hints.last()) {
         (ErrorKind::NotARepository, _) if path.join(".git").read_dir().is_err_and(is_closed) => {
@@ -232,8 +232,8 @@ fn unreadable(path: &Path, error: &Error) -> Draft {
         reason: Some(reason),
         ..Tombstone::default()
     };
-    Draft {
+    DraftTombstone {
         stone,
-        ..Draft::default()
+        ..DraftTombstone::default()
     }
 }

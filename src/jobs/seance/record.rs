@@ -8,13 +8,13 @@ use super::contents::{self, Depth};
 use super::graveyard::{configured_root, scan_timeout};
 use super::heartbeat::{heartbeat, life_beats};
 use super::recent_history::RecentHistory;
-use super::report::{CommitLine, Counts, RepoRecord, Todo, TodoKind, Tombstone};
-use super::risk::{self, AuditScope};
+use super::report::{CommitLine, Counts, RepoRecord, Risk, Todo, TodoKind, Tombstone};
+use super::risk::{self, AuditScope, Borrowers};
 use super::secrets::Secrets;
 use super::sources::{self, FileText};
 use super::successor::Birth;
 use super::survey::{Survey, or_doubt};
-use super::tombstone::Draft;
+use super::tombstone::DraftTombstone;
 use super::user::User;
 use super::{branches, changes, find, watchdog};
 use crate::base::context::Context;
@@ -29,7 +29,7 @@ const LATEST_COMMITS: usize = 20;
 /// Past this, an uncommitted file's size and time stand for its content.
 const MOST_BYTES_HASHED: usize = 32 << 20;
 
-/// Where to look for the project that followed this one.
+/// Where to look for the project that followed this one, and for any that borrow its objects.
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Neighbours<'a> {
     None,
@@ -108,10 +108,15 @@ pub(super) fn read(
     if !census.met_the_first {
         survey.past.find_first_the_long_way(repo)?;
     }
-    let mut draft = Draft::new(context, repo, &survey, scope)?;
+    let mut draft = DraftTombstone::new(context, repo, &survey, scope)?;
     draft.read_omens(repo, &survey, reading.contents);
+    let around = match draft.ending.is_some() || draft.stone.risk == Risk::None {
+        true => neighbours.of(context, repo)?,
+        false => Vec::new(),
+    };
+    Borrowers::among(&around).warn(&mut draft.stone);
     let births = match draft.ending {
-        Some(_) => births(context, repo, neighbours)?,
+        Some(_) => births(context, around)?,
         None => Vec::new(),
     };
 
@@ -222,19 +227,22 @@ impl Census {
     }
 }
 
-fn births(context: &Context, repo: &Repo, neighbours: Neighbours<'_>) -> Result<Vec<Birth>> {
-    let graveyard = configured_root(context).and_then(|root| root.canonicalize().ok());
-    let paths = match (
-        neighbours,
-        graveyard.filter(|root| repo.root().starts_with(root)),
-    ) {
-        (Neighbours::None, _) => Vec::new(),
-        (Neighbours::Under(roots), _) => {
-            find::repositories(context, &super::roots(context, roots))?.repos
-        }
-        (Neighbours::Beside, Some(root)) => find::repositories(context, &[root])?.repos,
-        (Neighbours::Beside, None) => repo.root().parent().map(find::children).unwrap_or_default(),
-    };
+impl Neighbours<'_> {
+    fn of(self, context: &Context, repo: &Repo) -> Result<Vec<PathBuf>> {
+        let graveyard = configured_root(context).and_then(|root| root.canonicalize().ok());
+        let roots = match (self, graveyard.filter(|it| repo.root().starts_with(it))) {
+            (Self::None, _) => return Ok(Vec::new()),
+            (Self::Under(roots), _) => super::roots(context, roots),
+            (Self::Beside, Some(root)) => vec![root],
+            (Self::Beside, None) => {
+                return Ok(repo.root().parent().map(find::children).unwrap_or_default());
+            }
+        };
+        Ok(find::repositories(context, &roots)?.repos)
+    }
+}
+
+fn births(context: &Context, paths: Vec<PathBuf>) -> Result<Vec<Birth>> {
     let env = context.env.clone();
     // A neighbour that cannot be read is the graveyard's to report.
     let birth = move |path: &PathBuf| {

@@ -35,7 +35,7 @@ fn lifespan(born: Date, last: Date) -> String {
 
 /// A tombstone that lacks its successor. It is not redacted until it is made presentable.
 #[derive(Default)]
-pub struct Draft {
+pub struct DraftTombstone {
     pub stone: Tombstone,
     pub omens: Vec<Omen>,
     pub birth: Option<Birth>,
@@ -45,7 +45,7 @@ pub struct Draft {
     pub hidden: Option<Secrets>,
 }
 
-impl Draft {
+impl DraftTombstone {
     pub fn new(context: &Context, repo: &Repo, survey: &Survey, scope: AuditScope) -> Result<Self> {
         let past = &survey.past;
         let last_sign = survey.last_sign(repo);

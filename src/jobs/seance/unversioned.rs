@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::find::FoundRepos;
 use super::report::Unversioned;
 use super::risk::inventory::{list, weigh};
-use super::risk::is_litter;
+use super::risk::is_editor_litter;
 use crate::base::context::Context;
 use crate::base::platform::real_path;
 use crate::base::text::size;
@@ -33,7 +33,9 @@ pub fn under(context: &Context, found: &FoundRepos) -> Vec<Unversioned> {
         if above.contains(path.as_path()) || roots.contains(&path) {
             // One that cannot be read has been reported as not searched.
             pending.extend(list(&path).into_iter().flatten().map(|it| it.path()));
-        } else if !is_litter(&path.file_name().unwrap_or_default().to_string_lossy()) {
+        } else if path.is_dir()
+            || !is_editor_litter(&path.file_name().unwrap_or_default().to_string_lossy())
+        {
             loose.insert(path);
         }
     }

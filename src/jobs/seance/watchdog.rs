@@ -15,7 +15,7 @@ use crate::base::sync::lock;
 
 const POLL: Duration = Duration::from_millis(50);
 
-struct Shared<J, F> {
+struct JobQueue<J, F> {
     jobs: Vec<J>,
     work: F,
     next: AtomicUsize,
@@ -37,7 +37,7 @@ where
     F: Fn(&J) -> T + Send + Sync + 'static,
 {
     let total = jobs.len();
-    let shared = Arc::new(Shared {
+    let shared = Arc::new(JobQueue {
         jobs,
         work,
         next: AtomicUsize::new(0),

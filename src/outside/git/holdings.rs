@@ -50,24 +50,38 @@ impl Repo {
         Ok(git.input(revisions([], also_held)).run()?.lines().count())
     }
 
-    /// Every commit that a reflog names. None where the logs are not plain files.
-    pub fn reflog_commits(&self) -> Option<HashSet<Oid>> {
-        let mut git_dirs = self
-            .linked_git_dirs()
-            .ok()
-            .filter(|_| !self.shape.reftable)?;
+    /// Every reflog of every work tree, end to end. None where they are not plain files.
+    fn reflogs(&self) -> Option<Vec<u8>> {
+        let mut git_dirs = self.linked_git_dirs().ok()?;
         git_dirs.push(self.common_dir().to_owned());
-        let logs = git_dirs.iter().map(|it| it.join("logs"));
-        let mut commits = HashSet::new();
-        for entry in logs.filter(|it| it.exists()).flat_map(WalkDir::new) {
+        let folders = git_dirs.iter().map(|it| it.join("logs"));
+        let mut logs = Vec::new();
+        for entry in folders.filter(|it| it.exists()).flat_map(WalkDir::new) {
             let entry = entry.ok()?;
             if entry.file_type().is_file() {
-                let log = read_optional(entry.path()).ok()?;
-                let ids = log.lines().flat_map(|line| line.split_str(" ").take(2));
-                commits.extend(ids.filter_map(Oid::from_hex).filter(|id| !id.is_zero()));
+                logs.extend(read_optional(entry.path()).ok()?);
             }
         }
-        Some(commits)
+        (!self.shape.reftable).then_some(logs)
+    }
+
+    /// Every commit that a reflog names, where that is quick to tell.
+    pub fn reflog_commits(&self) -> Option<HashSet<Oid>> {
+        let logs = self.reflogs()?;
+        let ids = logs.lines().flat_map(|line| line.split_str(" ").take(2));
+        Some(
+            ids.filter_map(Oid::from_hex)
+                .filter(|id| !id.is_zero())
+                .collect(),
+        )
+    }
+
+    /// Whether the reflogs go back to the clone, and show no commit or push in any work tree.
+    pub fn has_only_downloaded(&self) -> Result<bool> {
+        let signs = ["\tcommit", "\tupdate by push"];
+        let is_quiet = |logs: Vec<u8>| !signs.iter().any(|it| logs.contains_str(it));
+        Ok(self.cloning()?.is_some_and(|it| it.is_untouched)
+            && self.reflogs().is_some_and(is_quiet))
     }
 
     /// Those of these paths that a filter may alter on their way into git.

@@ -42,7 +42,8 @@ impl Refs {
     }
 
     pub fn get(&self, name: &str) -> Option<&Ref> {
-        self.all.iter().find(|one| one.name == name)
+        let place = self.all.binary_search_by(|it| it.name.as_str().cmp(name));
+        self.all.get(place.ok()?)
     }
 }
 
@@ -336,10 +337,12 @@ fn list_refs(repository: &mut git2::Repository) -> Result<Vec<Ref>, git2::Error>
     Ok(refs)
 }
 
-/// Where a refspec puts what it fetches, unless that is among the local branches or tags.
+/// Where a refspec puts what it fetches, unless local work goes there too: among the branches or
+/// tags, or under the very name that it has on the remote, as with `refs/notes/*:refs/notes/*`.
 fn tracking_prefix(refspec: &str) -> Option<String> {
-    let (_, destination) = refspec.split_once(':')?;
+    let (source, destination) = refspec.trim_start_matches('+').split_once(':')?;
     let prefix = destination.split('*').next()?;
     let is_local = |own: &str| prefix.starts_with(own) || own.starts_with(prefix);
-    (!is_local("refs/heads/") && !is_local("refs/tags/")).then(|| prefix.to_owned())
+    (source != destination && !is_local("refs/heads/") && !is_local("refs/tags/"))
+        .then(|| prefix.to_owned())
 }

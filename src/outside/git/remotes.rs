@@ -27,7 +27,7 @@ pub struct CloneEntry {
 }
 
 /// A repository seen together with what its remotes send, which goes to a scratch folder.
-pub struct Asker {
+pub struct RemoteProbe {
     pub repo: Repo,
     scratch: TempDir,
 }
@@ -88,7 +88,7 @@ impl Repo {
         Ok(lines.to_str_lossy().lines().filter_map(id).collect())
     }
 
-    pub fn asker(&self) -> Result<Asker> {
+    pub fn probe(&self) -> Result<RemoteProbe> {
         let scratch = tempfile::tempdir().cannot("write to", std::env::temp_dir())?;
         let store = scratch.path();
         GitCommand::new(&self.env, store, ["init", "-q", "--bare", "--template="])?
@@ -103,11 +103,11 @@ impl Repo {
         let mut repo = Self::open_store(&self.env, self.common_dir())?;
         let diverted = self.divert_objects_to(&store.join("objects"));
         repo.variables.extend(diverted);
-        Ok(Asker { repo, scratch })
+        Ok(RemoteProbe { repo, scratch })
     }
 }
 
-impl Asker {
+impl RemoteProbe {
     /// The remote's refs, with the history of those branches that are new to us.
     ///
     /// git runs outside the user's repository, so no command that it configures is used.

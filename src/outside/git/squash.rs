@@ -4,37 +4,50 @@
 //! objects, and read the whole history again for each branch. Here one pass finds the commits
 //! that touch a key file of any branch, and only those are compared.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+use std::hash::{DefaultHasher, Hasher};
+use std::sync::OnceLock;
 
 use bstr::{BString, ByteSlice};
+use git2::MergeFileInput;
+use rayon::prelude::*;
 
-use super::{FileDiff, FileMode, FileSide, Oid, Repo, Sides};
+use super::side_branches::SideBranch;
+use super::{FileDiff, FileMode, FileSide, Oid, Repo};
+use crate::base::context::Cancel;
 use crate::base::error::Result;
 use crate::base::redact::is_secret_file;
 
 /// A larger file, like a secret one, must have landed byte for byte.
 const LARGEST_COMPARED: u64 = 8 << 20;
+/// More would overflow a command line on Windows, and git tries every path on every file.
+const MOST_ARGUMENTS: usize = 200;
 
-/// A branch's own commits, and what they changed.
-pub struct SideBranch {
-    tip: Oid,
-    pub commits: usize,
-    /// Where it last left the target; none for an unrelated history.
+/// How a branch stands to its targets.
+pub struct BranchStanding {
+    /// Its commits that they lack.
+    pub ahead: usize,
+    pub has_landed: Result<bool>,
+}
+
+/// A branch, with the first file of its whole change and of its last commit. Only these are kept:
+/// the whole changes of a stack of branches grow as its square.
+struct KeyedBranch {
+    side: SideBranch,
+    /// Where it last left the targets; none if nothing of it can have landed.
     base: Option<Oid>,
-    whole: Vec<FileDiff>,
-    last_commit: Vec<FileDiff>,
-    /// A merge can hold changes that no other commit has.
-    has_merges: bool,
+    keys: [Option<FileDiff>; 2],
 }
 
 /// A file's content before and after a change.
 #[derive(Clone, Copy)]
-struct Edit {
+struct BlobPair {
     old: Option<Oid>,
     new: Option<Oid>,
 }
 
-impl Edit {
+impl BlobPair {
     fn of(file: &FileDiff) -> Self {
         let id = |side: &Option<FileSide>| side.as_ref().and_then(|side| side.id);
         Self {
@@ -44,104 +57,97 @@ impl Edit {
     }
 }
 
-/// The commits of the target that touched the branches' key files, newest first.
-#[derive(Default)]
-pub struct Landings {
-    targets: Vec<Oid>,
-    touches: HashMap<BString, Vec<Touch>>,
-}
+/// What the targets' commits did to each key file, newest first.
+type KeyChanges = HashMap<BString, Vec<KeyChange>>;
 
-struct Touch {
+struct KeyChange {
     commit: Oid,
-    new: Option<Oid>,
+    blobs: BlobPair,
     /// In bytes. The same edit makes the same growth wherever in the file it lands.
     growth: Option<i64>,
+    line_sum: OnceLock<Option<u64>>,
 }
 
 impl Repo {
-    /// `outside` holds the commits, of this branch and any others, that the target lacks.
-    pub fn side_branch(&self, tip: Oid, outside: &HashSet<Oid>) -> Result<SideBranch> {
-        let (mut own, mut bases) = (Vec::new(), Vec::new());
-        let (mut seen, mut pending) = (HashSet::from([tip]), vec![tip]);
-        while let Some(id) = pending.pop() {
-            let commit = self.unmapped_commit(id)?;
-            if outside.contains(&id) {
-                pending.extend(
-                    commit
-                        .parents
-                        .iter()
-                        .rev()
-                        .filter(|&&parent| seen.insert(parent)),
-                );
-                own.push((id, commit.parents));
-            } else {
-                bases.push(id);
-            }
-        }
-        let base = match bases[..] {
+    /// One for each tip, in order.
+    pub fn standings(
+        &self,
+        tips: &[Oid],
+        targets: &[Oid],
+        cancel: &Cancel,
+    ) -> Result<Vec<BranchStanding>> {
+        let sides = self.side_branches(tips, targets)?.into_par_iter();
+        let keyed = sides.map(|side| cancel.check().and_then(|()| self.keyed(side, targets)));
+        let branches: Vec<_> = keyed.collect::<Result<_>>()?;
+        let changes = self.key_changes(targets, &branches)?;
+        let standing = |branch: &KeyedBranch| {
+            cancel.check().map(|()| BranchStanding {
+                ahead: branch.side.commits,
+                has_landed: self.has_landed(branch, targets, &changes),
+            })
+        };
+        branches.par_iter().map(standing).collect()
+    }
+
+    fn keyed(&self, side: SideBranch, targets: &[Oid]) -> Result<KeyedBranch> {
+        let base = match side.bases[..] {
+            // Nothing can have landed where nothing has happened since.
+            _ if side.commits == 0 || targets.iter().all(|it| side.bases.contains(it)) => None,
             [] => None,
             [only] => Some(only),
             // The target was merged into it along the way.
             _ => {
-                let newest = self
-                    .git(["merge-base", &tip.to_string()])?
-                    .args(bases.iter().map(Oid::to_string));
+                let newest = self.git(["merge-base", &side.tip.to_string()])?;
+                let newest = newest.args(side.bases.iter().map(Oid::to_string));
                 Some(Oid::from_output(&newest.run()?)?)
             }
         };
-        let changes = |from, to| {
-            base.map_or(Ok(Vec::new()), |_| {
-                self.changed_files(Sides::Commits(from, to))
-            })
-        };
-        let whole = changes(base, tip)?;
-        let last_commit = match own.iter().find(|(_, parents)| parents.len() == 1) {
-            Some((id, parents)) if own.len() > 1 => changes(parents.first().copied(), *id)?,
-            _ => Vec::new(),
-        };
-        Ok(SideBranch {
-            tip,
-            commits: own.len(),
-            base,
-            whole,
-            last_commit,
-            has_merges: own.iter().any(|(_, parents)| parents.len() > 1),
-        })
+        let mut keys = [None, None];
+        if base.is_some() {
+            keys[0] = self.files_changed_by(base, side.tip)?.into_iter().next();
+            keys[1] = self.last_change(&side)?.into_iter().next();
+        }
+        Ok(KeyedBranch { side, base, keys })
     }
 
-    pub fn landings(&self, targets: &[Oid], branches: &[SideBranch]) -> Result<Landings> {
-        let mut landings = Landings {
-            targets: targets.to_vec(),
-            ..Landings::default()
-        };
-        let changes = branches
-            .iter()
-            .flat_map(|branch| [&branch.whole, &branch.last_commit]);
-        let keys: BTreeSet<_> = changes
-            .filter_map(|files| Some(files.first()?.path()))
-            .collect();
-        if keys.is_empty() {
-            return Ok(landings);
+    /// Empty where that is its whole change.
+    fn last_change(&self, side: &SideBranch) -> Result<Vec<FileDiff>> {
+        match side.last_step.filter(|_| side.commits > 1) {
+            Some((parent, commit)) => self.files_changed_by(Some(parent), commit),
+            None => Ok(Vec::new()),
         }
-        let bases: BTreeSet<_> = branches.iter().filter_map(|branch| branch.base).collect();
-        let oldest = self
-            .git(["merge-base", "--octopus"])?
-            .args(bases.iter().map(Oid::to_string))
-            .run_or_no()?;
-        let log = self
-            .git([
-                "log",
-                "-z",
-                "--format=%H",
-                "--raw",
-                "--no-abbrev",
-                "--no-renames",
-                "--no-merges",
-                "--full-history",
-            ])?
+    }
+
+    /// A commit that all of these descend from, if there is one.
+    fn common_ancestor(&self, commits: BTreeSet<Oid>) -> Result<Option<Oid>> {
+        let dated = |id| Ok((Reverse(self.unmapped_commit(id)?.committer.date), id));
+        let mut commits: Vec<_> = commits.into_iter().map(dated).collect::<Result<_>>()?;
+        // git takes them in turn, so from the newest down each step is a short one.
+        commits.sort();
+        let mut oldest = commits.first().map(|it| it.1);
+        for more in commits.get(1..).unwrap_or_default().chunks(MOST_ARGUMENTS) {
+            let Some(so_far) = oldest else { break };
+            let git = self.git(["merge-base", "--octopus", &so_far.to_string()])?;
+            let found = git
+                .args(more.iter().map(|it| it.1.to_string()))
+                .run_or_no()?;
+            oldest = found.map(|id| Oid::from_output(&id)).transpose()?;
+        }
+        Ok(oldest)
+    }
+
+    fn key_changes(&self, targets: &[Oid], branches: &[KeyedBranch]) -> Result<KeyChanges> {
+        let keys = branches.iter().flat_map(|it| it.keys.iter().flatten());
+        let mut changes: KeyChanges = keys.map(|it| (it.path().into(), Vec::new())).collect();
+        if changes.is_empty() {
+            return Ok(changes);
+        }
+        let oldest = self.common_ancestor(branches.iter().filter_map(|it| it.base).collect())?;
+        let options = "-z --format=%H --raw --no-abbrev --no-renames --no-merges --full-history";
+        let log = (self.git(["log"])?.args(options.split(' ')))
             .args(targets.iter().map(Oid::to_string))
-            .args(oldest.map(|id| format!("^{}", id.trim().as_bstr())))
-            .paths(keys)
+            .args(oldest.map(|id| format!("^{id}")))
+            .paths(changes.keys().filter(|_| changes.len() <= MOST_ARGUMENTS))
             .run()?;
 
         let mut fields = log
@@ -158,88 +164,94 @@ impl Repo {
                 .split_str(" ")
                 .skip(2)
                 .map(|id| Oid::from_hex(id).filter(|id| !id.is_zero()));
-            let edit = Edit {
+            let blobs = BlobPair {
                 old: ids.next().flatten(),
                 new: ids.next().flatten(),
             };
-            if let (Some(commit), Some(path)) = (commit, fields.next()) {
-                let touch = Touch {
+            let known = fields.next().and_then(|it| changes.get_mut(it.as_bstr()));
+            if let (Some(commit), Some(known)) = (commit, known) {
+                known.push(KeyChange {
                     commit,
-                    new: edit.new,
-                    growth: self.growth(edit).ok(),
-                };
-                landings.touches.entry(path.into()).or_default().push(touch);
+                    blobs,
+                    growth: self.growth(blobs).ok(),
+                    line_sum: OnceLock::new(),
+                });
             }
         }
-        Ok(landings)
+        Ok(changes)
     }
 
-    pub fn has_landed(&self, branch: &SideBranch, landings: &Landings) -> Result<bool> {
-        if branch.whole.is_empty() {
+    fn has_landed(
+        &self,
+        branch: &KeyedBranch,
+        targets: &[Oid],
+        changes: &KeyChanges,
+    ) -> Result<bool> {
+        let (tip, Some(key)) = (branch.side.tip, &branch.keys[0]) else {
+            return Ok(false);
+        };
+        let is_in_a_target = |files: &[FileDiff]| {
+            let mut answers = targets.iter().map(|&target| self.holds(target, files));
+            answers
+                .find(|it| !matches!(it, Ok(false)))
+                .unwrap_or(Ok(false))
+        };
+        let likely = |key: &FileDiff| self.likely_twins(key, changes);
+        let [of_all, of_last] =
+            (branch.keys.each_ref()).map(|it| it.as_ref().map(likely).unwrap_or_default());
+        if of_all.is_empty() && of_last.is_empty() && !is_in_a_target(std::slice::from_ref(key))? {
             return Ok(false);
         }
-        for &target in &landings.targets {
-            if self.holds(target, &branch.whole)? {
-                return Ok(true);
-            }
-        }
-        if self.twin(branch, &branch.whole, landings)?.is_some() {
+        let whole = self.files_changed_by(branch.base, tip)?;
+        if is_in_a_target(&whole)? || self.twin(tip, &whole, &of_all)?.is_some() {
             return Ok(true);
         }
         // Its last commit was picked; were all the others, by then?
-        let Some(twin) = self.twin(branch, &branch.last_commit, landings)? else {
+        let Some(twin) = self.twin(tip, &self.last_change(&branch.side)?, &of_last)? else {
             return Ok(false);
         };
-        let unpicked = self.git([
-            "rev-list",
-            "--cherry-pick",
-            "--right-only",
-            "--no-merges",
-            "-1",
-        ])?;
-        Ok(self.holds(twin, &branch.whole)?
-            || !branch.has_merges
-                && unpicked
-                    .arg(format!("{twin}...{}", branch.tip))
-                    .arg("--")
-                    .run()?
-                    .is_empty())
+        let options = ["--cherry-pick", "--right-only", "--no-merges", "-1"];
+        let unpicked = (self.git(["rev-list"])?.args(options)).arg(format!("{twin}...{tip}"));
+        Ok(self.holds(twin, &whole)?
+            || !branch.side.has_merges && unpicked.arg("--").run()?.is_empty())
     }
 
     /// Whether a commit has every file just as the changes left it.
     fn holds(&self, commit: Oid, changes: &[FileDiff]) -> Result<bool> {
         for file in changes {
-            if self.id_at(commit, file)? != Edit::of(file).new || !self.has_mode(commit, file)? {
+            if self.id_at(commit, file)? != BlobPair::of(file).new
+                || !self.has_mode(commit, file)?
+            {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    /// A commit of the target that made these changes after the branch left it.
-    fn twin(
-        &self,
-        branch: &SideBranch,
-        changes: &[FileDiff],
-        landings: &Landings,
-    ) -> Result<Option<Oid>> {
-        let Some(key) = changes.first() else {
-            return Ok(None);
-        };
-        let (new, growth) = (Edit::of(key).new, self.growth(Edit::of(key)).ok());
-        let touches = landings.touches.get(key.path()).into_iter().flatten();
-        let mut likely: Vec<_> = touches
-            .filter(|touch| {
-                touch.new == new || touch.growth.zip(growth).is_none_or(|(a, b)| a == b)
+    /// The commits that may have made the same change to this file.
+    fn likely_twins(&self, key: &FileDiff, changes: &KeyChanges) -> Vec<Oid> {
+        let wanted = BlobPair::of(key);
+        let (growth, own_sum) = (self.growth(wanted).ok(), OnceLock::new());
+        let sum = |blobs| self.line_sum(key, blobs).ok().flatten();
+        let is_alike = |it: &KeyChange| {
+            it.growth.zip(growth).is_none_or(|(a, b)| {
+                a == b
+                    && it.line_sum.get_or_init(|| sum(it.blobs))
+                        == own_sum.get_or_init(|| sum(wanted))
             })
-            .collect();
-        // These need no content, which a partial clone may lack.
-        likely.sort_by_key(|touch| touch.new != new);
-        for touch in likely {
-            if self.makes(touch.commit, changes)?
-                && !self.only_in(&[touch.commit], &[branch.tip])?.is_empty()
-            {
-                return Ok(Some(touch.commit));
+        };
+        let all = changes.get(key.path()).into_iter().flatten();
+        let all = all.filter(|it| it.blobs.new == wanted.new || is_alike(it));
+        // These come first because they need no content, which a partial clone may lack.
+        let (same, alike): (Vec<_>, Vec<_>) = all.partition(|it| it.blobs.new == wanted.new);
+        same.into_iter().chain(alike).map(|it| it.commit).collect()
+    }
+
+    /// The one among these that made the changes, after the branch left the target.
+    fn twin(&self, tip: Oid, changes: &[FileDiff], likely: &[Oid]) -> Result<Option<Oid>> {
+        for &commit in likely {
+            if self.makes(commit, changes)? && !self.only_in(&[commit], &[tip])?.is_empty() {
+                return Ok(Some(commit));
             }
         }
         Ok(None)
@@ -251,20 +263,20 @@ impl Repo {
         };
         let mut unlike = Vec::new();
         for file in changes {
-            let made = Edit {
+            let made = BlobPair {
                 old: self.id_at(parent, file)?,
                 new: self.id_at(commit, file)?,
             };
             match made.new {
                 _ if !self.has_mode(commit, file)? => return Ok(false),
-                new if new == Edit::of(file).new => {}
+                new if new == BlobPair::of(file).new => {}
                 new if new == made.old => return Ok(false),
                 _ => unlike.push((file, made)),
             }
         }
         // The target had changed these files elsewhere, so only the edits can be the same.
         for (file, made) in unlike {
-            let wanted = Edit::of(file);
+            let wanted = BlobPair::of(file);
             let is_submodule = file
                 .new
                 .as_ref()
@@ -272,11 +284,7 @@ impl Repo {
             if is_submodule || self.growth(wanted)? != self.growth(made)? {
                 return Ok(false);
             }
-            if is_secret_file(file.path()) || self.size(wanted.new)? > LARGEST_COMPARED {
-                return Ok(false);
-            }
-            let lines = self.lines_gained(wanted)?;
-            if lines.is_empty() || lines != self.lines_gained(made)? {
+            if !self.may_open(file, wanted)? || !self.is_merged(wanted, made.new)? {
                 return Ok(false);
             }
         }
@@ -298,22 +306,50 @@ impl Repo {
         blob.map_or(Ok(0), |id| self.blob_size(id))
     }
 
-    fn growth(&self, edit: Edit) -> Result<i64> {
+    fn growth(&self, edit: BlobPair) -> Result<i64> {
         Ok(self
             .size(edit.new)?
             .wrapping_sub(self.size(edit.old)?)
             .cast_signed())
     }
 
-    /// How many more, or fewer, there are of each line: a diff without positions.
-    fn lines_gained(&self, edit: Edit) -> Result<HashMap<BString, isize>> {
-        let content = |blob: Option<Oid>| blob.map_or(Ok(Vec::new()), |id| self.blob(id));
-        let (old, new) = (content(edit.old)?, content(edit.new)?);
-        let mut gained = HashMap::new();
-        for (lines, step) in [(old.lines(), -1), (new.lines(), 1)] {
-            lines.for_each(|line| *gained.entry(line).or_insert(0) += step);
+    fn may_open(&self, file: &FileDiff, blobs: BlobPair) -> Result<bool> {
+        Ok(!is_secret_file(file.path()) && self.size(blobs.new)? <= LARGEST_COMPARED)
+    }
+
+    fn content(&self, blob: Option<Oid>) -> Result<Vec<u8>> {
+        blob.map_or(Ok(Vec::new()), |id| self.blob(id))
+    }
+
+    /// The hashes of the lines gained, less those of the lines lost: a diff without positions.
+    fn line_sum(&self, file: &FileDiff, blobs: BlobPair) -> Result<Option<u64>> {
+        let hash = |line: &[u8]| {
+            let mut hasher = DefaultHasher::new();
+            hasher.write(line);
+            hasher.finish()
+        };
+        let sum = |text: Vec<u8>| text.lines().map(hash).fold(0, u64::wrapping_add);
+        if !self.may_open(file, blobs)? {
+            return Ok(None);
         }
-        let changed = gained.into_iter().filter(|&(_, count)| count != 0);
-        Ok(changed.map(|(line, count)| (line.into(), count)).collect())
+        let (old, new) = (self.content(blobs.old)?, self.content(blobs.new)?);
+        Ok(Some(sum(new).wrapping_sub(sum(old))))
+    }
+
+    /// Whether merging the change into a file would leave it as it is. The same lines in another
+    /// order or place are another change.
+    fn is_merged(&self, change: BlobPair, into: Option<Oid>) -> Result<bool> {
+        let (base, ours) = (self.content(change.old)?, self.content(into)?);
+        let theirs = self.content(change.new)?;
+        let [a, b, c] = [&base, &ours, &theirs].map(|text| {
+            let mut input = MergeFileInput::new();
+            input.content(text);
+            input
+        });
+        let is_unchanged =
+            |it: git2::MergeFileResult| it.is_automergeable() && it.content() == ours;
+        Ok(!ours.is_empty()
+            && !theirs.is_empty()
+            && git2::merge_file(&a, &b, &c, None).is_ok_and(is_unchanged))
     }
 }

@@ -59,7 +59,7 @@ enum Unwatched {
 }
 
 #[derive(Default)]
-struct Reading {
+struct IndexAndChanges {
     index: Vec<(TreeEntry, Option<Unwatched>)>,
     changes: BTreeMap<BString, FileStatus>,
 }
@@ -73,7 +73,7 @@ impl Repo {
                 ..Work::default()
             });
         }
-        let Reading { index, changes } = self
+        let IndexAndChanges { index, changes } = self
             .with_git2_index(read)
             .map_or_else(|| self.ask_for_status(), Ok)?;
         let mut work = Work {
@@ -83,7 +83,7 @@ impl Repo {
         };
         work.changes.retain(|path, _| !path.ends_with(b"/"));
         for (entry, unwatched) in index {
-            if let Some(unwatched) = unwatched.filter(|_| entry.mode.is_file()) {
+            if let Some(unwatched) = unwatched.filter(|_| entry.mode != FileMode::Submodule) {
                 self.compare_unwatched(&entry, unwatched, &mut work)?;
             }
             work.tracked.push(entry);
@@ -115,6 +115,10 @@ impl Repo {
                 work.changes.insert(entry.path.clone(), FileStatus::Deleted);
                 return Ok(());
             }
+            Ok(file) if file.is_symlink() && entry.mode == FileMode::Symlink => {
+                let both = fs::read_link(&path).ok().zip(self.blob(entry.id).ok());
+                both.map(|(target, stored)| platform::path_to_git(&target) != stored)
+            }
             Ok(file) if !file.is_file() => Some(true),
             Ok(file) if is_secret_file(&entry.path) || file.len() > LARGEST_COMPARED => self
                 .blob_size(entry.id)
@@ -139,8 +143,8 @@ impl Repo {
         Ok(())
     }
 
-    fn ask_for_status(&self) -> Result<Reading> {
-        let mut reading = Reading::default();
+    fn ask_for_status(&self) -> Result<IndexAndChanges> {
+        let mut reading = IndexAndChanges::default();
         let index = self.git(["ls-files", "-z", "--stage", "-v"])?.run()?;
         reading
             .index
@@ -193,8 +197,8 @@ fn index_entry(line: &[u8]) -> Option<(TreeEntry, Option<Unwatched>)> {
     ))
 }
 
-fn read(repository: &mut git2::Repository) -> Result<Reading, git2::Error> {
-    let mut reading = Reading::default();
+fn read(repository: &mut git2::Repository) -> Result<IndexAndChanges, git2::Error> {
+    let mut reading = IndexAndChanges::default();
     let mut options = StatusOptions::new();
     options
         .include_ignored(true)

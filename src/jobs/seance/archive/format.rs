@@ -55,7 +55,7 @@ impl Manifest {
     pub fn of(plan: &ArchivePlan, name: &str, created: Date) -> Self {
         let mut left_out: Vec<_> = plan.left_out.values().cloned().collect();
         left_out.sort_by_key(|it| Reverse(it.bytes));
-        let mut places = plan.places.iter();
+        let mut places = plan.folders.iter();
         Self {
             version: VERSION,
             folder: match name {

@@ -88,7 +88,7 @@ pub fn archive(context: &Context, request: &ArchiveRequest) -> Result<Archived> 
     let out = destination(&context.env.absolute(&request.out), &name)?;
     context.notices.progress("listing its files");
     let plan = ArchivePlan::of(context, &top)?;
-    if let Some(place) = plan.places.iter().find(|it| out.starts_with(&it.source)) {
+    if let Some(place) = plan.folders.iter().find(|it| out.starts_with(&it.source)) {
         let (out, place) = (out.display(), place.source.display());
         return Err(Error::usage(format!("'{out}' is inside '{place}'"))
             .hint("write the archive outside the folder that it is to replace"));

@@ -84,7 +84,7 @@ impl<W: Write> Packer<'_, W> {
             .and_then(|it| it.duration_since(UNIX_EPOCH).ok());
         let mut header = header(item.mode, since.map_or(0, |it| it.as_secs()));
         let (source, path) = (plan.source(item), platform::path_from_git(member));
-        match (item.shape, plan.rewritten.get(&item.name)) {
+        match (item.kind, plan.rewritten.get(&item.name)) {
             (ItemKind::Folder, _) => {
                 header.set_entry_type(EntryType::Directory);
                 self.tar

@@ -14,7 +14,7 @@ use crate::base::error::{Error, IoContext, Result};
 use crate::base::platform::{self, real_path};
 use crate::base::redact::is_secret_file;
 use crate::base::text::listed;
-use crate::jobs::seance::risk::inventory::{self, InventoryWalk, Met, MetKind};
+use crate::jobs::seance::risk::inventory::{self, PathKind, WalkedPath};
 use crate::outside::git::Repo;
 
 /// The folder in which a restored project has what lay outside the original.
@@ -25,7 +25,7 @@ pub struct ArchivePlan {
     /// A folder comes before what is in it.
     pub items: Vec<PlannedItem>,
     /// The project's own folder, and then whatever is brought in.
-    pub places: Vec<Origin>,
+    pub folders: Vec<SourceFolder>,
     pub checkouts: Vec<PlannedCheckout>,
     /// Each git folder that has objects, with its name.
     pub stores: Vec<(PathBuf, BString)>,
@@ -41,7 +41,7 @@ pub struct ArchivePlan {
 }
 
 /// A folder on disk, and its name in the archive.
-pub struct Origin {
+pub struct SourceFolder {
     pub source: PathBuf,
     pub name: BString,
 }
@@ -61,7 +61,7 @@ pub struct PlannedItem {
     /// From the project's top, as git spells paths. The top's own is empty.
     pub name: BString,
     pub place: usize,
-    pub shape: ItemKind,
+    pub kind: ItemKind,
     pub mode: u32,
     pub bytes: u64,
     pub modified: Option<SystemTime>,
@@ -119,7 +119,7 @@ impl ArchivePlan {
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PlannedItem> {
-        self.items.iter().filter(|it| it.shape != ItemKind::Folder)
+        self.items.iter().filter(|it| it.kind != ItemKind::Folder)
     }
 
     pub fn bytes(&self) -> u64 {
@@ -138,7 +138,7 @@ impl ArchivePlan {
     }
 
     pub fn source(&self, item: &PlannedItem) -> PathBuf {
-        let Origin { source, name } = &self.places[item.place];
+        let SourceFolder { source, name } = &self.folders[item.place];
         let rest = &item.name[name.len()..];
         under(source, rest.strip_prefix(b"/").unwrap_or(rest))
     }
@@ -146,7 +146,7 @@ impl ArchivePlan {
     /// The name in the archive of a real path.
     pub fn name_of(&self, path: &Path) -> Option<BString> {
         let inside =
-            (self.places.iter()).filter_map(|it| Some((it, path.strip_prefix(&it.source).ok()?)));
+            (self.folders.iter()).filter_map(|it| Some((it, path.strip_prefix(&it.source).ok()?)));
         let (place, rest) = inside.min_by_key(|(_, rest)| rest.as_os_str().len())?;
         Some(join(&place.name, &platform::path_to_git(rest)))
     }
@@ -164,14 +164,14 @@ impl ArchivePlan {
         let folder = self.unused(BROUGHT_IN.into());
         let ignore = join(&folder, b".gitignore");
         self.rewritten.insert(ignore.clone(), b"*\n".to_vec());
-        for (name, shape, mode) in [
+        for (name, kind, mode) in [
             (folder.clone(), ItemKind::Folder, 0o755),
             (ignore, ItemKind::File, 0o644),
         ] {
             self.items.push(PlannedItem {
                 name,
                 place: 0,
-                shape,
+                kind,
                 mode,
                 bytes: 0,
                 modified: self.items.first().and_then(|top| top.modified),
@@ -192,11 +192,11 @@ impl ArchivePlan {
     }
 
     fn bring(&mut self, context: &Context, source: &Path, name: BString) -> Result<()> {
-        self.places.push(Origin {
+        self.folders.push(SourceFolder {
             source: source.to_owned(),
             name: name.clone(),
         });
-        self.everything(context, self.places.len() - 1, source, name)
+        self.everything(context, self.folders.len() - 1, source, name)
     }
 
     /// A file, or a folder with all that is in it but for what its repositories can rebuild.
@@ -208,7 +208,7 @@ impl ArchivePlan {
         name: BString,
     ) -> Result<()> {
         context.cancel.check()?;
-        if (self.places.iter().enumerate()).any(|(at, it)| at != place && it.source == path) {
+        if (self.folders.iter().enumerate()).any(|(at, it)| at != place && it.source == path) {
             self.moved_out.insert(name);
             return Ok(());
         }
@@ -302,9 +302,9 @@ impl ArchivePlan {
         tracked: &[BString],
         entries: Vec<DirEntry>,
     ) -> Result<()> {
-        // The regenerable folder that the walk is in, and the parts of it kept for a repository.
+        // The regenerable folder that the walk is in, and the parts of it that hold something kept.
         let (mut made, mut kept) = (BString::default(), HashSet::new());
-        let mut visit = |Met { entry, name, kind }: Met<'_>| {
+        let mut visit = |WalkedPath { entry, name, kind }: WalkedPath<'_>| {
             context.cancel.check()?;
             let name = join(top, name);
             let found = || {
@@ -312,53 +312,49 @@ impl ArchivePlan {
                     .metadata()
                     .map_err(|cause| Error::io("read", &entry.path(), &cause))
             };
+            let rest = name.strip_prefix(&made[..]).filter(|_| !made.is_empty());
+            if matches!(kind, PathKind::Untracked | PathKind::Repository)
+                && rest.is_some_and(|it| it.starts_with(b"/"))
+            {
+                let ends = name.find_iter("/").filter(|&end| end >= made.len());
+                for end in ends.filter(|&end| kept.insert(name[..end].to_vec())) {
+                    let path = entry.path();
+                    let above = path.ancestors().nth(name[end..].find_iter("/").count());
+                    let above = above.unwrap_or(&path);
+                    let found = above.metadata().cannot("read", above)?;
+                    self.add(place, name[..end].into(), &found);
+                }
+            }
             match kind {
-                MetKind::Unreadable(cause) => return Err(Error::io("read", &entry.path(), &cause)),
-                MetKind::Folder | MetKind::Tracked | MetKind::Untracked => {
+                PathKind::Unreadable(cause) => {
+                    return Err(Error::io("read", &entry.path(), &cause));
+                }
+                PathKind::Folder | PathKind::Tracked | PathKind::Untracked => {
                     let found = found()?;
                     if found.is_symlink() && self.name_of(&real_path(&entry.path())).is_none() {
                         self.links_out.push(name.to_string());
                     }
                     self.add(place, name, &found);
                 }
-                MetKind::Regenerable => {
+                PathKind::Regenerable => {
                     self.leave_out(name.clone(), &found()?, "regenerable");
                     made = name;
                 }
-                MetKind::InRegenerable => {
+                PathKind::InRegenerable => {
                     if let Some(folder) = self.left_out.get_mut(&made) {
                         folder.bytes += inventory::length(entry);
                     }
                 }
-                MetKind::Repository => {
-                    let is_in_made =
-                        !made.is_empty() && name.starts_with(&[&made[..], b"/"].concat());
-                    let ends = name
-                        .find_iter("/")
-                        .filter(|&end| is_in_made && end >= made.len());
-                    for end in ends.filter(|&end| kept.insert(name[..end].to_vec())) {
-                        let path = entry.path();
-                        let above = path.ancestors().nth(name[end..].find_iter("/").count());
-                        let above = above.unwrap_or(&path);
-                        let found = above.metadata().cannot("read", above)?;
-                        self.add(place, name[..end].into(), &found);
-                    }
-                    self.everything(context, place, &entry.path(), name)?;
-                }
+                PathKind::Repository => self.everything(context, place, &entry.path(), name)?,
             }
             Ok(true)
         };
-        let mut walk = InventoryWalk {
-            tracked,
-            path_of: |path| path,
-            is_ignored: &|folder| repo.has_untracked_in(folder).is_ok_and(|it| !it),
-            visit: &mut visit,
-        };
-        walk.through(entries)
+        let is_ignored = |folder: &[u8]| repo.has_untracked_in(folder).is_ok_and(|it| !it);
+        inventory::walk(entries, tracked, |path| path, &is_ignored, &mut visit)
     }
 
     pub fn add(&mut self, place: usize, name: BString, found: &Metadata) {
-        let shape = match found.file_type() {
+        let kind = match found.file_type() {
             kind if kind.is_dir() => ItemKind::Folder,
             kind if kind.is_file() => ItemKind::File,
             kind if kind.is_symlink() => ItemKind::Link,
@@ -367,7 +363,7 @@ impl ArchivePlan {
         self.items.push(PlannedItem {
             name,
             place,
-            shape,
+            kind,
             mode: platform::mode(found),
             bytes: if found.is_file() { found.len() } else { 0 },
             modified: found.modified().ok(),

@@ -52,7 +52,7 @@ pub fn compare(context: &Context, plan: &ArchivePlan, copy: &Path) -> Result<Vec
 
 fn is_alike(plan: &ArchivePlan, item: &PlannedItem, copy: &Path) -> bool {
     let path = under(copy, &item.name);
-    path.symlink_metadata().is_ok_and(|found| match item.shape {
+    path.symlink_metadata().is_ok_and(|found| match item.kind {
         ItemKind::Folder => found.is_dir(),
         _ if plan.rewritten.contains_key(&item.name) => found.is_file(),
         ItemKind::Link => fs::read_link(&path).ok() == fs::read_link(plan.source(item)).ok(),
@@ -84,7 +84,7 @@ fn compare_checkout(
         .name_of(&checkout.git_dir)
         .map(|it| under(copy, &it).join("index"));
     if let (Some(index), Ok(original)) = (index, checkout.git_dir.join("index").metadata()) {
-        let copied = |time| fs::File::open(&index)?.set_modified(time);
+        let copied = |time| (fs::File::options().write(true).open(&index))?.set_modified(time);
         // Without it the comparison is only stricter.
         original.modified().and_then(copied).ok();
     }
@@ -122,7 +122,7 @@ fn is_left_out(plan: &ArchivePlan, name: &BString) -> bool {
 
 /// Lists the original again, and finds every file as it was.
 fn still_stands(context: &Context, plan: &ArchivePlan) -> Result<()> {
-    let again = ArchivePlan::of(context, &plan.places[0].source)?;
+    let again = ArchivePlan::of(context, &plan.folders[0].source)?;
     let objects: Vec<_> = plan
         .stores
         .iter()
@@ -132,14 +132,14 @@ fn still_stands(context: &Context, plan: &ArchivePlan) -> Result<()> {
         // A lock file that came and went moves its folder's time, and git renews that of a shared
         // index or an object, which are named by their content, when it only makes use of them.
         let has_own_clock = || {
-            old.shape == ItemKind::Folder
+            old.kind == ItemKind::Folder
                 || old.name.contains_str("/sharedindex.")
                 || objects.iter().any(|it| old.name.starts_with(it))
                 || old.changed == (0, 0) && plan.rewritten.contains_key(&old.name)
         };
         old == new
             || has_own_clock()
-                && (&old.name, old.shape, old.bytes) == (&new.name, new.shape, new.bytes)
+                && (&old.name, old.kind, old.bytes) == (&new.name, new.kind, new.bytes)
     };
     let pairs = plan.items.iter().zip(&again.items);
     let at = pairs.take_while(|(old, new)| is_same(old, new)).count();
@@ -157,6 +157,6 @@ pub fn clear(plan: &ArchivePlan, copy: &Path) {
     let files = plan
         .items
         .par_iter()
-        .filter(|it| it.shape != ItemKind::Folder);
+        .filter(|it| it.kind != ItemKind::Folder);
     files.for_each(|item| drop(fs::remove_file(under(copy, &item.name))));
 }

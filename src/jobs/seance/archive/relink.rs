@@ -7,7 +7,7 @@ use std::path::Path;
 
 use bstr::{BString, ByteSlice};
 
-use super::plan::{ArchivePlan, Origin, join};
+use super::plan::{ArchivePlan, SourceFolder, join};
 use crate::base::error::{IoContext, Result};
 use crate::base::platform::{self, real_path};
 use crate::jobs::seance::risk::inventory::list;
@@ -80,7 +80,7 @@ impl ArchivePlan {
         let own = self.items.iter().filter(|it| it.name.starts_with(name));
         let mut taken: HashSet<_> = own.map(|it| it.name.clone()).collect();
         for source in lenders {
-            let place = self.places.len();
+            let place = self.folders.len();
             for folder in list(&source).cannot("read", &source)? {
                 let (path, own) = (folder.path(), folder.file_name());
                 if own != "pack" && own.len() != 2 || !path.is_dir() {
@@ -106,7 +106,7 @@ impl ArchivePlan {
                 }
             }
             let name = name.clone();
-            self.places.push(Origin { source, name });
+            self.folders.push(SourceFolder { source, name });
         }
         Ok(())
     }

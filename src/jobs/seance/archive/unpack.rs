@@ -128,31 +128,48 @@ fn damaged(archive: &Path, why: &str) -> Error {
         .hint("nothing was restored; try another copy, or save what is left with 'tar -xf'")
 }
 
+fn unfit_name(member: &BString, why: &str) -> Error {
+    Error::new(ErrorKind::Io, format!("cannot restore '{member}': {why}")).hint(
+        "nothing was kept; use a disk that allows every name, such as a case-sensitive volume or WSL",
+    )
+}
+
 impl Unpacker<'_> {
     fn entry(&mut self, entry: &mut Entry<'_, impl Read>) -> Result<()> {
         (self.advance)(WORK_OF_A_FILE)?;
         let member = BString::from(&*entry.path_bytes());
         let archive = self.archive;
         let refused = || damaged(archive, &format!("'{member}' has no place in it"));
+        let mut parts = member.split_str("/").skip(1);
+        if parts.any(platform::is_reserved_name) {
+            return Err(unfit_name(&member, "this system does not allow its name"));
+        }
         let name = self.name(&member).ok_or_else(refused)?;
         let (path, header) = (under(self.into, &name), entry.header());
         let seconds = Duration::from_secs(header.mtime().map_err(|_| refused())?);
         let time = UNIX_EPOCH.checked_add(seconds).ok_or_else(refused)?;
         let mode = header.mode().map_err(|_| refused())? & 0o777;
+        let uncreated = |cause: io::Error| match cause.kind() {
+            io::ErrorKind::AlreadyExists => unfit_name(
+                &member,
+                "this disk takes its name for an earlier one, as when they differ only by case",
+            ),
+            _ => Error::io("create", &path, &cause),
+        };
         match header.entry_type() {
             EntryType::Directory => {
                 if !name.is_empty() {
-                    fs::create_dir(&path).cannot("create", &path)?;
+                    fs::create_dir(&path).map_err(uncreated)?;
                 }
                 self.done.folders.insert(name, (mode, time));
                 return Ok(());
             }
             EntryType::Symlink => {
                 let target = platform::path_from_git(&entry.link_name_bytes().ok_or_else(refused)?);
-                platform::create_symlink(&target, &path).cannot("create", &path)?;
+                platform::create_symlink(&target, &path).map_err(uncreated)?;
             }
             EntryType::Regular => {
-                let mut file = File::create_new(&path).cannot("create", &path)?;
+                let mut file = File::create_new(&path).map_err(uncreated)?;
                 let mut write = |bytes: &[u8]| file.write_all(bytes).cannot("write", &path);
                 let hash = if self.worktree_links.contains(&name) {
                     let mut link = Vec::new();

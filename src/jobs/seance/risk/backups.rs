@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::platform::real_path;
 use crate::jobs::seance::report::{OnlyHere, OnlyHereKind};
 use crate::jobs::seance::survey::{Survey, or_doubt};
-use crate::outside::git::{self, Asker, Checkout, Oid, Remote, Repo};
+use crate::outside::git::{self, Checkout, Oid, Remote, RemoteProbe, Repo};
 
 #[derive(Default)]
 pub struct Backups<'a> {
@@ -17,7 +17,7 @@ pub struct Backups<'a> {
     /// Why the others are none, or that there is no remote at all.
     pub failings: Vec<OnlyHere>,
     /// Under `--fetch`.
-    pub asker: Option<Asker>,
+    pub probe: Option<RemoteProbe>,
 }
 
 pub struct Backup<'a> {
@@ -30,7 +30,7 @@ pub struct Backup<'a> {
     pub answer: Option<Vec<(String, Oid)>>,
 }
 
-enum RemotePlace {
+enum RemoteLocation {
     Elsewhere,
     Gone(PathBuf),
     Bundle(PathBuf),
@@ -54,13 +54,13 @@ impl Audit<'_> {
             let place = self.place(repo, remote).unwrap_or_else(|_| {
                 let doubt = format!("its remote '{name}' cannot be looked at");
                 exposure.doubts.push(doubt);
-                RemotePlace::Elsewhere
+                RemoteLocation::Elsewhere
             });
             let local = match &place {
-                RemotePlace::Elsewhere => None,
-                RemotePlace::Gone(path) | RemotePlace::Bundle(path) | RemotePlace::Store(path) => {
-                    Some(path.clone())
-                }
+                RemoteLocation::Elsewhere => None,
+                RemoteLocation::Gone(path)
+                | RemoteLocation::Bundle(path)
+                | RemoteLocation::Store(path) => Some(path.clone()),
             };
             if let Some((kind, why)) = self.failing(repo, &place) {
                 let paths = local.iter().map(|it| it.display().to_string()).collect();
@@ -74,14 +74,19 @@ impl Audit<'_> {
                 exposure.doubts.push(doubt);
                 None
             });
-            let store = local.filter(|_| matches!(place, RemotePlace::Store(_)));
+            let store = local.filter(|_| matches!(place, RemoteLocation::Store(_)));
             let opened = store.as_ref().filter(|_| !self.scope.asks_remotes);
             let opened = opened
                 .map(|it| Repo::open(&self.context.env, it))
                 .transpose();
             let what = format!("its remote '{name}'");
+            let opened = or_doubt(opened, &what, &mut exposure.doubts);
+            if store.as_ref().is_some_and(|it| it.join("shallow").exists()) && !repo.is_shallow() {
+                let doubt = format!("{what} is a shallow clone, which lacks the older history");
+                exposure.doubts.push(doubt);
+            }
             backups.sound.push(Backup {
-                opened: or_doubt(opened, &what, &mut exposure.doubts),
+                opened,
                 remote,
                 store,
                 answer,
@@ -100,26 +105,28 @@ impl Audit<'_> {
             return Ok(None);
         }
         self.context.cancel.check()?;
-        let asker = match &mut backups.asker {
-            Some(asker) => asker,
-            none => none.insert(repo.asker()?),
+        let probe = match &mut backups.probe {
+            Some(probe) => probe,
+            none => none.insert(repo.probe()?),
         };
         let name = format!("asked-{}", backups.sound.len());
-        asker.ask(&name, url).map(Some)
+        probe.ask(&name, url).map(Some)
     }
 
-    fn failing(&self, repo: &Repo, place: &RemotePlace) -> Option<(OnlyHereKind, &'static str)> {
+    fn failing(&self, repo: &Repo, place: &RemoteLocation) -> Option<(OnlyHereKind, &'static str)> {
         let borrows = |store: &Path| {
             let lenders = git::lenders(&store.join("objects"));
             lenders.is_ok_and(|lenders| lenders.iter().any(|it| self.is_doomed(it)))
         };
         let why = match place {
-            RemotePlace::Gone(_) => return Some((OnlyHereKind::RemoteGone, "is gone")),
-            RemotePlace::Bundle(path) | RemotePlace::Store(path) if self.is_doomed(path) => {
+            RemoteLocation::Gone(_) => return Some((OnlyHereKind::RemoteGone, "is gone")),
+            RemoteLocation::Bundle(path) | RemoteLocation::Store(path) if self.is_doomed(path) => {
                 "is inside this folder"
             }
-            RemotePlace::Store(store) if borrows(store) => "borrows its objects from this folder",
-            RemotePlace::Store(store) if self.leans_on_us(repo, store) => {
+            RemoteLocation::Store(store) if borrows(store) => {
+                "borrows its objects from this folder"
+            }
+            RemoteLocation::Store(store) if self.leans_on_us(repo, store) => {
                 "relies on this clone in turn"
             }
             _ => return None,
@@ -145,7 +152,7 @@ impl Audit<'_> {
                 continue;
             };
             for remote in other.relations().unwrap_or_default().remotes {
-                if let Ok(RemotePlace::Store(next)) = self.place(&other, &remote) {
+                if let Ok(RemoteLocation::Store(next)) = self.place(&other, &remote) {
                     pending.push(next);
                 }
             }
@@ -153,20 +160,20 @@ impl Audit<'_> {
         false
     }
 
-    fn place(&self, repo: &Repo, remote: &Remote) -> io::Result<RemotePlace> {
+    fn place(&self, repo: &Repo, remote: &Remote) -> io::Result<RemoteLocation> {
         let Some(path) = self.local_path(repo, &remote.url) else {
-            return Ok(RemotePlace::Elsewhere);
+            return Ok(RemoteLocation::Elsewhere);
         };
         if path.is_file() {
-            return Ok(RemotePlace::Bundle(path));
+            return Ok(RemoteLocation::Bundle(path));
         }
         // An empty folder, such as a mount point with nothing mounted, holds no repository.
         for top in [path.clone(), path.with_added_extension("git")] {
             if top.join("HEAD").try_exists()? || top.join(".git").try_exists()? {
-                return Ok(RemotePlace::Store(Checkout::at(&top).store()));
+                return Ok(RemoteLocation::Store(Checkout::at(&top).store()));
             }
         }
-        Ok(RemotePlace::Gone(path))
+        Ok(RemoteLocation::Gone(path))
     }
 
     fn local_path(&self, repo: &Repo, url: &str) -> Option<PathBuf> {

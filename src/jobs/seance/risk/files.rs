@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use bstr::{BString, ByteSlice};
 
-use super::inventory::{self, InventoryWalk, Met, MetKind};
-use super::regenerable::{is_harmless_if_ignored, is_litter};
+use super::inventory::{self, PathKind, WalkedPath};
+use super::regenerable::{is_editor_litter, is_harmless_if_ignored};
 use super::{Audit, Exposure, large_files};
 use crate::base::error::{Error, ErrorKind, IoContext, Result, describe_io};
 use crate::base::platform::{self, real_path};
@@ -99,7 +99,13 @@ impl Audit<'_> {
         let is_submodule = |entry: &&TreeEntry| entry.mode == FileMode::Submodule;
         for entry in work.tracked.iter().filter(is_submodule) {
             let is_there = found.repositories.contains(&entry.path);
-            if !work.changes.contains_key(&entry.path) && self.has_moved(repo, entry, is_there) {
+            let found = top
+                .join(platform::path_from_git(&entry.path))
+                .symlink_metadata();
+            let is_replaced = found.is_ok_and(|it| !it.is_dir());
+            if !work.changes.contains_key(&entry.path)
+                && (is_replaced || self.has_moved(repo, entry, is_there))
+            {
                 modified.push(entry.path.to_string());
             }
         }
@@ -133,34 +139,34 @@ impl Audit<'_> {
     ) -> Result<()> {
         let is_jj_beside_git = top.join(".jj/repo/store/git_target").is_file();
         let mut bytes = 0;
-        let mut visit = |Met { entry, name, kind }: Met<'_>| {
+        let mut visit = |WalkedPath { entry, name, kind }: WalkedPath<'_>| {
             let size = match self.scope.is_thorough {
                 true => inventory::length(entry),
                 false => 0,
             };
             bytes += size;
             match kind {
-                MetKind::Tracked => return Ok(true),
-                MetKind::Folder => {}
-                MetKind::Regenerable | MetKind::InRegenerable => {
+                PathKind::Tracked => return Ok(true),
+                PathKind::Folder => {}
+                PathKind::Regenerable | PathKind::InRegenerable => {
                     exposure.regenerable_bytes += size;
-                    // Only a nested repository could be in there, and it would not change the verdict.
+                    // Nothing in there would change the verdict.
                     let has_found = !found.untracked.is_empty() || !found.ignored.is_empty();
                     if !self.scope.is_thorough && (is_settled || has_found) {
                         return Ok(false);
                     }
                 }
-                MetKind::Repository => found.repositories.push(name.to_owned()),
-                MetKind::Unreadable(cause) => {
+                PathKind::Repository => found.repositories.push(name.to_owned()),
+                PathKind::Unreadable(cause) => {
                     found.has_unreadable = true;
                     let doubt = format!("cannot look into '{name}': {}", describe_io(&cause));
                     exposure.doubts.push(doubt);
                 }
-                MetKind::Untracked => {
+                PathKind::Untracked => {
                     let text = name.to_string();
                     let is_ignored = work.is_checked_out && !work.changes.contains_key(name);
                     // A socket or a pipe holds no data. jj keeps its commits in git's refs.
-                    let is_harmless = is_litter(&text)
+                    let is_harmless = is_editor_litter(&text)
                         || entry
                             .file_type()
                             .is_ok_and(|it| !it.is_file() && !it.is_symlink())
@@ -181,13 +187,14 @@ impl Audit<'_> {
             let next = work.changes.range(BString::from(folder)..).next();
             work.is_checked_out && !next.is_some_and(|(name, _)| name.starts_with(folder))
         };
-        let mut walk = InventoryWalk {
-            tracked: &work.tracked,
-            path_of: |entry| &entry.path,
-            is_ignored: &is_ignored,
-            visit: &mut visit,
-        };
-        walk.through(inventory::list(top).cannot("look into", top)?)?;
+        let entries = inventory::list(top).cannot("look into", top)?;
+        inventory::walk(
+            entries,
+            &work.tracked,
+            |it| &it.path,
+            &is_ignored,
+            &mut visit,
+        )?;
         let top = real_path(top);
         let inner = found
             .repositories

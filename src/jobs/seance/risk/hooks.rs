@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::regenerable::is_litter;
+use super::regenerable::is_editor_litter;
 use crate::base::context::Context;
 use crate::base::platform;
 use crate::outside::git::{Repo, Work};
@@ -36,7 +36,7 @@ const CALLS: [&str; 4] = [
 
 pub fn is_installed(context: &Context, repo: &Repo, work: &Work, hook: &Path) -> bool {
     let name = hook.file_name().unwrap_or_default().to_string_lossy();
-    if is_sample(&name) || is_litter(&name) || hook.is_symlink() {
+    if is_sample(&name) || is_editor_litter(&name) || hook.is_symlink() {
         return true;
     }
     let Some(script) = read(hook) else {

@@ -1,20 +1,22 @@
 //! Meets everything in one work tree, and says what each thing is. The risk verdict and the
 //! archive share this walk, so that an archive leaves out exactly what the verdict passes over.
 
+use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::fs::{self, DirEntry};
 use std::io;
 use std::path::Path;
 
 use bstr::{BStr, BString, ByteSlice};
 
-use super::regenerable::{is_regenerable_file, is_regenerable_folder};
+use super::regenerable::{is_regenerable_file, is_regenerable_folder, looks_like_work};
 use crate::base::error::Result;
 use crate::base::platform;
 
-pub enum MetKind {
+pub enum PathKind {
     Folder,
     Tracked,
-    /// Ignored or not.
+    /// Ignored or not. It may be a stray in a regenerable folder.
     Untracked,
     /// A file or folder that a tool would make again.
     Regenerable,
@@ -25,46 +27,68 @@ pub enum MetKind {
     Unreadable(io::Error),
 }
 
-pub struct Met<'a> {
+pub struct WalkedPath<'a> {
     pub entry: &'a DirEntry,
     /// From the top, as git spells it.
     pub name: &'a BStr,
-    pub kind: MetKind,
+    pub kind: PathKind,
 }
 
-/// `visit` says whether to enter a folder. The top's own `.git` is left to the caller.
-pub struct InventoryWalk<'a, T> {
-    /// Sorted by path.
-    pub tracked: &'a [T],
-    pub path_of: fn(&T) -> &[u8],
-    /// Whether git ignores every file in a folder, whose name ends in a slash.
-    pub is_ignored: &'a dyn Fn(&[u8]) -> bool,
-    pub visit: &'a mut dyn FnMut(Met<'_>) -> Result<bool>,
+/// Shows `visit` all that is under a work tree's top but its `.git`, and enters a folder if told to.
+///
+/// `tracked` is sorted by path. `is_ignored` says whether git ignores every file in a folder,
+/// whose name ends in a slash.
+pub fn walk<T>(
+    mut top: Vec<DirEntry>,
+    tracked: &[T],
+    path_of: fn(&T) -> &[u8],
+    is_ignored: &dyn Fn(&[u8]) -> bool,
+    visit: &mut dyn FnMut(WalkedPath<'_>) -> Result<bool>,
+) -> Result<()> {
+    top.retain(|entry| entry.file_name() != ".git");
+    let mut walk = Walk {
+        tracked,
+        path_of,
+        is_ignored,
+        visit,
+        by_file_name: OnceCell::new(),
+    };
+    walk.folder(&top, &mut BString::default(), None)
 }
 
-impl<T> InventoryWalk<'_, T> {
-    pub fn through(&mut self, mut top: Vec<DirEntry>) -> Result<()> {
-        top.retain(|entry| entry.file_name() != ".git");
-        self.folder(&top, &mut BString::default(), false)
-    }
+struct Walk<'a, T> {
+    tracked: &'a [T],
+    path_of: fn(&T) -> &[u8],
+    is_ignored: &'a dyn Fn(&[u8]) -> bool,
+    visit: &'a mut dyn FnMut(WalkedPath<'_>) -> Result<bool>,
+    /// The tracked paths.
+    by_file_name: OnceCell<HashMap<&'a [u8], Vec<&'a [u8]>>>,
+}
 
-    fn folder(&mut self, entries: &[DirEntry], name: &mut BString, is_made: bool) -> Result<()> {
+impl<T> Walk<'_, T> {
+    /// `made` is the regenerable folder that this one is, or is in.
+    fn folder(
+        &mut self,
+        entries: &[DirEntry],
+        name: &mut BString,
+        made: Option<&Path>,
+    ) -> Result<()> {
         let start = name.len();
         for entry in entries {
             name.truncate(start);
             name.extend(platform::path_to_git(entry.file_name().as_ref()).iter());
             let (kind, inside) = self
-                .kind(entry, name, is_made)
-                .unwrap_or_else(|cause| (MetKind::Unreadable(cause), Vec::new()));
-            let is_made = matches!(kind, MetKind::Regenerable | MetKind::InRegenerable);
-            let met = Met {
+                .kind(entry, name, made)
+                .unwrap_or_else(|cause| (PathKind::Unreadable(cause), Vec::new()));
+            let newly_made = matches!(kind, PathKind::Regenerable).then(|| entry.path());
+            let walked = WalkedPath {
                 entry,
                 name: name.as_bstr(),
                 kind,
             };
-            if (self.visit)(met)? && !inside.is_empty() {
+            if (self.visit)(walked)? && !inside.is_empty() {
                 name.push(b'/');
-                self.folder(&inside, name, is_made)?;
+                self.folder(&inside, name, made.or(newly_made.as_deref()))?;
             }
         }
         Ok(())
@@ -74,14 +98,15 @@ impl<T> InventoryWalk<'_, T> {
         &self,
         entry: &DirEntry,
         name: &[u8],
-        is_made: bool,
-    ) -> io::Result<(MetKind, Vec<DirEntry>)> {
+        made: Option<&Path>,
+    ) -> io::Result<(PathKind, Vec<DirEntry>)> {
         if !entry.file_type()?.is_dir() {
             let kind = match () {
-                () if is_made => MetKind::InRegenerable,
-                () if self.first_from(name) == Some(name) => MetKind::Tracked,
-                () if is_regenerable_file(&entry.path()) => MetKind::Regenerable,
-                () => MetKind::Untracked,
+                () if made.is_some_and(|it| self.is_stray(entry, name, it)) => PathKind::Untracked,
+                () if made.is_some() => PathKind::InRegenerable,
+                () if self.first_from(name) == Some(name) => PathKind::Tracked,
+                () if is_regenerable_file(&entry.path()) => PathKind::Regenerable,
+                () => PathKind::Untracked,
             };
             return Ok((kind, Vec::new()));
         }
@@ -92,22 +117,57 @@ impl<T> InventoryWalk<'_, T> {
         let kind = match () {
             // A bare repository that is tracked is a test's fixture.
             () if has_work_tree(&inside) || !has_tracked && is_git_folder(&inside) => {
-                return Ok((MetKind::Repository, Vec::new()));
+                return Ok((PathKind::Repository, Vec::new()));
             }
-            () if is_made => MetKind::InRegenerable,
-            () if has_tracked || is_submodule => MetKind::Folder,
+            () if made.is_some() => PathKind::InRegenerable,
+            () if has_tracked || is_submodule => PathKind::Folder,
             () if is_regenerable_folder(&path, &inside, || (self.is_ignored)(&prefix)) => {
-                MetKind::Regenerable
+                PathKind::Regenerable
             }
-            () => MetKind::Folder,
+            () => PathKind::Folder,
         };
         Ok((kind, inside))
+    }
+
+    /// Whether a file in a regenerable folder looks like work, and is no copy of a tracked one.
+    fn is_stray(&self, entry: &DirEntry, name: &[u8], made: &Path) -> bool {
+        fn file_name(path: &[u8]) -> &[u8] {
+            path.rsplit_str("/").next().unwrap_or(path)
+        }
+        if !looks_like_work(&name.to_str_lossy(), made, entry) {
+            return false;
+        }
+        let by_file_name = self.by_file_name.get_or_init(|| {
+            let mut known = HashMap::<_, Vec<_>>::new();
+            for path in self.tracked.iter().map(self.path_of) {
+                known.entry(file_name(path)).or_default().push(path);
+            }
+            known
+        });
+        let path = entry.path();
+        let top = path.ancestors().nth(name.split_str("/").count());
+        let is_its_original = |tracked: &&[u8]| {
+            let original = top.unwrap_or(made).join(platform::path_from_git(tracked));
+            weigh(&original) == length(entry)
+                && hash(&original).is_ok_and(|it| hash(&path).ok() == Some(it))
+        };
+        let mut namesakes = by_file_name.get(file_name(name)).into_iter().flatten();
+        !namesakes.any(is_its_original)
     }
 
     fn first_from(&self, name: &[u8]) -> Option<&[u8]> {
         let place = self.tracked.partition_point(|it| (self.path_of)(it) < name);
         self.tracked.get(place).map(self.path_of)
     }
+}
+
+fn hash(file: &Path) -> io::Result<blake3::Hash> {
+    // A pipe would never end.
+    if !file.symlink_metadata()?.is_file() {
+        return Err(io::ErrorKind::InvalidInput.into());
+    }
+    let mut hasher = blake3::Hasher::new();
+    Ok(hasher.update_reader(fs::File::open(file)?)?.finalize())
 }
 
 /// Sorted by name.

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 use super::backups::Backups;
-use super::regenerable::is_litter;
+use super::regenerable::is_editor_litter;
 use super::{Audit, Exposure};
 use crate::base::error::{IoContext, Result};
 use crate::base::platform;
@@ -48,7 +48,7 @@ impl Audit<'_> {
             return Ok(());
         };
         // Where nothing was ever committed, they can only have been downloaded.
-        if !repo.cloning()?.is_some_and(|clone| clone.is_untouched) {
+        if !repo.has_only_downloaded()? {
             exposure.doubts.push(format!(
                 "nothing records whether its {} reached the server; \
                  'git lfs push --all {}' makes sure",
@@ -108,7 +108,7 @@ fn objects(folder: &Path) -> Result<Vec<LargeFile>> {
             let entry = entry?;
             let name = entry.file_name().to_string_lossy().into_owned();
             if let (true, Ok(path)) = (
-                entry.file_type().is_file() && !is_litter(&name),
+                entry.file_type().is_file() && !is_editor_litter(&name),
                 entry.path().strip_prefix(folder),
             ) {
                 let (path, bytes) = (path.to_owned(), entry.metadata()?.len());

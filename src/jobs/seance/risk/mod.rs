@@ -6,6 +6,7 @@
 //! `backups` says which remotes count. Then `refs`, `files` and `store` each account for a part.
 
 mod backups;
+mod borrowers;
 mod files;
 mod hooks;
 pub(super) mod inventory;
@@ -21,8 +22,9 @@ use std::time::Instant;
 
 use jiff::Timestamp;
 
+pub use borrowers::Borrowers;
 pub use large_files::true_work;
-pub use regenerable::is_litter;
+pub use regenerable::is_editor_litter;
 
 use super::report::{OnlyHere, OnlyHereKind, Risk, Sizes, Tombstone};
 use super::secrets::Secrets;

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use walkdir::WalkDir;
 
 use super::inventory::named;
+use crate::evidence::names;
 
 /// <https://bford.info/cachedir/>
 const CACHE_SIGNATURE: &[u8; 43] = b"Signature: 8a477f597d28d172789f06886806bc55";
@@ -55,7 +56,15 @@ const BUNDLED_ASSETS: &str = "map ts mts cts tsbuildinfo json txt xml webmanifes
     svg png jpg jpeg gif webp avif ico woff woff2 ttf otf eot";
 
 /// Only these parts of a virtual environment are Python's: people keep scripts in one too.
-const ENVIRONMENT: &str = "bin lib lib64 include share etc man Scripts Lib Include pyvenv.cfg";
+const ENVIRONMENT: &str = "bin lib lib64 include share etc man Scripts Lib Include pyvenv.cfg \
+    CACHEDIR.TAG .lock";
+
+/// What people, or the programs that they run, leave in a build folder.
+const WORK: &str = ".sqlite .sqlite3 .db .duckdb .csv .tsv .jsonl .parquet .h5 .hdf5 .npy .npz .pt \
+    .ckpt .safetensors .ipynb .docx .odt .xlsx .ods .pptx .psd .xcf .blend .patch .jks .keystore \
+    /.env /notes.txt /notes.md";
+/// Builds write these too, but deeper down.
+const WORK_AT_THE_TOP: &str = ".md .pdf .tex .sql .diff";
 
 /// Compiled files, with the sources of which one must lie beside them.
 const COMPILED_FROM: [(&str, &str); 4] = [
@@ -74,7 +83,52 @@ pub fn is_regenerable_file(path: &Path) -> bool {
     extension == "pyc"
         || extension == "pyo"
         || COMPILED_FROM.iter().any(is_compiled)
-        || is_made_by_a_tool(path)
+        || is_linked_from_its_source(path)
+        // A file called `build` is a script.
+        || is_made_by_a_tool(path) && !has_a_common_name(path)
+}
+
+/// A program or a library beside its source: `kilo` and `kilo.c`, `fast.abi3.so` and `fast.pyx`.
+fn is_linked_from_its_source(path: &Path) -> bool {
+    const STARTS: [&[u8]; 4] = [
+        b"\x7fELF",
+        b"\xcf\xfa\xed\xfe",
+        b"\xca\xfe\xba\xbe",
+        b"MZ\x90\0",
+    ];
+    let extension = path.extension().unwrap_or_default();
+    let source = |it| {
+        path.with_file_name(path.file_prefix().unwrap_or_default())
+            .with_extension(it)
+    };
+    ["", "so", "dylib", "pyd", "exe"]
+        .iter()
+        .any(|it| *it == extension)
+        && ["c", "cc", "cpp", "pyx", "go", "rs"]
+            .iter()
+            .any(|it| source(it).is_file())
+        && STARTS.iter().any(|it| starts_with(path, it))
+}
+
+fn has_a_common_name(path: &Path) -> bool {
+    COMMON_NAMES.split(' ').any(|it| path.ends_with(it))
+}
+
+/// Whether a file in the regenerable folder `made` is of a kind that no build writes. People put
+/// nothing in a tool's hidden folders, and packages bring all kinds. `name` is from the top.
+pub fn looks_like_work(name: &str, made: &Path, file: &DirEntry) -> bool {
+    static ENDS: LazyLock<[Vec<&str>; 2]> =
+        LazyLock::new(|| [WORK, WORK_AT_THE_TOP].map(|it| it.split(' ').collect()));
+    let is_among = |ends: &[&str]| ends.iter().any(|it| name.ends_with(it));
+    let is_at_the_top = || file.path().parent() == Some(made);
+    let is_a_tools = |(depth, folder): (usize, &str)| {
+        let holds_packages = names::is_dependency_folder(folder) || folder.ends_with("deps");
+        folder.starts_with('.') || holds_packages && depth > 0
+    };
+    (is_among(&ENDS[0]) || is_among(&ENDS[1]) && is_at_the_top())
+        && !name.rsplit('/').skip(1).enumerate().any(is_a_tools)
+        // Where a tag is the only evidence, somebody has vouched for all that is there.
+        && (is_made_by_a_tool(made) || !is_tagged_as_cache(made))
 }
 
 /// `inside` is its sorted listing. `is_ignored` says whether git ignores all that is in it.
@@ -85,13 +139,12 @@ pub fn is_regenerable_folder(
 ) -> bool {
     let has = |name| named(inside, name).is_some();
     let is_bytecode = |it: &DirEntry| it.file_name().to_string_lossy().contains(".pyc");
-    let is_common = || COMMON_NAMES.split(' ').any(|it| path.ends_with(it));
-    has("CACHEDIR.TAG") && is_tagged_as_cache(path)
+    has("CACHEDIR.TAG") && !has("pyvenv.cfg") && is_tagged_as_cache(path)
         || path.ends_with("__pycache__") && inside.iter().all(is_bytecode)
         // What CMake or Meson configured apart from the sources.
         || has("CMakeCache.txt") && !has("CMakeLists.txt")
         || has("meson-private")
-        || (is_made_by_a_tool(path) || is_bundled(path)) && (!is_common() || is_ignored())
+        || (is_made_by_a_tool(path) || is_bundled(path)) && (!has_a_common_name(path) || is_ignored())
 }
 
 fn is_made_by_a_tool(path: &Path) -> bool {
@@ -106,10 +159,14 @@ fn is_made_by_a_tool(path: &Path) -> bool {
 }
 
 fn is_tagged_as_cache(folder: &Path) -> bool {
-    let (tag, mut start) = (folder.join("CACHEDIR.TAG"), [0; 43]);
-    tag.is_file()
-        && (File::open(tag).and_then(|mut tag| tag.read_exact(&mut start))).is_ok()
-        && start == *CACHE_SIGNATURE
+    starts_with(&folder.join("CACHEDIR.TAG"), CACHE_SIGNATURE)
+}
+
+fn starts_with(file: &Path, wanted: &[u8]) -> bool {
+    let mut start = vec![0; wanted.len()];
+    file.is_file()
+        && (File::open(file).and_then(|mut it| it.read_exact(&mut start))).is_ok()
+        && start == wanted
 }
 
 /// The usual output of a JavaScript package that says how it is built. Nothing says where the
@@ -130,7 +187,7 @@ fn is_bundled(folder: &Path) -> bool {
             let is_expected = entry.file_type().is_dir()
                 || is_among(BUNDLED_CODE)
                 || is_among(BUNDLED_ASSETS)
-                || is_litter(&entry.file_name().to_string_lossy());
+                || is_editor_litter(&entry.file_name().to_string_lossy());
             is_expected.then_some(())?;
         }
         has_code.then_some(())
@@ -185,7 +242,7 @@ fn holds(folder: &Path, pattern: &str) -> bool {
 
 /// Left by a file manager, an editor or a tool for its own use. It raises no alarm, but nothing
 /// would make it again, so an archive keeps it. `path` is as git spells it.
-pub fn is_litter(path: &str) -> bool {
+pub fn is_editor_litter(path: &str) -> bool {
     const NAMES: &str = ".DS_Store Thumbs.db ehthumbs.db desktop.ini Desktop.ini .directory \
         .localized *.swp *.swo *.swn *~ *.iml *.xcuserstate *.sublime-workspace";
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));

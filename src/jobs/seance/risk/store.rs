@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::backups::Backups;
 use super::inventory::{is_git_folder, list};
-use super::regenerable::is_litter;
+use super::regenerable::is_editor_litter;
 use super::{Audit, Exposure, hooks};
 use crate::base::error::{IoContext, Result};
 use crate::base::platform::{self, real_path};
@@ -287,7 +287,7 @@ impl StoreAudit<'_> {
         let tops = self.survey.worktrees.iter().map(|(top, _)| top.as_path());
         let is_worktree = tops.chain([self.repo.root()]).any(|top| top == real);
         let is_empty = list(path).is_ok_and(|inside| inside.is_empty());
-        if !is_worktree && !is_empty && !is_litter(&name) {
+        if !is_worktree && !is_empty && (path.is_dir() || !is_editor_litter(&name)) {
             self.found.unrecognised.push(format!("'{name}'"));
         }
     }

@@ -233,7 +233,10 @@ fn no_name_or_link_in_an_archive_leads_outside_the_folder() {
         let file = repo
             .sandbox
             .write("home/odd", zstd::encode_all(&altered[..], 1).unwrap());
-        assert!(unpacked(&repo.sandbox, file, "back").is_err(), "{name}");
+        let error = unpacked(&repo.sandbox, file, "back").err().expect(name);
+        // As two names that differ only by case do, on most disks of macOS and Windows.
+        let is_a_clash = error.message.contains("takes its name for an earlier one");
+        assert_eq!(is_a_clash, name == "clone/door", "{error}");
         assert_eq!(
             names_in(repo.sandbox.root()),
             ["clone", "home", "origin"],

@@ -1,6 +1,7 @@
 //! The graveyard and the record, on real repositories.
 
 mod archives;
+mod false_safety;
 mod messes;
 mod records;
 mod risk;

@@ -381,3 +381,37 @@ fn every_shape_of_repository_gives_the_same_record_and_stays_unchanged() {
         "a repository was changed"
     );
 }
+
+#[test]
+fn hundreds_of_branches_from_as_many_commits_are_each_compared() {
+    let repo = project(&Sandbox::new(), "app", "2020-01-01");
+    let commit = |branch: &str, from: &str, file: usize| {
+        format!(
+            "commit refs/heads/{branch}\ncommitter A. Author (synthetic) <a@example.invalid> \
+             1600000000 +0000\ndata {}\n{branch}\n{from}M 644 inline {file}\ndata 1\nx\n",
+            branch.len()
+        )
+    };
+    let mut stream = commit("main", "from main^0\n", 0);
+    for number in 1..=250 {
+        stream += &commit(&format!("b{number}"), "from refs/heads/main\n", number);
+        // Every other branch is squashed, and its file then deleted.
+        stream += &commit("main", "", number + number % 2 * 1000);
+        stream += &(commit("main", "", 0) + &format!("D {number}\n"));
+    }
+    let stream = File::open(repo.sandbox.write("stream", stream)).unwrap();
+    let mut import = repo.sandbox.command("git", &repo.path);
+    assert!(
+        import
+            .args(["fast-import", "--quiet"])
+            .stdin(stream)
+            .status()
+            .unwrap()
+            .success()
+    );
+    let mut names: Vec<_> = unmerged(&repo).into_iter().map(|it| it.0).collect();
+    let mut odd: Vec<_> = (1..=250).step_by(2).map(|it| format!("b{it}")).collect();
+    names.sort();
+    odd.sort();
+    assert_eq!(names, odd);
+}

@@ -49,7 +49,7 @@ fn weighed(repo: &TestRepo, fetch: bool) -> (Tombstone, Graveyard) {
     (stone.unwrap().clone(), yard)
 }
 
-fn publish(repo: &TestRepo) {
+pub(super) fn publish(repo: &TestRepo) {
     repo.git(&["push", "-q", "origin", "HEAD:refs/heads/published"]);
 }
 
@@ -441,6 +441,7 @@ fn a_remote_inside_the_folder_or_that_relies_on_this_clone_is_no_backup() {
     repo.git(&["clone", "-q", "--bare", "--shared", ".", "../shared.git"]);
     repo.git(&["remote", "set-url", "origin", "../shared.git"]);
     assert!(risks(&repo)[0].starts_with("remote 'origin' borrows its objects"));
+    crate::base::platform::remove_tree(&repo.sandbox.path("shared.git")).unwrap();
 
     let backup = repo.clone_as("backup.git", &["--bare"]);
     repo.git(&["remote", "set-url", "origin", "../backup.git"]);
@@ -604,13 +605,15 @@ fn fetch_learns_what_the_remote_lost_or_gained_and_writes_nothing() {
     );
 
     origin.git(&["branch", "-D", "published"]);
+    let offline = stone(&repo);
     assert!(
-        stone(&repo)
+        offline
             .as_of
             .unwrap()
             .starts_with("as of the last fetch, 2")
     );
-    assert_eq!(stone(&repo).risk, Risk::None);
+    // A remote on this machine is read, and its lingering object does not count.
+    assert_eq!(offline.risk, Risk::AtRisk);
     assert_eq!(
         weighed(&repo, true).0.only_here[0].text,
         "1 unpushed commit"
