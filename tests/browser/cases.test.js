@@ -39,6 +39,9 @@ test("one click solves the synthetic case, down to its hunk, a fix and the expor
   await sees(page, ".hunk.fatal", "† fatal");
   assert.ok((await page.locator(".hunk:not(.fatal)").count()) > 0);
   assert.ok((await page.locator(".strip .bead.untested").count()) > 0);
+  await page.locator(".lede .commit").click();
+  await sees(page, "dialog .added", "60 * 1000");
+  await press(page, "Close");
   await page.locator(".mark:has(.culprit)").click();
   await sees(page, "dialog .receipt-details", /Exit code\s*1/);
   await press(page, "Close");

@@ -256,6 +256,7 @@ test("sizes are shown, the verdict is fresh, and a grave can be archived", async
   const page = await visit(t, (await serve(t, [folder])).url);
   await sees(page, ".size", "kB");
   await sees(page, ".card", "Deleting 1 safe repository would lose nothing");
+  await sees(page, ".card li", /tiny-slug.*kB/);
   await page.locator(".plot a").click();
   await sees(page, ".card", "Nothing: a remote holds everything");
   fs.appendFileSync(path.join(repo, ".git/info/exclude"), "draft.md\n");
@@ -269,13 +270,25 @@ test("sizes are shown, the verdict is fresh, and a grave can be archived", async
   assert.ok(fs.existsSync(`${repo}.tar.zst`));
 });
 
+test("an archive is written outside the chosen folders only once its folder is chosen", async (t) => {
+  const repo = repository("alone/app", [["Begin", { "a.txt": "a\n" }]]);
+  const page = await visit(t, `${(await serve(t, [repo])).url}#/grave`, { width: 375 });
+  await press(page, "Archive it");
+  await sees(page, ".archive .failure", "outside the chosen folders");
+  assert.ok(!fs.existsSync(`${repo}.tar.zst`));
+  await press(page, "Choose that folder, and archive");
+  await sees(page, ".archive", "every file matches");
+  assert.ok(fs.existsSync(`${repo}.tar.zst`));
+  await isSound(page);
+});
+
 test("a conversation and a half-typed question outlast Back and a reload", async (t) => {
   const page = await visit(t, (await serve(t, [yard])).url + grave("seance"));
   await ask(page, "Where was I?");
   await sees(page, ".turn .tally", "built-in engine");
   const said = await page.locator(".transcript").innerText();
   await page.getByLabel("Your question").fill("and wh");
-  await page.getByRole("link", { name: "Its cases" }).click();
+  await page.getByRole("link", { name: "Find what broke it" }).click();
   await sees(page, "h1", "When did it die?");
   for (const comeBack of [() => page.goBack(), () => page.reload()]) {
     await comeBack();

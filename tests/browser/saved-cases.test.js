@@ -168,5 +168,7 @@ test("a replay that is running or was cut off says so in every tab", async (t) =
   assert.equal(await page.getByRole("button", { name: "Cancel" }).count(), 0);
   fs.rmSync(hold);
   await ended;
+  await other.evaluate(() => dispatchEvent(new Event("focus")));
+  await other.locator(".saved-case", { hasText: "A replay" }).waitFor({ state: "detached" });
   await sees(page, ".replay .tag.fixed", "fixed");
 });

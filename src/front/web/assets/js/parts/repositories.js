@@ -39,24 +39,26 @@ export async function addFolder(path, call) {
 /**
  * @param {string} path
  * @param {AbortSignal} signal
+ * @param {string} [label]
  * @returns {Remedy}
  */
-export function choosingFolder(path, signal) {
+export function choosingFolder(path, signal, label = "Choose this folder") {
   const apply = (/** @type {Call} */ call) => addFolder(path, call);
-  return { label: "Choose this folder", doing: "Opening the folder", apply, signal };
+  return { label, doing: "Opening the folder", apply, signal };
 }
 
 /**
  * For `catch`. After a restart, a link into a folder that was chosen before needs only a click.
  * @param {string} path
  * @param {AbortSignal} signal
+ * @param {string} [label]
  * @returns {(cause: Problem) => never}
  */
-export function offeringFolder(path, signal) {
+export function offeringFolder(path, signal, label) {
   return (cause) => {
     const isAbsolute = /^([/~]|\w:)/.test(path);
     if (cause.status === STATUS.forbidden && isAbsolute)
-      cause.remedy = choosingFolder(path, signal);
+      cause.remedy = choosingFolder(path, signal, label);
     throw cause;
   };
 }

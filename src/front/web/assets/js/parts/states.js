@@ -137,7 +137,7 @@ export function empty(title, ...more) {
  */
 export function action(place, signal, doing, work, { canStop = true } = {}) {
   let isBusy = false;
-  return async (/** @type {SubmitEvent} */ event) => {
+  const listener = async (/** @type {SubmitEvent} */ event) => {
     event.preventDefault();
     if (isBusy) return;
     isBusy = true;
@@ -148,9 +148,12 @@ export function action(place, signal, doing, work, { canStop = true } = {}) {
     try {
       await work({ signal: either, onEvent: wait.onEvent }, event);
     } catch (cause) {
-      add(place, either.aborted ? stopped() : failure(cause));
+      // The control that began it is there to try again with.
+      const afterRemedy = /** @type {Problem} */ (cause).remedy && (() => listener(event));
+      add(place, either.aborted ? stopped() : failure(cause, afterRemedy));
     }
     wait.element.remove();
     isBusy = false;
   };
+  return listener;
 }

@@ -41,6 +41,12 @@ function archived({ archive, summary, proof, warnings, left_out, brought_in }) {
   return [
     h("p.saved", "Archived to ", h("code", archive), `: ${summary}.`),
     h("p", `${capitalised(proof)}.`),
+    h(
+      "p.aside",
+      "In a terminal, ",
+      h("code", "git seance restore ARCHIVE DIR"),
+      " brings it back.",
+    ),
     warnings.map((text) => notice("warning", text)),
     brought_in.length > 0 && [
       h("h3", "Brought in"),

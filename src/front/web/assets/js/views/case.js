@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { baseName, dotted, hidden, minute, short, spaced } from "../format.js";
 import { commitButton } from "../parts/diffs.js";
 import { action, notice } from "../parts/states.js";
-import { banner, facts, hash, section } from "../parts/widgets.js";
+import { banner, facts, section } from "../parts/widgets.js";
 import { link } from "../route.js";
 import { inPageTerms } from "../terms.js";
 import { searchSection } from "./commit-strip.js";
@@ -31,8 +31,9 @@ export function recordedCase({ case: report, diff }) {
 /**
  * @param {CaseReport} report
  * @param {string} [repo] where its repository can be read
+ * @param {CommitReader} [readCommit]
  */
-export function caseHeading(report, repo) {
+export function caseHeading(report, repo, readCommit) {
   const { commits, good, bad, parents, landed_in, range, repository } = report;
   const confidence = report.confidence_in_words;
   const culprit = report.culprit ? commits[report.culprit] : undefined;
@@ -41,13 +42,19 @@ export function caseHeading(report, repo) {
   const event = report.change === "fixed" ? "Brought back to life" : "Time of death";
   const end = (/** @type {End} */ it) => [
     !it.commit.startsWith(it.name) && `${it.name} `,
-    hash(it.commit),
+    commitButton(it.commit, readCommit),
   ];
   return banner(
-    [place, ` · case ${report.case} `, stateTag(report)],
+    [place, " · case ", h("span.id", report.case), " ", stateTag(report)],
     culprit ? `${event}: ${minute(culprit.date)}` : inPageTerms(report.summary),
     culprit &&
-      h("p.lede", hash(culprit.commit), " ", h("b", culprit.subject), `, by ${culprit.author}`),
+      h(
+        "p.lede",
+        commitButton(culprit.commit, readCommit),
+        " ",
+        h("b", culprit.subject),
+        `, by ${culprit.author}`,
+      ),
     report.remarks.map((remark) => h("p.aside", inPageTerms(remark))),
     facts([
       ["Check", h("code", report.check)],
@@ -59,7 +66,7 @@ export function caseHeading(report, repo) {
         inPageTerms(parents.flatMap((id) => commits[id]?.runs_in_words ?? []).join("; ")),
       ],
       ["Every suspect is in", range && h("code", `${short(range.from)}..${short(range.to)}`)],
-      ["Landed in", landed_in && hash(landed_in)],
+      ["Landed in", landed_in && commitButton(landed_in, readCommit)],
       ["Confidence", confidence && `${confidence}${report.flaky ? ", a flaky check" : ""}`],
     ]),
   );

@@ -1,7 +1,7 @@
 // Time of death: the saved cases beside the form for a new one, and one case on the server.
 
 import { get, post } from "../api.js";
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { count, distinctNames, dotted, minute } from "../format.js";
 import { sampleButton, withRepository } from "../parts/repositories.js";
 import { askingModel, bySpeaker } from "../parts/speaker.js";
@@ -28,13 +28,24 @@ export function casesView(visit) {
     searchForm(repo, signal),
   ]);
   const list = (/** @type {Call} */ call) => get("cases", {}, call);
+  const draw = (/** @type {CaseList} */ shown) => {
+    const element = h("div", savedCases(shown, sample));
+    // Another tab or a terminal may have added to them meanwhile.
+    const readAgain = async () => {
+      const now = await list({ signal, onEvent() {} }).catch(() => shown);
+      if (JSON.stringify(now) !== JSON.stringify(shown))
+        fill(element, savedCases((shown = now), sample));
+    };
+    addEventListener("focus", readAgain, { signal });
+    return element;
+  };
   const lede = "Find the commit, then the hunk, that broke a check. Every run leaves a receipt.";
   return [
     banner("git time-of-death", "When did it die?", h("p.lede", lede)),
     h(
       "div.columns.even",
       section("A new investigation", null, form),
-      awaiting(signal, "Opening the files", list, (it) => savedCases(it, sample)),
+      awaiting(signal, "Opening the files", list, draw),
     ),
   ];
 }

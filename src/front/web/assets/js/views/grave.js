@@ -68,7 +68,7 @@ export function grave(record, source, signal) {
         "p.folder",
         h("code", repo),
         h("a", { href: link("why", { repo }) }, "Ask a line why"),
-        h("a", { href: link("cases", { repo }) }, "Its cases"),
+        h("a", { href: link("cases", { repo }) }, "Find what broke it"),
       ),
   );
   return h(

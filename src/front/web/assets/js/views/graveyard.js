@@ -40,6 +40,7 @@ const ORDERS = {
   silent: ["Longest silence", (a, b) => (b.silent_days ?? -1) - (a.silent_days ?? -1)],
   lived: ["Longest life", (a, b) => life(b) - life(a)],
   risk: ["Most at risk", (a, b) => stake(b) - stake(a)],
+  size: ["Largest", (a, b) => (b.bytes ?? 0) - (a.bytes ?? 0)],
   cause: ["Cause", (a, b) => (a.cause ?? "").localeCompare(b.cause ?? "")],
   name: ["Name", (a, b) => a.name.localeCompare(b.name)],
 };
@@ -181,7 +182,7 @@ function graveList(yard, { place, signal }, hasRisen, onNewVerdict) {
     const before = verdicts();
     // This reading is later and more thorough, and the advice on clearing rests on it.
     for (const grave of yard.repos) Object.assign(grave, byPath.get(exactPath(grave)));
-    if (verdicts() !== before || state.sort === "risk") {
+    if (verdicts() !== before || ["risk", "size"].includes(state.sort)) {
       const focused = results.querySelector("a:focus")?.getAttribute("href");
       results.classList.add("risen");
       draw(Math.max(PAGE, results.querySelectorAll("a").length));
@@ -345,11 +346,17 @@ function size(grave) {
 }
 
 /** @param {Graveyard} yard */
-function clearance({ safe_text = "", unversioned = [] }) {
+function clearance({ repos, safe_text = "", unversioned = [] }) {
+  const names = distinctNames(repos.map(exactPath));
+  const row = (/** @type {Tombstone} */ it) => [
+    h("span.grow", graveLink(it, names.get(exactPath(it)))),
+    h("span.when", dotted(it.status === "alive" && "still alive", it.size_text, it.as_of)),
+  ];
   return section(
     "Clearing this folder",
     null,
     h("p", `${capitalised(safe_text)}. A grave’s record offers to archive it.`),
+    shortList(repos.filter((it) => it.risk === "none").sort(ORDERS.size[1]), row),
     unversioned.length > 0 && [
       h("h3", "In no repository"),
       shortList(unversioned, (it) => [h("code.grow", it.path), h("span.when", it.size_text)]),

@@ -78,7 +78,7 @@ function timeline(answer, readCommit) {
   if (steps.length === 0) return null;
   return [
     h("h3", "Its history"),
-    h("p.aside.trail", dotted(...answer.trail)),
+    steps.length > 1 && h("p.aside.trail", dotted(...answer.trail)),
     h("ol.timeline", steps),
   ];
 }
@@ -104,10 +104,10 @@ export function quote({ text, verdict, reason, nearest, ...by }, readCommit) {
     `figure.quote.${verdict}`,
     h("p.ruling", label, reason && `: ${reason}`),
     h("blockquote", verdict === "struck" ? h("s", `“${text}”`) : `“${text}”`),
-    by.source && credit(/** @type {Credit} */ (by), readCommit),
+    by.source && credit(/** @type {Credit} */ (by), text, readCommit),
     nearest && [
       h("p.word-diff", h("b", "The record says: "), nearest.diff.map(word)),
-      credit(nearest, readCommit),
+      credit(nearest, nearest.text, readCommit),
     ],
   );
 }
@@ -134,11 +134,12 @@ function word({ in: where, text }) {
 
 /**
  * @param {Credit} by
+ * @param {string} quoted which need not be said twice
  * @param {CommitReader} [readCommit]
  */
-function credit(by, readCommit) {
+function credit(by, quoted, readCommit) {
   const place = by.path ? `${spaced(by.source)} in ${by.path}` : by.subject;
-  return h("p.credit", reference(by, readCommit), ` ${place}`);
+  return h("p.credit", reference(by, readCommit), place !== quoted && ` ${place}`);
 }
 
 /**

@@ -65,7 +65,7 @@ export function liveCase(first, actions, signal) {
     const live = { actions, signal, isSearching, repo, readCommit, keep, refresh: watch };
     fill(
       top,
-      caseHeading(report, repo),
+      caseHeading(report, repo, readCommit),
       keep("whereabouts", report.out_of_reach, () => whereabouts(report, live)),
       replay && notice(replay.running ? "note" : "warning", replay.summary),
       activity?.error && failure(activity.error),

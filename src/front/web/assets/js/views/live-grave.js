@@ -46,7 +46,12 @@ function inConsole(record, visit) {
   return {
     ...onServer(repo, visit, (cause) => Promise.reject(cause)),
     kind: "console",
-    archive: (out, call) => post("archive", { repo, out }, call),
+    archive(out, call) {
+      // A console that was started inside a repository has no folder to put its archive in.
+      const folder = out.replace(/[^/\\]*\.(tar|zst)$/, "");
+      const offer = offeringFolder(folder, visit.signal, "Choose that folder, and archive");
+      return post("archive", { repo, out }, call).catch(offer);
+    },
     save: record.bare ? undefined : save,
   };
 }

@@ -41,7 +41,11 @@ export function recordPanel(record, source, signal) {
         counts.stashes > 0 &&
           section("Stashes", counts.stashes, shortList(stashes, stash, counts.stashes)),
         counts.unmerged > 0 &&
-          section("Never merged", counts.unmerged, shortList(unmerged, branch, counts.unmerged)),
+          section(
+            "Never merged",
+            counts.unmerged,
+            shortList(unmerged, (it) => branch(it, readCommit), counts.unmerged),
+          ),
         counts.todos > 0 &&
           section("Unfinished business", counts.todos, shortList(todos, todo, counts.todos)),
         section(
@@ -125,10 +129,14 @@ function stash({ name, message, date, files, file_count }) {
   return h("div.grow", heading, shortList(files, fileChange, file_count));
 }
 
-/** @param {Branch} branch */
-function branch({ name, subject, ahead, date }) {
+/**
+ * @param {Branch} branch
+ * @param {CommitReader} [readCommit]
+ */
+function branch({ name, commit, subject, ahead, date }, readCommit) {
   return [
-    h("code.hash", name),
+    h("code", name),
+    commitButton(commit, readCommit),
     h("span.grow", subject),
     h("span.when", dotted(`${ahead} ahead`, day(date))),
   ];
