@@ -299,6 +299,20 @@ test("a conversation and a half-typed question outlast Back and a reload", async
   await sees(page, "dialog", "Evidence");
 });
 
+test("a ghost says when it no longer recalls the conversation on the page", async (t) => {
+  const repo = repository("forgetful", [["Begin", { "a.txt": "a\n" }]]);
+  const page = await visit(t, `${(await serve(t, [repo])).url}#/grave?tab=seance`);
+  const notesAfter = async (/** @type {string} */ question) => {
+    const turn = page.locator(".turn").nth(await page.locator(".turn").count());
+    await ask(page, question);
+    await turn.locator(".tally").waitFor();
+    return turn.getByText("does not recall").count();
+  };
+  assert.deepEqual([await notesAfter("Where was I?"), await notesAfter("tell me more")], [0, 0]);
+  fs.writeFileSync(path.join(repo, "b.txt"), "b\n");
+  assert.deepEqual([await notesAfter("tell me more"), await notesAfter("Where was I?")], [1, 0]);
+});
+
 test("an obituary is saved after another tab has seen the repository change", async (t) => {
   const repo = repository("twice/app", [["Begin", { "a.txt": "a\n" }]]);
   git(home, "clone", "--bare", repo, "twice/bare.git");

@@ -10,6 +10,7 @@ use super::refusal::Served;
 use super::responder::{Caller, ServerEvent};
 use super::routes::{GET, POST, Routes};
 use crate::base::context::Context;
+use crate::base::redact::redact;
 use crate::jobs::seance::commit_diff::CommitDiffRequest;
 use crate::jobs::seance::ghost::{
     AskRequest, Conversation, Ghost, GhostAnswer, GhostAutopsy, GhostRequest, Memory, Obituary,
@@ -83,6 +84,9 @@ struct Asked {
     question: String,
     /// Any text that others cannot guess. Questions that share it are one conversation.
     conversation: Option<String>,
+    /// The asker has had an answer in that conversation.
+    #[serde(default)]
+    follows: bool,
 }
 
 pub fn routes<Host: GhostHost>(table: Routes<Host>) -> Routes<Host> {
@@ -116,6 +120,11 @@ fn ask(
     let session = host.current_session(&caller.context, &asked.repo)?;
     let id = asked.conversation.as_deref();
     let earlier = id.and_then(|id| session.conversations.get(id));
+    if asked.follows && earlier.is_none() {
+        let text =
+            redact("the ghost has been summoned anew, and does not recall what was said above");
+        caller.send(&ServerEvent::Note { text });
+    }
     let mut conversation = earlier.unwrap_or_default();
     let request = AskRequest {
         preview: true,

@@ -111,8 +111,6 @@ struct Events {
     operator: Option<Arc<dyn Notices>>,
 }
 
-struct CancelOnDrop(Cancel);
-
 impl<S: Sync> FromRequestParts<S> for Responder {
     type Rejection = Refusal;
 
@@ -153,7 +151,7 @@ impl Responder {
             model: setup.model,
             events: events.clone(),
         };
-        let client = CancelOnDrop(caller.context.cancel.clone());
+        let client = caller.context.cancel.on_drop();
         let working = tokio::task::spawn_blocking(move || {
             let outcome = work(&caller);
             if let (Err(refusal), Some(admission)) = (&outcome, admission) {
@@ -282,12 +280,6 @@ impl Notices for Events {
     fn progress(&self, message: &str) {
         let text = redact(message);
         self.tell(&ServerEvent::Progress { text }, |_| ());
-    }
-}
-
-impl Drop for CancelOnDrop {
-    fn drop(&mut self) {
-        self.0.cancel();
     }
 }
 

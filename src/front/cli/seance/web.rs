@@ -8,9 +8,8 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use crate::base::context::Context;
-use crate::base::error::{Error, Result, describe_io};
+use crate::base::error::{Error, Result};
 use crate::base::files::{Readers, write_whole};
-use crate::base::platform;
 use crate::base::text::count;
 use crate::front::cli::{Exit, Invocation};
 use crate::front::web::{self, Mode, Network, RoomRules, Server};
@@ -163,13 +162,7 @@ pub fn serve(
         .notices
         .note("Open that address in a browser. Ctrl-C stops the server.");
     if !args.no_open && !args.public {
-        let (context, url) = (context.clone(), server.launcher()()?);
-        std::thread::spawn(move || {
-            let Context { env, notices, .. } = &context;
-            if let Err(cause) = platform::open_in_browser(&url, env.var("BROWSER"), env.vars()) {
-                notices.warning(&format!("cannot open a browser: {}", describe_io(&cause)));
-            }
-        });
+        context.open_in_browser(server.launcher()()?);
     }
     server.run()?;
     Ok(Exit::Answered)

@@ -11,7 +11,7 @@ use crate::base::platform;
 use crate::front::web::ghosts::Named;
 use crate::front::web::input::{Params, Posted, bounded_question};
 use crate::front::web::refusal::Served;
-use crate::front::web::responder::Caller;
+use crate::front::web::responder::{Caller, ServerEvent};
 use crate::front::web::routes::{GET, POST, Routes};
 use crate::jobs::pamyo::report::Answer;
 use crate::jobs::pamyo::{self, Location, Part, Request, WhyEvent, files};
@@ -165,10 +165,9 @@ fn why(console: &Console, caller: &Caller, Posted(it): Posted<Asked>) -> Served<
         },
         ..Request::new(location)
     };
-    let mut send = |event: WhyEvent| {
-        if let WhyEvent::BuiltInAnswer(early) = event {
-            caller.send_built_in(early);
-        }
+    let mut send = |event: WhyEvent| match event {
+        WhyEvent::Traced(traced) => caller.send(&ServerEvent::Traced { traced }),
+        WhyEvent::BuiltInAnswer(early) => caller.send_built_in(early),
     };
     Ok(pamyo::why(&caller.context, &request, &mut send)?)
 }

@@ -101,7 +101,12 @@ function onServer(repo, { session, signal }, refused) {
     remark: bySpeaker(signal, (model) => model === null && plainly),
     evidence: (id, call) => get("evidence", { repo, id }, call).catch(refused),
     commit: (commit, call, path) => get("commit", { repo, commit, path }, call).catch(refused),
-    ask: ({ question }, call) => speak("ask", call, { question, conversation }),
+    async ask({ question }, call) {
+      const follows = Boolean(keptInTab(conversation));
+      const answer = await speak("ask", call, { question, conversation, follows });
+      keepInTab(conversation, true);
+      return answer;
+    },
     autopsy: (call) => speak("autopsy", call),
     resurrect: (call) => speak("resurrect", call),
     rest: (call) => speak("rest", call),
