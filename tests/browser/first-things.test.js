@@ -18,7 +18,7 @@ test("a line's deciding commit is shown before its reason, and stays if that is 
   await sees(page, ".trail", "3 → 7");
   await press(page, "Stop");
   await page.locator(".timeline .changed .commit").click();
-  await sees(page, "dialog .added", "MAX_RETRIES = 7");
+  await sees(page, "dialog .added", "MAX_RETRIES=7");
   await press(page, "Close");
   assert.equal(await page.locator(".quote, .finding").count(), 0);
 

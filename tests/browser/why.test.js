@@ -23,6 +23,7 @@ test("a clicked line gives its reason and its history, and a silent one says so"
   await page.locator("#L8").click({ modifiers: ["Shift"] });
   await page.reload();
   await sees(page, ".answer .kicker", "Lines 7–8");
+  await sees(page, ".timeline .changed", /Raise the retry count.*today’s line 8/);
 });
 
 test("a line is chosen by keyboard on a phone's width", async (t) => {

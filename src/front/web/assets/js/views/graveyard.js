@@ -49,14 +49,25 @@ const ORDERS = {
 export function graveyardView(visit) {
   const { place, signal } = visit;
   const early = h("ul.plots.early", { hidden: true });
-  const [, admits] = FILTERS[Object.hasOwn(FILTERS, place.show) ? place.show : "graves"];
+  /** @type {Tombstone[]} */
+  let read = [];
+  const showEarly = (/** @type {Tombstone} */ grave) => {
+    // The first of the user's own graves changes the filter, once.
+    const before = firstFilter(place, read);
+    read.push(grave);
+    const show = firstFilter(place, read);
+    if (show !== before) fill(early);
+    if (
+      early.childElementCount < PAGE &&
+      FILTERS[show][1](grave) &&
+      matches(grave, place.find ?? "", "")
+    )
+      early.append(plot(grave, 0, ""));
+  };
   const work = (/** @type {Call} */ call) => {
-    const onEvent = (/** @type {ServerEvent} */ event) => {
-      if (event.event !== "tombstone") return call.onEvent(event);
-      const [grave, shown] = [event.tombstone, early.childElementCount];
-      if (shown < PAGE && admits(grave) && matches(grave, place.find ?? "", ""))
-        early.append(plot(grave, 0, ""));
-    };
+    const onEvent = (/** @type {ServerEvent} */ event) =>
+      event.event === "tombstone" ? showEarly(event.tombstone) : call.onEvent(event);
+    read = [];
     fill(early);
     const asked = get("graveyard", { dir: place.dir }, { ...call, onEvent });
     return asked.catch(offeringFolder(place.dir ?? "", signal));
@@ -82,6 +93,15 @@ export function graveyardView(visit) {
     }),
     early,
   ];
+}
+
+/**
+ * @param {Visit["place"]} place
+ * @param {Tombstone[]} repos
+ */
+function firstFilter({ show }, repos) {
+  if (Object.hasOwn(FILTERS, show)) return show;
+  return repos.some(FILTERS.graves[1]) ? "graves" : "all";
 }
 
 /**
@@ -122,7 +142,7 @@ function headline({ repos, roots }, change) {
 function graveList(yard, { place, signal }, hasRisen, onNewVerdict) {
   const total = (/** @type {string} */ id) => yard.repos.filter(FILTERS[id][1]).length;
   const state = {
-    show: Object.hasOwn(FILTERS, place.show) ? place.show : total("graves") ? "graves" : "all",
+    show: firstFilter(place, yard.repos),
     sort: Object.hasOwn(ORDERS, place.sort) ? place.sort : "recent",
     as: place.as ?? "stones",
     find: place.find ?? "",

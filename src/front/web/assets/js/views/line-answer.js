@@ -74,7 +74,7 @@ function heading(answer) {
  * @param {CommitReader} readCommit
  */
 function timeline(answer, readCommit) {
-  const steps = answer.history.map((it) => step(it, ownPath(answer), readCommit));
+  const steps = answer.history.map((it) => step(it, answer, readCommit));
   if (steps.length === 0) return null;
   return [
     h("h3", "Its history"),
@@ -172,19 +172,24 @@ function nextStep(next, tickets) {
 
 /**
  * @param {HistoryStep} step
- * @param {string} presentPath
+ * @param {LineAnswer} answer
  * @param {CommitReader} readCommit
  */
 function step(
-  { change, date, author, commit, subject, text, path, line },
-  presentPath,
+  { change, date, author, commit, subject, text, path, line, asked_line },
+  answer,
   readCommit,
 ) {
+  const isRange = answer.about === "lines" && answer.end_line > answer.line;
+  const place = dotted(
+    isRange && `today’s line ${asked_line}`,
+    path !== ownPath(answer) && `${path}:${line}`,
+  );
   return h(
     `li.${change}`,
     h("p.row", h("b.grow", change), h("span.when", dotted(author, day(date)))),
     h("p", commitButton(commit, readCommit, path), ` ${subject}`),
     text.trim() && h("code.then", text.trim()),
-    path !== presentPath && h("p.place", `${path}:${line}`),
+    place && h("p.place", place),
   );
 }
