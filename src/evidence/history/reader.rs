@@ -50,7 +50,7 @@ impl<'a> HistoryReader<'a> {
         let history = self.paths.entry(path.clone());
         history
             .or_insert_with(|| repo.path_history(path.clone()))
-            .last_touch(at)
+            .last_touch(at, &self.cancel)
     }
 
     /// Stops the walks of all paths but those that are still wanted.

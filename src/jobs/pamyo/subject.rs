@@ -48,6 +48,9 @@ pub fn find(gatherer: &mut Gatherer, request: &Request) -> Result<Subject> {
         (None, None) => Seen::OnDisk,
     };
     let commit = commit.or(head);
+    if let Some(tip) = commit {
+        repo.expect_descendants_to(tip);
+    }
     if let Some(text) = &request.gone {
         return removal::of_text(gatherer, commit, &path, text, question);
     }

@@ -2,9 +2,10 @@
 
 use bstr::ByteSlice;
 
+use super::objects::unreadable;
 use super::{Oid, Repo};
 use crate::base::date::Date;
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::Result;
 use crate::base::text;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -90,16 +91,23 @@ impl Repo {
         Ok(commit)
     }
 
+    /// Cheaper than the whole commit. It knows nothing of grafts.
+    pub(super) fn tree_and_parents(&self, id: Oid) -> Result<(Oid, Vec<Oid>)> {
+        let is_cut_off = self.shape.shallow.contains(&id);
+        let read = |raw: &[u8]| {
+            let mut lines = raw.lines();
+            let tree = Oid::from_hex(lines.next()?.strip_prefix(b"tree ")?)?;
+            let parents =
+                lines.map_while(|line| line.strip_prefix(b"parent ").filter(|_| !is_cut_off));
+            Some((tree, parents.map(Oid::from_hex).collect::<Option<_>>()?))
+        };
+        self.with_object(id, read)?
+            .ok_or_else(|| unreadable(id, "commit"))
+    }
+
     pub(super) fn unmapped_commit(&self, id: Oid) -> Result<Commit> {
-        let mut commit = self
-            .with_object(id, |raw| Commit::parse(id, raw))?
-            .ok_or_else(|| {
-                Error::new(
-                    ErrorKind::Git,
-                    format!("object {} is not a readable commit", id.short()),
-                )
-                .hint("check the repository with 'git fsck'")
-            })?;
+        let commit = self.with_object(id, |raw| Commit::parse(id, raw))?;
+        let mut commit = commit.ok_or_else(|| unreadable(id, "commit"))?;
         if let Some(parents) = self.shape.grafts.get(&id) {
             commit.parents.clone_from(parents);
         }

@@ -8,8 +8,12 @@ use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
 use super::program::unreadable_output;
+use super::running::RunningGit;
 use super::{Oid, Repo};
 use crate::base::error::Result;
+use crate::base::sync::lock;
+
+const LISTING: [&str; 3] = ["rev-list", "--date-order", "--parents"];
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Descendants {
@@ -83,6 +87,25 @@ impl CommitList {
 }
 
 impl Repo {
+    /// Says that [`Self::descendants`] may be asked about this tip, after some walks.
+    pub fn expect_descendants_to(&self, tip: Oid) {
+        *lock(&self.memory.listing_ahead) = Some((tip, None));
+    }
+
+    /// Has git sort that history on another core while a long walk goes on.
+    pub(super) fn list_commits_ahead(&self) -> Result<()> {
+        if let Some((tip, git @ None)) = &mut *lock(&self.memory.listing_ahead)
+            && !self.memory.commit_lists.has(tip)
+        {
+            *git = Some(self.list_commits(*tip)?);
+        }
+        Ok(())
+    }
+
+    fn list_commits(&self, tip: Oid) -> Result<RunningGit> {
+        RunningGit::start(self.git(LISTING)?.args([&tip.to_string(), "--"]))
+    }
+
     /// What followed each of these commits on the way to `tip`, with at most `nearest` ids each.
     pub fn descendants(
         &self,
@@ -90,11 +113,14 @@ impl Repo {
         tip: Oid,
         nearest: usize,
     ) -> Result<Vec<Descendants>> {
-        let listing = || self.git(["rev-list", "--date-order", "--parents"]);
-        if self.memory.is_long_lived {
+        let ahead =
+            lock(&self.memory.listing_ahead).take_if(|(own, git)| *own == tip && git.is_some());
+        if ahead.is_some() || self.memory.is_long_lived || self.memory.commit_lists.has(&tip) {
             let list = self.memory.commit_lists.get(tip, || {
-                let git = listing()?.args([&tip.to_string(), "--"]);
-                git.stream(|output| CommitList::read(output, None))
+                let begun = ahead.and_then(|(_, git)| git);
+                let mut git = begun.map_or_else(|| self.list_commits(tip), Ok)?;
+                let list = CommitList::read(&mut git.output, None)?;
+                git.finish().map(|()| list)
             })?;
             return Ok(commits
                 .iter()
@@ -102,7 +128,9 @@ impl Repo {
                 .collect());
         }
         let of = |&commit: &Oid| {
-            let git = listing()?.args(["--ancestry-path", &format!("{commit}..{tip}"), "--"]);
+            let git =
+                self.git(LISTING)?
+                    .args(["--ancestry-path", &format!("{commit}..{tip}"), "--"]);
             let list = git.stream(|output| CommitList::read(output, Some(commit)))?;
             Ok(list.descendants(commit, nearest))
         };

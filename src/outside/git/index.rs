@@ -13,8 +13,8 @@ use std::time::Duration;
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
+use super::Repo;
 use super::program::GitCommand;
-use super::{Oid, Repo};
 use crate::base::context::Cancel;
 use crate::base::error::{Error, IoContext, Result};
 
@@ -196,24 +196,6 @@ impl Repo {
         })
     }
 
-    /// Each walk reads every commit again unless there is a graph, and a plain one costs about one
-    /// walk. It only saves time, so where it cannot be written, the walks go without.
-    pub fn expect_many_walks_from(&self, tip: Oid) {
-        let has_own = |name| self.objects_dir().join("info").join(name).exists();
-        let has_graph = self.index.is_some() || has_own("commit-graph") || has_own("commit-graphs");
-        if has_graph || !self.can_be_indexed() {
-            return;
-        }
-        let Ok(folder) = tempfile::tempdir() else {
-            return;
-        };
-        let writer = self.graph_writer(folder.path());
-        let written = writer.and_then(|git| git.input(format!("{tip}\n").into_bytes()).run());
-        if written.is_ok() {
-            self.passing_graph.get_or_init(|| folder);
-        }
-    }
-
     /// Writes a graph into `folder` for the commits that are named on its input.
     fn graph_writer(&self, folder: &Path) -> Result<GitCommand> {
         let mut git = self.git(["commit-graph", "write", "--stdin-commits"])?;
@@ -313,22 +295,6 @@ mod tests {
         let built = source.open().build_index(&Cancel::default()).unwrap();
         assert_eq!((built.commits, built.refreshed), (12, false));
         assert!(walk(&source).1);
-        assert_eq!(changes_since(&before, &source.path), [] as [PathBuf; 0]);
-    }
-
-    #[test]
-    fn a_passing_graph_gives_the_same_walk_and_leaves_nothing() {
-        let source = history();
-        let before = snapshot(&source.path);
-        let repo = source.open();
-        repo.expect_many_walks_from(repo.try_resolve("HEAD~2").unwrap().unwrap());
-        let folder = repo.passing_graph.get().unwrap().path().to_owned();
-        assert!(folder.join("info/commit-graph").is_file());
-        let log = ["log", "--format=%H", "--", "0.txt"];
-        let walked = repo.git(log).unwrap().run().unwrap();
-        assert_eq!(walked.trim().to_str_lossy(), source.git(&log));
-        drop(repo);
-        assert!(!folder.exists());
         assert_eq!(changes_since(&before, &source.path), [] as [PathBuf; 0]);
     }
 

@@ -8,6 +8,7 @@ use bstr::BString;
 
 use super::descendants::CommitList;
 use super::path_history::KnownTouches;
+use super::running::RunningGit;
 use super::{Oid, Repo};
 use crate::base::error::Result;
 use crate::base::sync::lock;
@@ -18,6 +19,8 @@ pub(super) struct Memory {
     pub is_long_lived: bool,
     pub paths: Mutex<HashMap<BString, KnownTouches>>,
     pub commit_lists: Remembered<Oid, CommitList>,
+    /// The tip whose history may be wanted, and its listing once that was begun.
+    pub listing_ahead: Mutex<Option<(Oid, Option<RunningGit>)>>,
     /// Behind each tip, the reverts and the paths that each changed.
     pub reverts: Remembered<Oid, Vec<(Oid, Vec<BString>)>>,
 }
@@ -31,6 +34,10 @@ impl<K, V> Default for Remembered<K, V> {
 }
 
 impl<K: Hash + Eq, V> Remembered<K, V> {
+    pub fn has(&self, key: &K) -> bool {
+        lock(&self.0).contains_key(key)
+    }
+
     /// A second caller waits for the first one's reading, and does not repeat it.
     pub fn get(&self, key: K, read: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
         let mut known = lock(&self.0);

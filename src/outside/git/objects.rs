@@ -1,11 +1,9 @@
 //! Reading raw objects, through git2 or one long-lived `git cat-file`.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdin, ChildStdout};
+use std::io::{self, BufRead, Read, Write};
 use std::sync::{Mutex, OnceLock};
-use std::thread::{self, JoinHandle};
 
-use super::program::{Explainer, failure, read_complaints};
+use super::running::RunningGit;
 use super::{Oid, Repo, fetch};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::sync::lock;
@@ -13,8 +11,8 @@ use crate::base::sync::lock;
 #[derive(Default)]
 pub(super) struct Objects {
     database: OnceLock<Option<git2::Odb<'static>>>,
-    sizes: Mutex<Option<CatFile>>,
-    contents: Mutex<Option<CatFile>>,
+    sizes: Mutex<Option<RunningGit>>,
+    contents: Mutex<Option<RunningGit>>,
 }
 
 impl Repo {
@@ -70,21 +68,21 @@ impl Repo {
         if git2_missed && self.is_partial() && self.fetch_into.is_none() {
             return Err(self.missing(id));
         }
-        let slot = match want {
-            Want::Size => &self.objects.sizes,
-            Want::Content => &self.objects.contents,
+        let (slot, mode) = match want {
+            Want::Size => (&self.objects.sizes, "--batch-check"),
+            Want::Content => (&self.objects.contents, "--batch"),
         };
         let mut slot = lock(slot);
         let mut cat_file = match slot.take() {
             Some(running) => running,
-            None => CatFile::start(self, want)?,
+            None => RunningGit::start(self.git(["cat-file", mode])?)?,
         };
-        match cat_file.ask(id) {
+        match ask(&mut cat_file, id, want) {
             Ok(found) => {
                 *slot = Some(cat_file);
                 found.ok_or_else(|| self.missing(id))
             }
-            Err(_) => Err(cat_file.cause_of_death()),
+            Err(_) => Err(cat_file.into_error()),
         }
     }
 
@@ -97,74 +95,32 @@ impl Repo {
     }
 }
 
+pub(super) fn unreadable(id: Oid, kind: &str) -> Error {
+    let message = format!("object {} is not a readable {kind}", id.short());
+    Error::new(ErrorKind::Git, message).hint("check the repository with 'git fsck'")
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Want {
     Size,
     Content,
 }
 
-struct CatFile {
-    want: Want,
-    child: Child,
-    explain: Option<Explainer>,
-    requests: ChildStdin,
-    replies: BufReader<ChildStdout>,
-    complaints: Option<JoinHandle<String>>,
-}
-
-impl CatFile {
-    fn start(repo: &Repo, want: Want) -> Result<Self> {
-        let mode = match want {
-            Want::Size => "--batch-check",
-            Want::Content => "--batch",
-        };
-        let git = repo.git(["cat-file", mode])?;
-        let (explain, mut child) = (git.explainer(), git.spawn()?);
-        match (child.stdin.take(), child.stdout.take(), child.stderr.take()) {
-            (Some(requests), Some(replies), Some(stderr)) => Ok(Self {
-                want,
-                explain: Some(explain),
-                child,
-                requests,
-                replies: BufReader::new(replies),
-                complaints: Some(thread::spawn(|| read_complaints(stderr))),
-            }),
-            _ => Err(failure("cat-file", "it has no pipes")),
-        }
+/// The size and, if wanted, the content; `None` for a missing object.
+fn ask(cat_file: &mut RunningGit, id: Oid, want: Want) -> io::Result<Option<(u64, Vec<u8>)>> {
+    cat_file.input.write_all(format!("{id}\n").as_bytes())?;
+    let (replies, mut header) = (&mut cat_file.output, String::new());
+    replies.read_line(&mut header)?;
+    let last = header.split_whitespace().last().unwrap_or_default();
+    if last == "missing" {
+        return Ok(None);
     }
-
-    /// The size and, if wanted, the content; `None` for a missing object.
-    fn ask(&mut self, id: Oid) -> io::Result<Option<(u64, Vec<u8>)>> {
-        self.requests.write_all(format!("{id}\n").as_bytes())?;
-        let mut header = String::new();
-        self.replies.read_line(&mut header)?;
-        let last = header.split_whitespace().last().unwrap_or_default();
-        if last == "missing" {
-            return Ok(None);
-        }
-        let size: u64 = last.parse().map_err(io::Error::other)?;
-        let mut content = Vec::new();
-        if self.want == Want::Content {
-            (&mut self.replies).take(size).read_to_end(&mut content)?;
-            // The closing newline, which also proves that the content was whole.
-            self.replies.read_exact(&mut [0])?;
-        }
-        Ok(Some((size, content)))
+    let size: u64 = last.parse().map_err(io::Error::other)?;
+    let mut content = Vec::new();
+    if want == Want::Content {
+        replies.take(size).read_to_end(&mut content)?;
+        // The closing newline, which also proves that the content was whole.
+        replies.read_exact(&mut [0])?;
     }
-
-    fn cause_of_death(mut self) -> Error {
-        let (complaints, explain) = (self.complaints.take(), self.explain.take());
-        drop(self);
-        let stderr = complaints.and_then(|reader| reader.join().ok());
-        let stderr = stderr.unwrap_or_default();
-        explain.map_or_else(|| failure("cat-file", &stderr), |explain| explain(&stderr))
-    }
-}
-
-impl Drop for CatFile {
-    fn drop(&mut self) {
-        // It only reads, and may already have gone.
-        self.child.kill().ok();
-        self.child.wait().ok();
-    }
+    Ok(Some((size, content)))
 }

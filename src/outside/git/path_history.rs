@@ -1,19 +1,20 @@
 //! Which commits touched a path. This is where tracing a line spends its time in git.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{BufRead, BufReader};
-use std::process::{Child, ChildStdout};
-use std::thread::{self, JoinHandle};
+use std::io::BufRead;
 
 use bstr::{BString, ByteSlice};
 
-use super::program::{Explainer, GitCommand, failure, read_complaints, unreadable_output};
+use super::path_walk::PathWalk;
+use super::program::{GitCommand, unreadable_output};
+use super::running::RunningGit;
 use super::{FileMode, Oid, Repo};
+use crate::base::context::Cancel;
 use crate::base::error::Result;
 use crate::base::sync::lock;
 
 /// A commit that left a path different from all of its parents.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Touch {
     pub commit: Oid,
     pub seconds: i64,
@@ -28,7 +29,7 @@ pub struct PathHistory<'a> {
     repo: &'a Repo,
     path: BString,
     known: KnownTouches,
-    walk: Option<Walk>,
+    walk: Option<LogReader>,
 }
 
 #[derive(Default)]
@@ -36,6 +37,7 @@ pub(super) struct KnownTouches {
     touches: HashMap<Oid, Touch>,
     /// For the commits that walks started at, the first touch.
     firsts: HashMap<Oid, Oid>,
+    in_process: PathWalk,
 }
 
 /// The next reader of the path begins with what this one has read.
@@ -72,7 +74,11 @@ impl Repo {
 
 impl PathHistory<'_> {
     /// The commit that gave the path the content it has at `at`.
-    pub fn last_touch(&mut self, at: Oid) -> Result<Option<Touch>> {
+    pub fn last_touch(&mut self, at: Oid, cancel: &Cancel) -> Result<Option<Touch>> {
+        // With the index git passes most commits unread, and only git can fetch.
+        if self.repo.git2_can_read() && self.repo.index.is_none() && !self.repo.is_partial() {
+            return (self.known.in_process).last_touch(self.repo, &self.path, at, cancel);
+        }
         let at = self.known.firsts.get(&at).copied().unwrap_or(at);
         let is_coming = self
             .walk
@@ -82,7 +88,7 @@ impl PathHistory<'_> {
         if let Some(touch) = self.known.touches.get(&at) {
             return Ok(Some(touch.clone()));
         }
-        self.walk = Some(Walk::new(self.repo.commits_touching(at, &self.path)?)?);
+        self.walk = Some(LogReader::new(self.repo.commits_touching(at, &self.path)?)?);
         let Some(first) = self.read()? else {
             return Ok(None);
         };
@@ -105,7 +111,11 @@ impl PathHistory<'_> {
             return Ok(None);
         };
         let Some((mut touch, raw)) = walk.next()? else {
-            return self.walk.take().map_or(Ok(()), Walk::finish).map(|()| None);
+            return self
+                .walk
+                .take()
+                .map_or(Ok(()), |walk| walk.git.finish())
+                .map(|()| None);
         };
         touch.blob = match raw.and_then(|raw| blob_in(&raw, &self.path)) {
             Some(blob) => Some(blob),
@@ -132,28 +142,18 @@ fn blob_in(raw: &[u8], path: &[u8]) -> Option<Oid> {
     Oid::from_hex(fields.nth(parents)?).filter(|_| is_file && named == path)
 }
 
-struct Walk {
-    child: Child,
-    explain: Explainer,
-    output: BufReader<ChildStdout>,
-    complaints: Option<JoinHandle<String>>,
+struct LogReader {
+    git: RunningGit,
     /// The header of the next commit, if it had to be read early.
     held: Option<Vec<u8>>,
     /// Commits that this walk has named as earlier touches, and so will list.
     promised: HashSet<Oid>,
 }
 
-impl Walk {
+impl LogReader {
     fn new(git: GitCommand) -> Result<Self> {
-        let (explain, mut child) = (git.explainer(), git.spawn()?);
-        let (Some(output), Some(stderr)) = (child.stdout.take(), child.stderr.take()) else {
-            return Err(failure("log", "it has no pipes"));
-        };
         Ok(Self {
-            explain,
-            child,
-            output: BufReader::new(output),
-            complaints: Some(thread::spawn(|| read_complaints(stderr))),
+            git: RunningGit::start(git)?,
             held: None,
             promised: HashSet::new(),
         })
@@ -163,6 +163,7 @@ impl Walk {
         let mut line = self.held.take().unwrap_or_default();
         while line.is_empty() {
             if self
+                .git
                 .output
                 .read_until(b'\n', &mut line)
                 .map_err(unreadable_output)?
@@ -200,21 +201,5 @@ impl Walk {
             touch,
             self.held.take_if(|line| line.starts_with(b":")),
         )))
-    }
-
-    fn finish(mut self) -> Result<()> {
-        if self.child.wait().map_err(unreadable_output)?.success() {
-            return Ok(());
-        }
-        let stderr = self.complaints.take().and_then(|reader| reader.join().ok());
-        Err((self.explain)(&stderr.unwrap_or_default()))
-    }
-}
-
-impl Drop for Walk {
-    fn drop(&mut self) {
-        // It only reads, and may already have gone.
-        self.child.kill().ok();
-        self.child.wait().ok();
     }
 }

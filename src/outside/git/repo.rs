@@ -37,8 +37,6 @@ pub struct Repo {
     pub(super) fetch_into: Option<PathBuf>,
     /// A sound build of the speed index.
     pub(super) index: Option<PathBuf>,
-    /// In place of one, a graph that lasts for this run.
-    pub(super) passing_graph: OnceLock<tempfile::TempDir>,
     pub(super) objects: Objects,
     pub(super) memory: Memory,
     pub(super) mailmap: OnceLock<Result<Mailmap>>,
@@ -153,7 +151,6 @@ impl Repo {
             variables: Vec::new(),
             fetch_into: None,
             index: None,
-            passing_graph: OnceLock::new(),
             objects: Objects::default(),
             memory: Memory::default(),
             mailmap: OnceLock::new(),
@@ -263,9 +260,7 @@ impl Repo {
         if self.fetch_into.is_some() {
             git = git.allow_fetching(&self.env);
         }
-        let passing = self.passing_graph.get().map(tempfile::TempDir::path);
-        let index = self.index.as_deref().or(passing);
-        if let (Some(index), "log" | "rev-list" | "merge-base") = (index, git.subcommand()) {
+        if let (Some(index), "log" | "rev-list" | "merge-base") = (&self.index, git.subcommand()) {
             git = self.through_index(git, index);
         }
         if may_read_index(git.subcommand()) {

@@ -370,7 +370,7 @@ fn whatever_a_treeless_clone_lacks_is_offered_to_be_fetched() {
         repo.blob_at(old, b"src/a.py").err(),
         repo.changed_files(Sides::Commits(Some(old), head)).err(),
         repo.files_holding(old, "x", &["src/a.py".into()]).err(),
-        walk.last_touch(head).err(),
+        walk.last_touch(head, &Default::default()).err(),
     ] {
         let error = error.unwrap();
         assert_eq!(error.kind, ErrorKind::MissingObject, "{error}");

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use bstr::{BString, ByteSlice};
 
+use super::objects::unreadable;
 use super::{FileDiff, FileSide, Oid, Repo, Sides};
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::Result;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum FileMode {
@@ -48,7 +49,7 @@ pub struct TreeEntry {
 impl Repo {
     /// What a commit holds at a path, which may be a folder.
     pub fn entry_at(&self, commit: Oid, path: &[u8]) -> Result<Option<TreeEntry>> {
-        let mut found = (FileMode::Folder, self.unmapped_commit(commit)?.tree);
+        let mut found = (FileMode::Folder, self.tree_and_parents(commit)?.0);
         for name in path.split_str("/").filter(|name| !name.is_empty()) {
             let (FileMode::Folder, tree) = found else {
                 return Ok(None);
@@ -73,9 +74,9 @@ impl Repo {
     /// Every file, symlink and submodule of a commit, sorted by path.
     pub fn files_at(&self, commit: Oid) -> Result<Vec<TreeEntry>> {
         let mut files = Vec::new();
-        let mut folders = vec![(BString::default(), self.unmapped_commit(commit)?.tree)];
+        let mut folders = vec![(BString::default(), self.tree_and_parents(commit)?.0)];
         while let Some((prefix, tree)) = folders.pop() {
-            self.search_tree(tree, |name, mode, id| {
+            self.each_entry(tree, |name, mode, id| {
                 let mut path = prefix.clone();
                 path.extend_from_slice(name);
                 if mode == FileMode::Folder {
@@ -84,7 +85,6 @@ impl Repo {
                 } else {
                     files.push(TreeEntry { path, mode, id });
                 }
-                None::<()>
             })?;
         }
         files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
@@ -97,10 +97,9 @@ impl Repo {
         let entry = self.entry_at(commit, folder)?;
         if let Some(tree) = entry.filter(|entry| entry.mode == FileMode::Folder) {
             let slash: &[u8] = if folder.is_empty() { b"" } else { b"/" };
-            self.search_tree(tree.id, |name, mode, id| {
+            self.each_entry(tree.id, |name, mode, id| {
                 let path = [folder, slash, name].concat().into();
                 files.extend(mode.is_file().then_some(TreeEntry { path, mode, id }));
-                None::<()>
             })?;
         }
         Ok(files)
@@ -112,7 +111,7 @@ impl Repo {
         if !self.git2_can_read() || self.is_partial() {
             return self.changed_files(Sides::Commits(parent, commit));
         }
-        let tree = |commit| self.unmapped_commit(commit).map(|it| it.tree);
+        let tree = |commit| self.tree_and_parents(commit).map(|it| it.0);
         let tops = [parent.map(tree).transpose()?, Some(tree(commit)?)];
         let (mut folders, mut files) = (vec![(BString::default(), tops)], Vec::new());
         while let Some((prefix, trees)) = folders.pop() {
@@ -120,10 +119,9 @@ impl Repo {
             let mut entries: BTreeMap<Vec<u8>, [Option<(FileMode, Oid)>; 2]> = BTreeMap::new();
             for (side, tree) in trees.iter().enumerate() {
                 let Some(tree) = tree else { continue };
-                self.search_tree(*tree, |name, mode, id| {
+                self.each_entry(*tree, |name, mode, id| {
                     let slash: &[u8] = if mode == FileMode::Folder { b"/" } else { b"" };
                     entries.entry([name, slash].concat()).or_default()[side] = Some((mode, id));
-                    None::<()>
                 })?;
             }
             for (name, sides) in entries.into_iter().filter(|(_, [old, new])| old != new) {
@@ -149,39 +147,37 @@ impl Repo {
     }
 
     pub(super) fn tree_child(&self, tree: Oid, wanted: &[u8]) -> Result<Option<(FileMode, Oid)>> {
-        self.search_tree(tree, |name, mode, id| {
-            (name == wanted).then_some((mode, id))
-        })
-    }
-
-    /// Visits a tree's entries until `visit` finds something.
-    fn search_tree<T>(
-        &self,
-        tree: Oid,
-        mut visit: impl FnMut(&[u8], FileMode, Oid) -> Option<T>,
-    ) -> Result<Option<T>> {
-        let searched = self.with_object(tree, |mut rest| {
+        let found = self.with_object(tree, |mut rest| {
             while !rest.is_empty() {
-                let (header, tail) = rest.split_at_checked(rest.find_byte(0)? + 1)?;
-                let (mode, name) = header.split_at(header.find_byte(b' ')?);
-                let name = name.get(1..name.len() - 1)?;
-                let (id, tail) = tail.split_at_checked(tree.as_bytes().len())?;
-                if let Some(found) = visit(name, FileMode::from_octal(mode)?, Oid::from_bytes(id)?)
-                {
-                    return Some(Some(found));
+                let (name, mode, id) = next_entry(&mut rest, tree)?;
+                if name == wanted {
+                    return Some(Some((FileMode::from_octal(mode)?, Oid::from_bytes(id)?)));
                 }
-                rest = tail;
             }
             Some(None)
-        })?;
-        searched.ok_or_else(|| {
-            Error::new(
-                ErrorKind::Git,
-                format!("object {} is not a readable tree", tree.short()),
-            )
-            .hint("check the repository with 'git fsck'")
-        })
+        });
+        found?.ok_or_else(|| unreadable(tree, "tree"))
     }
+
+    fn each_entry(&self, tree: Oid, mut visit: impl FnMut(&[u8], FileMode, Oid)) -> Result<()> {
+        let read = self.with_object(tree, |mut rest| {
+            while !rest.is_empty() {
+                let (name, mode, id) = next_entry(&mut rest, tree)?;
+                visit(name, FileMode::from_octal(mode)?, Oid::from_bytes(id)?);
+            }
+            Some(())
+        });
+        read?.ok_or_else(|| unreadable(tree, "tree"))
+    }
+}
+
+/// Takes an entry's name, mode and id off the start of a tree, or of what is left of it.
+fn next_entry<'t>(rest: &mut &'t [u8], tree: Oid) -> Option<(&'t [u8], &'t [u8], &'t [u8])> {
+    let space = rest.iter().position(|&byte| byte == b' ')?;
+    let mode = rest.split_off(..=space)?;
+    let name = rest.split_off(..=rest.find_byte(0)?)?;
+    let id = rest.split_off(..tree.as_bytes().len())?;
+    Some((name.split_last()?.1, mode.split_last()?.1, id))
 }
 
 #[cfg(test)]

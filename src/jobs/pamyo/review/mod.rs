@@ -32,7 +32,6 @@ use losses::{Fate, Loss};
 
 /// Tracing more would keep a hook waiting for minutes.
 const MOST_LINES: usize = 5000;
-const MANY_FILES: usize = 8;
 
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
@@ -126,9 +125,6 @@ pub fn review(context: &Context, repo: &Repo, scope: &Scope) -> Result<Review> {
         .zip(&losses)
         .filter(|(_, losses)| !losses.is_empty());
     let work = Vec::from_iter(work.filter_map(|(file, losses)| Some((change.base?, file, losses))));
-    if let Some(base) = change.base.filter(|_| work.len() >= MANY_FILES) {
-        repo.expect_many_walks_from(base);
-    }
     let done = AtomicUsize::new(0);
     let reviewed = work
         .par_iter()
