@@ -1,10 +1,9 @@
 //! Numbers by value, so that `0x400`, `1_024`, `1024L` and `1,024` are one number.
 
-use super::{is_hash, tokens};
+use std::collections::HashMap;
+use std::sync::LazyLock;
 
-const SMALL: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen \
-    fourteen fifteen sixteen seventeen eighteen nineteen";
-const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
+use super::{is_hash, tokens};
 
 /// The value of each number in a text, in order. A version such as `1.2.3` is one number.
 pub fn numbers(text: &str) -> Vec<String> {
@@ -58,16 +57,13 @@ fn with_radix(token: &str) -> Option<u128> {
 }
 
 fn spelled(word: &str) -> Option<usize> {
-    let place = |list: &str| {
-        let mut names = list.split_ascii_whitespace();
-        names.position(|name| name.eq_ignore_ascii_case(word))
-    };
-    let large = [("hundred", 100), ("thousand", 1000), ("million", 1_000_000)];
-    let large = large
-        .iter()
-        .find(|(name, _)| name.eq_ignore_ascii_case(word));
-    place(SMALL)
-        .filter(|&value| value != 1)
-        .or_else(|| place(TENS).map(|index| 20 + 10 * index))
-        .or(large.map(|&(_, value)| value))
+    const NAMES: &str = "zero one two three four five six seven eight nine ten eleven twelve \
+        thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty \
+        sixty seventy eighty ninety hundred thousand million";
+    static VALUES: LazyLock<HashMap<&str, usize>> = LazyLock::new(|| {
+        let values = (0..20).chain((20..=100).step_by(10)).chain([1000, 1_000_000]);
+        NAMES.split_ascii_whitespace().zip(values).collect()
+    });
+    let value = VALUES.get(&*word.to_ascii_lowercase());
+    value.copied().filter(|&value| value != 1)
 }

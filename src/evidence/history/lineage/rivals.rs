@@ -58,8 +58,8 @@ impl Heir<'_> {
     fn leaves_the_name_to(&self, rival: &str, candidate: &Candidate) -> bool {
         let defined = |code| tokens::definition(code).map(|(name, _)| name);
         let was = candidate.code();
-        defined(self.code()).is_some_and(|ours| !was.contains(ours))
-            && defined(was).is_some_and(|name| defined(rival) == Some(name))
+        self.definition.as_ref().is_some_and(|(ours, _)| !was.contains(ours))
+            && defined(was).is_some_and(|name| rival.contains(name) && defined(rival) == Some(name))
     }
 
     /// Whether the rival's claim is the stronger, and leaves nothing for the heir. When a line is
