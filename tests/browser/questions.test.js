@@ -6,6 +6,7 @@ import path from "node:path";
 import { test } from "node:test";
 import {
   git,
+  home,
   isInView,
   isSound,
   press,
@@ -134,6 +135,16 @@ test("the finder takes pamyo's locations, knows staged files, and puts the best 
   await sees(page, ".finding", "This is new");
   await find("gone.c");
   await sees(page, ".reply", /Why the file was deleted.*nothing has called it/);
+});
+
+test("where a shallow clone ends, the history does not claim to have begun", async (t) => {
+  git(home, "clone", "--depth", "1", `file://${unchanging}`, "cut/short");
+  const page = await visit(
+    t,
+    `${(await serve(t, ["cut"])).url}#/why?repo=short&path=app.py&line=1`,
+  );
+  await sees(page, ".trail", "already there in");
+  assert.deepEqual(await page.locator(".files option").allTextContents(), ["short"]);
 });
 
 test("a commit in an answer opens its diff, with secrets hidden", async (t) => {

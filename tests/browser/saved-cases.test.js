@@ -1,7 +1,7 @@
 // A search means what was typed, and a saved case is never out of sight.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
@@ -84,6 +84,19 @@ test("the form finds a good commit itself, and follows a number", async (t) => {
   await sees(page, ".lede", "Count 3");
   await press(page, "Edit and search again");
   assert.equal(await page.getByLabel("A number to follow").inputValue(), String.raw`size (\d+)`);
+});
+
+test("a case that is judged by eye offers no button that only a terminal could follow", async (t) => {
+  const repo = counter("by-eye");
+  spawnSync("git-time-of-death", ["HEAD~3", "--manual"], {
+    cwd: repo,
+    env: variables,
+    input: "bad\n",
+  });
+  const page = await visit(t, `${(await serve(t, [repo])).url}#/cases`);
+  await page.locator(".saved-case", { hasText: "by-eye" }).click();
+  await sees(page, ".notice", "it goes on in a terminal");
+  assert.equal(await page.locator(".controls button:visible").count(), 0);
 });
 
 test("a case outlasts a restart and its repository's move, and can be led back to it", async (t) => {

@@ -44,6 +44,10 @@ const PHRASES = [
   ],
   [/lines are numbered as in the working copy;.*/, "choose one of its lines"],
   [/^paths start at the current folder;.*/, "paths start at the top of the repository"],
+  [
+    /^run this inside a repository.*/,
+    "choose one in the graveyard, where a damaged one’s stone says why",
+  ],
   [/stop it with Ctrl-C/, "press “Cancel”"],
   [/pass --fetch to download/, "--fetch gets"],
   [/(?<!serve )--fetch\b/, "restarting the console with 'git seance serve --fetch'"],

@@ -70,10 +70,12 @@ export function offeringFolder(path, signal, label) {
  * @param {(repo: string, chooser: HTMLElement) => import("../dom.js").Child} draw
  * @param {import("../dom.js").Child} [sample] what to offer when there is no repository
  */
-export function withRepository(view, { place, signal }, draw, sample) {
+export function withRepository(view, { place, session, signal }, draw, sample) {
   const repositories = async (/** @type {Call} */ call) => known ?? repositoriesAfresh(call);
   return awaiting(signal, "Looking for repositories", repositories, (repos) => {
-    const repo = place.repo ?? repos.find((path) => path === recall(LAST)) ?? repos[0];
+    const named =
+      repos.find((path) => path === `${session.folders?.[0]}/${place.repo}`) ?? place.repo;
+    const repo = named ?? repos.find((path) => path === recall(LAST)) ?? repos[0];
     if (!repo) {
       const advice = h("p", "Choose another folder in the graveyard.");
       return empty("No repository in the chosen folders", advice, sample);

@@ -78,7 +78,8 @@ function timeline(answer, readCommit) {
   if (steps.length === 0) return null;
   return [
     h("h3", "Its history"),
-    steps.length > 1 && h("p.aside.trail", dotted(...answer.trail)),
+    // It would only repeat a lone step, unless that is where the readable history ends.
+    (steps.length > 1 || answer.gaps.length > 0) && h("p.aside.trail", dotted(...answer.trail)),
     h("ol.timeline", steps),
   ];
 }

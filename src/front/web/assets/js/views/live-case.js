@@ -45,7 +45,7 @@ export function liveCase(first, actions, signal) {
     cancel.hidden = !activity?.running;
     wait.element.hidden = !isRunning;
     edit.hidden = isRunning || report.recipe.manual;
-    resume.hidden = isRunning || !report.resumable || !repo;
+    resume.hidden = isRunning || !report.resumable || !repo || report.recipe.manual;
     fill(resume, report.verdict === "ready" ? "Begin the search" : "Resume");
     wait.relabel(replay?.running ? "Replaying a fix" : "Investigating");
     const progress = dotted(activity?.progress?.summary, activity?.doing);
@@ -68,6 +68,13 @@ export function liveCase(first, actions, signal) {
       caseHeading(report, repo, readCommit),
       keep("whereabouts", report.out_of_reach, () => whereabouts(report, live)),
       replay && notice(replay.running ? "note" : "warning", replay.summary),
+      report.recipe.manual &&
+        report.resumable &&
+        !isRunning &&
+        notice("note", [
+          "it is judged by eye, so it goes on in a terminal: ",
+          h("code", `git time-of-death resume ${report.case}`),
+        ]),
       activity?.error && failure(activity.error),
     );
     fill(body, caseFindings(report, !isSearching && cause(report, live), live));
