@@ -35,22 +35,29 @@ pub struct Tag {
     pub committer: Signature,
 }
 
+/// The tags of commits, and the names of all refs that are broken.
+fn read_tags(repo: &Repo, refs: &Refs, in_hand: &[Commit]) -> (Vec<Tag>, Vec<String>) {
+    let in_hand: HashMap<_, _> = in_hand.iter().map(|it| (it.id, it)).collect();
+    let (mut tags, mut broken) = (Vec::new(), refs.broken.clone());
+    for (name, tag) in refs.under("refs/tags/") {
+        let known = in_hand.get(&tag.id).map(|&it| Ok(Some(it.clone())));
+        match known.unwrap_or_else(|| repo.tagged_commit(tag.id)) {
+            Ok(commit) => tags.extend(commit.map(|commit| Tag {
+                name: name.to_owned(),
+                commit: commit.id,
+                author: commit.author,
+                committer: commit.committer,
+            })),
+            Err(_) => broken.push(tag.name.clone()),
+        }
+    }
+    (tags, broken)
+}
+
 impl RecentHistory {
     /// `other_heads` are those of linked worktrees.
     pub fn read(repo: &Repo, other_heads: &[Oid], now: i64) -> Result<Self> {
         let (head, refs) = (repo.head()?, repo.refs()?);
-        let (mut tags, mut broken) = (Vec::new(), refs.broken.clone());
-        for (name, tag) in refs.under("refs/tags/") {
-            match repo.tagged_commit(tag.id) {
-                Ok(commit) => tags.extend(commit.map(|commit| Tag {
-                    name: name.to_owned(),
-                    commit: commit.id,
-                    author: commit.author,
-                    committer: commit.committer,
-                })),
-                Err(_) => broken.push(tag.name.clone()),
-            }
-        }
         let branches = refs.under("refs/heads/").map(|(_, branch)| branch.id);
         let mut tips: Vec<_> = head
             .into_iter()
@@ -59,11 +66,12 @@ impl RecentHistory {
             .collect();
         if tips.is_empty() {
             tips.extend(refs.under("refs/remotes/").map(|(_, branch)| branch.id));
-            tips.extend(tags.iter().map(|tag| tag.commit));
+            tips.extend(read_tags(repo, &refs, &[]).0.iter().map(|tag| tag.commit));
         }
 
         let mut ancestry = repo.ancestry(&tips);
-        let commits = ancestry.by_ref().take(WINDOW).collect::<Result<_>>()?;
+        let commits: Vec<_> = ancestry.by_ref().take(WINDOW).collect::<Result<_>>()?;
+        let (tags, broken) = read_tags(repo, &refs, &commits);
         let is_whole = ancestry.is_spent();
         let mut past = Self {
             head,
@@ -93,7 +101,14 @@ impl RecentHistory {
                 .filter(|commit| commit.parents.is_empty());
             return Ok(roots.min_by_key(|root| age(&root.author)).cloned());
         }
-        let reached = repo.first_ancestor(tip, LONG_HISTORY)?;
+        // Children come before their parents, as far as their clocks were right.
+        let (mut known, mut steps) = (tip, 0);
+        for commit in &self.commits {
+            if let Some(&parent) = commit.parents.first().filter(|_| commit.id == known) {
+                (known, steps) = (parent, steps + 1);
+            }
+        }
+        let reached = repo.first_ancestor(known, LONG_HISTORY - steps)?;
         // The oldest tag is nearly always on the same history, and close to its start.
         let tags = self.tags.iter().map(|tag| (age(&tag.author), tag.commit));
         let short_cut = tags

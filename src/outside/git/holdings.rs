@@ -204,6 +204,9 @@ pub(super) fn keeps_the_whole_file(filter: &[u8]) -> bool {
 
 /// The object folders that one borrows from, directly or not.
 pub fn lenders(objects: &Path) -> Result<Vec<PathBuf>> {
+    if !objects.join("info/alternates").exists() {
+        return Ok(Vec::new());
+    }
     let objects = platform::real_path(objects);
     let mut seen = HashSet::from([objects.clone()]);
     let (mut lenders, mut pending) = (Vec::new(), vec![objects]);

@@ -1,6 +1,6 @@
 //! Accounts for every file in a repository's work trees, and for the repositories inside them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use bstr::{BString, ByteSlice};
@@ -36,10 +36,14 @@ struct IgnoredFolder {
 }
 
 impl Audit<'_> {
-    pub(super) fn work_trees(&self, repo: &Repo, survey: &Survey, exposure: &mut Exposure) {
+    pub(super) fn work_trees(
+        &self,
+        repo: &Repo,
+        survey: &Survey,
+        around: Option<PathBuf>,
+        exposure: &mut Exposure,
+    ) {
         self.work_tree(repo, survey, &survey.work, exposure);
-        // Such as the folder around a bare `.git`, which git itself never looks at.
-        let around = Checkout::folder_of(repo.common_dir());
         if let Some(folder) = around.filter(|it| self.tops.borrow_mut().insert(it.clone())) {
             self.folder(repo, &folder, survey, &Work::default(), exposure);
         }
@@ -195,6 +199,9 @@ impl Audit<'_> {
             &is_ignored,
             &mut visit,
         )?;
+        if !self.scope.is_thorough {
+            return Ok(());
+        }
         let top = real_path(top);
         let inner = found
             .repositories

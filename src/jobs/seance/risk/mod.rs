@@ -82,18 +82,17 @@ pub fn assess(
     scope: AuditScope,
     stone: &mut Tombstone,
 ) {
-    let mut places = tops(repo, survey);
-    places.push(real_path(repo.common_dir()));
-    places.extend(Checkout::folder_of(repo.common_dir()));
+    let own = OwnFolders::of(repo, survey);
+    let all = (own.tops.iter().chain([&own.store]).chain(&own.around)).cloned();
     let audit = Audit {
         context,
         scope,
-        folders: outermost(places),
+        folders: outermost(all.collect()),
         stores: RefCell::default(),
         tops: RefCell::default(),
         weighed: RefCell::default(),
     };
-    let mut exposure = audit.repository(repo, survey);
+    let mut exposure = audit.repository(repo, survey, own);
     if scope.is_thorough {
         // It raises no alarm, so a reflog that cannot be read only goes uncounted.
         stone.reflog_only = count_only_in_reflogs(repo, survey).ok();
@@ -144,10 +143,29 @@ fn count_only_in_reflogs(repo: &Repo, survey: &Survey) -> Result<usize> {
     quick.map_or_else(|| repo.count_only_in_reflogs(&stashes), Ok)
 }
 
-/// A repository's own folder, and those of its other work trees.
-fn tops(repo: &Repo, survey: &Survey) -> Vec<PathBuf> {
-    let others = survey.worktrees.iter().map(|(top, _)| top.as_path());
-    others.chain([repo.root()]).map(real_path).collect()
+/// Where one repository lies, free of links.
+struct OwnFolders {
+    /// Its own folder, and those of its other work trees.
+    tops: Vec<PathBuf>,
+    store: PathBuf,
+    /// The folder whose `.git` that is. Around a bare one, git itself never looks at it.
+    around: Option<PathBuf>,
+}
+
+impl OwnFolders {
+    fn of(repo: &Repo, survey: &Survey) -> Self {
+        let others = survey.worktrees.iter().map(|(top, _)| top.as_path());
+        let tops: Vec<_> = others.chain([repo.root()]).map(real_path).collect();
+        let store = real_path(repo.common_dir());
+        let is_in_a_top = tops.iter().any(|top| store.parent() == Some(top));
+        Self {
+            around: (!is_in_a_top)
+                .then(|| Checkout::folder_of(&store))
+                .flatten(),
+            tops,
+            store,
+        }
+    }
 }
 
 /// Those that lie in no other.
@@ -158,9 +176,9 @@ fn outermost(mut folders: Vec<PathBuf>) -> Vec<PathBuf> {
 }
 
 impl Audit<'_> {
-    fn repository(&self, repo: &Repo, survey: &Survey) -> Exposure {
-        self.is_new(repo.common_dir());
-        self.tops.borrow_mut().extend(tops(repo, survey));
+    fn repository(&self, repo: &Repo, survey: &Survey, own: OwnFolders) -> Exposure {
+        self.stores.borrow_mut().insert(own.store);
+        self.tops.borrow_mut().extend(own.tops);
         let mut exposure = Exposure {
             doubts: survey.doubts.clone(),
             ..Exposure::default()
@@ -168,7 +186,7 @@ impl Audit<'_> {
         let backups = self.backups(repo, survey, &mut exposure);
         let refs = self.refs(repo, survey, &backups, &mut exposure);
         or_doubt(refs, "its unpushed commits", &mut exposure.doubts);
-        self.work_trees(repo, survey, &mut exposure);
+        self.work_trees(repo, survey, own.around, &mut exposure);
         let store = self.store(repo, survey, &backups, &mut exposure);
         or_doubt(store, "its git folder", &mut exposure.doubts);
 
@@ -184,7 +202,8 @@ impl Audit<'_> {
 
     /// A repository within this one: a submodule, or any other.
     fn inner(&self, repo: &Repo, outer: &Survey) -> Result<Exposure> {
-        Ok(self.repository(repo, &Survey::read(self.context, repo, &outer.user)?))
+        let survey = Survey::read(self.context, repo, &outer.user)?;
+        Ok(self.repository(repo, &survey, OwnFolders::of(repo, &survey)))
     }
 
     /// True the first time that it is asked of a git folder.

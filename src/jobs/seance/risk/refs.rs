@@ -90,7 +90,14 @@ impl Audit<'_> {
                 pushed.extend(own.tagged_commit(id)?.map(|commit| commit.id));
             }
             // They do not vouch for their ancestors: another ref may keep what they later undid.
-            let harmless = harmless(repo, &held, &locals, &unpushed, &self.context.cancel)?;
+            let harmless = harmless(
+                repo,
+                survey,
+                &held,
+                &locals,
+                &unpushed,
+                &self.context.cancel,
+            )?;
             locals.retain(|it| it.is_kept_as_it_is() || !harmless.contains(&it.target));
             if pushed.len() > known || !harmless.is_empty() {
                 unpushed = only_in(&locals, &pushed)?;
@@ -296,6 +303,7 @@ fn drop_those_that_came(
 /// commits, or they are the blank commits that a tool such as jj keeps.
 fn harmless(
     repo: &Repo,
+    survey: &Survey,
     held: &RemoteHoldings,
     locals: &[LocalRef],
     unpushed: &HashSet<Oid>,
@@ -311,7 +319,11 @@ fn harmless(
     defaults.dedup();
     // One that cannot be compared has not landed.
     let landed = |tips: &[Oid], targets: &[Oid]| -> Vec<Oid> {
-        let standings = (!targets.is_empty()).then(|| repo.standings(tips, targets, cancel));
+        // The usual case, one branch that is only ahead, needs no further reading.
+        let is_only_ahead = tips.len() == 1
+            && (survey.past.only_in(targets, tips)).is_some_and(|since| since.is_empty());
+        let may_have = !targets.is_empty() && !is_only_ahead;
+        let standings = may_have.then(|| repo.standings(tips, targets, cancel));
         let standings = standings.and_then(Result::ok).unwrap_or_default();
         let landed = (tips.iter().zip(standings)).filter(|it| matches!(it.1.has_landed, Ok(true)));
         landed.map(|it| *it.0).collect()

@@ -3,7 +3,7 @@
 
 use std::fs::{self, DirEntry, File};
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use walkdir::WalkDir;
@@ -78,7 +78,7 @@ pub fn is_regenerable_file(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
     let is_compiled = |(made, sources): &(&str, &str)| {
         made.split(' ').any(|it| it == extension)
-            && (sources.split(' ')).any(|it| path.with_extension(it).is_file())
+            && (sources.split(' ')).any(|it| outer_class(path).with_extension(it).is_file())
     };
     extension == "pyc"
         || extension == "pyo"
@@ -86,6 +86,13 @@ pub fn is_regenerable_file(path: &Path) -> bool {
         || is_linked_from_its_source(path)
         // A file called `build` is a script.
         || is_made_by_a_tool(path) && !has_a_common_name(path)
+}
+
+/// Java compiles a class within `Outer` to `Outer$Inner.class`.
+fn outer_class(path: &Path) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let outer = name.split_once('$').filter(|_| name.ends_with(".class"));
+    outer.map_or_else(|| path.to_owned(), |(it, _)| path.with_file_name(it))
 }
 
 /// A program or a library beside its source: `kilo` and `kilo.c`, `fast.abi3.so` and `fast.pyx`.

@@ -158,8 +158,11 @@ impl StoreAudit<'_> {
 
     fn objects(&mut self, folder: &Path) -> Result<()> {
         let is_hex = |name: &str| name.bytes().all(|it| it.is_ascii_hexdigit());
+        // A stray among the loose objects is only a doubt, which would not change the verdict.
+        let is_settled = !self.audit.scope.is_thorough && !self.exposure.only_here.is_empty();
         for entry in entries(folder)? {
             match &*entry.file_name().to_string_lossy() {
+                name if is_settled && name.len() == 2 && is_hex(name) => {}
                 "pack" | "info" | "maintenance.lock" => {}
                 name if name.starts_with("tmp_") => {}
                 name if name.len() == 2 && is_hex(name) => self.only(&entry.path(), |name| {

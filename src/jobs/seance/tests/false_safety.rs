@@ -126,6 +126,7 @@ fn work_that_was_left_in_a_regenerable_folder_is_listed_and_archived() {
     repo.write("package.json", "{}")
         .write("data/seed.csv", "1,2")
         .write("tool.c", "")
+        .write("Tool.java", "")
         .write("sub/build.gradle", "")
         .commit("Add manifests");
     publish(&repo);
@@ -136,6 +137,7 @@ fn work_that_was_left_in_a_regenerable_folder_is_listed_and_archived() {
         .write("node_modules/x/fixture.db", "")
         .write("cache/CACHEDIR.TAG", tag)
         .write("cache/index.db", "")
+        .write("Tool$1.class", "")
         .write("venv/CACHEDIR.TAG", tag)
         .write("venv/pyvenv.cfg", "")
         .write("tool", "\x7fELF");
