@@ -58,7 +58,7 @@ fn the_verdict_names_the_commit_with_its_receipts_and_changes_nothing() {
         .exits(0)
         .prints("Time of death: 2020-01-06 12:00 +0000")
         .prints(&format!("{} Round the total down", &culprit[..7]))
-        .prints("fails 4 of 4 · its parent")
+        .prints("fails 3 of 3 · its parent")
         .prints("● · · · ● ✝ ✗ · ✗")
         .prints("FAIL: the total is 41");
     assert!(before == snapshot(&repo.path));

@@ -22,6 +22,10 @@ const MOST_BUCKETS: usize = Buckets::BITS as usize - 1;
 const LEAST_GAIN: f64 = 1e-5;
 /// Breaks ties in favour of a commit that is known to be testable.
 const UNTRIED: f64 = 0.99;
+/// Once one belief is this strong, a probe is chosen to prove it, and no longer to split the rest.
+const WORTH_PROVING: f64 = 0.7;
+/// No result is taken to be rarer than this, so that no probe seems to prove without bound.
+const LEAST_RATE: f64 = 1e-3;
 
 impl Search {
     /// The probes in flight and those to add. `None` if no run would tell anything.
@@ -56,6 +60,8 @@ struct Chooser {
     /// How likely each commit is to give a result.
     testable: Vec<f64>,
     steady: f64,
+    /// The bucket that is worth proving.
+    leader: Option<usize>,
 }
 
 /// Sums over a bucket's commits, weighted by belief. Index 1 is for a probe that contains them.
@@ -99,6 +105,7 @@ impl Chooser {
             }
         }
         Self {
+            leader: (buckets.iter()).position(|it| it.probability >= WORTH_PROVING),
             buckets,
             contained,
             testable: testability(graph, evidence),
@@ -118,20 +125,43 @@ impl Chooser {
         let mut best = (LEAST_GAIN, None);
         for (commit, &contained) in self.contained.iter().enumerate() {
             let gain = *gains.entry(contained).or_insert_with(|| {
-                let alone = self.gain(contained, &everything);
+                let alone = match self.leader {
+                    Some(leader) => self.proof(contained, leader),
+                    None => self.gain(contained, &everything),
+                };
                 if pending.is_empty() {
                     return alone;
                 }
                 // A steady check's pending results will settle what they split; a flaky one's will not.
                 self.steady * self.gain(contained, &cells) + (1.0 - self.steady) * alone
             });
-            let score = gain * self.testable[commit];
+            let under_way = pending.iter().filter(|&&other| other == commit).count();
+            let score = gain * self.testable[commit] / (1 + under_way) as f64;
             // The margin keeps a tie from turning on the last bit of a platform's logarithm.
             if score > best.0 * (1.0 + 1e-9) {
                 best = (score, Some(commit));
             }
         }
         best.1
+    }
+
+    /// How many bits a probe is expected to add to the leader's odds, if the leader is right.
+    /// [`Self::gain`] would favour the probe that could best refute it, which nearly never happens.
+    fn proof(&self, contained: Buckets, leader: usize) -> f64 {
+        let mut rivals = Bucket::default();
+        for (bit, bucket) in self.buckets.iter().enumerate().filter(|it| it.0 != leader) {
+            rivals.probability += bucket.probability;
+            rivals.failing[0] += bucket.failing[(contained >> bit & 1) as usize];
+        }
+        if rivals.probability == 0.0 {
+            return 0.0;
+        }
+        let rate = |bucket: Bucket, side: usize| {
+            (bucket.failing[side] / bucket.probability).clamp(LEAST_RATE, 1.0 - LEAST_RATE)
+        };
+        let own = rate(self.buckets[leader], (contained >> leader & 1) as usize);
+        let rivals = rate(rivals, 0);
+        -own * rivals.log2() - (1.0 - own) * (1.0 - rivals).log2() - entropy(own)
     }
 
     /// What a probe says about the culprit, in bits, once its cell is known.

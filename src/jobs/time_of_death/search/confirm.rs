@@ -6,21 +6,17 @@ use super::{
     Conclusion, Effect, Need, Node, RunCounts, Search, Side, WhyInconclusive, inconclusive,
 };
 
-/// A leader this likely is worth confirming, and one this likely may be named.
+/// A leader this likely is worth confirming.
 const PROMISING: f64 = 0.6;
-const CONFIDENT: f64 = 0.998;
-/// A long search of a flaky check has many chances to cross the line by luck.
-const CONFIDENT_IF_FLAKY: f64 = 0.9997;
-/// When no run has disagreed with another, the fixed runs below already carry most of the proof.
-const CONFIDENT_IF_ALL_AGREE: f64 = 0.97;
+/// The doubt that a verdict may leave, if the check goes from always passing to always failing.
+/// Where the two rates lie closer, each run removes less of it, so more is left.
+const DOUBT: f64 = 0.0025;
+/// However close the rates, no more doubt is left than for this gap between them.
+const LEAST_GAP: f64 = 0.3;
+/// A check that fails everywhere at random has many chances to seem guilty somewhere.
+const DOUBT_OF_ANY_CHANGE: f64 = 0.001;
 
-const RUNS_OF_THE_CULPRIT: usize = 3;
-/// A search heads for whatever fails, so it finds the commit where a flaky check was unlucky.
-const RUNS_OF_A_CULPRIT_THE_SEARCH_CHOSE: usize = 4;
-/// A rare failure is the commonest way for a check to mislead.
-const RUNS_OF_AN_ONLY_PARENT: usize = 5;
-/// A merge has more parents to run, and the model asks for more where it needs them.
-const RUNS_OF_A_MERGED_PARENT: usize = 2;
+/// Of the culprit and of each parent, whatever the model says.
 const CLEAN_RUNS: usize = 2;
 /// However many runs that takes, and one of them after the commit came under suspicion.
 const FAILURES_TO_CONVICT: usize = 3;
@@ -70,19 +66,9 @@ impl Search {
         let mut owed = Vec::new();
         match sole.filter(|_| !judges.is_empty()) {
             Some(commit) => {
-                let (own, runs) = match parents.len() {
-                    1 if commit != self.graph.bad => {
-                        (RUNS_OF_A_CULPRIT_THE_SEARCH_CHOSE, RUNS_OF_AN_ONLY_PARENT)
-                    }
-                    1 => (RUNS_OF_THE_CULPRIT, RUNS_OF_AN_ONLY_PARENT),
-                    _ => (RUNS_OF_THE_CULPRIT, RUNS_OF_A_MERGED_PARENT),
-                };
-                owed.push((commit, self.runs_owed(evidence, commit, own)));
-                owed.extend(
-                    judges
-                        .iter()
-                        .map(|&n| (n, self.runs_owed(evidence, n, runs))),
-                );
+                let owed_by = |n: Node, runs| (n, self.runs_owed(evidence, n, runs));
+                owed.push(owed_by(commit, FAILURES_TO_CONVICT));
+                owed.extend(judges.iter().map(|&n| owed_by(n, CLEAN_RUNS)));
             }
             None => owed.extend(self.owed_round_a_stretch(evidence, leader, &parents)),
         }
@@ -90,13 +76,9 @@ impl Search {
             owed.extend(self.owed_out_of_scope(evidence, parent).map(|n| (n, 1)));
         }
         let wanted = take_turns(evidence, &owed);
-        let all_agree = !evidence.survivors.is_clear() && !evidence.set_runs_aside();
-        let is_as_the_user_said = evidence.of(self.graph.bad).failures > 0;
-        let is_likely_enough = match all_agree && is_as_the_user_said {
-            true => leader.probability >= CONFIDENT_IF_ALL_AGREE,
-            false if evidence.is_flaky() => leader.confidence >= CONFIDENT_IF_FLAKY,
-            false => leader.confidence >= CONFIDENT,
-        };
+        let doubt_allowed = DOUBT / leader.gap.max(LEAST_GAP).powf(1.5);
+        let is_likely_enough = 1.0 - leader.confidence <= doubt_allowed
+            && self.weighed().1.no_change.probability <= DOUBT_OF_ANY_CHANGE;
         if !wanted.is_empty() || !is_likely_enough {
             return Confirmation::Wanted(wanted);
         }

@@ -34,7 +34,11 @@ impl Evidence {
         let any_warm = runs.clone().any(|tally| tally.warm.runs() > 0);
         let spoilt = runs.any(|tally| tally.warm.untestable > 0 && tally.clean.tested() > 0);
         if any_warm && (spoilt || evidence.survivors.is_clear()) {
-            evidence = Self::over_everything(graph, tallies, true);
+            let clean = Self::over_everything(graph, tallies, true);
+            // If clean runs show the check to be flaky, that explains the warm ones too.
+            if spoilt || !clean.is_flaky() {
+                evidence = clean;
+            }
         }
         if evidence.survivors.is_clear() && !evidence.is_flaky() {
             evidence.narrow_to_one_change(graph, tallies);

@@ -37,7 +37,7 @@ pub use tally::RunCounts;
 use tally::Tallies;
 
 /// How sure the search must be that the failure rate never changed before it says so.
-const SURE_OF_NO_CHANGE: f64 = 0.9;
+const SURE_OF_NO_CHANGE: f64 = 0.95;
 /// A check this quick in a clean tree has no build worth keeping.
 const WORTH_KEEPING_WARM: Duration = Duration::from_secs(1);
 
@@ -381,7 +381,8 @@ impl Search {
             && self.slowest_end >= WORTH_KEEPING_WARM
             // Stale output may be what made it untestable.
             && self.tallies.last_outcome != Some(Outcome::Untestable)
-            && !self.distrusts_warm_runs();
+            && !self.distrusts_warm_runs()
+            && !self.is_flaky();
         Probe {
             commit,
             phase,
@@ -437,7 +438,7 @@ impl Search {
         };
         let confirmed = self.tallies.by_commit.values();
         let confirmed: usize = confirmed.map(|tally| tally.confirmations.runs()).sum();
-        let confirming = 8_usize.saturating_sub(confirmed).max(1);
+        let confirming = 6_usize.saturating_sub(confirmed).max(1);
         ((halvings + confirming) * per_answer).max(halvings * self.options.repeat)
     }
 

@@ -16,7 +16,7 @@ const STEADY: f64 = 0.85;
 const STEADY_AFTER_A_DISAGREEMENT: f64 = 0.2;
 /// A user may well come with a check that is flakier than most, so a verdict assumes less.
 const STEADY_WHEN_STATING: f64 = 0.5;
-const NO_CHANGE: f64 = 0.03;
+const NO_CHANGE: f64 = 0.05;
 /// That it is GOOD which fails and BAD which passes.
 const ENDS_SWAPPED: f64 = 0.05;
 
@@ -120,6 +120,8 @@ pub struct Leader {
     /// The probability to state, which leans less on the check being steady.
     pub confidence: f64,
     pub change: Effect,
+    /// How far apart its two failure rates are.
+    pub gap: f64,
 }
 
 /// One hypothesis's log weight, its two rates, and whether it is the steady one.
@@ -238,6 +240,7 @@ impl Posterior {
                 .collect(),
             probability: class.probability(),
             change: class.belief.change(),
+            gap: (class.belief.rate_with - class.belief.rate_without).abs(),
         })
     }
 

@@ -6,8 +6,8 @@ use fastrand::Rng;
 
 use super::*;
 
-/// The constants of the search were tuned on this seed: its figures may flatter them.
-const SEED: u64 = 1031;
+/// The constants of the search were chosen on other seeds, and never on this one.
+const SEED: u64 = 2121;
 
 /// GOOD, then `size` commits in a line.
 pub fn line(size: usize) -> Graph {
@@ -124,8 +124,8 @@ pub fn random_history(size: usize, rng: &mut Rng) -> (Graph, Node) {
     (graph, culprit)
 }
 
-fn hold_steady_targets(trials: usize) {
-    let mut rng = Rng::with_seed(1);
+fn hold_steady_targets(seed: u64, trials: usize) {
+    let mut rng = Rng::with_seed(seed);
     let (mut total, mut worst) = (0, 0);
     for _ in 0..trials {
         let size = 2_f64.powf(rng.f64() * 10.0) as usize;
@@ -141,7 +141,7 @@ fn hold_steady_targets(trials: usize) {
     let mean = total as f64 / trials as f64;
     println!("steady: {trials} right; {mean:.1} checks more than a bisection, {worst} at worst");
     // The mean of a small sample may be a little off.
-    assert!(mean <= 9.0 + 2.0 / (trials as f64).sqrt() && worst <= 12);
+    assert!(mean <= 8.1 + 3.0 / (trials as f64).sqrt() && worst <= 15);
 }
 
 /// What a number of simulated searches came to.
@@ -164,7 +164,7 @@ impl Verdicts {
     fn print(self, title: &str) -> Self {
         let (right, wrong) = (100.0 * self.share(true), 100.0 * self.share(false));
         let (histories, checks) = (self.histories, self.mean_checks());
-        println!("| {title} | {histories} | {right:.1}% | {wrong:.2}% | {checks:.0} |");
+        println!("| {title} | {histories} | {right:.1}% | {wrong:.2}% | {checks:.1} |");
         self
     }
 
@@ -272,13 +272,14 @@ fn any_check(rng: &mut Rng) -> Failures {
 
 #[test]
 fn a_steady_check_is_always_right_in_few_more_checks_than_a_bisection() {
-    hold_steady_targets(60);
+    hold_steady_targets(1, 60);
 }
 
 #[test]
 fn a_flaky_check_is_nearly_always_right() {
     let flaky = at_rates(2, 25, &FLAKY);
-    assert!(flaky.share(true) >= 0.95 && flaky.share(false) <= 0.01 && flaky.mean_checks() <= 95.0);
+    // At 0.5%, a hundred searches hold two wrong verdicts one time in ten. The long test is stricter.
+    assert!(flaky.share(true) >= 0.95 && flaky.share(false) <= 0.02 && flaky.mean_checks() <= 66.0);
 }
 
 #[test]
@@ -290,12 +291,12 @@ fn one_stray_failure_convicts_nobody_and_hides_no_culprit() {
 #[test]
 #[ignore = "takes minutes"]
 fn at_length_the_targets_hold_over_thousands_of_histories() {
-    hold_steady_targets(2000);
-    let flaky = at_rates(SEED, 1000, &FLAKY);
-    let no_culprit = at_rates(SEED, 500, &NO_CULPRIT);
+    hold_steady_targets(SEED, 2000);
+    let flaky = at_rates(SEED, 2500, &FLAKY);
+    let no_culprit = at_rates(SEED, 1000, &NO_CULPRIT);
     let lone = simulate(SEED, 500, lone_stray).print("one stray failure");
     let beside = simulate(SEED, 500, stray_beside_a_culprit).print("one beside a culprit");
-    assert!(flaky.share(true) >= 0.95 && lone.named.is_empty());
+    assert!(flaky.share(true) >= 0.95 && flaky.mean_checks() <= 59.0 && lone.named.is_empty());
     assert!(
         [flaky, no_culprit, beside]
             .iter()

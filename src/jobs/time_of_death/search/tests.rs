@@ -195,7 +195,7 @@ fn an_untestable_stretch_is_searched_round() {
         _ => fails_if(commit >= 811),
     });
     assert_eq!(found.culprit(), Some(811));
-    assert!(found.probes.len() <= 23, "{}", found.probes.len());
+    assert!(found.probes.len() <= 24, "{}", found.probes.len());
 }
 
 #[test]
@@ -250,6 +250,18 @@ fn stale_output_is_caught_by_the_clean_confirmation() {
             false => stale,
         });
         assert_eq!(found.culprit(), Some(21), "{stale:?}");
+    }
+}
+
+#[test]
+fn stale_output_does_not_mislead_the_search_of_a_flaky_check() {
+    for seed in 0..10 {
+        let (mut rng, mut built) = (Rng::with_seed(seed), 0);
+        let found = run(&line(64), Options::default(), |probe| {
+            built = if probe.clean { probe.commit } else { built };
+            fails_if(built >= 21 && rng.f64() < 0.6)
+        });
+        assert_eq!(found.culprit(), Some(21), "{seed}");
     }
 }
 

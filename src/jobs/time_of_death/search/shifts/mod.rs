@@ -181,7 +181,7 @@ impl Appraiser<'_> {
             let rise = match fork {
                 _ if fork == good => Some(self.net(total, good, bad, &self.known)),
                 _ if fork == bad => Some(self.net(total.reversed(), bad, good, &self.known)),
-                _ => self.differ(fork, end, &self.known, SMALL * self.scale)?,
+                _ => self.differ(fork, end, &self.known, self.large())?,
             };
             open.extend(rise.map(|rise| self.interval(fork, end, rise, &self.known)));
         }
@@ -272,14 +272,8 @@ impl Appraiser<'_> {
             let small = SMALL * self.scale;
             let is_real = size(&interval) > small && interval.rise.exceeds(LIKELY);
             let others = open.iter().filter(|other| size(other) > small).count();
-            let large = self.scale
-                * if is_exact {
-                    LARGE_IF_EXACT
-                } else {
-                    LARGE_IF_NOISY
-                };
             let is_worth_runs = is_real
-                && (size(&interval) > large || others + self.unexplained.len() < FEW)
+                && (size(&interval) > self.large() || others + self.unexplained.len() < FEW)
                 && self.known.len() < MOST_SHIFTS;
             // Exact values cut an interval for free, and may show two shifts that cancel out.
             if (is_exact || is_worth_runs)
@@ -291,6 +285,13 @@ impl Appraiser<'_> {
             } else if is_real || (is_exact && size(&interval) > 0.0) {
                 self.give_up(&interval, WhyInconclusive::Gradual, Vec::new());
             }
+        }
+    }
+
+    fn large(&self) -> f64 {
+        match self.numbers.is_exact() {
+            true => LARGE_IF_EXACT * self.scale,
+            false => LARGE_IF_NOISY * self.scale,
         }
     }
 
