@@ -16,6 +16,7 @@ macro_rules! embed {
 
 const STYLES: &[(&str, &str)] = embed!("css":
     "base.css", "night.css", "parts.css", "graveyard.css", "grave.css", "why.css", "case.css",
+    "measurement.css",
 );
 
 const MODULES: &[(&str, &str)] = embed!("js":
@@ -56,6 +57,7 @@ const MODULES: &[(&str, &str)] = embed!("js":
     "views/listing.js",
     "views/live-case.js",
     "views/live-grave.js",
+    "views/measurement.js",
     "views/postmortem.js",
     "views/reader.js",
     "views/receipts.js",

@@ -8,6 +8,7 @@ import { banner, facts, section } from "../parts/widgets.js";
 import { link } from "../route.js";
 import { inPageTerms } from "../terms.js";
 import { searchSection } from "./commit-strip.js";
+import { measurementSection } from "./measurement.js";
 import { autopsySection, causeSection, replaySection } from "./postmortem.js";
 import { receiptList } from "./receipts.js";
 
@@ -89,7 +90,7 @@ export function caseFindings(report, cause, live) {
     h("li", commitButton(it.commit, live?.readCommit), h("span.grow", it.subject));
   const isSolved = isOver && report.culprit !== null;
   return [
-    searchSection(report, isOver),
+    report.recipe.measure ? measurementSection(report) : searchSection(report, isOver),
     [...said.values()].map(({ level, text }) => notice(level, text)),
     h(
       "div.columns",

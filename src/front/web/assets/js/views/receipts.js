@@ -57,6 +57,12 @@ function receiptDetails(receipt) {
         exit_code === null ? (signal ? `signal ${signal}` : "none") : String(exit_code),
       ],
       ["Ending", ending !== "exited" && spaced(ending)],
+      [
+        "Value",
+        receipt.value
+          ?.toLocaleString("en", { maximumSignificantDigits: 12 })
+          ?.concat(" ", receipt.unit ?? ""),
+      ],
       ["Took", duration(receipt.duration_ms)],
       ["Tree", altered ?? (receipt.clean ? "clean" : "with earlier build output")],
       ["Worker", worker],
