@@ -207,6 +207,17 @@ class Served(unittest.IsolatedAsyncioTestCase):
         self.assertIn(f"saving as case {report['case']}", told)
         self.assertEqual(report, json.loads(self.git(self.shop, "time-of-death", "show", "--json")))
 
+    async def test_a_number_is_searched_with_no_good_and_a_resume_takes_no_new_arguments(self):
+        commits = [self.commit(self.shop, "n", f"{n}\n", f"Weigh {n}") for n in (10, 30)]
+        async with self.client("--allow-checks") as client:
+            arguments = {"measure": r"(\d+)", "command": ["cat", "n"]}
+            result = await client.call_tool("time_of_death", arguments)
+            refused = await client.call_tool("time_of_death", {"resume": True, "measure": "time"})
+        [shift] = result.structured_content["shifts"]
+        self.assertEqual((shift["commit"], shift["before"], shift["after"]), (commits[1], 10, 30))
+        self.assertTrue(refused.is_error)
+        self.assertIn("'resume' cannot change 'measure'", refused.content[0].text)
+
 
 if __name__ == "__main__":
     logging.getLogger("asyncio").setLevel(logging.ERROR)

@@ -16,7 +16,7 @@ use crate::jobs::pamyo::review::Scope;
 use crate::jobs::pamyo::{self, Location, Part, ReviewRequest};
 use crate::jobs::seance::{self, GraveyardSearchRequest, RecordRequest};
 use crate::jobs::time_of_death::{
-    self, CaseRequest, Check, Event, Limits, ResumeRequest, SearchRequest,
+    self, CaseRequest, Check, Event, Limits, Measure, ResumeRequest, SearchRequest,
 };
 use crate::outside::model::{self, ModelChoice};
 
@@ -231,10 +231,10 @@ impl Arguments for SearchGraveyard {
     }
 }
 
-/// Find the commit, then the hunk, that broke a check. Call it when something that once worked
-/// fails and the cause is not plain. It runs the command on old commits in a disposable clone,
-/// never in the work tree, and may take minutes. A search that was cancelled or ran out of checks
-/// is saved: call again with `resume`.
+/// Find the commit, then the hunk, that broke a check, or with `measure`, that made it slower or
+/// bigger. Call it when something that once worked fails and the cause is not plain. It runs the
+/// command on old commits in a disposable clone, never in the work tree, and may take minutes. A
+/// search that was cancelled or ran out of checks is saved: call again with `resume`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TimeOfDeath {
@@ -244,7 +244,7 @@ pub struct TimeOfDeath {
     /// status 0 is good, 125 untestable, and any other bad.
     #[serde(default)]
     command: Vec<String>,
-    /// A revision where it passes.
+    /// A revision where it passes. Leave it out, and one is found by stepping back.
     good: Option<String>,
     /// A revision where it fails. By default, HEAD.
     bad: Option<String>,
@@ -255,13 +255,33 @@ pub struct TimeOfDeath {
     carry: Vec<PathBuf>,
     /// A failure counts only if its output matches this regular expression.
     expect: Option<String>,
+    /// Find where a number changed: `time`, `memory`, or a regular expression whose first group is
+    /// the number in the output. The changes are in `shifts`.
+    measure: Option<String>,
     /// For each run of the check.
     timeout_seconds: Option<std::num::NonZeroU32>,
     /// Stop after this many runs.
     max_checks: Option<std::num::NonZeroUsize>,
-    /// Go on with the repository's latest search, and give no command.
+    /// Go on with the repository's latest search, as it was begun. Only `max_checks` may change.
     #[serde(default)]
     resume: bool,
+}
+
+impl TimeOfDeath {
+    /// The first argument given that a saved case has its own value for.
+    fn fixed_by_a_case(&self) -> Option<&'static str> {
+        let arguments = [
+            ("command", !self.command.is_empty()),
+            ("good", self.good.is_some()),
+            ("bad", self.bad.is_some()),
+            ("setup", self.setup.is_some()),
+            ("carry", !self.carry.is_empty()),
+            ("expect", self.expect.is_some()),
+            ("measure", self.measure.is_some()),
+            ("timeout_seconds", self.timeout_seconds.is_some()),
+        ];
+        arguments.into_iter().find(|it| it.1).map(|it| it.0)
+    }
 }
 
 impl Arguments for TimeOfDeath {
@@ -291,7 +311,13 @@ impl Arguments for TimeOfDeath {
             Event::Progress(progress) => context.notices.progress(&progress.summary),
             _ => {}
         };
-        if self.resume != self.command.is_empty() {
+        if let Some(name) = self.fixed_by_a_case().filter(|_| self.resume) {
+            return Err(
+                Error::usage(format!("'resume' cannot change '{name}'")).hint(format!(
+                    "leave out '{name}', or leave out 'resume' to start a new search"
+                )),
+            );
+        } else if !self.resume && self.command.is_empty() {
             return Err(Error::usage("give either 'command' or 'resume'")
                 .hint(r#"a new search needs a check, such as "command": ["npm", "test"]"#));
         }
@@ -318,6 +344,7 @@ impl Arguments for TimeOfDeath {
                 setup: self.setup,
                 carry: self.carry,
                 expect: self.expect,
+                measure: self.measure.as_deref().map(Measure::named),
                 timeout: self
                     .timeout_seconds
                     .map(|it| Duration::from_secs(it.get().into())),

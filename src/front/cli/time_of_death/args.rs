@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use clap::Parser;
+use clap::parser::ValueSource;
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
 
 use super::postmortem::{FormatArg, ReplayArgs};
 use super::temporal::{TemporalFlags, WorkerArgs};
@@ -196,7 +197,7 @@ impl TimeOfDeathArgs {
         if !words
             .any(|it| ["--", "--check", "--manual"].contains(&it) || it.starts_with("--check="))
         {
-            return Self::try_parse_from(arguments);
+            return Self::with_subcommands(arguments);
         }
         let SearchOnly {
             search,
@@ -209,6 +210,24 @@ impl TimeOfDeathArgs {
             model,
             common,
         })
+    }
+
+    /// A search's own arguments before a subcommand would have no effect, so they are refused.
+    fn with_subcommands(arguments: Vec<OsString>) -> Result<Self, clap::Error> {
+        let mut command = Self::command();
+        let matches = command.try_get_matches_from_mut(arguments)?;
+        let of_a_search = SearchArgs::augment_args(clap::Command::new("search"));
+        let given = (of_a_search.get_arguments()).find(|it| {
+            matches.value_source(it.get_id().as_str()) == Some(ValueSource::CommandLine)
+        });
+        if let (Some(subcommand), Some(given)) = (matches.subcommand_name(), given) {
+            let name = (given.get_long()).map_or("a revision".to_owned(), |it| format!("'--{it}'"));
+            return Err(command.error(
+                clap::error::ErrorKind::ArgumentConflict,
+                format!("{name} before '{subcommand}' would be ignored; see 'git time-of-death {subcommand} -h'"),
+            ));
+        }
+        Self::from_arg_matches(&matches)
     }
 }
 
@@ -235,6 +254,12 @@ impl SearchArgs {
             return Err(Error::usage("unknown revision ''").hint("name a commit, or leave it out"));
         }
         let (good, bad) = ends(self.good, self.bad);
+        if good.contains("...") && bad.is_empty() {
+            return Err(Error::usage(format!(
+                "a search needs two commits, not the range '{good}'"
+            ))
+            .hint("write GOOD..BAD, with two dots"));
+        }
         let check = match self.check {
             Some(script) => Check::Script(script),
             None if self.command.is_empty() && !self.manual => {

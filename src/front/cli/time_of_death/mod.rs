@@ -43,7 +43,7 @@ impl Command for TimeOfDeathArgs {
         match self.action {
             None => {
                 let request = self.search.into_request(model, fetch, onlooker)?;
-                investigate(invocation, |on_event| {
+                follow(invocation, |on_event| {
                     jobs::search(context, &request, on_event)
                 })
             }
@@ -61,7 +61,7 @@ impl Command for TimeOfDeathArgs {
                     onlooker: Some(onlooker),
                     model,
                 };
-                investigate(invocation, |on_event| {
+                follow(invocation, |on_event| {
                     jobs::resume(context, &request, on_event)
                 })
             }
@@ -103,7 +103,7 @@ impl Command for TimeOfDeathArgs {
     }
 }
 
-fn investigate(
+fn follow(
     invocation: &Invocation,
     job: impl FnOnce(&mut dyn FnMut(Event)) -> Result<Report>,
 ) -> Result<Exit> {
