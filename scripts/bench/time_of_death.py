@@ -3,9 +3,9 @@
 
     scripts/bench/time_of_death.py --bin target/release [PART...] [--express CLONE CHECK]
 
-The parts are steady, traps, flaky, overhead, jobs and growth; with none, all run. The histories
-are synthetic and seeded, except that overhead uses a clone of expressjs/express and the check for
-its route-stack regression. git-bayesect is taken from PATH, and left out if it is missing.
+The parts are steady, traps, flaky, overhead, jobs, growth and cliffs; with none, all run. The
+histories are synthetic and seeded, except that overhead uses a clone of expressjs/express and the
+check for its route-stack regression. git-bayesect is taken from PATH, and left out if missing.
 """
 
 from __future__ import annotations
@@ -22,6 +22,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from timing import run_once
@@ -270,6 +271,61 @@ def growth(scratch: Path, largest: int) -> None:
         )
 
 
+def many_cases(scratch: Path, size: int) -> list[str]:
+    folder = build(scratch / "repo", 8, 1, merges=False).path
+    case = json.loads(run(folder, *OURS, "--", "sh", "-c", STEADY))["case"]
+    [saved] = scratch.glob(f"*/cases/{case}")
+    for number in range(size - 1):
+        shutil.copytree(saved, saved.with_name(f"{number:08x}"))
+    return ["list"]
+
+
+def much_output(scratch: Path, size: int) -> list[str]:
+    build(scratch / "repo", 1, 1, merges=False)
+    line = f"yes 'compiling 12 of 34' | head -c {size}000; echo; echo size $(ls | wc -l)"
+    return ["good", "bad", "--no-narrow", "--measure", r"size (\d+)", "--", "sh", "-c", line]
+
+
+def many_tags(scratch: Path, size: int) -> list[str]:
+    history = build(scratch / "repo", 256, 1, merges=False)
+    commits = run(history.path, "git", "rev-list", "bad").split()
+    refs = sorted(f"refs/tags/v{n} {commits[n % len(commits)]}" for n in range(size))
+    lines = (" ".join(reversed(ref.split())) + "\n" for ref in refs)
+    (history.path / ".git" / "packed-refs").write_text("".join(lines))
+    run(history.path, "git", "checkout", "-q", "bad")
+    return ["--no-narrow", "--", "sh", "-c", STEADY]
+
+
+def many_hunks(files: int, scratch: Path, size: int) -> list[str]:
+    folder = build(scratch / "repo", 1, 1, merges=False).path
+    for word in ("old", "new"):
+        for file in range(files):
+            hunks = range(file, size, files)
+            (folder / f"{file}.txt").write_text("".join(f"{word} {n}\nsame {n}\n" for n in hunks))
+        run(folder, "git", "add", ".")
+        run(folder, "git", "-c", "user.name=Synthetic", "-c", "user.email=", "commit", "-qm", word)
+    fatal = size // 3
+    return ["HEAD~", "--", "sh", "-c", f"! grep -x 'new {fatal}' {fatal % files}.txt"]
+
+
+def cliffs(scratch: Path) -> None:
+    """Each input at two sizes, under a cap of two minutes of CPU and 2 GB."""
+    inputs: dict[str, tuple[Callable[[Path, int], list[str]], int]] = {
+        "saved cases, listed": (many_cases, 300),
+        "kB of output from each check": (much_output, 10_000),
+        "tags, with no GOOD": (many_tags, 10_000),
+        "hunks in one file": (partial(many_hunks, 1), 1_000),
+        "hunks, ten to a file": (lambda folder, size: many_hunks(size // 10, folder, size), 1_000),
+    }
+    capped = ["sh", "-c", 'ulimit -d 2000000; ulimit -t 120; exec git-time-of-death "$@"', "sh"]
+    for name, (prepare, small) in inputs.items():
+        for size in (small, 10 * small):
+            for cases in scratch.glob("*/cases"):
+                shutil.rmtree(cases)
+            arguments = prepare(scratch, size)
+            print(f"{size} {name}: {watch(scratch / 'repo', *capped, *arguments)}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART")
@@ -289,6 +345,7 @@ def main() -> None:
             "flaky": lambda: flaky(scratch, count),
             "jobs": lambda: jobs(scratch, count),
             "growth": lambda: growth(scratch, options.largest),
+            "cliffs": lambda: cliffs(scratch),
         }
         if options.express:
             clone, check = (path.resolve() for path in options.express)

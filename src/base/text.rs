@@ -54,6 +54,19 @@ pub fn decode_declared<'a>(bytes: &'a [u8], label: Option<&[u8]>) -> Cow<'a, str
     encoding.decode(bytes).0
 }
 
+/// With a byte-order mark, with CRLF, with both, and with both in UTF-16.
+pub fn as_windows_saves(text: &str) -> [Vec<u8>; 4] {
+    let crlf = text.replace('\n', "\r\n");
+    let both = format!("\u{feff}{crlf}");
+    let wide = both.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    [
+        format!("\u{feff}{text}").into(),
+        crlf.into(),
+        both.into(),
+        wide,
+    ]
+}
+
 /// Whether it is mostly UTF-8, but not wholly. No encoding is right for that, so what is not UTF-8
 /// is read as U+FFFD.
 pub fn mixes_encodings(bytes: &[u8]) -> bool {

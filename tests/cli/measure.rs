@@ -100,6 +100,9 @@ fn a_stopped_search_resumes_and_a_plain_one_suggests_the_pattern() {
     let stopped = measure(&repo, pattern, &["--json", "--max-checks", "5"], "wc -c b")
         .exits(1)
         .json();
+    repo.run(&["time-of-death", "--measure", "time", "resume"])
+        .exits(2)
+        .complains("'--measure' before 'resume' would be ignored");
     let resumed = repo
         .run(&["time-of-death", "resume", "--json"])
         .exits(0)
@@ -135,6 +138,21 @@ fn units_may_change_and_a_run_without_one_clear_number_is_untestable() {
     measure(&repo, "time", &[], "exit 3")
         .exits(1)
         .prints("fails the check");
+}
+
+#[test]
+fn the_plot_runs_from_good_to_bad_though_good_is_on_another_branch() {
+    let (repo, ids) = growing();
+    repo.git(&["checkout", "-q", "-b", "release", &ids[1]]);
+    let release = repo.write("number", "1.1").commit("Release");
+    repo.git(&["tag", "--force", "good", &release]);
+    repo.git(&["checkout", "-q", &ids[11]]);
+    let ran = measure(&repo, r"size (\d+)", &["--json", "--no-narrow"], SIZE);
+    let report = ran.exits(0).json();
+    let points = report["plot"]["points"].as_array().unwrap();
+    let order = Vec::from_iter(points.iter().map(|it| it["commit"].as_str().unwrap()));
+    assert_eq!(order[..2], [&release, &ids[1]]);
+    assert_eq!(order.last().unwrap(), &ids[11]);
 }
 
 #[test]

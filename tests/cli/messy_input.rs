@@ -144,6 +144,7 @@ fn a_patch_that_an_editor_saved_again_still_fixes() {
     for (name, save) in [
         ("crlf.py", crlf as Saver),
         ("latin1.py", latin_1),
+        ("latin1.py", with_bom),
         ("utf16.py", trimmed),
         ("utf16.py", crlf),
         ("주문.py", with_bom),

@@ -9,10 +9,10 @@ use super::case::{Case, End, Header, Notice};
 use super::diagnosis;
 use super::finding::Finding;
 use super::history::History;
-use super::investigation::Investigation;
 use super::judge::Judge;
 use super::receipt::{Ending, Receipt, WhyUntestable};
 use super::search::{Effect, Phase, Side, WhyInconclusive};
+use super::search_state::SearchState;
 use super::workspace::manifests;
 use crate::base::context::Context;
 use crate::base::error::Result;
@@ -126,22 +126,22 @@ pub fn of_a_failed_setup(case: &Case, judge: &Judge, receipt: &Receipt) -> Vec<N
 }
 
 /// What a fresh receipt calls for. A notice that was given before is not given again.
-pub fn after_a_check(case: &Case, investigation: &Investigation, receipt: &Receipt) -> Vec<Notice> {
-    let mut notices = of_a_failed_setup(case, &investigation.judge, receipt);
+pub fn after_a_check(case: &Case, search_state: &SearchState, receipt: &Receipt) -> Vec<Notice> {
+    let mut notices = of_a_failed_setup(case, &search_state.judge, receipt);
     let is_news = |why: &WhyUntestable| {
         use WhyUntestable::{SetupFailed, Skipped, SkippedByEye};
         !matches!(why, Skipped | SkippedByEye | SetupFailed)
     };
-    let search = &investigation.search;
+    let search = &search_state.search;
     if search.jobs() < search.options.jobs && search.appraisal().is_some_and(|it| !it.is_exact) {
         notices.push(Notice::note(
             "the value varies, so checks run one at a time: they would disturb each other",
         ));
     }
     if receipt.phase == Phase::Ends {
-        notices.extend(about_the_ends(case, investigation));
+        notices.extend(about_the_ends(case, search_state));
     } else if let Some(excuse) = receipt.reason.filter(is_news) {
-        let headline = investigation.judge.headline(&receipt.execution);
+        let headline = search_state.judge.headline(&receipt.execution);
         let detail = match excuse {
             WhyUntestable::TimedOut => String::new(),
             WhyUntestable::NoNumber | WhyUntestable::SeveralNumbers => {
@@ -163,7 +163,7 @@ pub fn after_a_check(case: &Case, investigation: &Investigation, receipt: &Recei
             notices.push(Notice::warning(receipt.commit.short() + &what));
         }
     }
-    if investigation.search.distrusts_warm_runs() {
+    if search_state.search.distrusts_warm_runs() {
         notices.push(Notice::warning(
             "the results disagree, which stale build output can cause; searching again in clean trees",
         ));
@@ -174,9 +174,9 @@ pub fn after_a_check(case: &Case, investigation: &Investigation, receipt: &Recei
     notices
 }
 
-fn about_the_ends(case: &Case, investigation: &Investigation) -> Vec<Notice> {
+fn about_the_ends(case: &Case, search_state: &SearchState) -> Vec<Notice> {
     let (good, bad) = (&case.header.good, &case.header.bad);
-    let [at_good, at_bad] = investigation.search.runs_at_the_ends();
+    let [at_good, at_bad] = search_state.search.runs_at_the_ends();
     let unstable = [(good, at_good), (bad, at_bad)].into_iter();
     let unstable = unstable
         .filter(|(_, runs)| runs.is_mixed())
@@ -201,14 +201,14 @@ pub fn after_the_search(
     context: &Context,
     repo: &Repo,
     case: &Case,
-    investigation: &Investigation,
+    search_state: &SearchState,
     finding: &Finding,
 ) -> Result<Vec<Notice>> {
     let resume = case.resume_hint();
     let mut notices = match finding.reason {
         Some(
             WhyInconclusive::BothPass | WhyInconclusive::BothFail | WhyInconclusive::UntestableEnd,
-        ) => diagnosis::of_the_ends(context, repo, case, investigation)?,
+        ) => diagnosis::of_the_ends(context, repo, case, search_state)?,
         Some(WhyInconclusive::BadPasses) => diagnosis::of_a_pass_at_bad(case),
         Some(WhyInconclusive::Uncommitted) => vec![
             Notice::hint("'git diff HEAD' and 'git status' show them"),
@@ -220,7 +220,7 @@ pub fn after_the_search(
         Some(WhyInconclusive::NoChange)
             if finding.ends.as_ref().is_some_and(|it| it.noise() == 0.0) =>
         {
-            diagnosis::of_the_ends(context, repo, case, investigation)?
+            diagnosis::of_the_ends(context, repo, case, search_state)?
         }
         Some(WhyInconclusive::NoChange | WhyInconclusive::LostInNoise) => vec![Notice::hint(
             "a quieter machine, a longer check or --repeat 40 can tell a smaller change",
@@ -261,7 +261,7 @@ pub fn after_the_search(
         notices.push(Notice::hint(diagnosis::SETUP_IS_NO_BUILD));
     }
     if let (Some(culprit), Some(&parent)) = (finding.culprit, finding.parents.first()) {
-        if investigation.search.saw_several_changes() {
+        if search_state.search.saw_several_changes() {
             notices.push(Notice::warning(
                 "the check's result changes more than once in this history; this is one such place",
             ));

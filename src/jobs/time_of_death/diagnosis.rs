@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::advice;
 use super::case::{Case, End, Notice};
-use super::investigation::Investigation;
 use super::measure::suggest;
 use super::receipt::{Ending, Receipt, WhyUntestable};
 use super::search::{Outcome, WhyInconclusive};
+use super::search_state::SearchState;
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::platform;
@@ -40,10 +40,10 @@ pub fn of_the_ends(
     context: &Context,
     repo: &Repo,
     case: &Case,
-    investigation: &Investigation,
+    search_state: &SearchState,
 ) -> Result<Vec<Notice>> {
     let header = &case.header;
-    let fault = investigation.search.ends_fault();
+    let fault = search_state.search.ends_fault();
     let mut notices = Vec::new();
     for end in [&header.good, &header.bad] {
         let last = case.runs_of(end.commit).next_back();

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::case::{Case, Notice};
-use super::investigation::Investigation;
 use super::measure::report::Shift;
 use super::receipt::Receipt;
 use super::search::{Conclusion, Effect, WhyInconclusive};
+use super::search_state::SearchState;
 use crate::outside::git::Oid;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,9 +60,9 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub(crate) fn new(conclusion: &Conclusion, investigation: &Investigation, case: &Case) -> Self {
-        let Investigation { ids, search, .. } = investigation;
-        let mut finding = Self::unfinished(investigation, case);
+    pub(crate) fn new(conclusion: &Conclusion, search_state: &SearchState, case: &Case) -> Self {
+        let SearchState { ids, search, .. } = search_state;
+        let mut finding = Self::unfinished(search_state, case);
         (finding.reason, finding.suspects) = (None, Vec::new());
         match *conclusion {
             Conclusion::Ready => finding.verdict = SearchVerdict::Ready,
@@ -99,18 +99,18 @@ impl Finding {
                     Effect::Broke => finding.culprit,
                     Effect::Fixed => finding.parents.first().copied(),
                 };
-                finding.failure = headline(investigation, case, failing).or(finding.failure);
+                finding.failure = headline(search_state, case, failing).or(finding.failure);
             }
         }
         finding
     }
 
     /// Where things stand in a search that has not ended.
-    pub(crate) fn unfinished(investigation: &Investigation, case: &Case) -> Self {
+    pub(crate) fn unfinished(search_state: &SearchState, case: &Case) -> Self {
         let ends = [case.header.bad.commit, case.header.good.commit];
         let mut failures = ends
             .into_iter()
-            .map(|end| headline(investigation, case, Some(end)));
+            .map(|end| headline(search_state, case, Some(end)));
         Self {
             verdict: SearchVerdict::Inconclusive,
             reason: Some(WhyInconclusive::Unfinished),
@@ -119,13 +119,13 @@ impl Finding {
             parents: Vec::new(),
             landed_in: None,
             is_merge: false,
-            suspects: investigation.suspects(),
+            suspects: search_state.suspects(),
             confidence: None,
-            flaky: investigation.search.is_flaky(),
-            warm_runs_discarded: investigation.search.distrusts_warm_runs(),
+            flaky: search_state.search.is_flaky(),
+            warm_runs_discarded: search_state.search.distrusts_warm_runs(),
             shifts: Vec::new(),
-            ends: (investigation.search.appraisal())
-                .and_then(|it| Some(Shift::of(&it.ends?, &investigation.ids, case))),
+            ends: (search_state.search.appraisal())
+                .and_then(|it| Some(Shift::of(&it.ends?, &search_state.ids, case))),
             rest: None,
             failure: failures.find_map(|failure| failure),
             advice: Vec::new(),
@@ -162,8 +162,8 @@ impl Finding {
     }
 }
 
-fn headline(investigation: &Investigation, case: &Case, commit: Option<Oid>) -> Option<String> {
+fn headline(search_state: &SearchState, case: &Case, commit: Option<Oid>) -> Option<String> {
     let failure = case.last_run(commit?, super::Outcome::Bad)?;
     let is_by_eye = failure.execution.answer.is_some();
-    (!is_by_eye).then(|| investigation.judge.headline(&failure.execution))
+    (!is_by_eye).then(|| search_state.judge.headline(&failure.execution))
 }

@@ -2,7 +2,7 @@
 
 use super::case::Header;
 use super::measure::{Measure, ValueUnit};
-use super::receipt::{Ending, Execution, Job, Receipt, WhyUntestable};
+use super::receipt::{Ending, Execution, PlannedRun, Receipt, WhyUntestable};
 use super::same_failure::{Baseline, Symptoms};
 use super::search::{Outcome, Phase};
 use crate::outside::git::Oid;
@@ -98,13 +98,13 @@ impl Judge {
     }
 
     /// "Bad" means the same failure as at the failing end. Any value is "good" until a shift is known.
-    pub fn judge(&self, job: &Job, mut execution: Execution) -> Receipt {
+    pub fn judge(&self, planned: &PlannedRun, mut execution: Execution) -> Receipt {
         let reason = match (execution.answer, &self.measure) {
             (Some(answer), _) => {
                 (answer == Outcome::Untestable).then_some(WhyUntestable::SkippedByEye)
             }
-            (None, Some(measure)) => self.weigh(measure, job, &mut execution),
-            (None, None) => self.excuse(job, &execution),
+            (None, Some(measure)) => self.weigh(measure, planned, &mut execution),
+            (None, None) => self.excuse(planned, &execution),
         };
         let outcome = match (reason, execution.ending, execution.exit_code) {
             (Some(_), ..) => Outcome::Untestable,
@@ -114,8 +114,8 @@ impl Judge {
             _ => Outcome::Bad,
         };
         Receipt {
-            commit: job.commit,
-            phase: job.phase,
+            commit: planned.commit,
+            phase: planned.phase,
             outcome,
             reason,
             altered: None,
@@ -151,10 +151,15 @@ impl Judge {
     }
 
     /// Why a run's value does not count. A timeout's value is the time that it was given.
-    fn weigh(&self, measure: &Measure, job: &Job, run: &mut Execution) -> Option<WhyUntestable> {
+    fn weigh(
+        &self,
+        measure: &Measure,
+        planned: &PlannedRun,
+        run: &mut Execution,
+    ) -> Option<WhyUntestable> {
         let is_time = *measure == Measure::Time || self.unit == Some(ValueUnit::Seconds);
         let may_fail = matches!(measure, Measure::Pattern(_))
-            && (self.tolerates_failure || self.is_at_an_end(job));
+            && (self.tolerates_failure || self.is_at_an_end(planned));
         let has_other_unit = run
             .unit
             .zip(self.unit)
@@ -167,7 +172,7 @@ impl Judge {
             }
             (Ending::TimedOut, _) => Some(WhyUntestable::TimedOut),
             (Ending::NotStarted | Ending::SetupFailed, _) | (_, Some(UNTESTABLE)) => {
-                self.excuse(job, run)
+                self.excuse(planned, run)
             }
             _ if run.is_ambiguous => Some(WhyUntestable::SeveralNumbers),
             (_, code)
@@ -179,17 +184,17 @@ impl Judge {
         }
     }
 
-    fn is_at_an_end(&self, job: &Job) -> bool {
-        job.phase == Phase::Ends && (job.commit == self.bad || !self.doubts_good)
+    fn is_at_an_end(&self, planned: &PlannedRun) -> bool {
+        planned.phase == Phase::Ends && (planned.commit == self.bad || !self.doubts_good)
     }
 
-    fn excuse(&self, job: &Job, execution: &Execution) -> Option<WhyUntestable> {
-        let at_an_end = self.is_at_an_end(job);
+    fn excuse(&self, planned: &PlannedRun, execution: &Execution) -> Option<WhyUntestable> {
+        let at_an_end = self.is_at_an_end(planned);
         match (execution.ending, execution.exit_code) {
             (Ending::NotStarted, _) => Some(WhyUntestable::NotStarted),
             (Ending::SetupFailed, _) => Some(WhyUntestable::SetupFailed),
             (Ending::TimedOut, _) => {
-                let is_failing_end = at_an_end && (job.commit == self.bad || self.bad_passes);
+                let is_failing_end = at_an_end && (planned.commit == self.bad || self.bad_passes);
                 (!is_failing_end && !self.an_end_hangs).then_some(WhyUntestable::TimedOut)
             }
             (Ending::Exited, Some(0)) => None,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::case::{Case, End, LogEntry, Notice, OpenCase};
 use super::history::History;
-use super::receipt::{Job, Receipt};
+use super::receipt::{PlannedRun, Receipt};
 use super::request::remember_the_range;
 use super::search::{Outcome, Phase, WORTH_A_SEARCH, WhyInconclusive};
 use super::workspace::TimeLimit;
@@ -133,9 +133,9 @@ pub fn fails_only_uncommitted(
     }
     if let Some(changes) = replay::uncommitted(context, repo, case)? {
         context.notices.progress("trying the uncommitted changes");
-        let investigation = case.investigation()?;
-        let limit = TimeLimit::new(investigation.time_limit());
-        let job = Job {
+        let search_state = case.search_state()?;
+        let limit = TimeLimit::new(search_state.time_limit());
+        let planned = PlannedRun {
             commit: bad.commit,
             phase: Phase::Ends,
             clean: true,
@@ -144,13 +144,16 @@ pub fn fails_only_uncommitted(
         let (tree, execution) = runner.with_workspace(|workspace| {
             let altered = workspace.repository()?.alter(bad.commit, &changes)?;
             let commit = altered.commit;
-            Ok((altered.tree, workspace.run(&Job { commit, ..job }, &limit)?))
+            Ok((
+                altered.tree,
+                workspace.run(&PlannedRun { commit, ..planned }, &limit)?,
+            ))
         })?;
         let receipt = Receipt {
             phase: Phase::Replay,
             altered: Some("with the uncommitted changes".to_owned()),
             tree: Some(tree),
-            ..investigation.judge.judge(&job, execution)
+            ..search_state.judge.judge(&planned, execution)
         };
         let fails = receipt.outcome == Outcome::Bad;
         case.append(LogEntry::Receipt(receipt))?;

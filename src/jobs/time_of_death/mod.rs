@@ -3,22 +3,20 @@
 //! The jobs are [`search()`] and [`resume`], [`replay()`] and [`autopsy()`], those on saved cases
 //! ([`show`], [`diff`], [`list`], [`forget`]) and [`worker`].
 //!
-//! A search turns its request into a saved case. The `driver` then asks the pure `search` module
-//! what to run, has it run in a `workspace`, and appends each receipt to the case, from which a
-//! [`Report`] can be made at any moment.
+//! `search_and_resume` holds the steps in order, and `request` turns what was asked into a saved case.
+//! `check_loop` then asks the pure `search_state` what to run, has it run in a `workspace`, and
+//! appends each receipt to the case, from which a [`Report`] can be made at any moment.
 
 mod advice;
 pub(crate) mod autopsy;
 pub mod case;
 pub mod cause;
+mod check_loop;
 mod diagnosis;
-mod driver;
 pub mod event;
 pub mod finding;
 mod history;
 mod imports;
-mod investigate;
-mod investigation;
 mod judge;
 mod look_back;
 mod manual;
@@ -34,6 +32,8 @@ mod runner;
 mod same_failure;
 pub mod saved;
 pub(crate) mod search;
+mod search_and_resume;
+mod search_state;
 pub mod submodule;
 mod summary;
 #[cfg(feature = "temporal")]
@@ -47,9 +47,8 @@ mod workspace;
 
 pub use autopsy::{AutopsyRequest, autopsy};
 use case::{Case, OpenCase};
-pub use driver::Limits;
+pub use check_loop::Limits;
 pub use event::{Event, Progress};
-pub use investigate::{ResumeRequest, resume, search};
 pub use manual::{Onlooker, OnlookerQuestion, OnlookerReply};
 pub use measure::Measure;
 pub use remote::{WorkerRequest, Workers, worker};
@@ -59,3 +58,4 @@ pub use request::{Check, SearchRequest, parse_jobs, parse_time};
 use runner::LocalRunner;
 pub use saved::{CaseRequest, ListRequest, diff, forget, list, show};
 pub use search::{Outcome, Phase};
+pub use search_and_resume::{ResumeRequest, resume, search};

@@ -8,8 +8,9 @@ use super::measure::ValueUnit;
 use super::search::{Outcome, Phase};
 use crate::outside::git::Oid;
 
+/// A run that is still to be made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Job {
+pub struct PlannedRun {
     pub commit: Oid,
     pub phase: Phase,
     /// Remove ignored build output first.

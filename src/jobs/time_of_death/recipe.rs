@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 use super::measure::Measure;
 use crate::base::error::{IoContext, Result};
 use crate::base::platform;
-use crate::base::text::sha256_hex;
+use crate::base::text::{as_windows_saves, decode, sha256_hex};
 
 /// Every path is relative to the top of the repository, with forward slashes.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,20 +69,8 @@ impl Script {
             return false;
         };
         // The first release saved a script from Windows mended, under the hash of the original.
-        let text = String::from_utf8_lossy(&saved);
-        let windows = text.replace('\n', "\r\n");
-        let marked = format!("\u{feff}{windows}");
-        let wide = Vec::from_iter(marked.encode_utf16().flat_map(u16::to_le_bytes));
-        let originals = [
-            format!("\u{feff}{text}").into(),
-            windows.into(),
-            marked.into(),
-            wide,
-            saved,
-        ];
-        originals
-            .iter()
-            .any(|bytes: &Vec<u8>| sha256_hex(bytes) == self.sha256)
+        let is_original = |bytes: &Vec<u8>| sha256_hex(bytes) == self.sha256;
+        is_original(&saved) || as_windows_saves(&decode(&saved)).iter().any(is_original)
     }
 }
 

@@ -187,9 +187,9 @@ impl RemoteSearch {
 mod unavailable {
     use super::{Case, Context, RemoteSearch, Result, TemporalServer, WorkerRequest};
     use crate::base::error::Error;
-    use crate::jobs::time_of_death::driver::Session;
+    use crate::jobs::time_of_death::check_loop::SearchInProgress;
     use crate::jobs::time_of_death::event::Event;
-    use crate::jobs::time_of_death::receipt::{Execution, Job};
+    use crate::jobs::time_of_death::receipt::{Execution, PlannedRun};
     use crate::jobs::time_of_death::search::Conclusion;
     use crate::jobs::time_of_death::workspace::TimeLimit;
     use crate::outside::git::{DisposableClone, Oid};
@@ -209,7 +209,11 @@ mod unavailable {
         }
     }
 
-    pub fn drive(_: &mut Session, _: RemoteSearch, _: &mut dyn FnMut(Event)) -> Result<Conclusion> {
+    pub fn drive(
+        _: &mut SearchInProgress,
+        _: RemoteSearch,
+        _: &mut dyn FnMut(Event),
+    ) -> Result<Conclusion> {
         Err(error_on_resuming())
     }
 
@@ -218,7 +222,7 @@ mod unavailable {
         _: &TemporalServer,
         _: &Case,
         _: (&DisposableClone, Oid),
-        _: &Job,
+        _: &PlannedRun,
         _: &TimeLimit,
     ) -> Result<Execution> {
         Err(error_on_resuming())

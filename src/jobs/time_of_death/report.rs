@@ -299,7 +299,7 @@ fn checks_at_every_depth(case: &Case) -> Result<usize> {
 fn finding_of(case: &Case) -> Result<Finding> {
     match &case.finding {
         Some(finding) => Ok(finding.clone()),
-        None => Ok(Finding::unfinished(&case.investigation()?, case)),
+        None => Ok(Finding::unfinished(&case.search_state()?, case)),
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::case::Case;
 use super::manual::Sitting;
-use super::receipt::{Execution, Job};
+use super::receipt::{Execution, PlannedRun};
 use super::recipe::Recipe;
 use super::workspace::{self, Superproject, TimeLimit, Workspace};
 use crate::base::context::Context;
@@ -85,7 +85,7 @@ impl<'a> LocalRunner<'a> {
     }
 
     /// A check that fails is a result. An error stops the search, which can be resumed.
-    pub fn run(&self, job: &Job, limit: &TimeLimit) -> Result<Execution> {
-        self.with_workspace(|workspace| workspace.run(job, limit))
+    pub fn run(&self, planned: &PlannedRun, limit: &TimeLimit) -> Result<Execution> {
+        self.with_workspace(|workspace| workspace.run(planned, limit))
     }
 }

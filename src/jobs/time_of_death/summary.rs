@@ -45,7 +45,9 @@ pub fn summary(case: &Case, finding: &Finding) -> String {
             format!("Any change in the {noun} between the ends is lost in noise: {change}.")
         }
         WhyInconclusive::Gradual => {
-            format!("The change is gradual, and no one commit carries much of it: {change}.")
+            format!(
+                "The change looks gradual: no one commit was seen to carry much of it. {change}."
+            )
         }
         WhyInconclusive::LostInNoise => {
             format!("The ends differ, but where is lost in noise: {change}.")

@@ -26,7 +26,7 @@ pub struct Rejection {
 
 /// How to read a patch.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Reading<'a> {
+pub struct PatchDialect<'a> {
     /// Its paths have no `a/` and `b/`.
     pub without_prefix: bool,
     /// Its hunks have no context, or were edited without their counts.
@@ -63,11 +63,11 @@ impl<'a> Patcher<'a> {
     pub fn paths(
         &self,
         patch: &[u8],
-        reading: Reading,
+        dialect: PatchDialect,
     ) -> Result<Result<BTreeSet<BString>, Rejection>> {
         let mut paths = BTreeSet::new();
         for direction in [None, Some("--reverse")] {
-            let git = self.git_apply(patch, reading)?.args(["--numstat", "-z"]);
+            let git = self.git_apply(patch, dialect)?.args(["--numstat", "-z"]);
             let listed = git.args(direction).finish()?;
             if listed.code != Some(0) {
                 return Ok(Err(rejection(&listed.stderr, [].iter())));
@@ -82,12 +82,12 @@ impl<'a> Patcher<'a> {
     pub fn apply(
         &self,
         patch: &[u8],
-        reading: Reading,
+        dialect: PatchDialect,
         files: &Alterations,
     ) -> Result<Result<Alterations, Rejection>> {
         import(self.git(["fast-import"])?, None, files)?;
         self.git(["read-tree", ALTERED_REF])?.run()?;
-        let applied = self.git_apply(patch, reading)?.arg("--cached").finish()?;
+        let applied = self.git_apply(patch, dialect)?.arg("--cached").finish()?;
         if applied.code != Some(0) {
             return Ok(Err(rejection(&applied.stderr, files.keys())));
         }
@@ -142,19 +142,19 @@ impl<'a> Patcher<'a> {
                 Error::new(ErrorKind::Git, message).hint("commit them, and pass --rev")
             };
             let paths = self
-                .paths(&patch, Reading::default())?
+                .paths(&patch, PatchDialect::default())?
                 .map_err(unreadable)?;
             let before = self.source.file_states(head, paths)?;
             let after = self
-                .apply(&patch, Reading::default(), &before)?
+                .apply(&patch, PatchDialect::default(), &before)?
                 .map_err(unreadable)?;
             return Ok(FileAlteration::all(before, after));
         }
         Ok(Vec::new())
     }
 
-    fn git_apply(&self, patch: &[u8], reading: Reading) -> Result<GitCommand> {
-        let exclusions = reading.skipping.iter().map(|path| {
+    fn git_apply(&self, patch: &[u8], dialect: PatchDialect) -> Result<GitCommand> {
+        let exclusions = dialect.skipping.iter().map(|path| {
             let escaped = path.iter().flat_map(|&byte| {
                 b"*?[\\"
                     .contains(&byte)
@@ -174,8 +174,8 @@ impl<'a> Patcher<'a> {
         Ok(self
             .git(["apply", "--whitespace=nowarn"])?
             .config("apply.ignoreWhitespace", "no")
-            .arg(if reading.without_prefix { "-p0" } else { "-p1" })
-            .args(loosely.iter().filter(|_| reading.loosely))
+            .arg(if dialect.without_prefix { "-p0" } else { "-p1" })
+            .args(loosely.iter().filter(|_| dialect.loosely))
             .args(exclusions)
             .input(patch))
     }

@@ -1,7 +1,5 @@
 //! Asking git what changed between two states.
 
-use bstr::BString;
-
 use super::patch::{self, FileDiff};
 use super::program::GitCommand;
 use super::{Oid, Repo};
@@ -17,34 +15,12 @@ pub enum Sides {
     WorkTree(Option<Oid>),
 }
 
-#[derive(Debug, Clone, Default)]
-pub struct DiffOptions {
-    /// Unchanged lines round each hunk.
-    pub context: u32,
-    pub find_renames: bool,
-    /// Empty means all.
-    pub paths: Vec<BString>,
-}
-
 impl Repo {
-    /// The changed files and their hunks. It opens every changed file: to keep secret files
-    /// shut, choose `paths` from [`Self::changed_files`].
-    pub fn diff(&self, sides: Sides, options: &DiffOptions) -> Result<Vec<FileDiff>> {
-        let renames = if options.find_renames {
-            "--find-renames"
-        } else {
-            "--no-renames"
-        };
-        self.diff_command(sides)?
-            .args([
-                "--patch",
-                "--full-index",
-                "--src-prefix=a/",
-                "--dst-prefix=b/",
-                renames,
-            ])
-            .arg(format!("--unified={}", options.context))
-            .paths(&options.paths)
+    /// The changed and renamed files, with the place of each run of changed lines.
+    pub fn diff(&self, from: Option<Oid>, to: Oid) -> Result<Vec<FileDiff>> {
+        self.diff_command(Sides::Commits(from, to))?
+            .args(["--patch", "--unified=0", "--find-renames"])
+            .args(["--src-prefix=a/", "--dst-prefix=b/", "--"])
             .stream(patch::read)
     }
 

@@ -50,11 +50,11 @@ mod tree;
 mod shapes_test;
 
 pub use alter::{Alterations, Content, FileAlteration, FileState, quoted};
-pub use apply::{Patcher, Reading, Rejection};
+pub use apply::{PatchDialect, Patcher, Rejection};
 pub use checkouts::{Checkout, Operation};
 pub use clone_state::CloneState;
 pub use commit::{Commit, Signature};
-pub use diff::{DiffOptions, Sides};
+pub use diff::Sides;
 pub use disposable::{DisposableClone, Gitlink};
 pub use holdings::{configured_work_tree, lenders, with_work_tree};
 pub use index::IndexReport;

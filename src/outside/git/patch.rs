@@ -22,9 +22,9 @@ pub struct FileDiff {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FileSide {
     pub path: BString,
-    /// A patch gives none for a pure rename.
+    /// Only in a raw diff, as is the id.
     pub mode: Option<FileMode>,
-    /// A patch gives none where the content is the same; a file on disk may not be stored.
+    /// A file on disk may not be stored.
     pub id: Option<Oid>,
 }
 
@@ -35,21 +35,6 @@ pub struct PatchHunk {
     pub old_count: usize,
     pub new_start: usize,
     pub new_count: usize,
-    pub lines: Vec<DiffLine>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct DiffLine {
-    pub kind: PatchLineKind,
-    /// The exact bytes, with the line ending if the file has one there.
-    pub text: BString,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum PatchLineKind {
-    Context,
-    Added,
-    Removed,
 }
 
 impl FileDiff {
@@ -73,52 +58,23 @@ impl FileDiff {
         }
     }
 
-    /// `None` if the line is malformed.
+    /// `None` if the line is malformed. Those of a hunk's body start with a sign, and are passed over.
     fn take_line(&mut self, line: &[u8]) -> Option<()> {
+        let after = |prefix: &str| line.strip_prefix(prefix.as_bytes());
         if line.starts_with(b"@@ ") {
             self.hunks.push(PatchHunk::from_header(line)?);
-            return Some(());
-        }
-        match self.hunks.last_mut() {
-            Some(hunk) => hunk.take_line(line),
-            None => self.take_header(line.strip_suffix(b"\n").unwrap_or(line)),
-        }
-    }
-
-    fn take_header(&mut self, line: &[u8]) -> Option<()> {
-        let after = |prefix: &str| line.strip_prefix(prefix.as_bytes());
-        if let Some(mode) = after("new file mode ") {
+        } else if line.starts_with(b"new file mode ") {
             self.old = None;
-            self.new.as_mut()?.mode = FileMode::from_octal(mode);
-        } else if let Some(mode) = after("deleted file mode ") {
+        } else if line.starts_with(b"deleted file mode ") {
             self.new = None;
-            self.old.as_mut()?.mode = FileMode::from_octal(mode);
-        } else if let Some(mode) = after("old mode ") {
-            self.old.as_mut()?.mode = FileMode::from_octal(mode);
-        } else if let Some(mode) = after("new mode ") {
-            self.new.as_mut()?.mode = FileMode::from_octal(mode);
         } else if let Some(path) = after("rename from ") {
             self.old.as_mut()?.path = unquote(path);
         } else if let Some(path) = after("rename to ") {
             self.new.as_mut()?.path = unquote(path);
-        } else if let Some(rest) = after("index ") {
-            let (ids, mode) = rest.split_once_str(" ").unwrap_or((rest, b""));
-            let (old, new) = ids.split_once_str("..")?;
-            for (side, id) in [(&mut self.old, old), (&mut self.new, new)] {
-                if let Some(side) = side {
-                    side.id = Oid::from_hex(id);
-                    side.mode = side.mode.or(FileMode::from_octal(mode));
-                }
-            }
         } else if line.starts_with(b"Binary files ") {
             self.binary = true;
         }
         Some(())
-    }
-
-    /// git prints a bare header for a file whose time changed and whose content did not.
-    fn is_only_touched(&self) -> bool {
-        self.hunks.is_empty() && !self.binary && self.old == self.new
     }
 }
 
@@ -136,47 +92,27 @@ impl PatchHunk {
             old_count,
             new_start,
             new_count,
-            lines: Vec::new(),
         })
-    }
-
-    fn take_line(&mut self, line: &[u8]) -> Option<()> {
-        let (marker, text) = line.split_first()?;
-        let kind = match marker {
-            b' ' => PatchLineKind::Context,
-            b'+' => PatchLineKind::Added,
-            b'-' => PatchLineKind::Removed,
-            // "\ No newline at end of file"
-            b'\\' => return self.lines.last_mut()?.text.pop().map(drop),
-            _ => return None,
-        };
-        self.lines.push(DiffLine {
-            kind,
-            text: text.into(),
-        });
-        Some(())
     }
 }
 
-/// Reads `--patch --full-index` output. A change of type comes as a deletion and an addition.
+/// Reads the headers of `--patch` output. A change of type comes as a deletion and an addition.
 pub(super) fn read(mut patch: &mut dyn BufRead) -> Result<Vec<FileDiff>> {
     let mut files: Vec<FileDiff> = Vec::new();
     let mut malformed = None;
-    let reading = (&mut patch).for_byte_line_with_terminator(|line| {
+    let reading = (&mut patch).for_byte_line(|line| {
         if let Some(names) = line.strip_prefix(b"diff --git ") {
             files.push(FileDiff::at(header_path(names)));
-        } else if !line.starts_with(b"* Unmerged path ")
-            && files
-                .last_mut()
-                .and_then(|file| file.take_line(line))
-                .is_none()
+        } else if files
+            .last_mut()
+            .and_then(|file| file.take_line(line))
+            .is_none()
         {
             malformed = Some(unexpected(line));
         }
         Ok(malformed.is_none())
     });
     reading.map_err(unreadable_output)?;
-    files.retain(|file| !file.is_only_touched());
     malformed.map_or(Ok(files), Err)
 }
 
@@ -213,7 +149,6 @@ pub(super) fn read_raw(output: &[u8]) -> Result<Vec<FileDiff>> {
 
 /// The two names are equally long, except in a rename, whose later headers give both again.
 fn header_path(names: &[u8]) -> BString {
-    let names = names.strip_suffix(b"\n").unwrap_or(names);
     let first = unquote(&names[..names.len() / 2]);
     first.get(2..).unwrap_or_default().into()
 }

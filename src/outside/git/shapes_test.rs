@@ -53,10 +53,7 @@ fn check_history(shape: &Shaped, repo: &Repo) {
     assert_eq!(repo.blob_size(files[2].id).unwrap(), 13, "{name}");
 
     let old = repo.blob_at(parent.id, b"src/a.py");
-    let diff = repo.diff(
-        Sides::Commits(Some(parent.id), head),
-        &DiffOptions::default(),
-    );
+    let diff = repo.diff(Some(parent.id), head);
     if name == "blobless" {
         assert_eq!(old.unwrap_err().kind, ErrorKind::MissingObject);
         assert_eq!(diff.unwrap_err().kind, ErrorKind::MissingObject);
@@ -64,12 +61,8 @@ fn check_history(shape: &Shaped, repo: &Repo) {
         assert_eq!(old.unwrap().unwrap(), b"x = 2\n", "{name}");
         let diff = diff.unwrap();
         assert_eq!(diff[0].path(), "src/a.py", "{name}");
-        let lines: Vec<_> = diff[0].hunks[0]
-            .lines
-            .iter()
-            .map(|line| &line.text)
-            .collect();
-        assert_eq!(lines, ["x = 2\n", "x = 3\n", "\n", "y = 1\n"], "{name}");
+        let hunk = &diff[0].hunks[0];
+        assert_eq!((hunk.old_count, hunk.new_count), (1, 3), "{name}");
     }
 }
 
@@ -130,14 +123,15 @@ fn check_work_tree(shape: &Shaped, repo: &Repo) {
         shape.name
     );
     let head = repo.head().unwrap();
-    for sides in [Sides::WorkTree(head), Sides::Staged(head)] {
-        assert_eq!(
-            repo.diff(sides, &DiffOptions::default()).unwrap(),
-            [],
-            "{}",
-            shape.name
-        );
-    }
+    let changed = |sides| repo.changed_files(sides).unwrap();
+    assert_eq!(changed(Sides::Staged(head)), [], "{}", shape.name);
+    // This one was touched, which git cannot tell from an edit without reading it.
+    let on_disk = changed(Sides::WorkTree(head));
+    assert!(
+        on_disk.iter().all(|file| file.path() == "src/a.py"),
+        "{}",
+        shape.name
+    );
 }
 
 #[test]
@@ -282,22 +276,12 @@ fn awkward_paths_survive_a_diff() {
         repo.resolve("HEAD").unwrap(),
     );
 
+    let added = repo.diff(None, first).unwrap();
     for name in names {
-        let options = DiffOptions {
-            paths: vec![name.into()],
-            ..DiffOptions::default()
-        };
-        let diff = repo.diff(Sides::Commits(None, first), &options).unwrap();
-        assert_eq!(diff.iter().map(FileDiff::path).collect::<Vec<_>>(), [name]);
-        assert_eq!(diff[0].hunks[0].lines[1].text, "and some more text");
+        let file = added.iter().find(|file| file.path() == name).expect(name);
+        assert_eq!(file.hunks[0].new_count, 2);
     }
-    let options = DiffOptions {
-        find_renames: true,
-        ..DiffOptions::default()
-    };
-    let renamed = &repo
-        .diff(Sides::Commits(Some(first), second), &options)
-        .unwrap()[0];
+    let renamed = &repo.diff(Some(first), second).unwrap()[0];
     assert_eq!(renamed.old.as_ref().unwrap().path, "a b/c b");
     assert_eq!(renamed.path(), "tab\there");
     assert_eq!(

@@ -14,11 +14,11 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::Finding;
 use super::history::History;
-use super::investigation::Investigation;
 use super::look_back::Stride;
 use super::receipt::Receipt;
 use super::recipe::Recipe;
 use super::search::{Outcome, Phase};
+use super::search_state::SearchState;
 use crate::base::date::Date;
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::redact::redact;
@@ -274,9 +274,9 @@ impl Case {
     }
 
     /// The search as the receipts leave it, with its judge and its time limit.
-    pub fn investigation(&self) -> Result<Investigation> {
+    pub fn search_state(&self) -> Result<SearchState> {
         let history = self.history()?;
-        Ok(Investigation::new(&self.header, history, &self.receipts))
+        Ok(SearchState::new(&self.header, history, &self.receipts))
     }
 
     /// The search's runs of a commit that still count, oldest first.

@@ -11,7 +11,7 @@ use super::reduce::Set;
 use crate::base::error::Result;
 use crate::jobs::time_of_death::trial::edits::{self, Edit};
 use crate::outside::git::{
-    Alterations, Content, DiffOptions, FileDiff, FileSide, FileState, Oid, Repo, Sides, TreeEntry,
+    Alterations, Content, FileDiff, FileSide, FileState, Oid, Repo, TreeEntry,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -39,12 +39,8 @@ pub struct Split {
 
 impl Split {
     pub fn of(repo: &Repo, parent: Oid, commit: Oid) -> Result<Self> {
-        let options = DiffOptions {
-            find_renames: true,
-            ..DiffOptions::default()
-        };
         let mut files: Vec<SplitFile> = Vec::new();
-        for diff in repo.diff(Sides::Commits(Some(parent), commit), &options)? {
+        for diff in repo.diff(Some(parent), commit)? {
             let entry = |commit, side: &Option<FileSide>| match side {
                 Some(side) => repo.entry_at(commit, &side.path),
                 None => Ok(None),

@@ -40,7 +40,7 @@ pub struct Shift {
 #[non_exhaustive]
 #[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
 pub struct Plot {
-    /// One for each commit that has a value, oldest first.
+    /// One for each commit that has a value, from GOOD to BAD.
     pub points: Vec<PlotPoint>,
     /// The lowest and the highest of them, in words.
     pub bottom: String,
@@ -107,13 +107,25 @@ impl Plot {
     /// `None` until two commits have a value.
     pub(crate) fn of(case: &Case, history: &History, finding: &Finding) -> Option<Self> {
         let History { graph, ids } = history;
+        // From GOOD back to where the ends fork, and on to BAD.
+        let on_side = |side| graph.nodes().filter(move |&n| graph.side(n) == side);
+        let shared = on_side(Side::Shared).filter(|&n| n != graph.good && n != graph.bad);
+        let first = Some(graph.good).filter(|&good| graph.side(good) == Side::Shared);
+        let is_reversed = graph.side(graph.bad) == Side::Shared;
+        let order = (first.into_iter().chain(on_side(Side::Good).rev()))
+            .chain(shared)
+            .chain(on_side(Side::Bad))
+            .chain(is_reversed.then_some(graph.bad));
+        let mut places = vec![0; graph.nodes().len()];
+        order.enumerate().for_each(|(at, node)| places[node] = at);
+
         let mut by_place = BTreeMap::<_, Vec<f64>>::new();
         for run in case.search_receipts() {
             if let (Some(node), Some(value)) = (ids.node(run.commit), run.value()) {
-                // GOOD is listed when its first child is, which need not be first.
-                let is_first = node == graph.good && graph.side(node) == Side::Shared;
-                let place = if is_first { 0 } else { node };
-                by_place.entry((place, node)).or_default().push(value);
+                by_place
+                    .entry((places[node], node))
+                    .or_default()
+                    .push(value);
             }
         }
         let medians = by_place

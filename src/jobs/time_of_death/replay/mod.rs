@@ -64,7 +64,7 @@ pub struct ReplayRequest {
 
 /// A request in a form that can be taken up again.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct Plan {
+struct SavedRequest {
     words: String,
     origin: Origin,
     /// From the top of the repository.
@@ -93,7 +93,7 @@ struct Begun {
     after: usize,
     first_receipt: usize,
     #[serde(flatten)]
-    plan: Plan,
+    plan: SavedRequest,
 }
 
 /// Oldest first.
@@ -158,7 +158,7 @@ fn replay_on(
                     .hint("--allow takes a file or folder that the proposal changes")
             })
     };
-    let plan = Plan {
+    let plan = SavedRequest {
         words: redact(&words).into_string(),
         origin,
         allow: request
@@ -192,7 +192,7 @@ fn carry_out(
     context: &Context,
     repo: &Repo,
     case: &mut OpenCase,
-    plan: Plan,
+    plan: SavedRequest,
     patch: &[u8],
 ) -> Result<Replay> {
     let boundary = Boundary::needed(case, "fix")?;
@@ -313,7 +313,7 @@ fn fit(
     repo: &Repo,
     case: &Case,
     boundary: Boundary,
-    plan: &Plan,
+    plan: &SavedRequest,
     patch: &[u8],
 ) -> Result<Fitted> {
     let patcher = Patcher::new(repo, &case.folder().join("patching"))?;
@@ -383,7 +383,7 @@ fn files_of_the_culprit(
 }
 
 /// Notes the plan in the case, and returns where its receipts start.
-fn begin(case: &mut OpenCase, plan: &Plan, patch: &[u8]) -> Result<usize> {
+fn begin(case: &mut OpenCase, plan: &SavedRequest, patch: &[u8]) -> Result<usize> {
     if matches!(plan.origin, Origin::Patch { .. }) {
         fs::write(patch_copy(case), patch).cannot("write", patch_copy(case))?;
     }

@@ -14,7 +14,7 @@ use crate::evidence::names::is_test;
 use crate::jobs::time_of_death::recipe::Recipe;
 use crate::jobs::time_of_death::trial::{Transplanted, edits, transplant};
 use crate::outside::git::{
-    Alterations, FileAlteration, FileState, Oid, Patcher, Reading, Rejection, Repo,
+    Alterations, FileAlteration, FileState, Oid, PatchDialect, Patcher, Rejection, Repo,
 };
 
 /// A larger untracked file is data that somebody forgot to ignore.
@@ -204,12 +204,12 @@ impl Fitter<'_> {
             let text = plain_diff::with_repository_paths(&text, self.folder.as_bytes(), exists)?;
             let without_prefix = saved_patch::lacks_prefixes(&text);
             for loosely in [false, true] {
-                let reading = Reading {
+                let dialect = PatchDialect {
                     without_prefix,
                     loosely,
                     skipping,
                 };
-                match self.apply_once(&text, reading, base, overlooked)? {
+                match self.apply_once(&text, dialect, base, overlooked)? {
                     Ok(changes) => {
                         return Ok(Ok(Fitted {
                             base,
@@ -230,11 +230,11 @@ impl Fitter<'_> {
     fn apply_once(
         &self,
         patch: &[u8],
-        reading: Reading,
+        dialect: PatchDialect,
         base: Oid,
         overlooked: Overlooked,
     ) -> Result<Result<Vec<FileAlteration>, Rejection>> {
-        let before = match self.patcher.paths(patch, reading)? {
+        let before = match self.patcher.paths(patch, dialect)? {
             Ok(paths) => self.repo.file_states(base, paths)?,
             Err(rejection) => return Ok(Err(rejection)),
         };
@@ -248,7 +248,7 @@ impl Fitter<'_> {
         }
         Ok(self
             .patcher
-            .apply(patch, reading, &given)?
+            .apply(patch, dialect, &given)?
             .map(|mut after| {
                 if overlooked != Overlooked::Nothing {
                     restore_endings(overlooked, &before, &mut after);

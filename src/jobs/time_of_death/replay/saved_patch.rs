@@ -46,22 +46,21 @@ pub fn is_encoded_mail(patch: &[u8]) -> bool {
 pub enum Overlooked {
     Nothing,
     CarriageReturns,
-    /// A patch that was copied from a terminal is padded to its width.
-    WhiteSpace,
-    /// An editor may save the patch of a Latin-1 file as Unicode, so both are compared as text.
-    Encoding,
+    /// A terminal pads a patch to its width, an editor trims it, and either may turn it into
+    /// Unicode. So it and its files are compared as text, without trailing white space.
+    AllButTheText,
 }
 
 impl Overlooked {
     pub fn trimmed(self, text: &[u8]) -> Vec<u8> {
-        let decoded = (self == Self::Encoding)
+        let decoded = (self == Self::AllButTheText)
             .then(|| decode_file(text))
             .flatten();
         let text = decoded.as_deref().map_or(text, str::as_bytes);
         let is_overlooked = |c| match self {
             Self::Nothing => false,
             Self::CarriageReturns => c == '\r',
-            Self::WhiteSpace | Self::Encoding => matches!(c, '\r' | ' ' | '\t'),
+            Self::AllButTheText => matches!(c, '\r' | ' ' | '\t'),
         };
         let lines = text
             .lines_with_terminator()
@@ -78,17 +77,16 @@ pub fn readings(patch: &[u8]) -> Vec<(Vec<u8>, Overlooked)> {
     let mut lines = patch.lines_with_terminator();
     let header = lines.find(|line| line.starts_with(b"+++ ") || line.starts_with(b"diff --git "));
     let ways = match header.unwrap_or_default() {
-        [.., b' ', b'\n'] | [.., b' ', b'\r', b'\n'] => &[Overlooked::WhiteSpace][..],
-        [.., b'\r', b'\n'] => &[Overlooked::CarriageReturns, Overlooked::WhiteSpace],
+        [.., b' ', b'\n'] | [.., b' ', b'\r', b'\n'] => &[Overlooked::AllButTheText][..],
+        [.., b'\r', b'\n'] => &[Overlooked::CarriageReturns, Overlooked::AllButTheText],
         _ => &[
             Overlooked::Nothing,
             Overlooked::CarriageReturns,
-            Overlooked::WhiteSpace,
+            Overlooked::AllButTheText,
         ],
     };
     let mut readings = Vec::new();
-    let as_text = (!patch.is_ascii()).then_some(&Overlooked::Encoding);
-    for &way in ways.iter().chain(as_text) {
+    for &way in ways {
         let text = way.trimmed(patch);
         let plain = Some(without_git_headers(&text)).filter(|plain| *plain != text);
         readings.extend([text].into_iter().chain(plain).map(|text| (text, way)));

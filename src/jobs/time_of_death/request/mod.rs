@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::case::{End, Header, OpenCase, Store};
-use super::driver::Limits;
+use super::check_loop::Limits;
 use super::history::History;
 use super::manual::Onlooker;
 use super::measure::Measure;

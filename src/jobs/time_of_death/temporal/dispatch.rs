@@ -7,11 +7,11 @@
 mod tests;
 
 use super::messages::{CheckPlace, PlacedJob};
-use crate::jobs::time_of_death::investigation::{Investigation, Next};
-use crate::jobs::time_of_death::receipt::{Job, Receipt};
+use crate::jobs::time_of_death::receipt::{PlannedRun, Receipt};
 use crate::jobs::time_of_death::search::{
     Conclusion, Effect, Node, Outcome, Phase, WhyInconclusive,
 };
+use crate::jobs::time_of_death::search_state::{Next, SearchState};
 use crate::outside::git::Oid;
 
 /// A failure that shows three times in ten hides for this many runs once in a thousand.
@@ -25,7 +25,7 @@ pub enum Dispatch {
 }
 
 pub struct Dispatcher<'a> {
-    pub investigation: &'a Investigation,
+    pub search_state: &'a SearchState,
     /// Those that the investigation has seen.
     pub receipts: &'a [Receipt],
     pub in_flight: &'a [PlacedJob],
@@ -34,11 +34,11 @@ pub struct Dispatcher<'a> {
 
 impl Dispatcher<'_> {
     pub fn next(&self) -> Dispatch {
-        let in_flight: Vec<Job> = self.in_flight.iter().map(|placed| placed.job).collect();
-        match self.investigation.next(&in_flight) {
+        let in_flight: Vec<PlannedRun> = self.in_flight.iter().map(|placed| placed.job).collect();
+        match self.search_state.next(&in_flight) {
             Next::Run(jobs) => Dispatch::Run(self.place(jobs)),
             // Every pair of values that it rests on was made by the witness.
-            Next::Done(conclusion) if self.investigation.search.appraisal().is_some() => {
+            Next::Done(conclusion) if self.search_state.search.appraisal().is_some() => {
                 Dispatch::Done(conclusion)
             }
             Next::Done(conclusion @ Conclusion::Confirmed { commit, change, .. }) => {
@@ -49,7 +49,7 @@ impl Dispatcher<'_> {
         }
     }
 
-    fn place(&self, jobs: Vec<Job>) -> Vec<PlacedJob> {
+    fn place(&self, jobs: Vec<PlannedRun>) -> Vec<PlacedJob> {
         let witness = self.witness();
         let mut placed_jobs = self.in_flight.to_vec();
         for mut job in jobs {
@@ -57,7 +57,7 @@ impl Dispatcher<'_> {
             let is_busy = confirming.clone().next().is_some();
             let place = match witness {
                 // No two machines are as fast, so only an exact number is searched on several.
-                _ if let Some(appraisal) = self.investigation.search.appraisal() => match witness {
+                _ if let Some(appraisal) = self.search_state.search.appraisal() => match witness {
                     _ if appraisal.is_exact && job.phase == Phase::Search => CheckPlace::Anywhere,
                     Some(witness) => CheckPlace::Only(witness.to_owned()),
                     None if placed_jobs.is_empty() => CheckPlace::Anywhere,
@@ -104,7 +104,7 @@ impl Dispatcher<'_> {
 
     /// What is still to do if no one worker has told the culprit from each of its parents.
     fn unwitnessed(&self, node: Node, change: Effect) -> Option<Dispatch> {
-        let Investigation { ids, search, .. } = self.investigation;
+        let SearchState { ids, search, .. } = self.search_state;
         let culprit = ids.of(node);
         let differs = |parent: Oid, worker: Option<&str>| {
             let shares = [parent, culprit].map(|id| self.share_changed(id, change, worker));
@@ -145,7 +145,7 @@ impl Dispatcher<'_> {
         let Some(commit) = next.filter(|commit| turn(commit) < RUNS_TO_GIVE_UP) else {
             return give_up(WhyInconclusive::Contradictory);
         };
-        Some(Dispatch::Run(self.place(vec![Job {
+        Some(Dispatch::Run(self.place(vec![PlannedRun {
             commit,
             phase: Phase::Confirm,
             clean: true,

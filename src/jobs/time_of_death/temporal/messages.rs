@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::jobs::time_of_death::receipt::{Execution, Job, Receipt};
+use crate::jobs::time_of_death::receipt::{Execution, PlannedRun, Receipt};
 use crate::jobs::time_of_death::search::Options;
 
 /// The workflow's input.
@@ -23,7 +23,7 @@ pub struct Start {
 /// A job, and where it may run.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PlacedJob {
-    pub job: Job,
+    pub job: PlannedRun,
     pub place: CheckPlace,
 }
 
@@ -51,7 +51,7 @@ pub struct Order {
 pub struct CheckResult {
     /// That of its order.
     pub number: usize,
-    pub job: Job,
+    pub job: PlannedRun,
     pub execution: Execution,
 }
 

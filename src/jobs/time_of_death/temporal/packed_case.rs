@@ -19,7 +19,7 @@ use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::platform;
 use crate::jobs::time_of_death::case::{Case, Header};
 use crate::jobs::time_of_death::history::History;
-use crate::jobs::time_of_death::receipt::{Job, Receipt};
+use crate::jobs::time_of_death::receipt::{PlannedRun, Receipt};
 use crate::jobs::time_of_death::search::Phase;
 use crate::outside::git::Oid;
 
@@ -52,7 +52,7 @@ pub struct HistoryText(String);
 /// One run of a commit that was made from `base`.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct TrialRun {
-    pub job: Job,
+    pub job: PlannedRun,
     pub base: Oid,
     /// The objects that `base` lacks.
     pub pack: Bytes,

@@ -14,7 +14,7 @@ use super::workflow_client::{IDENTITY, News, WorkflowClient};
 use crate::base::error::Result;
 use crate::base::platform;
 use crate::jobs::time_of_death::case::Notice;
-use crate::jobs::time_of_death::driver::Session;
+use crate::jobs::time_of_death::check_loop::SearchInProgress;
 use crate::jobs::time_of_death::event::Event;
 use crate::jobs::time_of_death::receipt::Receipt;
 use crate::jobs::time_of_death::remote::{RemoteSearch, TemporalServer, Workflow};
@@ -22,7 +22,7 @@ use crate::jobs::time_of_death::search::Conclusion;
 
 /// Searches on the remote's workers.
 pub fn drive(
-    session: &mut Session,
+    session: &mut SearchInProgress,
     remote: RemoteSearch,
     on_event: &mut dyn FnMut(Event),
 ) -> Result<Conclusion> {
@@ -44,7 +44,7 @@ pub fn drive(
 }
 
 struct ResultSaver<'a, 'b> {
-    session: &'a mut Session<'b>,
+    session: &'a mut SearchInProgress<'b>,
     on_event: &'a mut dyn FnMut(Event),
     server: &'a TemporalServer,
     client: Client,
@@ -55,7 +55,7 @@ impl ResultSaver<'_, '_> {
         loop {
             let receipts: Vec<Receipt> = self.receipts().cloned().collect();
             let dispatcher = Dispatcher {
-                investigation: &self.session.investigation,
+                search_state: &self.session.search_state,
                 receipts: &receipts,
                 in_flight: &[],
                 gone: &[],
@@ -99,7 +99,7 @@ impl ResultSaver<'_, '_> {
         let mut following = WorkflowClient::new(context, self.server, &self.client, id);
         let saved = self.receipts().count();
         following.already_saved = saved.saturating_sub(workflow.receipts_before);
-        let options = self.session.investigation.search.options;
+        let options = self.session.search_state.search.options;
         let followed = async {
             if let Some(packed_case) = packed_case {
                 following.start(packed_case, options).await?;

@@ -10,7 +10,7 @@ use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::platform;
 use crate::jobs::time_of_death::case::Case;
-use crate::jobs::time_of_death::receipt::{Execution, Job};
+use crate::jobs::time_of_death::receipt::{Execution, PlannedRun};
 use crate::jobs::time_of_death::remote::TemporalServer;
 use crate::jobs::time_of_death::search::{Options, Phase};
 use crate::jobs::time_of_death::workspace::TimeLimit;
@@ -22,7 +22,7 @@ pub fn run_trial(
     server: &TemporalServer,
     case: &Case,
     (clone, base): (&DisposableClone, Oid),
-    job: &Job,
+    job: &PlannedRun,
     limit: &TimeLimit,
 ) -> Result<Execution> {
     let mut latest = case.receipts.iter().rev();

@@ -9,8 +9,8 @@ use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::jobs::time_of_death::LocalRunner;
 use crate::jobs::time_of_death::case::Header;
-use crate::jobs::time_of_death::investigation::Investigation;
-use crate::jobs::time_of_death::receipt::{Execution, Job};
+use crate::jobs::time_of_death::receipt::{Execution, PlannedRun};
+use crate::jobs::time_of_death::search_state::SearchState;
 use crate::jobs::time_of_death::workspace::{Scratch, TimeLimit};
 use crate::outside::git::Repo;
 
@@ -57,7 +57,7 @@ impl WorkerCase {
         })
     }
 
-    pub fn run(&self, repo: &Repo, job: &Job, limit: &TimeLimit) -> Result<Execution> {
+    pub fn run(&self, repo: &Repo, job: &PlannedRun, limit: &TimeLimit) -> Result<Execution> {
         let (needed, pack) = match &self.packed_case.task {
             Task::Trial(trial) if trial.base != job.commit => (trial.base, Some(&trial.pack.0)),
             Task::Trial(_) | Task::Search { .. } => (job.commit, None),
@@ -81,19 +81,19 @@ impl WorkerCase {
             Task::Trial(trial) => return Ok(plan_a_trial(trial, &situation)),
         };
         let mut receipts = [&earlier[..], &situation.receipts].concat();
-        let mut investigation = Investigation::new(&self.packed_case.header, history, &receipts);
-        investigation.search.options = situation.options;
+        let mut search_state = SearchState::new(&self.packed_case.header, history, &receipts);
+        search_state.search.options = situation.options;
         let judged = situation.unjudged.into_iter();
-        let judged = judged.map(|finished| investigation.finish(&finished.job, finished.execution));
+        let judged = judged.map(|finished| search_state.finish(&finished.job, finished.execution));
         let judged: Vec<_> = judged.map(for_planning).collect();
         receipts.extend(judged.iter().cloned());
         let dispatcher = Dispatcher {
-            investigation: &investigation,
+            search_state: &search_state,
             receipts: &receipts,
             in_flight: &situation.in_flight,
             gone: &situation.gone,
         };
-        let time_limit = investigation.time_limit();
+        let time_limit = search_state.time_limit();
         Ok(Plan {
             judged,
             placed_jobs: match dispatcher.next() {

@@ -20,7 +20,7 @@ use super::workflow::SearchWorkflow;
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::platform;
-use crate::jobs::time_of_death::receipt::Job;
+use crate::jobs::time_of_death::receipt::PlannedRun;
 use crate::jobs::time_of_death::remote::TemporalServer;
 use crate::jobs::time_of_death::search::Options;
 
@@ -31,7 +31,7 @@ const RECONNECT: Duration = Duration::from_secs(1);
 
 pub enum News {
     /// Nothing more has happened yet, and these checks have been ordered.
-    Waiting(Vec<Job>),
+    Waiting(Vec<PlannedRun>),
     /// With the time at which the server heard of it.
     Finished(CheckResult, Option<SystemTime>),
     Closed(Closing),
@@ -46,7 +46,7 @@ pub struct WorkflowClient<'a> {
     stall_watch: StallWatch,
     unread: VecDeque<Entry>,
     /// By the id of the event that ordered each.
-    in_flight: BTreeMap<i64, Job>,
+    in_flight: BTreeMap<i64, PlannedRun>,
     has_said_waiting: bool,
     is_server_away: bool,
     /// How many results to pass over, since an earlier client has saved them.

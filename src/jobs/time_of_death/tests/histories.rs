@@ -151,7 +151,7 @@ fn every_shape_of_repository_gives_the_culprit_and_stays_untouched() {
         let mut case = begin(&context, &source, &request).unwrap();
         let mut run = |source: &crate::outside::git::Repo| {
             let runner = LocalRunner::for_case(&context, source, &case);
-            investigate(
+            find_the_commit(
                 &context,
                 source,
                 &mut case,

@@ -7,7 +7,7 @@ mod histories;
 use std::path::Path;
 
 use super::case::Store;
-use super::driver::investigate;
+use super::check_loop::find_the_commit;
 use super::request::begin;
 use super::search::WhyInconclusive;
 use super::trial::fixture::investigated;

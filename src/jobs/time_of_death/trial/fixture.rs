@@ -2,7 +2,7 @@
 
 use crate::base::context::Context;
 use crate::jobs::time_of_death::cause::{self, Narrowing, NarrowingBudget};
-use crate::jobs::time_of_death::driver::investigate;
+use crate::jobs::time_of_death::check_loop::find_the_commit;
 use crate::jobs::time_of_death::request::begin;
 use crate::jobs::time_of_death::{Check, LocalRunner, OpenCase, SearchRequest};
 use crate::testing::TestRepo;
@@ -22,7 +22,7 @@ pub fn investigated(context: &Context, repo: &TestRepo, request: &SearchRequest)
     let source = repo.open();
     let mut case = begin(context, &source, request).unwrap();
     let runner = LocalRunner::for_case(context, &source, &case);
-    investigate(
+    find_the_commit(
         context,
         &source,
         &mut case,

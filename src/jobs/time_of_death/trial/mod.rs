@@ -18,7 +18,7 @@ use super::case::{Case, LogEntry, OpenCase};
 use super::judge::Judge;
 use super::measure::Gauge;
 use super::measure::report::runs_in_words;
-use super::receipt::{Job, Receipt};
+use super::receipt::{PlannedRun, Receipt};
 use super::remote::{self, RemoteSearch};
 use super::search::Effect;
 use super::workspace::TimeLimit;
@@ -168,7 +168,7 @@ impl<'a, 'r> TrialRunner<'a, 'r> {
     ) -> Result<Self> {
         case.start_trace(context);
         let boundary = Boundary::needed(case, "test")?;
-        let mut investigation = case.investigation()?;
+        let mut search_state = case.search_state()?;
         if phase == Phase::Narrow && case.header.recipe.measure.is_none() {
             let failures = |commit| {
                 let runs = case
@@ -181,7 +181,7 @@ impl<'a, 'r> TrialRunner<'a, 'r> {
                 Effect::Broke => boundary.culprit,
                 Effect::Fixed => boundary.parent,
             };
-            investigation
+            search_state
                 .judge
                 .insist_on(failures(failing), failures(case.header.bad.commit).next());
         }
@@ -194,8 +194,8 @@ impl<'a, 'r> TrialRunner<'a, 'r> {
                 .collect(),
             calibration: boundary.calibration(case, gauge.as_ref())?,
             gauge,
-            time_limit: TimeLimit::new(investigation.time_limit()),
-            judge: investigation.judge,
+            time_limit: TimeLimit::new(search_state.time_limit()),
+            judge: search_state.judge,
             allowance: Allowance::default(),
             context,
             runner,
@@ -277,7 +277,7 @@ impl<'a, 'r> TrialRunner<'a, 'r> {
             }
             self.allowance.spend()?;
             let commit = altered.map_or(trial.base, |altered| altered.commit);
-            let job = Job {
+            let planned = PlannedRun {
                 commit,
                 phase: self.phase,
                 clean,
@@ -289,11 +289,11 @@ impl<'a, 'r> TrialRunner<'a, 'r> {
             {
                 Some(RemoteSearch { server, .. }) => {
                     let (made, limit) = ((workspace.repository()?, trial.base), &self.time_limit);
-                    remote::run_trial(self.context, &server, self.case, made, &job, limit)?
+                    remote::run_trial(self.context, &server, self.case, made, &planned, limit)?
                 }
-                None => workspace.run(&job, &self.time_limit)?,
+                None => workspace.run(&planned, &self.time_limit)?,
             };
-            let mut receipt = self.judge.judge(&job, execution);
+            let mut receipt = self.judge.judge(&planned, execution);
             if let Some((gauge, value)) = self.gauge.as_ref().zip(receipt.value())
                 && gauge.shows_in(self.case, reference, value)
                     == (self.boundary.change == Effect::Broke)

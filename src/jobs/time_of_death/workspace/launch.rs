@@ -6,8 +6,6 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use bstr::ByteSlice;
-
 use super::Workspace;
 use crate::base::error::{IoContext, Result};
 use crate::base::platform;
@@ -49,7 +47,8 @@ pub fn beside(script: &Script) -> String {
 
 pub fn is_script(path: &Path) -> bool {
     path.is_file()
-        && (interpreters_by_extension(path).is_some() || start_of(path).starts_with(b"#!"))
+        && (interpreters_by_extension(path).is_some()
+            || start_of(path).is_some_and(|start| start.starts_with("#!")))
 }
 
 /// Few interpreters take UTF-16, a byte-order mark or CRLF, as Windows editors save them.
@@ -164,11 +163,11 @@ impl<'a> Launcher<'a> {
     /// By its shebang, else its extension; else a program runs itself and text goes to the shell.
     fn script(&self, path: &Path) -> Result<Command, Obstacle> {
         let start = start_of(path);
-        let shebang = start.lines().next().and_then(|l| l.strip_prefix(b"#!"));
+        let shebang = (start.as_deref()).and_then(|text| text.lines().next()?.strip_prefix("#!"));
         let choices = match (shebang, interpreters_by_extension(path)) {
-            (Some(line), _) => vec![line.to_str_lossy().into_owned()],
+            (Some(line), _) => vec![line.to_owned()],
             (None, Some(choices)) => choices.split('|').map(str::to_owned).collect(),
-            (None, None) if start.contains(&0) => return Ok(self.prepare(Command::new(path))),
+            (None, None) if start.is_none() => return Ok(self.prepare(Command::new(path))),
             (None, None) => vec!["sh".to_owned()],
         };
         let wanted = choices.first().map_or("", |choice| choice.trim());
@@ -203,13 +202,10 @@ fn interpreters_by_extension(path: &Path) -> Option<&'static str> {
     found.map(|(_, interpreters)| *interpreters)
 }
 
-/// Empty if it cannot be read, which whatever runs it will then report.
-fn start_of(path: &Path) -> Vec<u8> {
+/// `None` for a binary file. Empty if it cannot be read, which whatever runs it will then report.
+fn start_of(path: &Path) -> Option<String> {
     let mut start = Vec::new();
     let read = File::open(path).and_then(|file| file.take(512).read_to_end(&mut start));
     read.ok();
-    match start.strip_prefix(b"\xef\xbb\xbf") {
-        Some(rest) => rest.to_vec(),
-        None => start,
-    }
+    decode_file(&start).map(String::from)
 }

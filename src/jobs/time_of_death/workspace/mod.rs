@@ -24,7 +24,7 @@ use walkdir::WalkDir;
 
 use super::manual::Sitting;
 use super::measure::Measure;
-use super::receipt::{Ending, Execution, Job};
+use super::receipt::{Ending, Execution, PlannedRun};
 use super::recipe::Recipe;
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
@@ -43,7 +43,7 @@ const CACHES_AMONG_DEPENDENCIES: [&str; 3] = [".cache", ".vite", ".vitest"];
 const LFS_WARNING: &str =
     "some LFS files stay pointers, as they were never downloaded; 'git lfs fetch --all' gets them";
 
-/// For a search inside a submodule: a job's commit is the submodule's, and the check still runs in
+/// For a search inside a submodule: a run's commit is the submodule's, and the check still runs in
 /// the repository around it.
 #[derive(Debug, Clone)]
 pub struct Superproject {
@@ -121,8 +121,8 @@ impl<'a> Workspace<'a> {
     }
 
     /// Runs the check on a commit. A check that fails is a result; an error is trouble of our own.
-    pub fn run(&mut self, job: &Job, limit: &TimeLimit) -> Result<Execution> {
-        let gaps = self.prepare(job)?;
+    pub fn run(&mut self, planned: &PlannedRun, limit: &TimeLimit) -> Result<Execution> {
+        let gaps = self.prepare(planned)?;
         if let Some(setup) = self.recipe.setup.clone() {
             let mut wanted = manifests::fingerprint(self.clone.root(), &self.listing())?;
             // Submodules that only --setup can fetch are dependencies like any other.
@@ -132,10 +132,10 @@ impl<'a> Workspace<'a> {
                     .chain(gaps.lacking.iter().map(|gap| gap.commit))
                     .map(|id| id.to_string()),
             );
-            if job.set_up_again || self.installed_for.as_ref() != Some(&wanted) {
-                let afresh = Job {
+            if planned.set_up_again || self.installed_for.as_ref() != Some(&wanted) {
+                let afresh = PlannedRun {
                     clean: true,
-                    ..*job
+                    ..*planned
                 };
                 if let Some(failure) = self.install(&setup, &afresh, limit)? {
                     return Ok(failure);
@@ -145,7 +145,7 @@ impl<'a> Workspace<'a> {
         }
         let mut states = vec![self.clone.state()?];
         states.extend(self.submodules.states()?);
-        let ran = self.check(job, limit);
+        let ran = self.check(planned, limit);
         states.iter().try_for_each(CloneState::restore)?;
         let execution = Execution {
             clean: !self.is_warm,
@@ -177,7 +177,7 @@ impl<'a> Workspace<'a> {
         Ok(execution)
     }
 
-    fn check(&mut self, job: &Job, limit: &TimeLimit) -> Result<Execution> {
+    fn check(&mut self, planned: &PlannedRun, limit: &TimeLimit) -> Result<Execution> {
         let folder = self.clone.root().join(&self.recipe.folder);
         if let Some(sitting) = self.sitting.clone() {
             sitting.show(&tidy(&folder));
@@ -191,8 +191,9 @@ impl<'a> Workspace<'a> {
             Err(obstacle) => Ok(this.supervisor.not_started(&obstacle)),
         };
         // A first run builds and fills caches. Those in the tree serve only until the next checkout.
-        let is_cold =
-            self.warmed_up.insert(job.commit) || self.has_built || self.spared().next().is_some();
+        let is_cold = self.warmed_up.insert(planned.commit)
+            || self.has_built
+            || self.spared().next().is_some();
         if is_cold && matches!(self.recipe.measure, Some(Measure::Time | Measure::Memory)) {
             let warm_up = run(self)?;
             if warm_up.exit_code != Some(0) {
@@ -216,7 +217,7 @@ impl<'a> Workspace<'a> {
         self.clone.root().join(".git/objects").is_dir()
     }
 
-    /// For making commits that exist only here, which a job may then name.
+    /// For making commits that exist only here, which a run may then name.
     pub fn repository(&mut self) -> Result<&DisposableClone> {
         if self.surroundings.is_none() {
             return Ok(&self.clone);
@@ -242,15 +243,15 @@ impl<'a> Workspace<'a> {
     }
 
     /// Puts everything in place for a run, and returns what could not be.
-    fn prepare(&mut self, job: &Job) -> Result<Gaps> {
+    fn prepare(&mut self, planned: &PlannedRun) -> Result<Gaps> {
         let (commit, pins) = match self.surroundings.clone() {
             Some(around) => (
                 around.commit,
-                [around.pins, vec![(around.submodule, job.commit)]].concat(),
+                [around.pins, vec![(around.submodule, planned.commit)]].concat(),
             ),
-            None => (job.commit, Vec::new()),
+            None => (planned.commit, Vec::new()),
         };
-        let gaps = self.reset(commit, &pins, job.clean)?;
+        let gaps = self.reset(commit, &pins, planned.clean)?;
         let root = self.clone.root();
         for carried in &self.recipe.carried {
             copy::replace(&carried.snapshot(&self.snapshots), root, &carried.path)?;
@@ -317,10 +318,15 @@ impl<'a> Workspace<'a> {
     }
 
     /// Runs `--setup` in a tree with nothing of the last installation. It returns a failure.
-    fn install(&mut self, setup: &str, job: &Job, limit: &TimeLimit) -> Result<Option<Execution>> {
+    fn install(
+        &mut self,
+        setup: &str,
+        planned: &PlannedRun,
+        limit: &TimeLimit,
+    ) -> Result<Option<Execution>> {
         self.installed.clear();
         (self.installed_for, self.pristine) = (None, None);
-        self.prepare(job)?;
+        self.prepare(planned)?;
         let before = self.listing();
         let folder = self.clone.root().join(&self.recipe.folder);
         let command = match launch::setup(self, setup, &folder) {
@@ -343,7 +349,7 @@ impl<'a> Workspace<'a> {
         });
         self.installed = made;
         // It may have rewritten a lockfile.
-        self.prepare(job)?;
+        self.prepare(planned)?;
         Ok(None)
     }
 

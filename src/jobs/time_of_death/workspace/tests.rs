@@ -31,7 +31,7 @@ fn runs_within(
         let (commit, phase) = (source.resolve(commit).unwrap(), Phase::Search);
         workspace
             .run(
-                &Job {
+                &PlannedRun {
                     commit,
                     phase,
                     clean,

@@ -14,7 +14,7 @@ const CULPRIT: usize = 23;
 const WORKERS: [&str; 4] = ["a", "b", "c", "d"];
 
 struct Simulation {
-    investigation: Investigation,
+    search_state: SearchState,
     receipts: Vec<Receipt>,
     in_flight: Vec<PlacedJob>,
     gone: Vec<String>,
@@ -30,7 +30,7 @@ impl Simulation {
         let mut header = new_case(|_| {}).1.header.clone();
         (header.jobs, header.bad.commit) = (jobs, history.ids.of(COMMITS));
         (0..12).map(move |seed| Self {
-            investigation: Investigation::new(&header, history.clone(), &[]),
+            search_state: SearchState::new(&header, history.clone(), &[]),
             receipts: Vec::new(),
             in_flight: Vec::new(),
             gone: Vec::new(),
@@ -41,7 +41,7 @@ impl Simulation {
     /// Finishes one job, on any live worker that may take it.
     fn step(&mut self, fails: impl Fn(&str, Node) -> bool) -> Option<Conclusion> {
         let dispatcher = Dispatcher {
-            investigation: &self.investigation,
+            search_state: &self.search_state,
             receipts: &self.receipts,
             in_flight: &self.in_flight,
             gone: &self.gone,
@@ -50,7 +50,7 @@ impl Simulation {
             Dispatch::Done(conclusion) => return Some(conclusion),
             Dispatch::Run(placed_jobs) => self.in_flight.extend(placed_jobs),
         }
-        assert!(self.in_flight.len() <= self.investigation.search.options.jobs);
+        assert!(self.in_flight.len() <= self.search_state.search.options.jobs);
         assert!(self.receipts.len() < 1000, "it never ends");
         let PlacedJob { job, place } = self
             .in_flight
@@ -60,7 +60,7 @@ impl Simulation {
             _ => WORKERS[self.random.usize(..WORKERS.len())].to_owned(),
         };
         if !self.gone.contains(&worker) {
-            let node = self.investigation.ids.node(job.commit).unwrap();
+            let node = self.search_state.ids.node(job.commit).unwrap();
             let execution = Execution {
                 exit_code: Some(fails(&worker, node).into()),
                 clean: true,
@@ -68,7 +68,7 @@ impl Simulation {
                 ..Execution::default()
             };
             self.receipts
-                .push(self.investigation.finish(&job, execution));
+                .push(self.search_state.finish(&job, execution));
         }
         None
     }
@@ -84,7 +84,7 @@ impl Simulation {
     }
 
     fn confirmers(&self, node: Node) -> BTreeSet<String> {
-        let commit = self.investigation.ids.of(node);
+        let commit = self.search_state.ids.of(node);
         let runs = self.receipts.iter();
         let runs = runs.filter(|run| run.commit == commit && run.phase == Phase::Confirm);
         runs.filter_map(|run| run.execution.worker.clone())

@@ -1,5 +1,5 @@
-//! The pure half of a search, in terms of commits: which jobs to start, and what their results
-//! mean. Whoever drives it decides only where the jobs run.
+//! The pure half of a search, in terms of commits: which runs to start, and what their results
+//! mean. Whoever drives it decides only where they take place.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -8,7 +8,7 @@ use super::case::Header;
 use super::history::{History, Ids};
 use super::judge::Judge;
 use super::measure::Measure;
-use super::receipt::{Ending, Execution, Job, Receipt};
+use super::receipt::{Ending, Execution, PlannedRun, Receipt};
 use super::search::{
     Conclusion, NextMove, Node, Observation, Observing, Options, Outcome, Phase, Search,
 };
@@ -21,13 +21,13 @@ const TIME_LIMIT_FACTOR: u32 = 10;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Next {
-    /// Start these. With none, wait for a job in flight.
-    Run(Vec<Job>),
+    /// Start these. With none, wait for a run in flight.
+    Run(Vec<PlannedRun>),
     Done(Conclusion),
 }
 
 #[derive(Debug, Clone)]
-pub struct Investigation {
+pub struct SearchState {
     pub ids: Ids,
     pub search: Search,
     pub judge: Judge,
@@ -38,7 +38,7 @@ pub struct Investigation {
     time_in_checks: Duration,
 }
 
-impl Investigation {
+impl SearchState {
     /// Where the search stands after these receipts. Set its limits in `search.options`.
     pub fn new(header: &Header, history: History, receipts: &[Receipt]) -> Self {
         let options = Options {
@@ -54,7 +54,7 @@ impl Investigation {
         } else if header.recipe.manual {
             search.take_the_ends_on_trust();
         }
-        let mut investigation = Self {
+        let mut search_state = Self {
             ids: history.ids,
             search,
             judge: Judge::new(header),
@@ -65,30 +65,32 @@ impl Investigation {
             time_in_checks: Duration::ZERO,
         };
         for receipt in receipts {
-            investigation.record(receipt);
+            search_state.record(receipt);
         }
-        investigation
+        search_state
     }
 
-    pub fn next(&self, in_flight: &[Job]) -> Next {
-        let nodes = in_flight.iter().filter_map(|job| self.ids.node(job.commit));
+    pub fn next(&self, in_flight: &[PlannedRun]) -> Next {
+        let nodes = in_flight
+            .iter()
+            .filter_map(|planned| self.ids.node(planned.commit));
         match self.search.next(&nodes.collect::<Vec<_>>()) {
             NextMove::Done(conclusion) => Next::Done(conclusion),
             NextMove::Run(probes) => {
-                let jobs = probes.into_iter().map(|probe| Job {
+                let runs = probes.into_iter().map(|probe| PlannedRun {
                     commit: self.ids.of(probe.commit),
                     phase: probe.phase,
                     clean: probe.clean,
                     set_up_again: self.failed_setups.contains(&probe.commit),
                 });
-                Next::Run(jobs.collect())
+                Next::Run(runs.collect())
             }
         }
     }
 
-    /// Judges a finished job and takes it into account. The caller saves the receipt.
-    pub fn finish(&mut self, job: &Job, execution: Execution) -> Receipt {
-        let mut receipt = self.judge.judge(job, execution);
+    /// Judges a finished run and takes it into account. The caller saves the receipt.
+    pub fn finish(&mut self, planned: &PlannedRun, execution: Execution) -> Receipt {
+        let mut receipt = self.judge.judge(planned, execution);
         self.record(&receipt);
         receipt.suspects_left = Some(self.search.suspects_left());
         receipt

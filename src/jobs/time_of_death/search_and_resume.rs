@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::case::{Case, ELAPSED, LogEntry, OpenCase};
 use super::cause::{self, NarrowingBudget};
-use super::driver::{self, Limits};
+use super::check_loop::{self, Limits};
 use super::event::Event;
 use super::manual::{Onlooker, OnlookerQuestion, OnlookerReply, Sitting};
 use super::remote::{RemoteSearch, TemporalServer, Workers};
@@ -187,7 +187,7 @@ fn pursue(
             .max_checks
             .map(|most| most.saturating_sub(case.receipts.len() - saved_checks))
     };
-    driver::investigate(context, repo, case, runner, limits, on_event)?;
+    check_loop::find_the_commit(context, repo, case, runner, limits, on_event)?;
     on_event(Event::Concluded);
 
     let budget = NarrowingBudget {

@@ -1,4 +1,4 @@
-//! Runs the jobs that the investigation asks for, and saves each result as it comes.
+//! Runs the checks that the search asks for, and saves each result as it comes.
 
 use std::sync::mpsc;
 use std::thread;
@@ -7,12 +7,12 @@ use std::time::Instant;
 use super::case::{LogEntry, Notice, OpenCase};
 use super::event::{Event, Progress, Testing};
 use super::finding::Finding;
-use super::investigation::{Investigation, Next};
-use super::receipt::{Execution, Job, Receipt};
+use super::receipt::{Execution, PlannedRun, Receipt};
 use super::remote::{self, RemoteSearch};
 use super::request::MOST_JOBS;
 use super::runner::LocalRunner;
 use super::search::{Conclusion, Phase, WhyInconclusive};
+use super::search_state::{Next, SearchState};
 use super::workspace::TimeLimit;
 use super::{advice, diagnosis, look_back};
 use crate::base::context::Context;
@@ -34,7 +34,7 @@ pub struct Limits {
 
 /// Searches until there is a finding, which it saves in the case. It starts where the receipts
 /// end, so it also resumes. After an error, every finished check is in the case.
-pub fn investigate(
+pub fn find_the_commit(
     context: &Context,
     repo: &Repo,
     case: &mut OpenCase,
@@ -58,7 +58,7 @@ pub fn investigate(
             header.finds_good && header.recipe.measure.is_none() && case.receipts.is_empty();
         let left = (limits.max_checks).map(|most| most.saturating_sub(case.receipts.len() - saved));
         let max_checks = if is_first { Some(1) } else { left };
-        let mut session = Session::new(
+        let mut session = SearchInProgress::new(
             context,
             repo,
             case,
@@ -87,18 +87,18 @@ pub fn investigate(
     })
 }
 
-/// The side of a search that saves and tells. A driver of its own uses [`Self::record`] and
+/// The side of a search that saves and tells. A loop elsewhere uses [`Self::record`] and
 /// [`Self::conclude`].
-pub struct Session<'a> {
+pub struct SearchInProgress<'a> {
     pub context: &'a Context,
     repo: &'a Repo,
     pub case: &'a mut OpenCase,
-    pub investigation: Investigation,
+    pub search_state: SearchState,
     /// What was said when the ends first agreed.
     diagnosis: Option<Vec<Notice>>,
 }
 
-impl<'a> Session<'a> {
+impl<'a> SearchInProgress<'a> {
     pub fn new(
         context: &'a Context,
         repo: &'a Repo,
@@ -106,10 +106,10 @@ impl<'a> Session<'a> {
         limits: Limits,
     ) -> Result<Self> {
         case.start_trace(context);
-        let mut investigation = case.investigation()?;
-        let done = investigation.search.runs();
-        let reruns = investigation.search.reruns();
-        let options = &mut investigation.search.options;
+        let mut search_state = case.search_state()?;
+        let done = search_state.search.runs();
+        let reruns = search_state.search.reruns();
+        let options = &mut search_state.search.options;
         options.ready_only = limits.ready_only;
         options.max_checks = limits.max_checks.map(|more| done.saturating_add(more));
         options.max_reruns += reruns;
@@ -121,7 +121,7 @@ impl<'a> Session<'a> {
             context,
             repo,
             case,
-            investigation,
+            search_state,
             diagnosis: None,
         })
     }
@@ -131,24 +131,27 @@ impl<'a> Session<'a> {
         runner: &LocalRunner,
         on_event: &mut dyn FnMut(Event),
     ) -> Result<Conclusion> {
-        let limit = TimeLimit::new(self.investigation.time_limit());
-        let (finished, results) = mpsc::channel::<(Job, Result<Execution>)>();
-        let mut in_flight: Vec<Job> = Vec::new();
+        let limit = TimeLimit::new(self.search_state.time_limit());
+        let (finished, results) = mpsc::channel::<(PlannedRun, Result<Execution>)>();
+        let mut in_flight: Vec<PlannedRun> = Vec::new();
         let ended = thread::scope(|scope| {
             let mut round = || {
                 self.context.cancel.check()?;
-                let jobs = match self.investigation.next(&in_flight) {
+                let runs = match self.search_state.next(&in_flight) {
                     Next::Done(conclusion) => return Ok(Some(conclusion)),
-                    Next::Run(jobs) => jobs,
+                    Next::Run(runs) => runs,
                 };
-                for job in jobs {
+                for planned in runs {
                     if let Some(sitting) = &runner.sitting {
-                        sitting.introduce(self.heading(job.commit)?);
+                        sitting.introduce(self.heading(planned.commit)?);
                     }
                     let (finished, limit) = (finished.clone(), &limit);
-                    in_flight.push(job);
-                    scope
-                        .spawn(move || finished.send((job, run_guarded(runner, &job, limit))).ok());
+                    in_flight.push(planned);
+                    scope.spawn(move || {
+                        finished
+                            .send((planned, run_guarded(runner, &planned, limit)))
+                            .ok()
+                    });
                 }
                 // The checks are under way, so the disk and the user cost them nothing.
                 if runner.sitting.is_none() {
@@ -159,16 +162,16 @@ impl<'a> Session<'a> {
 
                 let mut result = results.recv().ok();
                 let mut wait_until = None;
-                while let Some((job, execution)) = result {
+                while let Some((planned, execution)) = result {
                     let execution = execution?;
                     // Checks that began together end together, and choose better together.
                     let until =
                         *wait_until.get_or_insert(Instant::now() + execution.duration() / 4);
-                    if let Some(index) = in_flight.iter().position(|other| *other == job) {
+                    if let Some(index) = in_flight.iter().position(|other| *other == planned) {
                         in_flight.remove(index);
                     }
-                    on_event(Event::Receipt(&self.record(&job, execution)?));
-                    limit.set(self.investigation.time_limit());
+                    on_event(Event::Receipt(&self.record(&planned, execution)?));
+                    limit.set(self.search_state.time_limit());
                     let wait = until.saturating_duration_since(Instant::now());
                     result = in_flight
                         .first()
@@ -184,27 +187,27 @@ impl<'a> Session<'a> {
             }
         });
         // Checks that finished while another was failing need not be run again.
-        for (job, execution) in results.try_iter() {
+        for (planned, execution) in results.try_iter() {
             if let Ok(execution) = execution {
-                self.record(&job, execution)?;
+                self.record(&planned, execution)?;
             }
         }
         self.case.sync()?;
         ended
     }
 
-    /// Judges a finished job, saves its receipt, and tells the user what it calls for.
-    pub fn record(&mut self, job: &Job, execution: Execution) -> Result<Receipt> {
-        let receipt = self.investigation.finish(job, execution);
+    /// Judges a finished run, saves its receipt, and tells the user what it calls for.
+    pub fn record(&mut self, planned: &PlannedRun, execution: Execution) -> Result<Receipt> {
+        let receipt = self.search_state.finish(planned, execution);
         self.case
             .append_unsynced(LogEntry::Receipt(receipt.clone()))?;
-        self.case.remember(self.repo, job.commit)?;
-        for notice in advice::after_a_check(self.case, &self.investigation, &receipt) {
+        self.case.remember(self.repo, planned.commit)?;
+        for notice in advice::after_a_check(self.case, &self.search_state, &receipt) {
             self.case.tell(self.context, notice)?;
         }
-        if job.phase == Phase::Ends
+        if planned.phase == Phase::Ends
             && self.case.header.finds_good
-            && self.investigation.search.ends_differ()
+            && self.search_state.search.ends_differ()
         {
             look_back::announce(self.context, self.repo, self.case)?;
         }
@@ -214,7 +217,7 @@ impl<'a> Session<'a> {
     /// What a person is told of the commit that they are to look at.
     fn heading(&mut self, commit: Oid) -> Result<String> {
         self.case.remember(self.repo, commit)?;
-        let search = &self.investigation.search;
+        let search = &self.search_state.search;
         let suspects = search.suspects_left();
         Ok(format!(
             "{}, about {} left: {}",
@@ -224,9 +227,9 @@ impl<'a> Session<'a> {
         ))
     }
 
-    pub fn progress(&mut self, in_flight: &[Job]) -> Result<Progress> {
+    pub fn progress(&mut self, in_flight: &[PlannedRun]) -> Result<Progress> {
         let mut testing = Vec::new();
-        for &Job { commit, phase, .. } in in_flight {
+        for &PlannedRun { commit, phase, .. } in in_flight {
             self.case.remember(self.repo, commit)?;
             let subject = self.case.commits.get(&commit).map(|c| c.subject.clone());
             let subject = subject.unwrap_or_default();
@@ -236,8 +239,8 @@ impl<'a> Session<'a> {
                 phase,
             });
         }
-        let suspects = self.investigation.search.suspects_left();
-        let time_left = self.investigation.time_left(suspects);
+        let suspects = self.search_state.search.suspects_left();
+        let time_left = self.search_state.time_left(suspects);
         Ok(Progress::new(
             testing,
             self.case.receipts.len(),
@@ -247,9 +250,9 @@ impl<'a> Session<'a> {
     }
 
     /// When the ends agree, says why at once: the retries that follow may take minutes.
-    pub fn diagnose_early(&mut self, in_flight: &[Job]) -> Result<()> {
+    pub fn diagnose_early(&mut self, in_flight: &[PlannedRun]) -> Result<()> {
         let header = &self.case.header;
-        let (what, end) = match self.investigation.search.ends_fault() {
+        let (what, end) = match self.search_state.search.ends_fault() {
             _ if self.diagnosis.is_some() || in_flight.is_empty() || header.finds_good => {
                 return Ok(());
             }
@@ -266,7 +269,7 @@ impl<'a> Session<'a> {
                 line.chars().take(300).collect::<String>()
             ));
         }
-        let found = diagnosis::of_the_ends(context, self.repo, self.case, &self.investigation)?;
+        let found = diagnosis::of_the_ends(context, self.repo, self.case, &self.search_state)?;
         for notice in &found {
             notice.send(context);
         }
@@ -282,7 +285,7 @@ impl<'a> Session<'a> {
     /// Saves the finding, and tells the user its advice.
     pub fn conclude(&mut self, conclusion: &Conclusion) -> Result<()> {
         let (context, repo) = (self.context, self.repo);
-        let mut finding = Finding::new(conclusion, &self.investigation, self.case);
+        let mut finding = Finding::new(conclusion, &self.search_state, self.case);
         let ran_out = matches!(
             finding.reason,
             Some(WhyInconclusive::MaxChecks | WhyInconclusive::TooFlaky)
@@ -304,7 +307,7 @@ impl<'a> Session<'a> {
             finding.is_merge = repo.commit(culprit)?.parents.len() > 1;
         }
         finding.advice =
-            advice::after_the_search(context, repo, self.case, &self.investigation, &finding)?;
+            advice::after_the_search(context, repo, self.case, &self.search_state, &finding)?;
         let said = self.diagnosis.take().unwrap_or_default();
         for notice in finding
             .advice
@@ -317,11 +320,11 @@ impl<'a> Session<'a> {
     }
 }
 
-/// A job that never reported back would leave the driver waiting for ever.
-fn run_guarded(runner: &LocalRunner, job: &Job, limit: &TimeLimit) -> Result<Execution> {
-    let run = std::panic::AssertUnwindSafe(|| runner.run(job, limit));
+/// A run that never reported back would leave the loop waiting for ever.
+fn run_guarded(runner: &LocalRunner, planned: &PlannedRun, limit: &TimeLimit) -> Result<Execution> {
+    let run = std::panic::AssertUnwindSafe(|| runner.run(planned, limit));
     std::panic::catch_unwind(run).unwrap_or_else(|_| {
-        let message = format!("the run at {} crashed", job.commit.short());
+        let message = format!("the run at {} crashed", planned.commit.short());
         Err(Error::new(ErrorKind::Io, message))
     })
 }
