@@ -16,9 +16,19 @@ from timing import Cost, run_once
 MEGABYTE = 1_000_000
 
 
-def git(top: Path, *args: str) -> None:
-    who = ["-c", "user.name=Bench (synthetic)", "-c", "user.email=bench@example.invalid"]
-    subprocess.run(["git", *who, "-c", "gc.auto=0", *args], cwd=top, check=True)
+def commit_all(top: Path) -> None:
+    """Into one pack, which takes `git add` many times as long."""
+    subprocess.run(["git", "init", "-q", "-b", "main"], cwd=top, check=True)
+    with tempfile.TemporaryFile() as stream:
+        who = b"Bench (synthetic) <bench@example.invalid> 1600000000 +0000"
+        stream.write(b"commit refs/heads/main\ncommitter %b\ndata 0\n" % who)
+        for path in [top / ".gitignore", *top.glob("src/*/*")]:
+            name, content = path.relative_to(top).as_posix().encode(), path.read_bytes()
+            stream.write(b"M 644 inline %b\ndata %d\n%b\n" % (name, len(content), content))
+        stream.seek(0)
+        load = ["git", "-c", "pack.compression=0", "fast-import", "--quiet", "--depth=0"]
+        subprocess.run(load, cwd=top, stdin=stream, check=True)
+    subprocess.run(["git", "reset", "-q", "--refresh"], cwd=top, check=True)
 
 
 def text(size: int) -> bytes:
@@ -50,9 +60,7 @@ def measure(seance: Path, fill: Callable[[Path, float], None], scale: float) -> 
         top.mkdir()
         (top / ".gitignore").write_text("data\n")
         fill(top, scale)
-        git(top, "init", "-q")
-        git(top, "-c", "core.bigFileThreshold=1", "-c", "pack.compression=0", "add", "-A")
-        git(top, "commit", "-qm", "Begin")
+        commit_all(top)
 
         def timed(*command: str) -> Cost:
             os.sync()

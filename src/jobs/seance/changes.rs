@@ -65,7 +65,7 @@ pub fn uncommitted(
                 return Ok((FileText::NotAFile, FileText::NotAFile));
             }
             let old = sources::stored(repo, committed.map(|entry| entry.id))?;
-            let new = sources::on_disk(repo.root(), path)?;
+            let new = sources::on_disk(repo.root(), path, change != FileStatus::Untracked)?;
             // The change may have been staged, and then undone on disk.
             let staged = survey
                 .work

@@ -94,7 +94,7 @@ fn declared_vendored(repo: &Repo, work: &Work) -> Result<HashMap<BString, bool>>
     let paths = || work.tracked.iter().map(|entry| &entry.path);
     let declares = |path: &BString| {
         path.ends_with(b".gitattributes")
-            && matches!(sources::on_disk(repo.root(), path), Ok(FileText::Bytes(text)) if text.contains_str(ATTRIBUTE))
+            && matches!(sources::on_disk(repo.root(), path, true), Ok(FileText::Bytes(text)) if text.contains_str(ATTRIBUTE))
     };
     match work.is_checked_out && paths().any(declares) {
         true => repo.attribute(ATTRIBUTE, paths()),

@@ -23,7 +23,7 @@ use crate::base::platform;
 use crate::base::redact::{is_secret_file, redact};
 use crate::base::text::sha256_hex;
 use crate::evidence::names;
-use crate::outside::git::{Commit, Repo, Sides};
+use crate::outside::git::{Commit, FileStatus, Repo, Sides};
 
 const LATEST_COMMITS: usize = 20;
 /// Past this, an uncommitted file's size and time stand for its content.
@@ -305,7 +305,8 @@ fn fingerprint(repo: &Repo, survey: &Survey) -> String {
     let mut budget = MOST_BYTES_HASHED;
     for (path, change) in &work.changes {
         let is_read = budget > 0 && !is_secret_file(path) && !names::is_litter(&path.to_string());
-        let content = match is_read.then(|| sources::on_disk(repo.root(), path)) {
+        let is_tracked = *change != FileStatus::Untracked;
+        let content = match is_read.then(|| sources::on_disk(repo.root(), path, is_tracked)) {
             Some(Ok(FileText::Bytes(bytes))) => {
                 budget = budget.saturating_sub(bytes.len());
                 sha256_hex(&bytes)

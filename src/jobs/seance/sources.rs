@@ -78,7 +78,10 @@ pub(super) fn visit_some(
             too_many.push(name);
             continue;
         }
-        let content = match work.is_checked_out.then(|| on_disk(repo.root(), path)) {
+        let content = match work
+            .is_checked_out
+            .then(|| on_disk(repo.root(), path, id.is_some()))
+        {
             // A sparse checkout leaves some files in the store alone.
             None | Some(Ok(FileText::Absent)) => stored(repo, id),
             Some(content) => content,
@@ -123,18 +126,21 @@ pub(super) fn visit_some(
     Ok(reasons.map(sentence).collect())
 }
 
-pub(super) fn on_disk(top: &Path, path: &[u8]) -> Result<FileText> {
+/// A tracked file's folder may have become a link. git finds no untracked file behind one, which
+/// spares those a look at every folder above.
+pub(super) fn on_disk(top: &Path, path: &[u8], is_tracked: bool) -> Result<FileText> {
     use std::io::ErrorKind::{NotADirectory, NotFound};
     let file = top.join(platform::path_from_git(path));
     match file.symlink_metadata() {
         Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => Ok(FileText::Absent),
         Ok(found) if !found.is_file() => Ok(FileText::NotAFile),
         Ok(found) if found.len() > LARGEST_FILE => Ok(FileText::TooLarge),
-        _ if file
-            .ancestors()
-            .skip(1)
-            .take_while(|folder| *folder != top)
-            .any(Path::is_symlink) =>
+        _ if is_tracked
+            && file
+                .ancestors()
+                .skip(1)
+                .take_while(|folder| *folder != top)
+                .any(Path::is_symlink) =>
         {
             Ok(FileText::Absent)
         }
