@@ -50,7 +50,7 @@ def clone_of(row: Json, clones: Path) -> Path:
 def score(rows: list[Json], clones: Path, address: str, show: str | None) -> None:
     asked: Counter[str] = Counter()
     right: Counter[str] = Counter()
-    conversation, doubted = "", 0
+    conversation, doubted, hedged = "", 0, 0
     for row in rows:
         conversation = conversation if row["kind"] == "follow" else row["id"]
         answer = ask(address, clone_of(row, clones), row["question"], conversation)
@@ -58,6 +58,7 @@ def score(rows: list[Json], clones: Path, address: str, show: str | None) -> Non
         for kind in [row["kind"]] + ["answerable"] * (row["kind"] != "never"):
             asked[kind] += 1
             right[kind] += is_hit
+        hedged += is_hit and row["kind"] != "never" and answer["outcome"] != "answered"
         doubts = [piece for piece in answer["pieces"] if piece.get("verdict", "real") != "real"]
         doubted += len(doubts)
         if show == "all" or (show and (doubts or not is_hit)):
@@ -67,6 +68,7 @@ def score(rows: list[Json], clones: Path, address: str, show: str | None) -> Non
             print("".join(f"     ! {it['id']}: {it['reason']}\n" for it in doubts), end="")
     for kind in sorted(asked):
         print(f"{kind:12}{right[kind]:3} of {asked[kind]:3}")
+    print(f"useful, though the outcome is not 'answered': {hedged}")
     print(f"citations that are not real: {doubted}")
 
 

@@ -26,6 +26,8 @@ pub enum ErrorKind {
     Limit,
     /// What the request was made about has changed since.
     Stale,
+    /// A file would be replaced, and the request did not allow that.
+    AlreadyExists,
     TimedOut,
     Interrupted,
     /// Whoever read our output has gone.

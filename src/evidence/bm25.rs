@@ -108,19 +108,35 @@ impl Query {
     /// How often each term occurs; empty if none does.
     fn counts(&self, text: &str) -> Vec<u16> {
         let mut counts = Vec::new();
+        for word in self.candidates(text) {
+            self.tally(&mut counts, &self.terms_in(word), 1);
+        }
+        counts
+    }
+
+    /// The words of a text that may hold a term.
+    fn candidates<'t>(&self, text: &'t str) -> impl Iterator<Item = &'t str> {
         let mut done = 0;
-        while let Some(hit) = self.finder.find_at(text.as_bytes(), done) {
+        std::iter::from_fn(move || {
+            let hit = self.finder.find_at(text.as_bytes(), done)?;
             let in_word = |c: char| is_word_char(c) || c == '.' || c == ',';
             let start = done + text[done..hit.start()].trim_end_matches(in_word).len();
             done = text.len() - text[hit.end()..].trim_start_matches(in_word).len();
-            for_each_term(&text[start..done], |term| {
-                if let Some(&index) = self.terms.get(term) {
-                    counts.resize(self.terms.len(), 0_u16);
-                    counts[index] = counts[index].saturating_add(1);
-                }
-            });
+            Some(&text[start..done])
+        })
+    }
+
+    fn terms_in(&self, word: &str) -> Vec<usize> {
+        let mut found = Vec::new();
+        for_each_term(word, |term| found.extend(self.terms.get(term)));
+        found
+    }
+
+    fn tally(&self, counts: &mut Vec<u16>, terms: &[usize], weight: u16) {
+        for &term in terms {
+            counts.resize(self.terms.len(), 0);
+            counts[term] = counts[term].saturating_add(weight);
         }
-        counts
     }
 }
 
@@ -137,6 +153,8 @@ pub struct Hit<T> {
 pub struct Ranking<'q, T> {
     query: &'q Query,
     matches: Vec<(T, usize, Vec<u16>)>,
+    /// The terms of each word met, since stemming costs far more than finding.
+    known: HashMap<Box<str>, Vec<usize>>,
     documents: usize,
     bytes: usize,
 }
@@ -146,6 +164,7 @@ impl<'q, T> Ranking<'q, T> {
         Self {
             query,
             matches: Vec::new(),
+            known: HashMap::new(),
             documents: 0,
             bytes: 0,
         }
@@ -156,10 +175,18 @@ impl<'q, T> Ranking<'q, T> {
         let length = title.len() + body.len();
         self.documents += 1;
         self.bytes += length;
-        let (in_title, mut counts) = (self.query.counts(title), self.query.counts(body));
-        counts.resize(counts.len().max(in_title.len()), 0);
-        for (count, extra) in counts.iter_mut().zip(in_title) {
-            *count = count.saturating_add(extra.saturating_mul(2));
+        let (query, mut counts) = (self.query, Vec::new());
+        for (text, weight) in [(title, 2), (body, 1)] {
+            for word in query.candidates(text) {
+                let terms = match self.known.get(word) {
+                    Some(terms) => terms,
+                    None => self
+                        .known
+                        .entry(word.into())
+                        .or_insert(query.terms_in(word)),
+                };
+                query.tally(&mut counts, terms, weight);
+            }
         }
         if !counts.is_empty() {
             self.matches.push((item(), length, counts));

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::comments::{self, Block};
+use super::comments::{Block, Comments};
 use super::names::is_vendored;
 use super::sentences::{self, Form, Sentence, SentenceKind};
 use super::words::tokens;
@@ -54,7 +54,7 @@ pub fn chunks(text: &str) -> Vec<Chunk> {
 }
 
 /// How likely a file is to be what somebody is looking for, other things being equal.
-pub fn prior(path: &str) -> f64 {
+pub fn file_prior(path: &str) -> f64 {
     let path = path.to_lowercase();
     let has = |names: &[&str]| {
         path.split(['/', '.', '_', '-'])
@@ -63,6 +63,7 @@ pub fn prior(path: &str) -> f64 {
     if is_vendored(&path)
         || has(&[
             "po", "pot", "locale", "locales", "fixtures", "testdata", "snap", "svg", "csv",
+            "license", "copying",
         ])
     {
         0.4
@@ -106,8 +107,7 @@ pub struct CodeAndComments {
 
 impl CodeAndComments {
     /// `lines` count from 1.
-    pub fn new(path: &str, file: &str, lines: RangeInclusive<usize>) -> Self {
-        let scanned = comments::scan(path, file);
+    pub fn new(scanned: &Comments, lines: RangeInclusive<usize>) -> Self {
         let near = scanned
             .blocks
             .iter()

@@ -3,7 +3,7 @@
 //! No list can hold every verb that people ask with, so a word's place decides: in "why did I
 //! ditch postgres?", what follows "I" is a verb, and only "postgres" has to be in the record.
 
-use regex::regex;
+use regex::{Captures, regex};
 
 use super::words::{is_cjk, is_hangul, is_stop_word, number_value, terms, tokens};
 
@@ -11,37 +11,50 @@ use super::words::{is_cjk, is_hangul, is_stop_word, number_value, terms, tokens}
 const SMALL_WORDS: &str = "s t up out off away around back down over along ever never still yet \
     already really actually exactly even else many much few anything something everything nothing \
     anybody anyone somebody someone everyone whats wtf please yes ok okay thanks last latest \
-    first final recent recently lately originally finally eventually instead like every without";
+    first final recent recently lately originally finally eventually instead like every without \
+    ago behind beyond within across against among between inside outside towards under rather";
 const DETERMINERS: &str = "the a an my our your its their any some every no";
 const PRONOUNS: &str = "i we you they he she who anybody anyone somebody someone";
 const AUXILIARIES: &str = "do does did is are was were has have had can could will would should";
 const PARTICIPLES: &str = "left built written made done gone run kept known taken";
 /// Verbs and nouns with which anything can be asked. After "the", such a verb is a name.
-const LIGHT_VERBS: &str = "remember recall remind forget forgot tell explain describe show shown \
+const FILLER_VERBS: &str = "remember recall remind forget forgot tell explain describe show shown \
     list know known think mention say said give gave work handle implement write wrote written \
     happen use make made get got gotten look find put done deal go went come came take took \
     change touch live exist need support try want start begin began leave mean become became \
-    decide keep kept see switch move migrate port rewrite rewrote convert bring brought set stop";
-const LIGHT_NOUNS: &str = "ghost project repo repository app application program tool crate codebase \
+    decide keep kept see switch move migrate port rewrite rewrote convert bring brought set stop \
+    rewritten rely";
+const FILLER_NOUNS: &str = "ghost project repo repository app application program tool crate codebase \
     code logic thing stuff way part kind sort file support feature problem issue trouble deal \
-    story time folder directory integration functionality good wrong far possible old new whole";
-const COMING: &str = "add introduce create appear land arrive adopt";
-const GOING: &str = "remove drop delete deprecate abandon replace kill revert disappear vanish \
+    story time folder directory integration functionality good wrong far possible old new whole \
+    development bug one-liner number_of";
+/// After "this", these mean the project.
+const KINDS_OF_PROJECT: &str = "library lib package gem module plugin extension script site \
+    website bot game service framework utility cli";
+/// Before another word, these name nothing.
+const VAGUE_ADJECTIVES: &str = "main major biggest original current actual basic general primary \
+    real exact external third-party half";
+/// The last word of "redis backend" only says what kind of thing the first is.
+const KINDS_OF_PART: &str = "backend command subcommand option flag mode page screen view form \
+    button system module script version function method class component plugin library package \
+    setting api example demo layer engine handler";
+const ADDING: &str = "add introduce create appear land arrive adopt";
+const REMOVING: &str = "remove drop delete deprecate abandon replace kill revert disappear vanish \
     gone rid away give_up gave_up take_out took_out taken_out stop_using no_longer";
-const KOREAN_LIGHT: &str =
+const KOREAN_FILLER: &str =
     "어떻 어땠 뭐 무엇 무슨 어디 언제 누가 했 동작 작동 로직 기억 알려 설명 대해 있 너는 코드";
-const CHINESE_LIGHT: &str =
+const CHINESE_FILLER: &str =
     "为什么 怎么样 怎么 如何 什么 哪里 逻辑 工作 实现 记得 的 是 吗 呢 你 我";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum WordRole {
     /// Grammar, or a word that any question could hold.
-    Light,
+    Filler,
     Noun,
     Verb,
     /// It says that something came, or that it went.
-    Coming,
-    Going,
+    Adding,
+    Removing,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -84,32 +97,35 @@ pub fn listed_at(list: &str, words: &[AskedWord]) -> usize {
 /// The words of a question, each with its role. `own_name` is the project's, and says nothing.
 pub fn parse(question: &str, own_name: &str) -> Vec<AskedWord> {
     let mut words = split(question);
+    for at in 1..words.len() {
+        if words[at - 1].is("this") && words[at].is(KINDS_OF_PROJECT) {
+            words[at].lower = "project".to_owned();
+        }
+    }
     let verbs = verb_places(&words);
     // Bare keywords are all names.
     let is_sentence = words.iter().any(AskedWord::is_small);
     for at in 0..words.len() {
         let (word, rest) = (&words[at], &words[at..]);
-        let is_named = at > 0
-            && (words[at - 1].is(DETERMINERS) || words[at - 1].is("does about new old"))
-            && !word.lower.ends_with("ed");
+        let is_named = stands_as_a_name(&words, at);
         let may_be_verb = is_sentence && (!is_named || verbs.contains(&at));
         // The "5" of "the last 5 commits", and "locally", but not "assembly".
         let is_count =
             at > 0 && words[at - 1].is("last first") && number_value(&word.lower).is_some();
-        let is_manner =
-            is_sentence && !is_named && regex!("[a-z]{2}(?:al|e|t|k)ly$").is_match(&word.lower);
-        let is_korean_light = word.lower.starts_with(is_hangul)
-            && (KOREAN_LIGHT.split(' ')).any(|light| word.lower.starts_with(light));
+        let is_manner = !is_named && regex!("[a-z]{2}(?:al|e|t|k)ly$").is_match(&word.lower);
+        let is_vague = word.is(VAGUE_ADJECTIVES) && rest.get(1).is_some_and(|it| !it.is_small());
+        let is_korean_filler = word.lower.starts_with(is_hangul)
+            && (KOREAN_FILLER.split(' ')).any(|filler| word.lower.starts_with(filler));
         words[at].role = match () {
-            _ if may_be_verb && listed_at(GOING, rest) > 0 => WordRole::Going,
-            _ if may_be_verb && listed_at(COMING, rest) > 0 => WordRole::Coming,
-            _ if word.is_small() || is_korean_light || terms(&word.text).is_empty() => {
-                WordRole::Light
+            _ if may_be_verb && listed_at(REMOVING, rest) > 0 => WordRole::Removing,
+            _ if may_be_verb && listed_at(ADDING, rest) > 0 => WordRole::Adding,
+            _ if word.is_small() || is_korean_filler || terms(&word.text).is_empty() => {
+                WordRole::Filler
             }
-            _ if is_count || is_manner => WordRole::Light,
-            _ if is_sentence && word.is(&own_name.to_lowercase()) => WordRole::Light,
-            _ if is_sentence && listed_at(LIGHT_NOUNS, rest) > 0 => WordRole::Light,
-            _ if may_be_verb && listed_at(LIGHT_VERBS, rest) > 0 => WordRole::Light,
+            _ if is_count || (is_sentence && (is_manner || is_vague)) => WordRole::Filler,
+            _ if is_sentence && word.is(&own_name.to_lowercase()) => WordRole::Filler,
+            _ if is_sentence && listed_at(FILLER_NOUNS, rest) > 0 => WordRole::Filler,
+            _ if may_be_verb && listed_at(FILLER_VERBS, rest) > 0 => WordRole::Filler,
             _ if verbs.contains(&at) => WordRole::Verb,
             _ => WordRole::Noun,
         };
@@ -117,9 +133,63 @@ pub fn parse(question: &str, own_name: &str) -> Vec<AskedWord> {
     words
 }
 
+/// As in "the list", "what port does it use?" and "why did I move to make?".
+fn stands_as_a_name(words: &[AskedWord], at: usize) -> bool {
+    let is = |at: usize, list| words.get(at).is_some_and(|word| word.is(list));
+    let (before, word) = (at.wrapping_sub(1), &words[at].lower);
+    let is_a_goal = is(before, "to") && is(at.wrapping_sub(2), "it switch move migrate");
+    let is_an_object = is(before, "in into from with") || (is_a_goal && at + 1 == words.len());
+    !word.ends_with("ed")
+        && (is(before, DETERMINERS)
+            || is(before, "does about new old")
+            || (is(before, "what which") && is(at + 1, AUXILIARIES))
+            || (is_an_object && !word.ends_with("ing")))
+}
+
+/// Whether a noun, such as "backend", names nothing by itself.
+pub fn is_a_kind_of_part(noun: &str) -> bool {
+    listed_at(KINDS_OF_PART, &split(noun)) > 0
+}
+
+/// Some verbs, and those that a commit's subject may have instead.
+pub fn with_synonyms(verbs: &[String]) -> String {
+    let (verbs, alike) = (
+        verbs.join(" "),
+        ["upgrade update bump", "fix repair resolve solve"],
+    );
+    let words = split(&verbs);
+    let is_asked = |list: &&str| (0..words.len()).any(|at| listed_at(list, &words[at..]) > 0);
+    Vec::from_iter(alike.into_iter().filter(is_asked).chain([verbs.as_str()])).join(" ")
+}
+
+/// A pattern for the other ways to write a word: "postgresql", "color", "auth".
+pub fn other_spellings(word: &str) -> Option<String> {
+    const SHORT_AND_LONG: &str = "auth:authentication config:configuration docs:documentation \
+        db:database env:environment js:javascript k8s:kubernetes pg:postgres postgres:postgresql";
+    let word = word.to_lowercase();
+    let is_plain = regex!("^[a-z][a-z0-9]{1,15}$").is_match(&word);
+    let pairs = SHORT_AND_LONG
+        .split(' ')
+        .filter_map(|it| it.split_once(':'));
+    let others = pairs.flat_map(|(short, long)| [(short, long), (long, short)]);
+    let mut forms = Vec::from_iter(others.filter(|it| it.0 == word).map(|it| it.1.to_owned()));
+    if word.len() >= 5 {
+        // A longer ending makes another word: "redis" is not "redistribute".
+        let either = regex!("(?:ou?r|en[cs]e|i[sz])").replace_all(&word, |it: &Captures| match &it
+            [0][..1]
+        {
+            "o" => "ou?r",
+            "e" => "en[cs]e",
+            _ => "i[sz]",
+        });
+        forms.push(format!("{either}[a-z]{{0,3}}"));
+    }
+    (is_plain && !forms.is_empty()).then(|| format!(r"(?i-u)\b(?:{})\b", forms.join("|")))
+}
+
 fn split(question: &str) -> Vec<AskedWord> {
     let plain = question.replace('’', "'").replace(['“', '”', '`'], "\"");
-    let plain = (CHINESE_LIGHT.split(' ')).fold(plain, |rest, light| rest.replace(light, " "));
+    let plain = (CHINESE_FILLER.split(' ')).fold(plain, |rest, filler| rest.replace(filler, " "));
     let mut words = Vec::new();
     for (part, text) in plain.split('"').enumerate() {
         let text = text.replace("n't", " not").replace('\'', " ");
@@ -132,7 +202,7 @@ fn split(question: &str) -> Vec<AskedWord> {
             words.extend(pieces.into_iter().map(|piece| AskedWord {
                 text: piece.to_owned(),
                 lower: piece.to_lowercase(),
-                role: WordRole::Light,
+                role: WordRole::Filler,
                 is_quoted: part % 2 == 1 && plain.matches('"').count() % 2 == 0,
             }));
         }
@@ -175,17 +245,17 @@ fn verb_places(words: &[AskedWord]) -> Vec<usize> {
 }
 
 /// Whether some words, such as a commit's subject, tell of something being taken away.
-pub fn tells_of_going(text: &str) -> bool {
+pub fn tells_of_removal(text: &str) -> bool {
     let words = split(text);
-    (0..words.len()).any(|at| listed_at(GOING, &words[at..]) > 0)
+    (0..words.len()).any(|at| listed_at(REMOVING, &words[at..]) > 0)
 }
 
 /// The words of a question that are worth searching for.
 pub fn topic_of(question: &str) -> String {
     let is_telling = |word: &AskedWord| match word.role {
         WordRole::Noun | WordRole::Verb => true,
-        WordRole::Going => !word.is_small(),
-        WordRole::Light | WordRole::Coming => false,
+        WordRole::Removing => !word.is_small(),
+        WordRole::Filler | WordRole::Adding => false,
     };
     let words = parse(question, "").into_iter().filter(is_telling);
     Vec::from_iter(words.map(|word| word.text)).join(" ")
@@ -208,6 +278,9 @@ mod tests {
             ("how does the delete button work?", "delete button", ""),
             ("what's `use` for in courier?", "use", ""),
             ("when was --on-error added?", "on-error", ""),
+            ("what port does this library use?", "port", ""),
+            ("who were the main contributors?", "contributors", ""),
+            ("why did I move to make?", "make", ""),
             ("delete list", "delete list", ""),
             ("재시도 로직은 어떻게 동작했어?", "재시도", ""),
         ] {

@@ -17,6 +17,7 @@ pub struct ProjectManifest {
 }
 
 const QUOTED: &str = r#"["']([^"'\s]+)["']"#;
+const MAKE_TARGET: &str = r"^([A-Za-z][\w-]*) *:(?:[^=\n].*)?$(?:\n[ \t]+@?(\S.*)$)?";
 
 /// For formats that are programs or plain lists: file names (`*` for any start), a pattern whose
 /// first group is a dependency, one whose groups are a task and its command, and the tool.
@@ -30,7 +31,7 @@ const FORMATS: &[(&str, &str, &str, &str)] = &[
     ("setup.py", "", "", ""),
     ("go.mod", r"^(?:require )?\s*([\w.-]+/\S+) v\S+$", "", "go"),
     ("godeps.json gopkg.toml glide.yaml", r#"^\W*(?:ImportPath|name|package)\W+([\w.-]+/[^"\s]+)"#, "", "go"),
-    ("build.gradle build.gradle.kts", r#"^\s*(?:compile|implementation|api|classpath)[ (]+["']([\w.-]+:[\w.-]+)"#, "", "gradle"),
+    ("build.gradle build.gradle.kts", r#"["']([\w-]+\.[\w.-]+:[\w.-]+)[:"']"#, "", "gradle"),
     ("pom.xml", r"<dependency>(?s:.*?)<artifactId>([^<]+)<", "", "mvn"),
     ("packages.config *.csproj *.fsproj", r#"<(?:package id|PackageReference Include)="([^"]+)""#, "", ""),
     ("mix.exs", r#"\{:(\w+), *(?:"|git)"#, "", "mix"),
@@ -39,7 +40,9 @@ const FORMATS: &[(&str, &str, &str, &str)] = &[
     ("pubspec.yaml", r#"^  (\w+): *["']?[\^>\d]"#, "", "dart"),
     ("cmakelists.txt", r"(?i)find_package\( *(\w+)", "", "cmake"),
     (".gitmodules", r"^\s*path *= *(\S+)", "", ""),
-    ("makefile gnumakefile justfile", "", r"^([A-Za-z][\w-]*) *:(?:[^=\n].*)?$(?:\n[ \t]+@?(\S.*)$)?", ""),
+    ("makefile gnumakefile", "", MAKE_TARGET, "make"),
+    ("justfile", "", MAKE_TARGET, ""),
+    ("project.pbxproj", "", "", "Xcode"),
     ("rakefile", "", r#"^\s*(?:task[ (]+[:"']|Rake::)(\w+)"#, ""),
     ("procfile", "", r"^([\w-]+): *(\S.*)$", ""),
     ("tox.ini", "", r"^\[(testenv)\](?s:.*?)^commands *=\s*(\S.*)$", ""),
@@ -75,8 +78,10 @@ pub fn read(path: &str, text: &str) -> ProjectManifest {
     let described = regex!(
         r#"(?m)^\s*"?(?:\w+\.)?(?:description|summary)"? *[:=] *["']?([^"'\n]* [^\n]*?)["']?,?$"#
     );
+    // What comes before the call in a setup.py describes its helpers.
+    let declaration = text.rsplit("\nsetup(").next().unwrap_or_default();
     let mut manifest = ProjectManifest {
-        description: described.captures(&text).map(|it| it[1].to_owned()),
+        description: described.captures(declaration).map(|it| it[1].to_owned()),
         dependencies: pairs(dependency).into_iter().map(|it| it.0).collect(),
         tasks: pairs(task),
         tool: Some(tool).filter(|tool| !tool.is_empty()),

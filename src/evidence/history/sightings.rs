@@ -12,7 +12,7 @@ use super::HistoryReader;
 use crate::base::error::Result;
 use crate::evidence::bm25::Query;
 use crate::evidence::comments::is_prose_file;
-use crate::evidence::grammar::tells_of_going;
+use crate::evidence::grammar::tells_of_removal;
 use crate::evidence::names::{file_name, is_test, is_vendored};
 use crate::outside::git::Commit;
 
@@ -76,7 +76,7 @@ pub fn changed_files(reader: &HistoryReader, commit: &Commit) -> Result<Vec<Chan
 }
 
 /// A name of one or more words, such as "redis backend".
-pub struct Sought {
+pub struct SoughtName {
     /// Its rarest word, which may stand for it.
     pub key: Query,
     whole: Query,
@@ -89,7 +89,7 @@ fn letters(text: &str) -> String {
         .replace(|c: char| !c.is_alphanumeric(), "")
 }
 
-impl Sought {
+impl SoughtName {
     pub fn new(name: &str, key: &str, is_spelled: bool) -> Option<Self> {
         Some(Self {
             key: Query::new(key)?,
@@ -119,8 +119,12 @@ impl Sought {
         let (mut gains, mut losses) = (Vec::new(), Vec::new());
         for file in files {
             let path = file.path.to_str_lossy();
-            if is_vendored(&path) && !(file.is_new || file.is_deleted) {
-                continue;
+            // Of a copied library only the coming and going count, and only by its folder.
+            if is_vendored(&path) {
+                let folder = path.rsplit_once('/').map_or("", |it| it.0);
+                if !(file.is_new || file.is_deleted) || self.closeness("", folder) == 0 {
+                    continue;
+                }
             }
             let is_named = self.key.may_match(&path)
                 && (self.closeness("", &path) == 2
@@ -130,11 +134,11 @@ impl Sought {
                 (&file.removed, file.is_deleted, &mut losses),
             ];
             for (lines, is_whole_file, marks) in sides {
-                let mark = |line, closeness| Mark {
+                let mark = |line, closeness| MatchedLine {
                     path: file.path.clone(),
                     line,
                     closeness,
-                    is_code: !is_prose_file(&path) && !is_test(&path),
+                    is_code: !is_prose_file(&path) && !is_test(&path) && !is_manual_page(&path),
                 };
                 if is_named && (is_whole_file || !lines.numbers.is_empty()) {
                     let closeness = if is_whole_file { NAMES_A_FILE } else { 0 };
@@ -159,11 +163,15 @@ impl Sought {
             commit,
             said,
             says_it_came: said > 0 && arrives.is_match(subject),
-            says_it_went: said > 0 && tells_of_going(subject),
+            says_it_went: said > 0 && tells_of_removal(subject),
             gains,
             losses,
         })
     }
+}
+
+fn is_manual_page(path: &str) -> bool {
+    regex!(r"\.[1-9]$").is_match(path)
 }
 
 /// The closeness of a whole file that bears the name. Any other edit to such a file has 0.
@@ -171,7 +179,7 @@ pub const NAMES_A_FILE: u8 = 3;
 
 /// A line that a commit added or removed, and that holds the name.
 #[derive(Clone)]
-pub struct Mark {
+pub struct MatchedLine {
     pub path: BString,
     pub line: usize,
     pub closeness: u8,
@@ -185,13 +193,13 @@ pub struct Sighting {
     pub said: u8,
     says_it_came: bool,
     says_it_went: bool,
-    gains: Vec<Mark>,
-    losses: Vec<Mark>,
+    gains: Vec<MatchedLine>,
+    losses: Vec<MatchedLine>,
 }
 
 impl Sighting {
     /// The most telling line that it added, or that it removed.
-    pub fn mark(&self, is_loss: bool) -> Option<&Mark> {
+    pub fn mark(&self, is_loss: bool) -> Option<&MatchedLine> {
         let marks = if is_loss { &self.losses } else { &self.gains };
         marks
             .iter()
@@ -204,8 +212,9 @@ impl Sighting {
     }
 
     /// How many more marks of a kind there were after it.
-    fn net(&self, is_counted: impl Fn(&Mark) -> bool) -> isize {
-        let count = |marks: &[Mark]| marks.iter().filter(|it| is_counted(it)).count() as isize;
+    fn net(&self, is_counted: impl Fn(&MatchedLine) -> bool) -> isize {
+        let count =
+            |marks: &[MatchedLine]| marks.iter().filter(|it| is_counted(it)).count() as isize;
         count(&self.gains) - count(&self.losses)
     }
 }
@@ -227,7 +236,8 @@ pub fn arrivals(sightings: &[Sighting]) -> Vec<&Sighting> {
     found.sort_by_key(|it| {
         let is_announced = it.says_it_came && (it.said == 2 || it.net(|_| true) > 0);
         let is_files = file.is_some_and(|file| file.commit == it.commit) && it.losses.is_empty();
-        std::cmp::Reverse((is_announced || is_files, it.commit))
+        let is_in_code = it.net(|mark| mark.is_code) > 0;
+        std::cmp::Reverse((is_announced || is_files, is_in_code, it.commit))
     });
     found.dedup_by_key(|it| it.commit);
     // A later commit is worth telling only if it announces the name.
@@ -240,7 +250,7 @@ pub fn arrivals(sightings: &[Sighting]) -> Vec<&Sighting> {
 /// enough.
 pub fn departure(sightings: &[Sighting], remains: bool) -> Option<&Sighting> {
     // The whole name may have gone, though its key word is still in use.
-    let is_whole = |mark: &Mark| mark.closeness >= 2 && mark.is_code;
+    let is_whole = |mark: &MatchedLine| mark.closeness >= 2 && mark.is_code;
     let has_gone = sightings.iter().map(|it| it.net(is_whole)).sum::<isize>() <= 0;
     let least = if remains && has_gone { 2 } else { 1 };
     let remains = remains && !has_gone;

@@ -10,7 +10,7 @@ use crate::evidence::words::{is_cjk, tokens};
 /// What one does with a project, each in the words that people and READMEs have for it.
 const CHORES: [&str; 5] = [
     "run running start launch boot serve server web dev usage example quick 실행",
-    "install installation setup prerequisites requirements 설치",
+    "install installation setup prerequisites requirements download 설치",
     "build compile develop development",
     "test testenv spec script",
     "deploy release publish",
@@ -41,7 +41,11 @@ impl Paragraph {
     pub fn commands(&self) -> Vec<&str> {
         let lines = self.text.lines().map(str::trim).filter(|_| self.is_code());
         let lines = lines.filter(|line| tokens(line).next().is_some() && !line.contains('`'));
-        let typed = Vec::from_iter(lines.clone().filter_map(|line| line.strip_prefix("$ ")));
+        let typed = Vec::from_iter(lines.clone().filter_map(|line| {
+            ["$ ", "% ", ">>> "]
+                .iter()
+                .find_map(|it| line.strip_prefix(it))
+        }));
         match typed.is_empty() {
             true => lines.filter(|line| !line.starts_with('#')).collect(),
             false => typed,
@@ -49,15 +53,28 @@ impl Paragraph {
     }
 
     /// Whether it, or the heading above it, says that the project is over.
-    pub fn is_farewell(&self) -> bool {
+    pub fn announces_the_end(&self) -> bool {
         let over = regex!(
             r"(?i)(?:is|now|been|^\W*) ?(?:deprecated|unmaintained|archived|abandoned|discontinued|obsolete|superseded)|(?:no longer|not(?: being)?) (?:actively )?(?:maintained|developed|supported)|end.of.life|has moved to|(?:is|considered)\sdead"
         );
         over.is_match(&self.text) || over.is_match(&self.heading)
     }
 
-    /// The sentence that says what the project is made with.
+    pub fn is_of_the_project(&self) -> bool {
+        regex!(r"(?i)^this (?:project|repo|library|package|tool)").is_match(self.text.as_str())
+    }
+
+    /// Whether the heading above it reads as "Courier: webhooks for slow servers".
+    pub fn has_a_tagline(&self) -> bool {
+        regex!(r"^[^ ]+(?::| -+| –| —)(?: [^ ]+){3}").is_match(&self.heading)
+    }
+
+    /// The words that say what the project is made with, or needs.
     pub fn built_on(&self) -> Option<String> {
+        let needs = regex!("(?i)^(?:requirements|prerequisites|dependencies|built with|tech)");
+        if needs.is_match(&self.heading) && !self.is_code() && !self.text.ends_with(':') {
+            return Some(self.text.clone());
+        }
         let made = regex!(
             r"(?i)(?:written|built|made|created|implemented|based) (?:on|with|using|in (?-i:[A-Z]))|-backed|powered by|depends on|dependencies,|wrapper around|(?:^|\s)(?:requires|uses|using) (?-i:[A-Z`])"
         );
@@ -93,7 +110,7 @@ pub fn descriptions(paragraphs: &[Paragraph], name: &str) -> Vec<usize> {
         let is_chore = chores.as_ref().is_some_and(|it| it.overlap(heading) > 0);
         if length < 3
             || is_chore
-            || paragraph.is_farewell()
+            || paragraph.announces_the_end()
             || beside.is_match(&words)
             || beside.is_match(heading)
         {
@@ -164,8 +181,10 @@ pub fn instructions(
             + has(near.as_ref(), &paragraph.heading);
         let form = match () {
             _ if !paragraph.commands().is_empty() => 1.0,
-            _ if paragraph.text.ends_with([':', ',']) || paragraph.is_farewell() => 0.2,
+            _ if paragraph.text.ends_with([':', ',']) || paragraph.announces_the_end() => 0.2,
             _ if is_list || paragraph.text.contains('`') => 0.7,
+            // A long story has the word by chance.
+            _ if paragraph.text.len() > 400 => 0.3,
             _ => 0.4,
         };
         scored.push((at, score * form));

@@ -54,7 +54,8 @@ pub fn paragraphs(source: &str) -> Vec<Paragraph> {
         start = start.or((!words.trim().is_empty()).then_some(span.start));
         let (is_code, is_heading) = match event {
             Event::End(TagEnd::CodeBlock) => (true, false),
-            Event::End(TagEnd::Heading(_)) => (false, true),
+            // One that is as long as a sentence is only a paragraph in large type.
+            Event::End(TagEnd::Heading(_)) => (false, words.split_whitespace().count() < 10),
             Event::End(TagEnd::HtmlBlock) => (
                 false,
                 ["<h1", "<h2", "<h3"]

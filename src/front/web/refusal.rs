@@ -61,7 +61,7 @@ impl From<Error> for Refusal {
             ErrorKind::Usage | ErrorKind::UnknownRevision => StatusCode::BAD_REQUEST,
             ErrorKind::NotARepository | ErrorKind::NotFound => StatusCode::NOT_FOUND,
             ErrorKind::MissingObject | ErrorKind::Limit => StatusCode::UNPROCESSABLE_ENTITY,
-            ErrorKind::Stale => StatusCode::CONFLICT,
+            ErrorKind::Stale | ErrorKind::AlreadyExists => StatusCode::CONFLICT,
             ErrorKind::Model => StatusCode::BAD_GATEWAY,
             ErrorKind::TimedOut => StatusCode::GATEWAY_TIMEOUT,
             ErrorKind::Interrupted => StatusCode::SERVICE_UNAVAILABLE,

@@ -7,6 +7,7 @@ use bstr::{BString, ByteSlice};
 use super::coroner::Contents;
 use super::report::{Readme, Todo, TodoKind};
 use super::sources::FileText;
+use super::texts::SourceFiles;
 use super::{sources, todos};
 use crate::base::context::Context;
 use crate::base::error::Result;
@@ -28,20 +29,27 @@ pub struct FileFindings {
     pub unread: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Depth {
+pub enum Depth<'a> {
     /// Only what the coroner weighs.
     Coroner,
-    Everything,
+    /// With a place to keep the files, if they are wanted.
+    Everything(Option<&'a mut SourceFiles>),
 }
 
-pub fn read(context: &Context, repo: &Repo, work: &Work, depth: Depth) -> Result<FileFindings> {
+pub fn read(context: &Context, repo: &Repo, work: &Work, depth: Depth<'_>) -> Result<FileFindings> {
     let is_small = work.tracked.len() + work.changes.len() <= SMALL_PROJECT;
-    let is_wanted = |path: &str| is_small || depth == Depth::Everything || names::is_plan(path);
+    let (reads_all, mut kept) = match depth {
+        Depth::Coroner => (is_small, None),
+        Depth::Everything(kept) => (true, kept),
+    };
+    let is_wanted = |path: &str| reads_all || names::is_plan(path);
     let mut reading = FileFindings::default();
     let declared = declared_vendored(repo, work)?;
     let (mut weighed, mut work_bytes, mut boxes) = (0, 0, 0);
     reading.unread = sources::visit_some(context, repo, work, is_wanted, |path, text| {
+        if let Some(kept) = &mut kept {
+            kept.add(path, text);
+        }
         if !names::is_scaffolding(path) {
             weighed += 1;
             work_bytes += text.len();
@@ -69,6 +77,9 @@ pub fn read(context: &Context, repo: &Repo, work: &Work, depth: Depth) -> Result
             });
         }
     })?;
+    if let Some(kept) = kept {
+        kept.unreadable.clone_from(&reading.unread);
+    }
     // Pictures, sounds and the like are work too, though they have no text to weigh.
     let own_files = work
         .tracked

@@ -23,6 +23,7 @@ mod secrets;
 pub mod sources;
 mod successor;
 mod survey;
+mod texts;
 mod todos;
 mod tombstone;
 mod unversioned;

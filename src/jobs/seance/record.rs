@@ -14,6 +14,7 @@ use super::secrets::Secrets;
 use super::sources::{self, FileText};
 use super::successor::Birth;
 use super::survey::{Survey, or_doubt};
+use super::texts::{CommitLog, Texts};
 use super::tombstone::DraftTombstone;
 use super::user::User;
 use super::{branches, changes, find, watchdog};
@@ -23,7 +24,7 @@ use crate::base::platform;
 use crate::base::redact::{is_secret_file, redact};
 use crate::base::text::sha256_hex;
 use crate::evidence::names;
-use crate::outside::git::{Commit, FileStatus, Repo, Sides};
+use crate::outside::git::{FileStatus, Repo, Sides};
 
 const LATEST_COMMITS: usize = 20;
 /// Past this, an uncommitted file's size and time stand for its content.
@@ -58,13 +59,17 @@ impl RecordRequest {
         }
     }
 
-    pub(super) fn read(&self, context: &Context) -> Result<(Repo, RepoRecord)> {
+    pub(super) fn read(
+        &self,
+        context: &Context,
+        kept: Option<&mut Texts>,
+    ) -> Result<(Repo, RepoRecord)> {
         let repo = Repo::requested(&context.env, self.repository.as_deref(), self.fetch)?;
         let neighbours = match &self.neighbours[..] {
             [] => Neighbours::Beside,
             folders => Neighbours::Under(folders),
         };
-        let record = read(context, &repo, neighbours, self.scope())?;
+        let record = read(context, &repo, neighbours, self.scope(), kept)?;
         Ok((repo, record))
     }
 
@@ -89,20 +94,23 @@ impl RecordRequest {
 
 /// Tells how a repository died or, if it lives, where its author was, as `git seance record` does.
 pub fn record(context: &Context, request: &RecordRequest) -> Result<RepoRecord> {
-    Ok(request.read(context)?.1)
+    Ok(request.read(context, None)?.1)
 }
 
+/// It passes over every commit and file, so whoever needs those too has them `kept`.
 pub(super) fn read(
     context: &Context,
     repo: &Repo,
     neighbours: Neighbours<'_>,
     scope: AuditScope,
+    kept: Option<&mut Texts>,
 ) -> Result<RepoRecord> {
     context.notices.progress("reading the record");
     let mut survey = Survey::read(context, repo, &User::of(context))?;
+    let (log, files) = kept.map(|it| (&mut it.history, &mut it.source)).unzip();
     let (census, reading) = rayon::join(
-        || Census::take(context, repo, &survey.past),
-        || contents::read(context, repo, &survey.work, Depth::Everything),
+        || Census::take(context, repo, &survey.past, log),
+        || contents::read(context, repo, &survey.work, Depth::Everything(files)),
     );
     let (census, reading) = (census?, reading?);
     if !census.met_the_first {
@@ -208,16 +216,24 @@ struct Census {
 }
 
 impl Census {
-    fn take(context: &Context, repo: &Repo, past: &RecentHistory) -> Result<Self> {
+    fn take(
+        context: &Context,
+        repo: &Repo,
+        past: &RecentHistory,
+        mut log: Option<&mut CommitLog>,
+    ) -> Result<Self> {
         let first = past.first.as_ref().map(|first| first.id);
         let mut met_the_first = first.is_none();
         let (mut dates, mut authors) = (Vec::new(), HashSet::new());
         for commit in repo.ancestry(&past.tips) {
             context.cancel.check()?;
-            let Commit { id, author, .. } = commit?;
-            met_the_first |= Some(id) == first;
-            dates.push(author.date.seconds());
-            authors.insert(author.name);
+            let commit = commit?;
+            met_the_first |= Some(commit.id) == first;
+            dates.push(commit.author.date.seconds());
+            authors.insert(commit.author.name.clone());
+            if let Some(log) = &mut log {
+                log.add(commit);
+            }
         }
         Ok(Self {
             dates,

@@ -13,7 +13,7 @@ use crate::base::outcome::AnswerOutcome;
 use crate::base::redact::{MARKER, redact};
 use crate::base::text::count;
 use crate::evidence::bm25::{Query, Ranking};
-use crate::evidence::chunks::{chunks, commit_prior, prior};
+use crate::evidence::chunks::{chunks, commit_prior, file_prior};
 use crate::evidence::grammar::topic_of;
 use crate::evidence::words::shortened;
 use crate::outside::git::Repo;
@@ -180,7 +180,7 @@ fn rank_repository(
                 let (line, words) = best_line(query, body, hidden.is_some());
                 matched(
                     Place::File(path.into(), chunk.lines.start + line + 1),
-                    prior(path),
+                    file_prior(path),
                     words,
                 )
             });

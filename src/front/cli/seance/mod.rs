@@ -137,7 +137,7 @@ enum Subcommand {
     /// Serve an editor on standard input and output, as a language server
     Lsp(protocols::LspArgs),
 
-    /// Hold a séance and both rites, and record them as a static page
+    /// Record an autopsy, a conversation, a revival plan and an obituary as a static page
     Export(web::ExportArgs),
 
     #[command(flatten)]

@@ -75,7 +75,7 @@ struct RoomFlags {
     #[arg(long, value_name = "N", default_value = "20")]
     max_clones: NonZeroU16,
 
-    /// How many summonings, questions and rites may run at once
+    /// How many summonings, questions and reports may run at once
     #[arg(long, value_name = "N", default_value = "4")]
     max_jobs: NonZeroU16,
 

@@ -170,13 +170,6 @@ fn save_obituary(
         )
         .hint("reload the page, and lay the repository to rest again")
     })?;
-    session.ghost.check_obituary_path(true)?;
-    if session.ghost.has_obituary() && !it.replace {
-        return Err(Refusal::new(
-            StatusCode::CONFLICT,
-            "OBITUARY.md already exists",
-        ));
-    }
     session.ghost.save_obituary(&mut obituary, it.replace)?;
     Ok(obituary)
 }

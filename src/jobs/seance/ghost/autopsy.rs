@@ -11,7 +11,7 @@ use crate::base::error::{IoContext, Result};
 use crate::base::files::{Readers, write_whole};
 use crate::base::text::sha256_hex;
 use crate::evidence::verify::citations::{Checked, check};
-use crate::jobs::seance::ghost::speech::{Shown, Speech};
+use crate::jobs::seance::ghost::speech::{ShownEvidence, Speech};
 use crate::jobs::seance::ghost::{Attribution, Ghost};
 use crate::jobs::seance::report::{GraveStatus, WhyAbandoned};
 use crate::outside::model::{Model, Schema, Speaker};
@@ -66,8 +66,8 @@ impl Ghost {
         model: Option<&Model>,
     ) -> Result<GhostAutopsy> {
         let grave = &self.record.grave;
-        let (purpose, moment) = (self.purpose(context)?.first(2), self.last_moment());
-        let mut shown = Shown::default();
+        let (purpose, moment) = (self.purpose()?.first(2), self.last_moment());
+        let mut shown = ShownEvidence::default();
         let (wanted_to_be, last_moment) = (
             shown.check_speech(&purpose, " "),
             shown.check_speech(&moment, " "),

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::Ghost;
 use super::built_in::BuiltInAnswer;
-use super::question::{Angle, BackLink, Intent, Question};
-use super::speech::{Attribution, Shown, Told};
+use super::question::{Aspect, BackLink, Intent, Question};
+use super::speech::{Attribution, CitedIds, ShownEvidence};
 use super::voice::LONGEST_REQUEST;
 use crate::base::context::Context;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -25,11 +25,11 @@ pub struct Conversation {
     /// What the model can still see, oldest first.
     turns: Vec<Turn>,
     /// What it was ever shown in a turn.
-    shown: Shown,
+    shown: ShownEvidence,
     /// For "tell me more" and "that": the last real question, the ids cited in answer to it, the
     /// first commit among them, and whether the answer opened with that.
     last: Option<Question>,
-    told: Told,
+    told: CitedIds,
     commit: Option<usize>,
     led_with_commit: bool,
 }
@@ -107,7 +107,7 @@ impl Ghost {
             }
         }
         let (checked, attribution, cost) = spoken.unwrap_or_else(|| {
-            let mut shown = Shown::default();
+            let mut shown = ShownEvidence::default();
             let checked = shown.check_speech(&built_in.speech, "\n");
             checked
                 .pieces
@@ -145,7 +145,7 @@ impl Ghost {
         built_in: &BuiltInAnswer,
         on_event: &mut dyn FnMut(SpeechEvent),
     ) -> Result<Option<(Checked, Attribution, Reply)>> {
-        let mut voice = self.voice(model);
+        let mut voice = self.prompt_base(model);
         let evidence = built_in
             .speech
             .sources()
@@ -211,14 +211,14 @@ fn reminder(built_in: &BuiltInAnswer) -> Redacted {
 impl Conversation {
     /// The question, and the ids that its answer should not repeat. One with nothing of its own
     /// to go on, such as "and why was that?", continues the last.
-    fn understand(&self, text: &str, own_name: &str) -> (Question, Told) {
+    fn understand(&self, text: &str, own_name: &str) -> (Question, CitedIds) {
         let mut new = Question::read(text, own_name);
         let Some(last) = self.last.clone() else {
-            return (new, Told::new());
+            return (new, CitedIds::new());
         };
         let has_subject = !last.subject.is_empty();
         let may_lean = new.is_vague
-            || (has_subject && new.asks_of_going.is_some())
+            || (has_subject && new.asks_of_removal.is_some())
             || matches!(
                 new.intent,
                 Some(Intent::Changes | Intent::Purpose | Intent::LastWords)
@@ -226,37 +226,38 @@ impl Conversation {
         let leans = match new.link {
             Some(BackLink::That) => may_lean,
             Some(BackLink::It) => may_lean && (has_subject || last.commit.is_some()),
-            Some(BackLink::Likewise) if has_subject && new.angle == Angle::How => {
-                (new.angle, new.asks_of_going) = (last.angle, last.asks_of_going);
+            Some(BackLink::Likewise) if has_subject && new.aspect == Aspect::How => {
+                (new.aspect, new.asks_of_removal) = (last.aspect, last.asks_of_removal);
                 false
             }
             _ => false,
         };
         if !leans && new.intent != Some(Intent::More) {
-            return (new, Told::new());
+            return (new, CitedIds::new());
         }
-        let is_same_way = new.asks_of_going.is_none() || new.asks_of_going == last.asks_of_going;
-        let means_commit = match new.angle {
+        let is_same_way =
+            new.asks_of_removal.is_none() || new.asks_of_removal == last.asks_of_removal;
+        let means_commit = match new.aspect {
             _ if new.intent == Some(Intent::Changes) => true,
-            Angle::How | Angle::Latest => false,
-            angle => {
-                is_same_way && (self.led_with_commit || (!has_subject && angle == Angle::When))
+            Aspect::How | Aspect::Latest => false,
+            aspect => {
+                is_same_way && (self.led_with_commit || (!has_subject && aspect == Aspect::When))
             }
         };
         let commit = self.commit.filter(|_| means_commit);
-        let is_new_angle = !is_same_way || ![Angle::How, last.angle].contains(&new.angle);
-        if commit.is_none() && !has_subject && new.angle == Angle::When {
-            return (new, Told::new());
-        } else if commit.is_none() && !(has_subject && is_new_angle) {
+        let is_new_aspect = !is_same_way || ![Aspect::How, last.aspect].contains(&new.aspect);
+        if commit.is_none() && !has_subject && new.aspect == Aspect::When {
+            return (new, CitedIds::new());
+        } else if commit.is_none() && !(has_subject && is_new_aspect) {
             return (last, self.told.clone());
         }
         let question = Question {
-            angle: new.angle,
-            asks_of_going: new.asks_of_going.or(last.asks_of_going),
+            aspect: new.aspect,
+            asks_of_removal: new.asks_of_removal.or(last.asks_of_removal),
             commit,
             ..last
         };
-        (question, Told::new())
+        (question, CitedIds::new())
     }
 
     /// Dropping a turn makes the server read all later ones again, so half go at once.

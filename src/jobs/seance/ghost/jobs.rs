@@ -183,8 +183,8 @@ impl Ghost {
         request: &GhostRequest,
         preview: Preview<'_, Obituary>,
     ) -> Result<Obituary> {
-        let model = request.model(context, preview, || self.rest_through(context, None))?;
-        self.rest_through(context, model)
+        let model = request.model(context, preview, || self.obituary_through(context, None))?;
+        self.obituary_through(context, model)
     }
 
     /// Does all of the above, with the questions as one conversation.

@@ -30,6 +30,7 @@ use super::RecordRequest;
 use super::record::{self, Neighbours};
 use super::report::{RepoRecord, Risk};
 use super::risk::AuditScope;
+use super::texts::Texts;
 use crate::base::context::Context;
 use crate::base::env::Env;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -61,11 +62,12 @@ pub struct Ghost {
 impl Ghost {
     /// Reads the repository's record. Later changes to the repository need a new ghost.
     pub fn summon(context: &Context, request: &RecordRequest) -> Result<Self> {
-        let (mut repo, record) = request.read(context)?;
+        let mut texts = Texts::default();
+        let (mut repo, record) = request.read(context, Some(&mut texts))?;
         if context.use_cache {
             repo.use_index();
         }
-        let ghost = Self::new(repo, record)?;
+        let ghost = Self::new(repo, record, texts)?;
         Ok(Self {
             request: Some(request.clone()),
             ..ghost
@@ -94,19 +96,21 @@ impl Ghost {
             env,
             ..context.clone()
         };
-        let mut record = record::read(&anonymous, &repo, Neighbours::None, AuditScope::default())?;
+        let (mut texts, scope) = (Texts::default(), AuditScope::default());
+        let mut record =
+            record::read(&anonymous, &repo, Neighbours::None, scope, Some(&mut texts))?;
         // These would describe our clone, and not the visitor's repository.
         let grave = &mut record.grave;
         (grave.path, grave.risk, grave.last_fetch) = (address.into(), Risk::None, None);
         (grave.only_here, grave.doubts) = (Vec::new(), Vec::new());
         (grave.safe_because, grave.as_of) = (Some("a remote holds everything".into()), None);
-        Self::new(repo, record)
+        Self::new(repo, record, texts)
     }
 
-    fn new(repo: Repo, record: RepoRecord) -> Result<Self> {
+    fn new(repo: Repo, record: RepoRecord, texts: Texts) -> Result<Self> {
         Ok(Self {
             dossier: Dossier::new(&repo, &record)?,
-            corpus: Corpus::default(),
+            corpus: Corpus::new(texts, record.readme.as_ref().map(|it| it.path.as_str())),
             request: None,
             repo,
             record,
@@ -120,10 +124,11 @@ impl Ghost {
 
     /// Opens a receipt. The id may be written as it is shown, such as `[C3†]`.
     pub fn evidence(&self, context: &Context, id: &str) -> Result<Memory> {
+        context.cancel.check()?;
         let id = id
             .trim_matches(|c: char| !c.is_alphanumeric())
             .to_uppercase();
-        self.evidence_with_id(context, &id)?.ok_or_else(|| {
+        self.evidence_with_id(&id)?.ok_or_else(|| {
             Error::new(ErrorKind::NotFound, format!("there is no evidence '{id}'"))
                 .hint("use an id from an answer, such as C1")
         })

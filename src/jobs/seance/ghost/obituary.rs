@@ -8,11 +8,11 @@ use serde::Serialize;
 
 use super::autopsy::epitaph;
 use crate::base::context::Context;
-use crate::base::error::{Error, IoContext, Result};
+use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::files::{Readers, write_whole};
 use crate::evidence::names::OBITUARY;
 use crate::evidence::verify::citations::Checked;
-use crate::jobs::seance::ghost::speech::{Shown, Speech};
+use crate::jobs::seance::ghost::speech::{ShownEvidence, Speech};
 use crate::jobs::seance::ghost::{Attribution, Ghost};
 use crate::outside::model::{Model, Speaker};
 
@@ -36,15 +36,15 @@ pub struct Obituary {
 }
 
 impl Ghost {
-    pub(super) fn rest_through(
+    pub(super) fn obituary_through(
         &self,
         context: &Context,
         model: Option<&Model>,
     ) -> Result<Obituary> {
         let grave = &self.record.grave;
-        let built_in = self.life_story(context)?;
+        let built_in = self.life_story()?;
         let (mut shown, mut speaker, mut paragraphs) =
-            (Shown::default(), Speaker::BuiltIn, Vec::new());
+            (ShownEvidence::default(), Speaker::BuiltIn, Vec::new());
         if let Some(model) = model {
             let (prompt, seen) =
                 self.report_prompt(model, REQUEST, built_in.iter().flat_map(Speech::sources));
@@ -89,11 +89,11 @@ impl Ghost {
         Ok(obituary)
     }
 
-    fn life_story(&self, context: &Context) -> Result<Vec<Speech>> {
-        let mut life = self.purpose(context)?.first(1);
+    fn life_story(&self) -> Result<Vec<Speech>> {
+        let mut life = self.purpose()?.first(1);
         let mut legacy = Speech::default();
         if self.record.counts.commits > 0 {
-            life.append(self.authorship(context)?);
+            life.append(self.authorship()?);
             let left = [
                 self.uncommitted(1),
                 self.stashes(1),
@@ -114,7 +114,8 @@ impl Ghost {
             .is_ok_and(|path| path.symlink_metadata().is_ok())
     }
 
-    /// Only a plain file is ever replaced, and only with `replace`.
+    /// Only a plain file is ever replaced, and only with `replace`: without it, the error is
+    /// [`ErrorKind::AlreadyExists`].
     pub fn save_obituary(&self, obituary: &mut Obituary, replace: bool) -> Result<()> {
         let path = self.check_obituary_path(replace)?;
         let markdown = obituary.markdown.as_bytes();
@@ -141,10 +142,11 @@ impl Ghost {
                 "remove it first",
             ),
             Ok(found) if !found.is_file() => refuse("is not a file", "move it away first"),
-            Ok(_) if !replace => refuse(
-                "already exists",
-                "to replace it, use 'git seance rest --write --force'",
-            ),
+            Ok(_) if !replace => {
+                let message = format!("'{}' already exists", path.display());
+                let error = Error::new(ErrorKind::AlreadyExists, message);
+                Err(error.hint("to replace it, use 'git seance rest --write --force'"))
+            }
             _ => Ok(path),
         }
     }

@@ -8,7 +8,7 @@ use crate::base::text::{capitalised, count};
 use crate::evidence::names::is_litter;
 use crate::evidence::verify::citations::Checked;
 use crate::evidence::words::{one_line, shortened};
-use crate::jobs::seance::ghost::speech::{Shown, Speech, quoted};
+use crate::jobs::seance::ghost::speech::{ShownEvidence, Speech, quoted};
 use crate::jobs::seance::ghost::{Attribution, Ghost, Memory};
 use crate::jobs::seance::report::{FileStatus, GraveStatus, OnlyHereKind, WhyAbandoned};
 use crate::outside::model::{Model, Schema, Speaker};
@@ -65,7 +65,7 @@ impl Ghost {
         let first_commit = plan.iter().find_map(|step| step.commit.clone());
         let mut commit_message =
             first_commit.unwrap_or_else(|| format!("Bring {} up to date", self.record.grave.name));
-        let (mut shown, mut speaker) = (Shown::default(), Speaker::BuiltIn);
+        let (mut shown, mut speaker) = (ShownEvidence::default(), Speaker::BuiltIn);
         let (mut reason, mut steps) = (None, Vec::new());
         if let Some(model) = model {
             let evidence = plan.iter().flat_map(|step| step.speech.sources());
@@ -245,7 +245,7 @@ fn subject_for(todo: &Memory) -> String {
 }
 
 impl ModelStep {
-    fn check(&self, shown: &Shown) -> Checked {
+    fn check(&self, shown: &ShownEvidence) -> Checked {
         let step = one_line(&self.step);
         match shown.check(&step) {
             checked if checked.citations().next().is_some() => checked,
@@ -254,7 +254,7 @@ impl ModelStep {
     }
 }
 
-fn schema(shown: &Shown) -> Schema {
+fn schema(shown: &ShownEvidence) -> Schema {
     let step = Schema::object([
         ("id", Schema::one_of(shown.ids())),
         ("step", Schema::text()),

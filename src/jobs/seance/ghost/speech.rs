@@ -12,7 +12,7 @@ use crate::outside::model::Speaker;
 pub(super) const LONGEST_QUOTE: usize = 320;
 
 /// The ids that have been cited.
-pub(super) type Told = BTreeSet<String>;
+pub(super) type CitedIds = BTreeSet<String>;
 
 /// What stands behind a piece of the ghost's prose.
 #[derive(Debug, Clone, Serialize)]
@@ -29,9 +29,9 @@ pub struct Attribution {
 
 /// The evidence that a speaker has seen, and so may cite, each with the words that it saw.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Shown(BTreeMap<String, (Memory, String)>);
+pub(super) struct ShownEvidence(BTreeMap<String, (Memory, String)>);
 
-impl Shown {
+impl ShownEvidence {
     pub fn add(&mut self, evidence: &Memory, words: &str) {
         let entry = self.0.entry(evidence.id.clone());
         let (kept, seen) = entry.or_insert_with(|| (evidence.clone(), evidence.title.to_string()));
@@ -161,7 +161,7 @@ impl Speech {
 
     /// Without the sentences that add nothing to these ids.
     #[must_use]
-    pub fn without(mut self, ids: &Told) -> Self {
+    pub fn without(mut self, ids: &CitedIds) -> Self {
         let is_new = |evidence: &Memory| !ids.contains(&evidence.id);
         self.0
             .retain(|(_, source)| ids.is_empty() || source.iter().any(is_new));

@@ -334,7 +334,14 @@ fn every_shape_of_repository_gives_the_same_record_and_stays_unchanged() {
         };
         let [quick, slow] = [sandbox.clone(), sandbox.with_program_reader()].map(|world| {
             let repo = crate::outside::git::Repo::current(&world.env(&shape.cwd)).unwrap();
-            record::read(&world.context(&shape.cwd).0, &repo, Neighbours::None, scope).unwrap()
+            record::read(
+                &world.context(&shape.cwd).0,
+                &repo,
+                Neighbours::None,
+                scope,
+                None,
+            )
+            .unwrap()
         });
         assert_eq!(serde_json::json!(quick), serde_json::json!(slow), "{name}");
         assert_eq!(

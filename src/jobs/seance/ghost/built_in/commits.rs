@@ -1,6 +1,5 @@
 //! Answers "what did Ada do?" and "what happened in March 2023?", which no search of words can.
 
-use crate::base::context::Context;
 use crate::base::date::Date;
 use crate::base::error::Result;
 use crate::evidence::words::tokens;
@@ -13,12 +12,7 @@ const MONTHS: &str =
 
 impl Ghost {
     /// The newest commits of the period or the author that is the whole topic of a question.
-    pub(super) fn commits_of(
-        &self,
-        context: &Context,
-        question: &str,
-        topic: &str,
-    ) -> Result<Speech> {
+    pub(super) fn commits_of(&self, question: &str, topic: &str) -> Result<Speech> {
         let (question, topic) = (question.to_lowercase(), topic.to_lowercase());
         let period = Period::read(&question, &topic);
         let first = tokens(&topic).next().unwrap_or_default();
@@ -31,7 +25,7 @@ impl Ghost {
         let is_named = |author: &str| {
             tokens(&topic).all(|word| tokens(&author.to_lowercase()).any(|name| name == word))
         };
-        let commits = self.history(context)?.commits.iter().enumerate();
+        let commits = self.corpus.commits.iter().enumerate();
         let chosen = commits.filter(|(_, entry)| {
             !entry.is_merge
                 && period.as_ref().map_or_else(
@@ -41,7 +35,7 @@ impl Ghost {
         });
         let mut speech = Speech::default();
         for (index, _) in chosen.take(MOST_COMMITS) {
-            if let Some(commit) = self.commit_at(context, index)? {
+            if let Some(commit) = self.commit_at(index)? {
                 let author = commit.author.as_deref().unwrap_or_default();
                 speech.say(
                     format!(

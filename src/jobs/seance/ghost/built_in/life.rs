@@ -1,6 +1,5 @@
 //! Answers about the project itself: its birth, authors and death.
 
-use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::text::{capitalised, count, some_of};
 use crate::jobs::seance::ghost::speech::{Speech, quoted};
@@ -32,7 +31,7 @@ impl Ghost {
         let lived = grave.lived.as_ref().filter(|_| !grave.shallow);
         let lived = lived.map_or(String::new(), |lived| format!(", having lived {lived}"));
         speech.say(format!("I died on {}{lived}.", died.day()), &dossier.dates);
-        speech.append(self.farewell());
+        speech.append(self.end_notice());
         speech.say(
             format!("The coroner's guess at the cause is “{cause}”."),
             &dossier.cause,
@@ -74,7 +73,7 @@ impl Ghost {
         )
     }
 
-    pub(crate) fn birth(&self, context: &Context) -> Result<Speech> {
+    pub(crate) fn birth(&self) -> Result<Speech> {
         let (grave, dates) = (&self.record.grave, &self.dossier.dates);
         let Some(born) = grave
             .born
@@ -99,12 +98,13 @@ impl Ghost {
             (None, _) => format!("I was born on {}.", born.day()),
         };
         let mut speech = Speech::of(sentence, dates);
-        speech.append(self.first_words(context)?);
+        speech.append(self.first_words()?);
         Ok(speech)
     }
 
-    pub(super) fn first_words(&self, context: &Context) -> Result<Speech> {
-        let Some(first) = self.first_commit(context)? else {
+    pub(super) fn first_words(&self) -> Result<Speech> {
+        let first = self.first_commit().map(|index| self.commit_at(index));
+        let Some(first) = first.transpose()?.flatten() else {
             return Ok(Speech::default());
         };
         let (author, day) = (first.author.clone().unwrap_or_default(), first.day());
@@ -121,8 +121,8 @@ impl Ghost {
         Speech::of(sentence, &self.dossier.counts)
     }
 
-    pub(crate) fn authorship(&self, context: &Context) -> Result<Speech> {
-        let (evidence, authors) = self.authors(context)?;
+    pub(crate) fn authorship(&self) -> Result<Speech> {
+        let (evidence, authors) = self.authors();
         let mostly = if authors.len() > 3 { "mostly " } else { "" };
         let share = |name: &str, commits| format!("{name} with {}", count(commits, "commit"));
         let mut speech = top_three(
@@ -134,7 +134,7 @@ impl Ghost {
         if self.record.counts.authors > 3 {
             speech.append(self.total(self.record.counts.authors, "author"));
         }
-        speech.append(self.first_words(context)?);
+        speech.append(self.first_words()?);
         Ok(speech)
     }
 }

@@ -8,16 +8,17 @@ mod timeline;
 mod topic;
 mod work;
 
-use super::question::{Angle, Intent, Question};
-use super::speech::{Speech, Told, quoted};
+use super::question::{Aspect, Intent, Question};
+use super::speech::{CitedIds, Speech, quoted};
 use super::{Ghost, Memory, SUGGESTIONS};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::redact::redact;
 use crate::base::text::some_of;
-use crate::evidence::history::sightings::Sought;
+use crate::evidence::grammar::topic_of;
+use crate::evidence::history::sightings::SoughtName;
 use crate::evidence::words::shortened;
-use telling::Telling;
+use telling::Retelling;
 
 const MORE_AT_ONCE: usize = 6;
 
@@ -32,39 +33,59 @@ pub(super) struct BuiltInAnswer {
     pub related: Vec<Memory>,
 }
 
+impl BuiltInAnswer {
+    /// Joins what holds for the whole project to what was found of the subject.
+    fn widen(&mut self, general: Speech, question: &Question) {
+        if general.is_empty() {
+            return;
+        }
+        let found = std::mem::take(&mut self.speech);
+        let length = if self.is_silent {
+            1
+        } else {
+            found.opening_remarks() + 2
+        };
+        let cited = CitedIds::from_iter(general.sources().map(|it| it.id.clone()));
+        let found = found.first(length);
+        self.speech = Speech::from_iter(match question.is_how_to && !self.is_silent {
+            true => [general, found.without(&cited)],
+            false => [found, general],
+        });
+    }
+}
+
 impl Ghost {
     /// `told` holds the ids that need not be told again.
     pub(super) fn built_in_answer(
         &self,
         context: &Context,
         question: &Question,
-        told: &Told,
+        told: &CitedIds,
     ) -> Result<BuiltInAnswer> {
         let mut answer = BuiltInAnswer {
             speech: self.about_what_is_named(context, question)?.without(told),
             ..BuiltInAnswer::default()
         };
         if answer.speech.is_empty() {
-            let commits = self.commits_of(context, &question.text, &question.topic())?;
+            answer.speech = self.about_version(question)?.without(told);
+        }
+        if answer.speech.is_empty() {
+            let commits = self.commits_of(&question.text, &question.topic())?;
             answer.speech = commits.without(told).first(MORE_AT_ONCE);
         }
         let has_subject = answer.speech.is_empty() && !question.subject.is_empty();
         if has_subject {
             answer = self.about_subject(context, question, told)?;
         }
-        match question.intent {
-            // What the README says of running it still helps, after any doubt of the subject.
-            Some(intent @ (Intent::Usage | Intent::BuiltOn)) if has_subject && told.is_empty() => {
-                let general = self.answer_intent(context, intent, question)?;
-                let doubts = answer.speech.opening_remarks();
-                let particular = answer
-                    .speech
-                    .first(if answer.is_silent { 1 } else { doubts + 2 });
-                answer.speech = match answer.is_silent || intent == Intent::BuiltOn {
-                    true => Speech::from_iter([particular, general]),
-                    false if general.is_empty() => particular,
-                    false => general,
-                };
+        let second_guess = question.second_guess.filter(|_| answer.is_silent);
+        match question.intent.or(second_guess) {
+            // What holds for the whole project still helps, after any doubt of the subject.
+            Some(intent) if has_subject && told.is_empty() => {
+                let is_wider = [Intent::Usage, Intent::BuiltOn].contains(&intent);
+                if is_wider || question.intent.is_none() {
+                    let general = self.answer_intent(context, intent, question)?;
+                    answer.widen(general, question);
+                }
             }
             Some(intent) if answer.speech.is_empty() && !has_subject => {
                 answer.speech = match told.is_empty() {
@@ -73,6 +94,17 @@ impl Ghost {
                 };
             }
             _ => {}
+        }
+        if answer.speech.is_empty() && told.is_empty() && question.intent == Some(Intent::Usage) {
+            // No instructions were written, but the chore may have left other traces.
+            let chore = Question::of_last_word(&topic_of(&question.text));
+            let traces = self.about_subject(context, &chore, told)?;
+            if !traces.is_silent && !traces.speech.is_empty() {
+                answer
+                    .speech
+                    .remark("I wrote down no instructions for that. The closest:".to_owned());
+                answer.speech.append(traces.speech);
+            }
         }
         answer.is_silent |= answer.speech.sources().next().is_none();
         if answer.speech.is_empty() {
@@ -89,14 +121,14 @@ impl Ghost {
     fn about_what_is_named(&self, context: &Context, question: &Question) -> Result<Speech> {
         if let Some(index) = question.commit {
             let key = question.nouns().next().unwrap_or_default();
-            let sought = Sought::new(&question.topic(), key, false);
-            return self.about_commit(context, index, question.angle, sought.as_ref());
+            let sought = SoughtName::new(&question.topic(), key, false);
+            return self.about_commit(context, index, question.aspect, sought.as_ref());
         }
         let tell = |memory: &Memory| match memory.commit_index() {
-            Some(index) => self.about_commit(context, index, question.angle, None),
-            None => Ok(Telling::of(memory, None, question.angle).speech),
+            Some(index) => self.about_commit(context, index, question.aspect, None),
+            None => Ok(Retelling::of(memory, None, question.aspect).speech),
         };
-        self.named_in(context, &question.text)?
+        self.named_in(&question.text)?
             .iter()
             .take(3)
             .map(tell)
@@ -116,7 +148,7 @@ impl Ghost {
     fn all_about(&self, intent: Intent) -> Speech {
         let all = usize::MAX;
         match intent {
-            Intent::Whereabouts | Intent::OnlyHere | Intent::Death | Intent::Todos => {
+            Intent::WhereWasI | Intent::OnlyHere | Intent::Death | Intent::Todos => {
                 Speech::from_iter([self.unfinished(all), self.todos(all)])
             }
             Intent::Uncommitted => self.uncommitted(all),
@@ -124,7 +156,7 @@ impl Ghost {
             Intent::Branches => self.branches(all),
             Intent::LastWords | Intent::Changes => self.last_words(all),
             Intent::Purpose | Intent::Usage => {
-                let tell = |paragraph| Telling::of(paragraph, None, Angle::How).speech;
+                let tell = |paragraph| Retelling::of(paragraph, None, Aspect::How).speech;
                 self.dossier.readme.iter().map(tell).collect()
             }
             _ => Speech::default(),
@@ -145,7 +177,7 @@ impl Ghost {
             false => speech,
         };
         Ok(match intent {
-            Intent::Whereabouts => self.whereabouts(),
+            Intent::WhereWasI => self.where_was_i(),
             Intent::OnlyHere => self.only_here(),
             Intent::Uncommitted => or_none(self.uncommitted(6), "uncommitted work"),
             Intent::Stashes => or_none(self.stashes(5), "stashes"),
@@ -162,19 +194,29 @@ impl Ghost {
                 self.last_edit(),
             ]),
             Intent::Successor => or_none(
-                Speech::from_iter([self.farewell(), self.successor()]),
+                Speech::from_iter([self.end_notice(), self.successor()]),
                 "known successor",
             ),
             Intent::Release => self.release(context)?,
             Intent::Death => self.death(),
-            Intent::Birth => self.birth(context)?,
+            Intent::Birth => {
+                let first = self
+                    .first_commit()
+                    .filter(|_| question.aspect == Aspect::How);
+                let first = first.filter(|_| question.text.contains("commit"));
+                let changes = first.map(|index| self.changes_told(context, index));
+                [self.birth()?]
+                    .into_iter()
+                    .chain(changes.transpose()?)
+                    .collect()
+            }
             Intent::Size => self.size(),
-            Intent::Purpose => self.purpose(context)?,
-            Intent::Usage => self.usage(context, question)?,
-            Intent::Authors => or_none(self.authorship(context)?, "authors"),
-            Intent::BuiltOn => self.built_on(context)?,
+            Intent::Purpose => self.purpose()?,
+            Intent::Usage => self.usage(question),
+            Intent::Authors => or_none(self.authorship()?, "authors"),
+            Intent::BuiltOn => self.built_on(question),
             Intent::Greeting | Intent::More => {
-                let mut speech = self.purpose(context)?.first(1);
+                let mut speech = self.purpose()?.first(1);
                 let questions = SUGGESTIONS.map(quoted)[..3].join(", ");
                 speech.remark(format!("Ask me {questions}, or about anything in my code."));
                 speech

@@ -1,5 +1,7 @@
 //! Tells of one piece of evidence, in its own words.
 
+use regex::regex;
+
 use super::topic::LEAST_SHARE;
 use super::work::todo_sentence;
 use crate::evidence::bm25::Query;
@@ -7,7 +9,7 @@ use crate::evidence::comments::is_prose_file;
 use crate::evidence::pick::sounds_like_a_reason;
 use crate::evidence::sentences::{self, Form, SentenceKind, is_thin};
 use crate::evidence::words::{shortened, tokens};
-use crate::jobs::seance::ghost::question::Angle;
+use crate::jobs::seance::ghost::question::Aspect;
 use crate::jobs::seance::ghost::speech::{LONGEST_QUOTE, Speech, quoted};
 use crate::jobs::seance::ghost::{Memory, MemoryKind};
 
@@ -15,7 +17,7 @@ const LONGEST_CODE: usize = 140;
 /// A sentence shorter than this brings the next one along.
 const SHORT_SENTENCE: usize = 70;
 
-pub(super) struct Telling<'a> {
+pub(super) struct Retelling<'a> {
     pub evidence: &'a Memory,
     pub speech: Speech,
     /// What it quotes.
@@ -27,12 +29,12 @@ pub(super) struct Telling<'a> {
     /// It has only a name to tell.
     pub is_bare: bool,
     query: Option<&'a Query>,
-    angle: Angle,
+    aspect: Aspect,
 }
 
-impl<'a> Telling<'a> {
+impl<'a> Retelling<'a> {
     /// With no query, the evidence was asked for by name.
-    pub fn of(evidence: &'a Memory, query: Option<&'a Query>, angle: Angle) -> Self {
+    pub fn of(evidence: &'a Memory, query: Option<&'a Query>, aspect: Aspect) -> Self {
         let mut telling = Self {
             evidence,
             speech: Speech::default(),
@@ -42,7 +44,7 @@ impl<'a> Telling<'a> {
             gives_reason: false,
             is_bare: false,
             query,
-            angle,
+            aspect,
         };
         let (path, text) = (evidence.file(), evidence.text.as_str());
         match evidence.kind {
@@ -53,10 +55,11 @@ impl<'a> Telling<'a> {
                 let is_headed = evidence.kind == MemoryKind::Readme
                     && query.is_some_and(|query| query.share(&evidence.title) > LEAST_SHARE);
                 let is_code = evidence.kind == MemoryKind::Readme && text.starts_with("    ");
-                if is_code
-                    || !telling.prose(&format!("My `{path}` says"), &paragraphs(text), is_headed)
-                {
-                    telling.code(&format!("My `{path}` shows"), text.lines());
+                let (says, shows) = (format!("My `{path}` says"), format!("My `{path}` shows"));
+                let is_told = (!is_code && telling.prose(&says, &paragraphs(text), is_headed))
+                    || telling.code(&shows, text.lines()).is_some();
+                if !is_told && evidence.kind == MemoryKind::Readme {
+                    telling.say(format!("{shows} {}.", quoted(text)), text);
                 }
             }
             MemoryKind::Uncommitted if evidence.is_diff => {
@@ -152,11 +155,12 @@ impl<'a> Telling<'a> {
         let passages = paragraphs
             .iter()
             .flat_map(|sentences| (0..sentences.len()).map(|at| passage(&sentences[at..])));
-        let passages = passages.filter(|passage| {
-            !is_thin(passage) && !passage.ends_with(':') && !passage.contains("Copyright")
-        });
+        // A licence has a word on everything.
+        let legal = regex!(r"(?i-u)copyright|licen[cs]e|warrant(?:y|ies)|liab(?:le|ility)");
+        let is_wanted = |it: &str| !legal.is_match(it) || self.overlap("license licence") > 0;
+        let passages = passages.filter(|it| !is_thin(it) && !it.ends_with(':') && is_wanted(it));
         let scored = passages.map(|passage| {
-            let gives_reason = self.angle == Angle::Why && sounds_like_a_reason(&passage);
+            let gives_reason = self.aspect == Aspect::Why && sounds_like_a_reason(&passage);
             let overlap = self.overlap(&passage);
             let rank = if is_on_topic {
                 (usize::from(gives_reason), overlap.min(1))

@@ -3,17 +3,18 @@
 use std::collections::HashMap;
 
 use bstr::ByteSlice;
+use regex::regex;
 
 use super::names;
-use super::telling::Telling;
+use super::telling::Retelling;
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::redact::redact;
 use crate::evidence::history::HistoryReader;
-use crate::evidence::history::sightings::{self, ChangedFile, NAMES_A_FILE, Sighting, Sought};
+use crate::evidence::history::sightings::{self, ChangedFile, NAMES_A_FILE, Sighting, SoughtName};
 use crate::evidence::reasons::{reasons_for_hunk, reasons_for_removal};
 use crate::evidence::words::{shortened, tokens};
-use crate::jobs::seance::ghost::question::Angle;
+use crate::jobs::seance::ghost::question::{Aspect, Question};
 use crate::jobs::seance::ghost::speech::{Speech, quoted};
 use crate::jobs::seance::ghost::{Ghost, Memory};
 
@@ -38,22 +39,22 @@ impl Ghost {
     pub(super) fn timeline(
         &self,
         context: &Context,
-        sought: &Sought,
-        angle: Angle,
+        sought: &SoughtName,
+        aspect: Aspect,
         is_loss: bool,
     ) -> Result<Speech> {
         let all = self.sightings(context, sought)?;
-        let chosen: Vec<&Sighting> = match angle {
-            _ if is_loss => Vec::from_iter(sightings::departure(&all, self.has(context, sought)?)),
-            Angle::Latest => Vec::from_iter(all.first()),
+        let chosen: Vec<&Sighting> = match aspect {
+            _ if is_loss => Vec::from_iter(sightings::departure(&all, self.has(sought))),
+            Aspect::Latest => Vec::from_iter(all.first()),
             _ => sightings::arrivals(&all),
         };
         let mut speech = Speech::default();
         for sighting in chosen.into_iter().take(2) {
-            let Some(mut commit) = self.commit_at(context, sighting.commit)? else {
+            let Some(mut commit) = self.commit_at(sighting.commit)? else {
                 continue;
             };
-            let mut place = None;
+            let (mut place, mut in_passing) = (None, None);
             if let Some(mark) = sighting.mark(is_loss) {
                 let (path, line) = (mark.path.as_bstr(), mark.line);
                 let text = self.line_of(
@@ -71,11 +72,14 @@ impl Ghost {
                         (true, true) => "deleted",
                         (true, false) => "created",
                         (false, true) => "took it out of",
-                        _ if angle == Angle::Latest => "changed it in",
+                        _ if aspect == Aspect::Latest => "changed it in",
                         _ => "wrote it into",
                     };
                     commit.changes.push(redact(&format!("{verb} {path}")));
                     place = Some(format!("{verb} {}", names(&[path.to_str_lossy()], 1)));
+                    let is_in_passing =
+                        sighting.said == 0 && (1..NAMES_A_FILE).contains(&mark.closeness);
+                    in_passing = is_in_passing.then(|| line_told(&commit, &text, is_loss));
                 }
             }
             if place.is_none() && sought.closeness("", commit.first_line()) == 0 {
@@ -87,7 +91,7 @@ impl Ghost {
             let is_plain = place.is_some() && (sighting.said > 0 || is_named);
             let lead = match () {
                 _ if is_loss => "It went with",
-                _ if angle == Angle::Latest => "The latest I find of it is",
+                _ if aspect == Aspect::Latest => "The latest I find of it is",
                 _ if !speech.is_empty() => "There is also",
                 _ if is_plain && self.has_read_all_changes() => "It came with",
                 _ => "The earliest I find of it is",
@@ -95,10 +99,12 @@ impl Ghost {
             let place = place.map_or(String::new(), |place| format!(", which {place}"));
             let is_first = speech.is_empty();
             speech.say(format!("{lead} {}{place}.", credited(&commit)), &commit);
-            if is_first && angle == Angle::Why {
+            // Where only a line speaks of it, the reader can judge by that line.
+            speech.append(in_passing.filter(|_| is_first).unwrap_or_default());
+            if is_first && aspect == Aspect::Why {
                 speech.append(self.reasons(context, sighting.commit, Some(sought))?);
             } else if is_first {
-                speech.append(Telling::of(&commit, None, angle).speech.after_first());
+                speech.append(Retelling::of(&commit, None, aspect).speech.after_first());
             }
         }
         Ok(speech)
@@ -109,57 +115,99 @@ impl Ghost {
         &self,
         context: &Context,
         index: usize,
-        angle: Angle,
-        sought: Option<&Sought>,
+        aspect: Aspect,
+        sought: Option<&SoughtName>,
     ) -> Result<Speech> {
-        let Some(commit) = self.commit_at(context, index)? else {
+        let Some(commit) = self.commit_at(index)? else {
             return Ok(Speech::default());
         };
         let mut speech = Speech::of(format!("That was {}.", credited(&commit)), &commit);
-        match angle {
-            Angle::When => {}
-            Angle::Why => speech.append(self.reasons(context, index, sought)?),
+        match aspect {
+            Aspect::When => {}
+            Aspect::Why => speech.append(self.reasons(context, index, sought)?),
             _ => {
-                speech.append(Telling::of(&commit, None, angle).speech.after_first());
+                speech.append(Retelling::of(&commit, None, aspect).speech.after_first());
                 speech.append(self.changes_told(context, index)?);
             }
         }
         Ok(speech)
     }
 
-    /// The tag on the newest commit that has one.
-    pub(super) fn release(&self, context: &Context) -> Result<Speech> {
+    /// Each tag's name and the place of its commit, newest first.
+    fn tags(&self) -> Result<Vec<(usize, String)>> {
         let (refs, mut tags) = (self.repo.refs()?, HashMap::new());
         for (name, tag) in refs.under("refs/tags/") {
             // The record already names a broken tag among its doubts.
-            tags.extend(
-                self.repo
-                    .tagged_commit(tag.id)
-                    .ok()
-                    .flatten()
-                    .map(|it| (it.id, name)),
-            );
+            let commit = self.repo.tagged_commit(tag.id).ok().flatten();
+            tags.extend(commit.map(|it| (it.id, name)));
         }
-        let mut commits = self.history(context)?.commits.iter().enumerate();
-        if let Some((index, name)) = commits.find_map(|(at, it)| Some((at, tags.get(&it.id)?)))
-            && let Some(mut commit) = self.commit_at(context, index)?
-        {
+        let commits = self.corpus.commits.iter().enumerate();
+        let tagged = commits.filter_map(|(at, it)| Some((at, (*tags.get(&it.id)?).to_owned())));
+        Ok(tagged.collect())
+    }
+
+    fn tag_told(&self, lead: &str, (index, name): &(usize, String)) -> Result<Speech> {
+        let tell = |mut commit: Memory| {
             commit.changes.push(redact(&format!("tagged {name}")));
             let sentence = format!(
-                "My newest tag, {}, is on {}.",
+                "{lead}, {}, is on {}.",
                 names(&[name], 1),
                 credited(&commit)
             );
-            return Ok(Speech::of(sentence, &commit));
+            Speech::of(sentence, &commit)
+        };
+        Ok(self.commit_at(*index)?.map(tell).unwrap_or_default())
+    }
+
+    /// For "when was 1.2 released?" and "what changed in version 1.2?".
+    pub(super) fn about_version(&self, question: &Question) -> Result<Speech> {
+        const MOST_COMMITS: usize = 6;
+        let version =
+            regex!(r"(?i-u)^(?:(?:version|release|tag) )?v?([0-9]+\.[0-9.]+)(?: release)?$");
+        let topic = question.topic();
+        let Some(version) = version.captures(&topic).map(|it| it[1].to_owned()) else {
+            return Ok(Speech::default());
+        };
+        let is_it = |name: &str| {
+            let number = name.trim_start_matches(|c: char| !c.is_ascii_digit());
+            number == version || number.strip_suffix(".0") == Some(&*version)
+        };
+        let tags = self.tags()?;
+        let Some(at) = tags.iter().position(|it| is_it(&it.1)) else {
+            return Ok(Speech::default());
+        };
+        let mut speech = self.tag_told("That tag", &tags[at])?;
+        let end = tags
+            .get(at + 1)
+            .map_or(self.corpus.commits.len(), |it| it.0);
+        let since = (tags[at].0 + 1..end).filter(|&it| !self.corpus.commits[it].is_merge);
+        for index in since.take(if question.aspect == Aspect::When {
+            0
+        } else {
+            MOST_COMMITS
+        }) {
+            if let Some(commit) = self.commit_at(index)? {
+                speech.say(
+                    format!("Before that came {}.", quoted(commit.first_line())),
+                    &commit,
+                );
+            }
+        }
+        Ok(speech)
+    }
+
+    pub(super) fn release(&self, context: &Context) -> Result<Speech> {
+        if let Some(newest) = self.tags()?.first() {
+            return self.tag_told("My newest tag", newest);
         }
         let untagged = Speech::remarking("None of my commits has a tag.".to_owned());
-        let sought = Sought::new("release", "release", false);
-        let said = sought.map(|it| self.timeline(context, &it, Angle::Latest, false));
+        let sought = SoughtName::new("release", "release", false);
+        let said = sought.map(|it| self.timeline(context, &it, Aspect::Latest, false));
         Ok([untagged].into_iter().chain(said.transpose()?).collect())
     }
 
     pub(super) fn changes_told(&self, context: &Context, index: usize) -> Result<Speech> {
-        let Some(mut commit) = self.commit_at(context, index)? else {
+        let Some(mut commit) = self.commit_at(index)? else {
             return Ok(Speech::default());
         };
         let (files, mut parts) = (self.changes(context, index)?, Vec::new());
@@ -179,7 +227,7 @@ impl Ghost {
             commit.changes.extend(told);
             parts.extend((!paths.is_empty()).then(|| format!("{verb} {}", names(&paths, 5))));
         }
-        let id = self.history(context)?.commits[index].id.short();
+        let id = self.corpus.commits[index].id.short();
         if parts.is_empty() {
             return Ok(Speech::remarking(format!("Commit {id} changed no file.")));
         }
@@ -188,22 +236,20 @@ impl Ghost {
         if let Some(place) =
             chief_line(files).filter(|_| files.iter().map(size).sum::<usize>() <= 6)
         {
-            let text = shortened(&self.line_of(context, index, &place)?, 160);
-            if tokens(&text).nth(1).is_some() && !text.contains('`') {
-                let verb = if place.is_loss { "removed" } else { "wrote" };
-                commit.changes = vec![redact(&format!("{verb} {text}"))];
-                speech.say(format!("It {verb} `{text}`."), &commit);
-            }
+            let text = self.line_of(context, index, &place)?;
+            speech.append(line_told(&commit, &text, place.is_loss));
         }
         Ok(speech)
     }
 
     /// Why a commit added or removed the subject's line, or else its largest change.
-    fn reasons(&self, context: &Context, index: usize, sought: Option<&Sought>) -> Result<Speech> {
-        let (commits, files) = (
-            &self.history(context)?.commits,
-            self.changes(context, index)?,
-        );
+    fn reasons(
+        &self,
+        context: &Context,
+        index: usize,
+        sought: Option<&SoughtName>,
+    ) -> Result<Speech> {
+        let (commits, files) = (&self.corpus.commits, self.changes(context, index)?);
         let sighting = sought.and_then(|sought| sought.sighting(index, "", files));
         let is_loss = sighting.as_ref().is_some_and(Sighting::is_loss);
         let mark = sighting.as_ref().and_then(|it| it.mark(is_loss));
@@ -231,7 +277,7 @@ impl Ghost {
             let writer = commits
                 .iter()
                 .position(|it| Some(it.id) == reason.credit.commit);
-            let Some(mut commit) = self.commit_at(context, writer.unwrap_or(index))? else {
+            let Some(mut commit) = self.commit_at(writer.unwrap_or(index))? else {
                 continue;
             };
             let source = reason.credit.source.label();
@@ -244,9 +290,11 @@ impl Ghost {
             }
         }
         if reasons.is_empty()
-            && let Some(commit) = self.commit_at(context, index)?
+            && let Some(commit) = self.commit_at(index)?
         {
-            speech = Telling::of(&commit, None, Angle::Why).speech.after_first();
+            speech = Retelling::of(&commit, None, Aspect::Why)
+                .speech
+                .after_first();
             if speech.is_empty() {
                 speech.remark("That commit gives no more of a reason.".to_owned());
             }
@@ -256,7 +304,7 @@ impl Ghost {
 
     /// Half a secret may not look like one, so the whole file is redacted first.
     fn line_of(&self, context: &Context, index: usize, place: &ChangedLine) -> Result<String> {
-        let commit = self.repo.commit(self.history(context)?.commits[index].id)?;
+        let commit = self.repo.commit(self.corpus.commits[index].id)?;
         let holder = commit
             .parents
             .first()
@@ -270,6 +318,16 @@ impl Ghost {
         let text = file.map(|file| redact(&file.text)).unwrap_or_default();
         Ok(text.lines().nth(place.line).unwrap_or_default().to_owned())
     }
+}
+
+fn line_told(commit: &Memory, line: &str, is_loss: bool) -> Speech {
+    let (line, mut commit) = (shortened(line, 160), commit.clone());
+    if tokens(&line).nth(1).is_none() || line.contains('`') {
+        return Speech::default();
+    }
+    let verb = if is_loss { "removed" } else { "wrote" };
+    commit.changes = vec![redact(&format!("{verb} {line}"))];
+    Speech::of(format!("It {verb} `{line}`."), &commit)
 }
 
 fn size(file: &ChangedFile) -> usize {

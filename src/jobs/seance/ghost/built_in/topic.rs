@@ -1,16 +1,18 @@
 //! Answers about a subject: what is in doubt, its place in the history, and the best that is said.
 
 use super::BuiltInAnswer;
-use super::telling::Telling;
+use super::telling::Retelling;
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::text::some_of;
+use crate::evidence::bm25::Query;
 use crate::evidence::comments::is_prose_file;
+use crate::evidence::grammar::{tells_of_removal, with_synonyms};
 use crate::evidence::words::negation::has_negation;
 use crate::jobs::seance::ghost::memory::Recalled;
-use crate::jobs::seance::ghost::question::{Angle, Intent, Question};
-use crate::jobs::seance::ghost::speech::{Speech, Told, quoted};
-use crate::jobs::seance::ghost::{Ghost, MemoryKind};
+use crate::jobs::seance::ghost::question::{Aspect, Intent, Question};
+use crate::jobs::seance::ghost::speech::{CitedIds, Speech, quoted};
+use crate::jobs::seance::ghost::{Ghost, Memory, MemoryKind};
 
 const MOST_MEMORIES: usize = 3;
 const MOST_OF_A_KIND: usize = 2;
@@ -24,11 +26,11 @@ impl Ghost {
         &self,
         context: &Context,
         question: &Question,
-        told: &Told,
+        told: &CitedIds,
     ) -> Result<BuiltInAnswer> {
         let (doubts, recalled) = self.recall(context, question)?;
         let mut answer = BuiltInAnswer {
-            is_silent: doubts.is_fatal,
+            is_silent: doubts.is_fatal || doubts.is_scattered,
             searched: true,
             ..BuiltInAnswer::default()
         };
@@ -38,6 +40,7 @@ impl Ghost {
         };
         let doubt = match &doubts.unknown[..] {
             [] => String::new(),
+            _ if !told.is_empty() && !doubts.is_fatal => String::new(),
             words if doubts.is_fatal => {
                 format!("I do not remember anything about {}.", list(words))
             }
@@ -49,37 +52,64 @@ impl Ghost {
         };
 
         // With half of the subject unknown, the rest is only worth a mention.
-        let is_a_guess =
-            doubts.is_fatal && recalled.words.split(' ').count() <= doubts.unknown.len();
+        let is_a_guess = doubts.is_fatal
+            && !doubts.has_a_name
+            && recalled.words.split(' ').count() <= doubts.unknown.len();
         let (mut events, mut is_still_there) = (Speech::default(), false);
         if told.is_empty() && !is_a_guess && !question.subject.iter().any(|it| it.is_verb) {
-            (events, is_still_there) = self.comings_and_goings(context, &recalled, question)?;
+            events = self.what_was_done(context, &recalled, question)?;
+            if events.is_empty() {
+                (events, is_still_there) = self.comings_and_goings(context, &recalled, question)?;
+            }
         }
         let mut known = told.clone();
         known.extend(events.sources().map(|memory| memory.id.clone()));
         let (mut said, meets) = best_tellings(&recalled, question, &known);
-        if question.angle == Angle::Why && !events.is_empty() {
+        // Some words may tell of its going, where no change shows it.
+        let tells_of_it = |it: &Retelling| {
+            let is_of_it = |words: &&String| recalled.nouns.share(words) > 0.9;
+            it.evidence.kind == MemoryKind::Commit
+                && it
+                    .words
+                    .iter()
+                    .filter(is_of_it)
+                    .any(|words| tells_of_removal(words))
+        };
+        if is_still_there && said.iter().any(tells_of_it) {
+            said.retain(tells_of_it);
+            (events, is_still_there) = (Speech::default(), false);
+        }
+        if question.aspect == Aspect::Why && !events.is_empty() {
             said.retain(|it| it.prose_bytes > 0);
         }
         said.truncate(match () {
             _ if is_a_guess => 1,
             _ if events.is_empty() => MOST_MEMORIES,
-            _ => 1 + usize::from(question.angle != Angle::When),
+            _ => 1 + usize::from(question.aspect != Aspect::When),
         });
         // Words that give a reason for all of the subject come before the commit that began it.
         let is_plain =
-            |it: &Telling| it.gives_reason && recalled.nouns.share(&it.words.join(" ")) > 0.9;
-        let leads = question.asks_of_going.is_none() && said.first().is_some_and(is_plain);
+            |it: &Retelling| it.gives_reason && recalled.nouns.share(&it.words.join(" ")) > 0.9;
+        let leads = question.asks_of_removal.is_none()
+            && !question.is_past
+            && said.first().is_some_and(is_plain);
         let caveat = match () {
+            _ if !told.is_empty() => String::new(),
             _ if !doubts.unknown.is_empty() => {
                 format!("Going by {} alone:", quoted(&recalled.words))
             }
-            _ if meets || !events.is_empty() || !told.is_empty() => String::new(),
+            _ if !doubts.is_scattered && (meets || !events.is_empty()) => String::new(),
             _ => "No one place speaks of all that. The closest:".to_owned(),
         };
-        let said = Speech::from_iter(said.into_iter().map(|it| it.speech));
+        let with_example = |it: Retelling| match question.aspect {
+            Aspect::How => {
+                Speech::from_iter([it.speech, self.example_after(it.evidence).without(&known)])
+            }
+            _ => it.speech,
+        };
+        let said = Speech::from_iter(said.into_iter().map(with_example));
         let found = Speech::from_iter(if leads {
-            [said, events]
+            [said, events.first(1)]
         } else {
             [events, said]
         });
@@ -97,6 +127,33 @@ impl Ghost {
         Ok(answer)
     }
 
+    /// For "when did I upgrade the router?", the commits that say so.
+    fn what_was_done(
+        &self,
+        context: &Context,
+        recalled: &Recalled,
+        question: &Question,
+    ) -> Result<Speech> {
+        let is_dated = !matches!(question.aspect, Aspect::How | Aspect::Where);
+        let verbs = Query::new(&with_synonyms(&question.verbs));
+        let Some(verbs) = verbs.filter(|_| is_dated && question.asks_of_removal.is_none()) else {
+            return Ok(Speech::default());
+        };
+        let says_so = |it: &&Memory| {
+            verbs.overlap(it.first_line()) > 0
+                && recalled.nouns.share(it.first_line()) >= LEAST_SHARE
+        };
+        let memories = recalled.found.iter().map(|it| &it.0).filter(says_so);
+        let commits = memories.filter_map(Memory::commit_index);
+        let chosen = match question.aspect {
+            Aspect::Latest => commits.min(),
+            _ => commits.into_iter().next(),
+        };
+        let tell =
+            |index| self.about_commit(context, index, question.aspect, Some(&recalled.sought));
+        Ok(chosen.map(tell).transpose()?.unwrap_or_default())
+    }
+
     /// Also says whether the question took the subject for gone, and nothing bears that out.
     fn comings_and_goings(
         &self,
@@ -104,22 +161,22 @@ impl Ghost {
         recalled: &Recalled,
         question: &Question,
     ) -> Result<(Speech, bool)> {
-        let (sought, angle) = (&recalled.sought, question.angle);
-        let asks_of_going = question
-            .asks_of_going
+        let (sought, aspect) = (&recalled.sought, question.aspect);
+        let asks_of_removal = question
+            .asks_of_removal
             .or(recalled.is_former.then_some(true));
         // What is no longer there has gone, whichever verb was used to ask.
-        let went = match asks_of_going == Some(true) || !self.has(context, sought)? {
-            true => self.timeline(context, sought, angle, true)?,
+        let went = match asks_of_removal == Some(true) || !self.has(sought) {
+            true => self.timeline(context, sought, aspect, true)?,
             false => Speech::default(),
         };
-        let is_denied = went.is_empty() && question.asks_of_going == Some(true);
-        let is_dated = !matches!(angle, Angle::How | Angle::Where);
-        let came = || self.timeline(context, sought, angle, false);
-        let parts = match asks_of_going.unwrap_or(angle != Angle::When) && !went.is_empty() {
+        let is_denied = went.is_empty() && question.asks_of_removal == Some(true);
+        let is_dated = !matches!(aspect, Aspect::How | Aspect::Where);
+        let came = || self.timeline(context, sought, aspect, false);
+        let parts = match asks_of_removal.unwrap_or(aspect != Aspect::When) && !went.is_empty() {
             true if is_dated => vec![went],
             true => vec![went, came()?.first(1)],
-            false if is_dated || asks_of_going.is_some() || recalled.found.is_empty() => {
+            false if is_dated || asks_of_removal.is_some() || recalled.found.is_empty() => {
                 vec![came()?, went.first(1)]
             }
             false => Vec::new(),
@@ -132,11 +189,11 @@ impl Ghost {
 fn best_tellings<'a>(
     recalled: &'a Recalled,
     question: &Question,
-    known: &Told,
-) -> (Vec<Telling<'a>>, bool) {
+    known: &CitedIds,
+) -> (Vec<Retelling<'a>>, bool) {
     let mut tellings = Vec::new();
     for (memory, score) in recalled.found.iter().filter(|it| !known.contains(&it.0.id)) {
-        let telling = Telling::of(memory, Some(&recalled.query), question.angle);
+        let telling = Retelling::of(memory, Some(&recalled.query), question.aspect);
         let place = if memory.kind == MemoryKind::Readme {
             &memory.title
         } else {
@@ -166,7 +223,7 @@ fn best_tellings<'a>(
     tellings.retain(|it| it.0 >= best * LEAST_SCORE);
     let meets = tellings.iter().any(|it| it.1 >= LEAST_SHARE);
 
-    let mut told: Vec<Telling> = Vec::new();
+    let mut told: Vec<Retelling> = Vec::new();
     for (.., telling) in tellings {
         let memory = telling.evidence;
         let others = told.iter().map(|other| other.evidence);
@@ -177,7 +234,7 @@ fn best_tellings<'a>(
             let mut said = told.iter().flat_map(|other| &other.words);
             said.any(|said| said.contains(words) || words.contains(said))
         };
-        let has_room = of_kind.len() < MOST_OF_A_KIND || question.angle == Angle::Where;
+        let has_room = of_kind.len() < MOST_OF_A_KIND || question.aspect == Aspect::Where;
         if told.len() < MOST_MEMORIES
             && has_room
             && !is_same_file
@@ -190,16 +247,17 @@ fn best_tellings<'a>(
 }
 
 /// BM25 says how much a memory is about the subject. This says how much it would tell.
-fn worth(telling: &Telling, recalled: &Recalled, question: &Question) -> f64 {
+fn worth(telling: &Retelling, recalled: &Recalled, question: &Question) -> f64 {
     let (memory, file) = (telling.evidence, telling.evidence.file());
-    let liking = match (memory.kind, question.intent, question.angle) {
+    let liking = match (memory.kind, question.intent, question.aspect) {
         (MemoryKind::Todo, Some(Intent::Todos), _) => 4.0,
-        (MemoryKind::Todo | MemoryKind::Uncommitted, Some(Intent::Whereabouts), _) => 2.5,
-        (MemoryKind::Commit, _, Angle::When | Angle::Latest) => 2.0,
+        (MemoryKind::Todo | MemoryKind::Uncommitted, Some(Intent::WhereWasI), _) => 2.5,
+        (MemoryKind::Readme, ..) if question.is_how_to => 4.0,
+        (MemoryKind::Commit, _, Aspect::When | Aspect::Latest) => 2.0,
         (MemoryKind::Commit, ..) if question.is_yes_or_no => 1.5,
-        (MemoryKind::Commit | MemoryKind::Readme, _, Angle::Why) => 1.3,
-        (MemoryKind::File, _, Angle::Where) if !is_prose_file(file) => 3.0,
-        (MemoryKind::File | MemoryKind::Readme, _, Angle::How) => {
+        (MemoryKind::Commit | MemoryKind::Readme, _, Aspect::Why) => 1.3,
+        (MemoryKind::File, _, Aspect::Where) if !is_prose_file(file) => 3.0,
+        (MemoryKind::File | MemoryKind::Readme, _, Aspect::How) => {
             1.15 + 0.8 * recalled.nouns.share(file)
         }
         _ => 1.0,
@@ -208,10 +266,14 @@ fn worth(telling: &Telling, recalled: &Recalled, question: &Question) -> f64 {
     let bonus = |applies: bool, factor: f64| if applies { factor } else { 1.0 };
     // "Why doesn't it build?" is best met by "it doesn't build".
     let agrees = has_negation(&question.text) && has_negation(&telling.words.join(" "));
-    let liking = liking * bonus(agrees, 2.0) * bonus(telling.is_bare, 0.4);
-    match question.angle {
-        Angle::How | Angle::Where => liking * explains * bonus(telling.defines, 1.25),
-        Angle::Why => liking * explains * bonus(telling.gives_reason, 1.5),
-        Angle::When | Angle::Latest => liking,
+    let says_the_verb = memory.kind == MemoryKind::Commit
+        && recalled.query.overlap(memory.first_line())
+            > recalled.nouns.overlap(memory.first_line());
+    let liking =
+        liking * bonus(says_the_verb, 2.0) * bonus(agrees, 2.0) * bonus(telling.is_bare, 0.4);
+    match question.aspect {
+        Aspect::How | Aspect::Where => liking * explains * bonus(telling.defines, 1.25),
+        Aspect::Why => liking * explains * bonus(telling.gives_reason, 1.5),
+        Aspect::When | Aspect::Latest => liking,
     }
 }

@@ -9,7 +9,7 @@ use crate::jobs::seance::ghost::{Ghost, Memory};
 use crate::jobs::seance::report::{FileStatus, OnlyHereKind, SignKind, SignOfLife};
 
 impl Ghost {
-    pub(crate) fn whereabouts(&self) -> Speech {
+    pub(crate) fn where_was_i(&self) -> Speech {
         let (record, dossier) = (&self.record, &self.dossier);
         let mut speech = self.operation();
         speech.append(self.last_words(2));

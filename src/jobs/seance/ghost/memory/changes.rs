@@ -8,7 +8,8 @@ use crate::base::sync::once;
 use crate::evidence::bm25::Query;
 use crate::evidence::comments::is_prose_file;
 use crate::evidence::history::HistoryReader;
-use crate::evidence::history::sightings::{self, ChangedFile, Sighting, Sought};
+use crate::evidence::history::sightings::{self, ChangedFile, Sighting, SoughtName};
+use crate::evidence::names::is_vendored;
 use crate::jobs::seance::ghost::Ghost;
 
 /// The changes of a longer history are not searched, since that would take many seconds.
@@ -19,15 +20,15 @@ const MOST_AT_EACH_END: usize = 12;
 
 impl Ghost {
     pub(crate) fn changes(&self, context: &Context, index: usize) -> Result<&[ChangedFile]> {
-        let entry = &self.history(context)?.commits[index];
+        let entry = &self.corpus.commits[index];
         let reader = HistoryReader::new(&self.repo, context.cancel.clone());
         let read = || sightings::changed_files(&reader, &self.repo.commit(entry.id)?);
-        once(&entry.changes, read).map(Vec::as_slice)
+        once(&self.corpus.changes[index], read).map(Vec::as_slice)
     }
 
     /// The changes of the newest commits, as many as the limits allow. A merge has none of its own.
-    fn recent_changes(&self, context: &Context) -> Result<Vec<&[ChangedFile]>> {
-        let commits = &self.history(context)?.commits;
+    pub(super) fn recent_changes(&self, context: &Context) -> Result<Vec<&[ChangedFile]>> {
+        let commits = &self.corpus.commits;
         let is_read = commits.len() <= MOST_COMMITS && !self.repo.is_partial();
         let (mut all, mut bytes) = (Vec::new(), 0);
         for (index, entry) in commits.iter().enumerate() {
@@ -51,7 +52,7 @@ impl Ghost {
         self.corpus.changes_unread.get() == Some(&0) && !self.repo.is_shallow()
     }
 
-    /// Whether a word was ever in a file or in its name.
+    /// Whether some words ever stood together in a line, or in a file's name.
     pub(super) fn once_had(&self, context: &Context, word: &str) -> Result<bool> {
         let Some(query) = Query::new(word) else {
             return Ok(false);
@@ -60,7 +61,9 @@ impl Ghost {
             text.lines()
                 .any(|line| query.may_match(line) && query.share(line) > 0.9)
         };
-        let mut files = self.recent_changes(context)?.into_iter().flatten();
+        let files = self.recent_changes(context)?.into_iter().flatten();
+        // A dependency's files are named after everything.
+        let mut files = files.filter(|it| !is_vendored(&it.path.to_str_lossy()));
         Ok(files.any(|it| {
             holds(&it.path.to_str_lossy())
                 || (query.may_match(&it.added.text) && holds(&it.added.text))
@@ -68,18 +71,19 @@ impl Ghost {
     }
 
     /// Whether the code, as it is today, has a subject.
-    pub(crate) fn has(&self, context: &Context, sought: &Sought) -> Result<bool> {
+    pub(crate) fn has(&self, sought: &SoughtName) -> bool {
         let holds = |text: &str| sought.key.may_match(text) && sought.key.share(text) > 0.5;
-        let mut files = self.source(context)?.files.iter();
-        Ok(files.any(|(path, text)| holds(path) || (!is_prose_file(path) && holds(text))))
+        let mut files = self.corpus.files.iter();
+        files.any(|(path, text)| holds(path) || (!is_prose_file(path) && holds(text)))
     }
 
     /// Newest first, each numbered by its place in the history.
-    pub(crate) fn sightings(&self, context: &Context, sought: &Sought) -> Result<Vec<Sighting>> {
-        let (commits, recent) = (
-            &self.history(context)?.commits,
-            self.recent_changes(context)?,
-        );
+    pub(crate) fn sightings(
+        &self,
+        context: &Context,
+        sought: &SoughtName,
+    ) -> Result<Vec<Sighting>> {
+        let (commits, recent) = (&self.corpus.commits, self.recent_changes(context)?);
         let speaks = |at: &usize| {
             let subject = commits[*at].subject();
             !commits[*at].is_merge

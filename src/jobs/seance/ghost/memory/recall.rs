@@ -1,20 +1,25 @@
 //! Finds the memories that a subject is about, going by those of its words that the record has.
 
-use regex::RegexBuilder;
+use std::slice::from_ref;
+
+use regex::Regex;
 
 use super::{Memory, MemoryKind};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::redact::redact;
 use crate::evidence::bm25::{Query, Ranking};
-use crate::evidence::chunks::{commit_prior, prior};
-use crate::evidence::history::sightings::Sought;
-use crate::evidence::words::tokens;
+use crate::evidence::chunks::{commit_prior, file_prior};
+use crate::evidence::grammar::{is_a_kind_of_part, other_spellings, with_synonyms};
+use crate::evidence::history::sightings::SoughtName;
+use crate::evidence::words::{one_line, tokens};
 use crate::jobs::seance::ghost::Ghost;
-use crate::jobs::seance::ghost::question::Question;
+use crate::jobs::seance::ghost::question::{NounPhrase, Question};
 
 /// Of each kind, so that a thousand commits cannot crowd out the one file.
 const MOST_OF_A_KIND: usize = 24;
+/// Each costs a pass over all the text, and no more than this many are named in an answer.
+const MOST_UNKNOWN: usize = 3;
 
 pub struct Recalled {
     /// Best first, with their scores.
@@ -24,19 +29,27 @@ pub struct Recalled {
     pub nouns: Query,
     pub query: Query,
     /// The phrase that has the rarest of them.
-    pub sought: Sought,
+    pub sought: SoughtName,
     pub is_former: bool,
 }
 
+/// How the record falls short of a question.
 #[derive(Default)]
-pub struct UnknownWords {
+pub struct Doubts {
     pub unknown: Vec<String>,
     /// One of them is the very thing asked about. The "backend" of "redis backend" is not.
     pub is_fatal: bool,
+    /// The unknown words only follow a rare one, which may be the real subject.
+    pub has_a_name: bool,
+    /// Every word of the name is known, and they never meet.
+    pub is_scattered: bool,
 }
 
+/// The words of a phrase that the record has, each with how many documents hold it.
+type KnownWords = Vec<(usize, String)>;
+
 #[derive(Clone, Copy)]
-enum Whence<'a> {
+enum Origin<'a> {
     Dossier(&'a Memory),
     Commit(usize),
     Chunk(usize),
@@ -47,23 +60,21 @@ impl Ghost {
         &self,
         context: &Context,
         query: &'q Query,
-    ) -> Result<Ranking<'q, (Whence<'_>, f64)>> {
-        let (history, source) = rayon::join(|| self.history(context), || self.source(context));
-        let (history, source) = (history?, source?);
+    ) -> Result<Ranking<'q, (Origin<'_>, f64)>> {
         let rank_commits = || {
             let mut ranking = Ranking::new(query);
-            for (index, entry) in history.commits.iter().enumerate() {
+            for (index, entry) in self.corpus.commits.iter().enumerate() {
                 let (subject, body) = entry.message.split_at(entry.subject().len());
-                let item = || (Whence::Commit(index), commit_prior(subject, entry.is_merge));
+                let item = || (Origin::Commit(index), commit_prior(subject, entry.is_merge));
                 ranking.add(subject, body, item);
             }
             ranking
         };
         let rank_chunks = || {
             let mut ranking = Ranking::new(query);
-            for (index, (file, chunk)) in source.chunks.iter().enumerate() {
-                let (path, text) = &source.files[*file];
-                let item = || (Whence::Chunk(index), prior(path));
+            for (index, (file, chunk)) in self.corpus.chunks().iter().enumerate() {
+                let (path, text) = &self.corpus.files[*file];
+                let item = || (Origin::Chunk(index), file_prior(path));
                 ranking.add(path, &text[chunk.bytes.clone()], item);
             }
             ranking
@@ -81,11 +92,52 @@ impl Ghost {
                 .path
                 .as_deref()
                 .filter(|_| memory.kind != MemoryKind::Readme);
-            let item = || (Whence::Dossier(memory), prior(memory.file()));
+            let item = || (Origin::Dossier(memory), file_prior(memory.file()));
             ranking.add(title.unwrap_or(&memory.title), &memory.text, item);
         }
         context.cancel.check()?;
         Ok(ranking)
+    }
+
+    fn known_words<T>(
+        &self,
+        context: &Context,
+        ranking: &Ranking<'_, T>,
+        phrase: &NounPhrase,
+        doubts: &mut Doubts,
+    ) -> Result<KnownWords> {
+        // A word that is all over the project does not say which thing is meant.
+        let rare = (ranking.documents() / 33).max(8);
+        let mut known = KnownWords::new();
+        for word in &phrase.words {
+            let holders = ranking.holders(word);
+            if holders == 0 && doubts.unknown.len() >= MOST_UNKNOWN {
+                doubts.is_fatal = true;
+            } else if holders > 0 || self.once_had(context, word)? {
+                known.push((holders, word.clone()));
+            } else {
+                let other = self.other_spelling(context, word)?;
+                if other.is_none() {
+                    let is_spare =
+                        phrase.is_rival || (!known.is_empty() && is_a_kind_of_part(word));
+                    doubts.is_fatal |= !is_spare;
+                    doubts.has_a_name |= known.iter().any(|it| it.0 <= rare);
+                }
+                known.extend(other.map(|other| (1, other)));
+                doubts.unknown.push(word.clone());
+            }
+        }
+        let names = Vec::from_iter(
+            known
+                .iter()
+                .map(|it| &*it.1)
+                .filter(|it| !is_a_kind_of_part(it)),
+        );
+        if names.len() > 1 && doubts.unknown.is_empty() && !phrase.is_verb {
+            let name = names.join(" ");
+            doubts.is_scattered |= ranking.holders(&name) == 0 && !self.once_had(context, &name)?;
+        }
+        Ok(known)
     }
 
     /// Nothing is recalled if the record has none of the subject's nouns.
@@ -93,36 +145,26 @@ impl Ghost {
         &self,
         context: &Context,
         question: &Question,
-    ) -> Result<(UnknownWords, Option<Recalled>)> {
-        let (mut doubts, verbs) = (UnknownWords::default(), question.verbs.join(" "));
+    ) -> Result<(Doubts, Option<Recalled>)> {
+        let (mut doubts, verbs) = (Doubts::default(), question.verbs.join(" "));
         let Some(asked) = Query::new(&format!("{} {verbs}", question.topic())) else {
             return Ok((doubts, None));
         };
         let ranking = self.rank(context, &asked)?;
-        let (mut phrases, mut is_reworded) = (Vec::new(), false);
-        // A word that is all over the project does not say which thing is meant.
-        let rare = (ranking.documents() / 33).max(8);
+        let mut phrases = Vec::new();
         for phrase in &question.subject {
-            let mut known = Vec::new();
-            for word in &phrase.words {
-                let holders = ranking.holders(word);
-                if holders > 0 || self.once_had(context, word)? {
-                    known.push((holders, word.clone()));
-                    continue;
-                }
-                let longer = self.completion(context, word)?;
-                let is_named = known.iter().any(|it| it.0 <= rare);
-                doubts.is_fatal |= longer.is_none() && !is_named;
-                is_reworded |= longer.is_some();
-                known.extend(longer.map(|longer| (1, longer)));
-                doubts.unknown.push(word.clone());
-            }
+            let known = self.known_words(context, &ranking, phrase, &mut doubts)?;
             phrases.push((known, phrase));
         }
+        let known = || phrases.iter().flat_map(|it| &it.0).map(|it| it.1.as_str());
+        if doubts.is_fatal && known().all(is_a_kind_of_part) {
+            return Ok((doubts, None));
+        }
+        let is_reworded = known().any(|word| !question.nouns().any(|it| it == word));
         let unknown_verbs = question
             .verbs
             .iter()
-            .filter(|verb| ranking.holders(verb) == 0);
+            .filter(|&verb| ranking.holders(verb) == 0 && with_synonyms(from_ref(verb)) == *verb);
         doubts.unknown.extend(
             unknown_verbs
                 .filter(|_| !doubts.is_fatal)
@@ -148,7 +190,7 @@ impl Ghost {
                 );
                 let is_spelled =
                     phrase.particle.is_some() || (known.len() == 1 && tokens(key).count() > 1);
-                Some((Sought::new(&name, key, is_spelled)?, phrase.is_former))
+                Some((SoughtName::new(&name, key, is_spelled)?, phrase.is_former))
             });
         let queries = Query::new(&words).zip(Query::new(&format!("{words} {verbs}")));
         let (Some((sought, is_former)), Some((nouns, query))) = (sought, queries) else {
@@ -163,23 +205,23 @@ impl Ghost {
         let (mut found, mut taken) = (Vec::new(), [0; 3]);
         for (place, score) in hits {
             let kind = match place {
-                Whence::Dossier(_) => 0,
-                Whence::Commit(_) => 1,
-                Whence::Chunk(_) => 2,
+                Origin::Dossier(_) => 0,
+                Origin::Commit(_) => 1,
+                Origin::Chunk(_) => 2,
             };
             taken[kind] += 1;
             let memory = match place {
                 _ if taken[kind] > MOST_OF_A_KIND => None,
-                Whence::Dossier(memory) => Some(memory.clone()),
-                Whence::Commit(index) => self.commit_at(context, index)?,
-                Whence::Chunk(index) => self.chunk_at(context, index)?,
+                Origin::Dossier(memory) => Some(memory.clone()),
+                Origin::Commit(index) => self.commit_at(index)?,
+                Origin::Chunk(index) => self.chunk_at(index),
             };
             // The match may have been in a secret, which is now hidden.
             let still_matches =
                 |it: &Memory| nouns.overlap(&it.text) + nouns.overlap(&it.title) > 0;
             found.extend(memory.filter(still_matches).map(|memory| (memory, score)));
         }
-        let words = crate::evidence::words::one_line(&words);
+        let words = one_line(&words);
         Ok((
             doubts,
             Some(Recalled {
@@ -193,41 +235,40 @@ impl Ghost {
         ))
     }
 
-    /// The record's longer form of a word: "postgresql" for "postgres".
-    fn completion(&self, context: &Context, word: &str) -> Result<Option<String>> {
+    /// The record's own form of a word: "postgresql" for "postgres".
+    fn other_spelling(&self, context: &Context, word: &str) -> Result<Option<String>> {
         const MOST_READ: usize = 20;
-        let longer = RegexBuilder::new(&format!(r"\b{}[a-z]{{1,10}}\b", regex::escape(word)))
-            .case_insensitive(true)
-            .unicode(false)
-            .build();
-        let Some(longer) = longer.ok().filter(|_| word.len() >= 4) else {
+        let Some(Ok(other)) = other_spellings(word).as_deref().map(Regex::new) else {
             return Ok(None);
         };
-        let messages = self.history(context)?.commits.iter().map(|it| &*it.message);
+        let messages = self.corpus.commits.iter().map(|it| &*it.message);
         let readme = self.dossier.readme.iter().map(|it| it.text.as_str());
-        let files = self.source(context)?.files.iter().map(|it| &*it.1);
-        let holders = messages
+        let files = self.corpus.files.iter().map(|it| &*it.1);
+        let past = self.recent_changes(context)?.into_iter().flatten();
+        let texts = messages
             .chain(readme)
             .chain(files)
-            .filter(|text| longer.is_match(text));
-        let mut found = holders.take(MOST_READ).map(redact);
-        Ok(found.find_map(|text| Some(longer.find(&text)?.as_str().to_lowercase())))
+            .chain(past.map(|it| &*it.added.text));
+        let mut found = texts
+            .filter(|text| other.is_match(text))
+            .take(MOST_READ)
+            .map(redact);
+        Ok(found.find_map(|text| Some(other.find(&text)?.as_str().to_lowercase())))
     }
 
     /// What a question names outright, by an id such as `C3` or by a commit's hash.
-    pub(crate) fn named_in(&self, context: &Context, question: &str) -> Result<Vec<Memory>> {
+    pub(crate) fn named_in(&self, question: &str) -> Result<Vec<Memory>> {
         let mut named = Vec::new();
         for word in tokens(question) {
             if word.len() >= 7 && word.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-                let (mut commits, hash) =
-                    (self.history(context)?.commits.iter(), word.to_lowercase());
+                let (mut commits, hash) = (self.corpus.commits.iter(), word.to_lowercase());
                 if let Some(index) = commits.position(|it| it.id.to_string().starts_with(&hash)) {
-                    named.extend(self.commit_at(context, index)?);
+                    named.extend(self.commit_at(index)?);
                 }
             } else if question.contains(&format!("[{word}"))
                 || !["C89", "C99", "C11", "C17", "C23"].contains(&word)
             {
-                named.extend(self.evidence_with_id(context, word)?);
+                named.extend(self.evidence_with_id(word)?);
             }
         }
         Ok(named)

@@ -86,7 +86,7 @@ fn silence_in_a_shallow_clone_is_incomplete() {
 }
 
 #[test]
-fn a_repository_with_no_commit_answers_and_has_its_rites() {
+fn a_repository_with_no_commit_answers_and_can_be_resurrected() {
     let sandbox = later();
     let mut seance = Seance::of(&sandbox.repo("empty"));
     for question in SUGGESTIONS {
@@ -97,14 +97,14 @@ fn a_repository_with_no_commit_answers_and_has_its_rites() {
             answer.pieces
         );
     }
-    let rite = seance
+    let plan = seance
         .ghost
         .resurrect_through(&seance.context, None)
         .unwrap();
     assert_eq!(
-        (rite.steps.len(), rite.attribution.sound_sentences),
+        (plan.steps.len(), plan.attribution.sound_sentences),
         (3, 4),
-        "{rite:#?}"
+        "{plan:#?}"
     );
     assert_eq!(seance.autopsy().cause, Some(WhyAbandoned::Stillborn));
 }
@@ -207,7 +207,10 @@ fn an_obituary_has_footnotes_holds_no_markup_and_changes_nothing_until_saved() {
     repo.commit("Add <script>alert(1)</script> [x](https://example.invalid)");
     let before = snapshot(&repo.path);
     let seance = Seance::of(&repo);
-    let mut obituary = seance.ghost.rest_through(&seance.context, None).unwrap();
+    let mut obituary = seance
+        .ghost
+        .obituary_through(&seance.context, None)
+        .unwrap();
     let markdown = obituary.markdown.clone();
     assert!(
         markdown.contains("[^R1]") && markdown.contains("\n[^R1]: README.md:"),
@@ -219,7 +222,8 @@ fn an_obituary_has_footnotes_holds_no_markup_and_changes_nothing_until_saved() {
     assert_eq!(snapshot(&repo.path), before);
 
     repo.write(OBITUARY, "mine");
-    assert!(seance.ghost.save_obituary(&mut obituary, false).is_err());
+    let refusal = seance.ghost.save_obituary(&mut obituary, false);
+    assert_eq!(refusal.unwrap_err().kind, ErrorKind::AlreadyExists);
     assert_eq!(
         fs::read_to_string(repo.path.join(OBITUARY)).unwrap(),
         "mine"
@@ -278,7 +282,10 @@ fn saving_the_obituary_changes_neither_the_death_nor_the_next_obituary() {
         .commit("Start");
     let rest = || {
         let seance = Seance::of(&repo);
-        let mut obituary = seance.ghost.rest_through(&seance.context, None).unwrap();
+        let mut obituary = seance
+            .ghost
+            .obituary_through(&seance.context, None)
+            .unwrap();
         seance.ghost.save_obituary(&mut obituary, true).unwrap();
         let (grave, todos) = (&seance.ghost.record.grave, seance.ghost.record.counts.todos);
         assert!(grave.died.is_some());

@@ -47,14 +47,15 @@ struct Seance {
 impl Seance {
     fn of(repo: &TestRepo) -> Self {
         let (context, opened) = (repo.context(), repo.open());
-        let record = record::read(&context, &opened, Neighbours::None, Default::default()).unwrap();
+        let (mut texts, scope) = (Texts::default(), AuditScope::default());
+        let record = record::read(&context, &opened, Neighbours::None, scope, Some(&mut texts));
         let choice = if context.env.var("SEANCE_MODEL").is_some() {
             ModelChoice::Auto
         } else {
             ModelChoice::None
         };
         Self {
-            ghost: Ghost::new(opened, record).unwrap(),
+            ghost: Ghost::new(opened, record.unwrap(), texts).unwrap(),
             model: model::choose(&context, &choice).unwrap(),
             conversation: Conversation::default(),
             context,

@@ -44,6 +44,8 @@ fn ordinary_questions_are_answered_with_sound_citations() {
         &[("what's it built on?", "`express`")],
         &[("when did I last work on this?", "2021-03-07")],
         &[("what version is it at?", "`v0.2`")],
+        &[("what went into version 0.2?", "Before that came “wip”")],
+        &[("what does this library do", "meant to be: “Diary keeps")],
         &[(hash.as_str(), "added `store.js`; it changed `app.js`")],
         // No message names it, no file has it any more, and the verb is in no list.
         &[
@@ -54,6 +56,7 @@ fn ordinary_questions_are_answered_with_sound_citations() {
         ],
         &[
             ("when did the calendar export arrive?", "2021-02-06"),
+            ("what was the reason behind that?", "no more of a reason"),
             ("why?", "no more of a reason"),
         ],
     ] {
@@ -122,4 +125,47 @@ fn a_shallow_clone_does_not_claim_to_know_where_something_began() {
         answer.text
     );
     assert!(answer.unread[0].contains("--unshallow"));
+}
+
+#[test]
+fn a_word_is_not_taken_for_another_that_only_resembles_it() {
+    let sandbox = later();
+    let repo = sandbox.repo("shop");
+    repo.write("LICENSE", "Redistribution is permitted.\n")
+        .write("a.css", "b { color: black } /* dark */\n")
+        .write("b.js", "const theme = pick(items);\n")
+        .write("vendor/kit/.travis.yml", "go: 1\n")
+        .commit("Start");
+    let mut seance = Seance::of(&repo);
+    for (question, expected, is_answered) in [
+        ("when did I add redis?", "anything about “redis”", false),
+        ("when did I add travis?", "anything about “travis”", false),
+        ("when did I add the dark theme?", "No one place", false),
+        ("when did I add theme previews?", "Going by “theme”", false),
+        ("when did I add the theme option?", "“Start”", true),
+        ("why a theme rather than skins?", "Going by “theme”", true),
+        ("where is the colour set?", "color: black", true),
+        ("who are the star contributors?", "with 1 commit", false),
+    ] {
+        let GhostAnswer { text, outcome, .. } = seance.ask(question);
+        assert!(text.contains(expected), "{question}\n{text}");
+        assert_eq!(outcome == AnswerOutcome::Answered, is_answered, "{text}");
+    }
+}
+
+#[test]
+fn the_verb_of_a_question_picks_the_commit_or_the_instructions() {
+    let sandbox = later();
+    let repo = sandbox.repo("lists");
+    let readme = "# Lists\n\n## Remove an item\n\nName it by its number:\n\n    $ lists -r 3\n";
+    repo.write("README.md", readme)
+        .write("a.js", "router(1);\nremove(item);\n")
+        .commit("Add the router");
+    repo.write("a.js", "router(2);\nremove(item);\n")
+        .commit("Bump the router");
+    let mut seance = Seance::of(&repo);
+    let text = seance.ask("when did I upgrade the router?").text;
+    assert!(text.starts_with("That was “Bump the router”"), "{text}");
+    let text = seance.ask("how do I remove an item?").text;
+    assert!(text.contains("lists -r 3"), "{text}");
 }
