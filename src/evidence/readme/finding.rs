@@ -55,7 +55,7 @@ impl Paragraph {
     /// Whether it, or the heading above it, says that the project is over.
     pub fn announces_the_end(&self) -> bool {
         let over = regex!(
-            r"(?i)(?:is|now|been|^\W*) ?(?:deprecated|unmaintained|archived|abandoned|discontinued|obsolete|superseded)|(?:no longer|not(?: being)?) (?:actively )?(?:maintained|developed|supported)|end.of.life|has moved to|(?:is|considered)\sdead"
+            r"(?i)(?:is|now|been|^\W*) ?(?:deprecated|unmaintained|archived|abandoned|discontinued|obsolete|superseded)|(?:no longer|not(?: being)?) (?:actively )?(?:maintained|developed|supported)|end.of.life|has moved to|successor (?:of|to) this|(?:is|considered)\sdead"
         );
         over.is_match(&self.text) || over.is_match(&self.heading)
     }

@@ -61,7 +61,9 @@ fn spelled(word: &str) -> Option<usize> {
         thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty \
         sixty seventy eighty ninety hundred thousand million";
     static VALUES: LazyLock<HashMap<&str, usize>> = LazyLock::new(|| {
-        let values = (0..20).chain((20..=100).step_by(10)).chain([1000, 1_000_000]);
+        let values = (0..20)
+            .chain((20..=100).step_by(10))
+            .chain([1000, 1_000_000]);
         NAMES.split_ascii_whitespace().zip(values).collect()
     });
     let value = VALUES.get(&*word.to_ascii_lowercase());

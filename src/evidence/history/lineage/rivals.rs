@@ -58,7 +58,9 @@ impl Heir<'_> {
     fn leaves_the_name_to(&self, rival: &str, candidate: &Candidate) -> bool {
         let defined = |code| tokens::definition(code).map(|(name, _)| name);
         let was = candidate.code();
-        self.definition.as_ref().is_some_and(|(ours, _)| !was.contains(ours))
+        self.definition
+            .as_ref()
+            .is_some_and(|(ours, _)| !was.contains(ours))
             && defined(was).is_some_and(|name| rival.contains(name) && defined(rival) == Some(name))
     }
 

@@ -169,3 +169,15 @@ fn the_verb_of_a_question_picks_the_commit_or_the_instructions() {
     let text = seance.ask("how do I remove an item?").text;
     assert!(text.contains("lists -r 3"), "{text}");
 }
+
+#[test]
+fn a_readme_that_names_a_successor_is_quoted() {
+    let sandbox = later();
+    let repo = sandbox.repo("old");
+    let readme = "# Old\n\nThe successor of this crate is `new`.\n";
+    repo.write("README.md", readme).commit("Start");
+    let text = Seance::of(&repo)
+        .ask("what should people use instead?")
+        .text;
+    assert!(text.contains("is `new`"), "{text}");
+}
