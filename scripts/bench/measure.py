@@ -110,7 +110,10 @@ def main() -> None:
         os.environ.update(XDG_STATE_HOME=name, GIT_CONFIG_GLOBAL=os.devnull)
         os.environ.update(RUNS=f"{name}/runs", SAMPLE=f"{name}/sample.sh")
         Path(os.environ["SAMPLE"]).write_text(SAMPLE)
-        for title, after, count in [("a 10% step", 110, options.trials), ("flat", 100, options.flat)]:
+        for title, after, count in [
+            ("a 10% step", 110, options.trials),
+            ("flat", 100, options.flat),
+        ]:
             os.environ["AFTER"] = str(after)
             results: dict[str, list[Trial]] = {}
             for seed in range(count):
