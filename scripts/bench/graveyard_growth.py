@@ -36,7 +36,9 @@ def commit(ref: str, number: int, path: str, parent: str = "") -> str:
 
 
 def load(top: Path, steps: list[str]) -> None:
-    git(top, "fast-import", "--quiet", stdin=commit("refs/heads/main", 0, "app.py") + "".join(steps))
+    git(
+        top, "fast-import", "--quiet", stdin=commit("refs/heads/main", 0, "app.py") + "".join(steps)
+    )
     git(top, "update-ref", "refs/remotes/origin/main", "main")
     git(top, "pack-refs", "--all")
     git(top, "reset", "-q", "--hard")
