@@ -7,6 +7,8 @@ use jiff::tz::{Offset, TimeZone};
 use jiff::{Timestamp, ZonedDateTime};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::error::Error;
+
 /// Ordered by the moment; serialised as RFC 3339.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
 #[cfg_attr(
@@ -74,11 +76,12 @@ impl Date {
 }
 
 impl FromStr for Date {
-    type Err = jiff::Error;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let moment: Timestamp = text.parse()?;
-        let offset = Pieces::parse(text)?.to_numeric_offset();
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let wrong = |cause: jiff::Error| Error::usage(cause.to_string());
+        let moment: Timestamp = text.parse().map_err(wrong)?;
+        let offset = Pieces::parse(text).map_err(wrong)?.to_numeric_offset();
         let minutes = offset.map_or(0, |offset| offset.seconds() / 60);
         Ok(Self::new(moment.as_second(), minutes))
     }

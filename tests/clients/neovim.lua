@@ -206,6 +206,19 @@ test("the code action opens the saved line in a console that answers", function(
   holds(vim.system({ "curl", "--silent", "--noproxy", "*", site }):wait().stdout, "<html")
 end)
 
+test("a long history is indexed in the background", function()
+  local repo = shop("long", "pay.py")
+  local head = "commit " .. git(repo, "symbolic-ref", "HEAD") .. "\ncommitter S <s@example.invalid> 1 +0000\ndata 0\n"
+  local stream = head .. "from " .. git(repo, "rev-parse", "HEAD") .. "\n" .. head:rep(2000)
+  assert(vim.system({ "git", "fast-import" }, { cwd = repo, stdin = stream }):wait().code == 0, "no import")
+  edit(repo .. "/pay.py")
+  holds(hover(2), REASON)
+  await("the index", function()
+    return vim.fn.glob(home .. "/.cache/git-seance/index/*/*/seal.json") ~= ""
+  end)
+  holds(hover(2), REASON)
+end)
+
 test("the server leaves when it is asked to", function()
   client():stop()
   await("its exit", function()
