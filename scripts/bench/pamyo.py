@@ -4,7 +4,8 @@
     scripts/bench/pamyo.py --bin target/release [--part PART]... [--clones GIT_CLONE CURL_CLONE]
 
 The parts are lines, diff, growth and limits; with none, all run. The first two use the why-bench
-lines of the clones named, in fresh clones with no commit-graph. The others are synthetic.
+lines of the clones named, or else random ones, in fresh clones with no commit-graph. The others are
+synthetic.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import random
 import re
 import statistics
 import subprocess
@@ -26,7 +28,8 @@ from timing import Cost, run_once
 QUESTIONS = Path(__file__).parent.parent / "why-bench" / "given.jsonl"
 PAMYO = ["git-pamyo", "--no-model"]
 ANSWERED = (0, 1)
-FILES_IN_CHANGE = 20
+FILES_IN_CHANGE = RANDOM_LINES = 20
+SOURCES = ["*.c", "*.go", "*.js", "*.py", "*.rb", "*.rs", ":!*test*"]
 MEMORY_CAP_KB, SECONDS_CAP = 2_000_000, 60
 
 
@@ -53,21 +56,28 @@ def report(work: str, ours: list[Cost], peer: list[Cost]) -> None:
     )
 
 
-def lines(clones: list[Path]) -> None:
+def questions(clone: Path) -> list[tuple[str, int, str, str]]:
+    """Each is a path, a line, a revision and a question."""
     rows = [json.loads(line) for line in QUESTIONS.read_text().splitlines()]
+    own = [row for row in rows if row["repo"].endswith(f"/{clone.name}")]
+    if own:
+        return [(row["path"], row["line"], row["rev"], row["question"]) for row in own]
+    found = git(clone, "grep", "-n", "-z", "-I", " = ", "HEAD", "--", *SOURCES).split("\n")[:-1]
+    drawn = (row.split("\0") for row in random.Random(1031).sample(found, RANDOM_LINES))
+    return [(name.removeprefix("HEAD:"), int(line), "HEAD", "why?") for name, line, *_ in drawn]
+
+
+def lines(clones: list[Path]) -> None:
     everything: dict[str, list[Cost]] = {"peer": [], "no index": [], "index": []}
     for clone in clones:
         built = run_once([*PAMYO, "--index"], clone)
         print(f"{clone.name}: the index took {built.wall:.1f} s to build")
         costs: dict[str, list[Cost]] = {name: [] for name in everything}
-        for row in (row for row in rows if row["repo"].endswith(f"/{clone.name}")):
-            path, line, rev = row["path"], row["line"], row["rev"]
-            ask = [*PAMYO, f"{path}:{line}", row["question"], "--rev", rev]
+        for path, line, rev, question in questions(clone):
+            ask = [*PAMYO, f"{path}:{line}", question, "--rev", rev]
             costs["peer"].append(run_once(["git", "log", f"-L{line},{line}:{path}", rev], clone))
             costs["no index"].append(run_once([*ask, "--no-cache"], clone, ANSWERED))
             costs["index"].append(run_once(ask, clone, ANSWERED))
-        if not costs["peer"]:
-            sys.exit(f"no why-bench question is about a repository named '{clone.name}'")
         for name, measured in costs.items():
             everything[name] += measured
             if name != "peer":
