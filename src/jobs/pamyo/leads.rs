@@ -21,9 +21,11 @@ impl Inquiry<'_> {
                 .file
                 .as_ref()
                 .filter(|_| Some(words.commit) == self.blank.rev);
+            let commit = credit.commit.map(|id| self.gatherer.reader.repo.commit(id));
+            let is_cut_off = commit.transpose()?.is_some_and(|it| it.cut_off);
             leads.push(Lead {
                 text,
-                label: label(&candidate.passage, &credit),
+                label: label(&candidate.passage, &credit, is_cut_off),
                 continues: at > 0 && chosen[at - 1].shares_place(candidate),
                 place: stands_today.map(|(file, line)| format!("{}:{}", file.path, line + 1)),
                 caveat: is_outdated.then_some(match words.is_line_note() {
@@ -37,9 +39,10 @@ impl Inquiry<'_> {
     }
 }
 
-fn label(passage: &Passage, credit: &Credit) -> String {
+fn label(passage: &Passage, credit: &Credit, is_cut_off: bool) -> String {
     let id = credit.reference();
     let did = match passage.authorship.as_ref().map(|it| it.change) {
+        _ if is_cut_off => "Already there",
         _ if credit.source == Source::Revert => "Reverted",
         Some(Change::Changed) => "Changed",
         Some(Change::Removed) => "Removed",

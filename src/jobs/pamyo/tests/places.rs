@@ -119,6 +119,11 @@ fn every_shape_of_repository_answers_or_says_what_it_lacks_and_is_left_unchanged
                 "{}",
                 shape.name
             );
+            let is_written = answer
+                .leads
+                .iter()
+                .any(|it| it.label.starts_with("Written"));
+            assert!(!(opened.is_shallow() && is_written), "{:?}", answer.leads);
         } else {
             assert_eq!(kept(&answer), [REASON], "{}", shape.name);
         }
