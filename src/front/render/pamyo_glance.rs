@@ -37,6 +37,7 @@ pub fn hover(Glance { answer, project }: &Glance) -> String {
         blocks.extend(quote.credit.iter().map(|credit| {
             let place = match &credit.path {
                 Some(path) => format!("{} in {path}", credit.source.label()),
+                None if quote.text.starts_with(credit.subject.as_str()) => "subject".to_owned(),
                 None => credit.subject.to_string(),
             };
             format!("— {} {}", source(credit), text(&place))

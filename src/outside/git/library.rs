@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::Once;
 
-use git2::{ConfigLevel, Repository, RepositoryOpenFlags, opts};
+use git2::{ConfigLevel, ObjectType, Repository, RepositoryOpenFlags, opts};
 
 use crate::base::env::Env;
 use crate::base::settings::parse_git_bool;
@@ -29,6 +29,10 @@ pub(super) fn prepare(env: &Env) {
             opts::set_mwindow_size(16 * MEGABYTE).ok();
             opts::set_mwindow_mapped_limit(128 * MEGABYTE).ok();
             opts::set_cache_max_size(32 * MEGABYTE as isize).ok();
+            // A walk reads each of these once, and keeping them costs a tenth of its time.
+            for kind in [ObjectType::Commit, ObjectType::Tree] {
+                opts::set_cache_object_limit(kind, 0).ok();
+            }
             if no_system {
                 opts::set_search_path(ConfigLevel::System, "").ok();
             }
