@@ -303,7 +303,7 @@ fn vote(words: &[AskedWord], asks: &str) -> Option<(Intent, Vec<usize>)> {
                 Intent::More => words.iter().any(|it| it.is("did that")),
                 _ => false,
             };
-            (fits && !is_weak).then(|| ((!has_subject, hits.len()), intent, hits))
+            (fits && !is_weak).then_some(((!has_subject, hits.len()), intent, hits))
         });
     let best = votes.min_by_key(|it| std::cmp::Reverse(it.0));
     best.map(|(_, intent, hits)| (intent, hits))
