@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::base::env::Env;
+use crate::base::platform;
 use crate::base::redact::redact;
 
 pub struct Sharing {
@@ -13,7 +14,9 @@ pub struct Sharing {
 impl Sharing {
     pub fn new(env: &Env) -> Self {
         let home = env.home().filter(|home| home.parent().is_some());
-        let real = home.as_ref().and_then(|home| home.canonicalize().ok());
+        let real = home
+            .as_ref()
+            .and_then(|home| platform::canonicalize(home).ok());
         let names = home.into_iter().chain(real).map(|home| {
             let name = home.to_string_lossy();
             name.trim_end_matches(['/', '\\']).to_owned()

@@ -90,8 +90,7 @@ fn commands_on_path(env: &Env) -> Result<String> {
         let Some(found) = platform::find_program(program, env.var_os("PATH")) else {
             return Err(Error::usage(format!("'{program}' is not on PATH")).hint(remedy));
         };
-        if found
-            .canonicalize()
+        if platform::canonicalize(&found)
             .cannot("read", &found)?
             .with_file_name("")
             != own_folder

@@ -20,7 +20,7 @@ pub const PAGES: [(&str, &str); 3] = [
 ];
 
 fn running_program() -> Result<PathBuf> {
-    let running = std::env::current_exe().and_then(|path| path.canonicalize());
+    let running = std::env::current_exe().and_then(platform::canonicalize);
     running.cannot("find", "git-seance")
 }
 
@@ -29,7 +29,7 @@ fn own_prefix(env: &Env) -> Result<PathBuf> {
     let running = running_program()?;
     // man goes by the folder on PATH, which may hold only a link to the program.
     let on_path = platform::find_program("git-seance", env.var_os("PATH"))
-        .filter(|link| link.canonicalize().is_ok_and(|target| target == running));
+        .filter(|link| platform::canonicalize(link).is_ok_and(|target| target == running));
     let program = on_path.unwrap_or(running);
     Ok(program
         .ancestors()

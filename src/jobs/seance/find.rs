@@ -98,7 +98,7 @@ pub(super) fn children(folder: &Path) -> Vec<PathBuf> {
 
 fn folder(root: &Path) -> Result<PathBuf> {
     let next_step = "name a folder that holds repositories, or set SEANCE_ROOT";
-    let path = fs::canonicalize(root)
+    let path = platform::canonicalize(root)
         .cannot("search", root)
         .map_err(|error| error.hint(next_step))?;
     if !path.is_dir() {

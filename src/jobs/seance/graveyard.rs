@@ -149,13 +149,7 @@ pub fn graveyard(
         clearance: request.sizes.then(|| clearance(context, &repos, &found)),
         roots: roots
             .iter()
-            .map(|root| {
-                root.canonicalize()
-                    .as_ref()
-                    .unwrap_or(root)
-                    .display()
-                    .to_string()
-            })
+            .map(|root| platform::real_path(root).display().to_string())
             .collect(),
         dead_after_days,
         repos,

@@ -245,7 +245,7 @@ impl Census {
 
 impl Neighbours<'_> {
     fn of(self, context: &Context, repo: &Repo) -> Result<Vec<PathBuf>> {
-        let graveyard = configured_root(context).and_then(|root| root.canonicalize().ok());
+        let graveyard = configured_root(context).and_then(|root| platform::canonicalize(root).ok());
         let roots = match (self, graveyard.filter(|it| repo.root().starts_with(it))) {
             (Self::None, _) => return Ok(Vec::new()),
             (Self::Under(roots), _) => super::roots(context, roots),

@@ -107,12 +107,10 @@ pub fn is_gone(repository: &str) -> bool {
 }
 
 fn resolve(path: &Path) -> Result<PathBuf> {
-    let real = path
-        .canonicalize()
-        .or_else(|cause| match with_odd_bytes(path) {
-            Some(stored) => stored.canonicalize(),
-            None => Err(cause),
-        });
+    let real = platform::canonicalize(path).or_else(|cause| match with_odd_bytes(path) {
+        Some(stored) => platform::canonicalize(stored),
+        None => Err(cause),
+    });
     real.map_err(|cause| {
         let message = format!("cannot open '{}': {}", path.display(), describe_io(&cause));
         let hint = match path.to_string_lossy().contains(['*', '?']) {
@@ -158,5 +156,5 @@ fn with_odd_bytes(path: &Path) -> Option<PathBuf> {
 fn nearest_real(path: &Path) -> Option<PathBuf> {
     let mut above = path.ancestors().filter_map(with_odd_bytes);
     let existing = above.find(|it| it.symlink_metadata().is_ok())?;
-    existing.canonicalize().ok()
+    platform::canonicalize(existing).ok()
 }
