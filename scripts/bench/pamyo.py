@@ -157,7 +157,9 @@ def long_file(length: int) -> Iterator[tuple[str, str, str]]:
 
 
 def many_hunks(count: int) -> Iterator[tuple[str, str, str]]:
-    step = "# Wait {0} turns, since the peer is slow.\ndef step_{0}():\n    return wait({0}, {1})\n\n"
+    step = (
+        "# Wait {0} turns, since the peer is slow.\ndef step_{0}():\n    return wait({0}, {1})\n\n"
+    )
     for turns in (9, 7):
         yield "Adjust", "asked.py", "".join(step.format(nth, turns) for nth in range(count))
 
