@@ -137,7 +137,7 @@ fn a_search_that_outgrows_its_workflow_goes_on_in_others_and_repeats_no_check() 
     assert_eq!(remote["culprit"], culprit);
     let commits = |report| Vec::from_iter(receipts(report).iter().map(|run| &run["commit"]));
     assert_eq!(commits(&remote), commits(&local));
-    crate::run::wait_until(|| {
+    crate::time_of_death::wait_until(|| {
         let listed = server.ask(&["workflow", "list"]).unwrap_or_default();
         listed.as_array().is_some_and(|all| all.len() >= 3)
     });
