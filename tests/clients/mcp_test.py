@@ -53,16 +53,12 @@ class Served(unittest.IsolatedAsyncioTestCase):
         repo.mkdir(parents=True)
         self.git(repo, "init", "--initial-branch=main")
         self.commit(repo, "pay.py", "MAX_RETRIES = 3\n", "Take payments")
-        self.commit(
-            repo, "pay.py", "MAX_RETRIES = 7\n", f"Raise the retry count\n\n{REASON}"
-        )
+        self.commit(repo, "pay.py", "MAX_RETRIES = 7\n", f"Raise the retry count\n\n{REASON}")
         return repo
 
     def client(self, *args, mode="auto"):
         command = ["seance", "mcp", *map(str, args)]
-        server = StdioServerParameters(
-            command="git", args=command, env=self.env, cwd=self.shop
-        )
+        server = StdioServerParameters(command="git", args=command, env=self.env, cwd=self.shop)
         return Client(server, mode=mode, read_timeout_seconds=300)
 
     async def refusal(self, client, tool, **arguments):
@@ -71,9 +67,7 @@ class Served(unittest.IsolatedAsyncioTestCase):
         self.assertIn("\nhint: ", text_of(result))
         return text_of(result)
 
-    async def test_only_reading_is_offered_unasked_in_the_old_protocol_and_the_new(
-        self,
-    ):
+    async def test_only_reading_is_offered_unasked_in_the_old_protocol_and_the_new(self):
         for mode in ("legacy", "auto"):
             async with self.client(mode=mode) as client:
                 tools = (await client.list_tools()).tools
@@ -82,38 +76,18 @@ class Served(unittest.IsolatedAsyncioTestCase):
                     self.assertTrue(tool.annotations.read_only_hint)
                     self.assertIn("Call it", tool.description)
                     self.assertEqual(tool.output_schema["type"], "object")
-                refusal = await self.refusal(
-                    client, "time_of_death", command=["touch", "ran"]
-                )
+                refusal = await self.refusal(client, "time_of_death", command=["touch", "ran"])
                 self.assertIn("--allow-checks", refusal)
 
     async def test_each_result_is_what_the_terminal_prints_and_nothing_changes(self):
         (self.shop / "pay.py").write_text("MAX_RETRIES = 2\n")
         files = sorted(path for path in self.shop.rglob("*") if path.is_file())
         before = [path.read_bytes() for path in files]
-        place, quote = (
-            {"path": "pay.py", "line": 1},
-            "the gateway drops up to six calls in a row",
-        )
+        place, quote = {"path": "pay.py", "line": 1}, "the gateway drops up to six calls in a row"
         calls = [
-            (
-                "why",
-                {**place, "question": "why 7?"},
-                ["pamyo", "pay.py:1", "why 7?"],
-                REASON,
-            ),
-            (
-                "why",
-                {"path": "pay.py:MAX_RETRIES"},
-                ["pamyo", "pay.py:MAX_RETRIES"],
-                REASON,
-            ),
-            (
-                "why",
-                {"path": ".", "gone": "= 3"},
-                ["pamyo", "--gone", "= 3"],
-                "Raise the retry",
-            ),
+            ("why", {**place, "question": "why 7?"}, ["pamyo", "pay.py:1", "why 7?"], REASON),
+            ("why", {"path": "pay.py:MAX_RETRIES"}, ["pamyo", "pay.py:MAX_RETRIES"], REASON),
+            ("why", {"path": ".", "gone": "= 3"}, ["pamyo", "--gone", "= 3"], "Raise the retry"),
             (
                 "verify_quote",
                 {**place, "quote": quote},
@@ -128,12 +102,7 @@ class Served(unittest.IsolatedAsyncioTestCase):
             ),
             ("review_diff", {}, ["pamyo", "--diff"], REASON),
             ("where_was_i", {}, ["seance", "record"], "pay.py"),
-            (
-                "search_graveyard",
-                {"words": "gateway"},
-                ["seance", "search", "gateway"],
-                "gateway",
-            ),
+            ("search_graveyard", {"words": "gateway"}, ["seance", "search", "gateway"], "gateway"),
         ]
         async with self.client() as client:
             for tool, arguments, command, shown in calls:
@@ -141,9 +110,7 @@ class Served(unittest.IsolatedAsyncioTestCase):
                 printed = json.loads(self.git(self.shop, *command, "--json"))
                 self.assertEqual(result.structured_content, printed, text_of(result))
                 self.assertIn(shown, text_of(result))
-        self.assertEqual(
-            sorted(path for path in self.shop.rglob("*") if path.is_file()), files
-        )
+        self.assertEqual(sorted(path for path in self.shop.rglob("*") if path.is_file()), files)
         self.assertEqual([path.read_bytes() for path in files], before)
 
     async def test_the_record_is_redacted_and_stays_data(self):
@@ -171,18 +138,12 @@ class Served(unittest.IsolatedAsyncioTestCase):
                 "shop/link/gone.py",
                 "shop/no/../../../private/pay.py",
             ):
-                self.assertIn(
-                    "outside", await self.refusal(client, "why", path=path, line=1)
-                )
+                self.assertIn("outside", await self.refusal(client, "why", path=path, line=1))
             for tool in ("where_was_i", "review_diff"):
-                self.assertIn(
-                    "outside", await self.refusal(client, tool, repository="shop/link")
-                )
+                self.assertIn("outside", await self.refusal(client, tool, repository="shop/link"))
             await self.refusal(client, "search_graveyard", words="gateway", folder="..")
             found = await client.call_tool("search_graveyard", {"words": "gateway"})
-            self.assertEqual(
-                {hit["name"] for hit in found.structured_content["hits"]}, {"shop"}
-            )
+            self.assertEqual({hit["name"] for hit in found.structured_content["hits"]}, {"shop"})
         async with self.client("sub") as client:
             self.assertIn("outside", await self.refusal(client, "where_was_i"))
 
@@ -203,9 +164,7 @@ class Served(unittest.IsolatedAsyncioTestCase):
             self.assertEqual(result.structured_content["outcome"], "answered")
 
     async def test_a_search_tells_its_progress_and_resumes_after_it_is_cancelled(self):
-        commits = [
-            self.commit(self.shop, "n", f"{n}\n", f"Count to {n}") for n in range(8)
-        ]
+        commits = [self.commit(self.shop, "n", f"{n}\n", f"Count to {n}") for n in range(8)]
         gate, waiting = self.root / "gate", self.root / "waiting"
         # Past the two ends, the check waits until the gate opens.
         check = f"""n=$(cat n); echo $$ >{waiting}.$n
@@ -220,9 +179,7 @@ class Served(unittest.IsolatedAsyncioTestCase):
             self.assertFalse(tools[-1].annotations.read_only_hint)
             arguments = {"good": commits[0], "command": ["sh", "-c", check]}
             search = asyncio.create_task(
-                client.call_tool(
-                    "time_of_death", arguments, progress_callback=on_progress
-                )
+                client.call_tool("time_of_death", arguments, progress_callback=on_progress)
             )
             async with asyncio.timeout(120):
                 while not any(it.read_text() for it in self.root.glob("waiting.[1-6]")):
@@ -233,8 +190,7 @@ class Served(unittest.IsolatedAsyncioTestCase):
                 (stuck,) = self.root.glob("waiting.[1-6]")
                 while (
                     subprocess.run(
-                        ["sh", "-c", f"kill -0 {stuck.read_text()}"],
-                        capture_output=True,
+                        ["sh", "-c", f"kill -0 {stuck.read_text()}"], capture_output=True
                     ).returncode
                     == 0
                 ):
@@ -247,30 +203,18 @@ class Served(unittest.IsolatedAsyncioTestCase):
                     await asyncio.sleep(0.1)
         self.assertTrue(any("suspects" in message for message in told), told)
         report = result.structured_content
-        self.assertEqual(
-            (report["verdict"], report["culprit"]), ("confirmed", commits[5])
-        )
+        self.assertEqual((report["verdict"], report["culprit"]), ("confirmed", commits[5]))
         self.assertIn(f"saving as case {report['case']}", told)
-        self.assertEqual(
-            report, json.loads(self.git(self.shop, "time-of-death", "show", "--json"))
-        )
+        self.assertEqual(report, json.loads(self.git(self.shop, "time-of-death", "show", "--json")))
 
-    async def test_a_number_is_searched_with_no_good_and_a_resume_takes_no_new_arguments(
-        self,
-    ):
-        commits = [
-            self.commit(self.shop, "n", f"{n}\n", f"Weigh {n}") for n in (10, 30)
-        ]
+    async def test_a_number_is_searched_with_no_good_and_a_resume_takes_no_new_arguments(self):
+        commits = [self.commit(self.shop, "n", f"{n}\n", f"Weigh {n}") for n in (10, 30)]
         async with self.client("--allow-checks") as client:
             arguments = {"measure": r"(\d+)", "command": ["cat", "n"]}
             result = await client.call_tool("time_of_death", arguments)
-            refused = await client.call_tool(
-                "time_of_death", {"resume": True, "measure": "time"}
-            )
+            refused = await client.call_tool("time_of_death", {"resume": True, "measure": "time"})
         [shift] = result.structured_content["shifts"]
-        self.assertEqual(
-            (shift["commit"], shift["before"], shift["after"]), (commits[1], 10, 30)
-        )
+        self.assertEqual((shift["commit"], shift["before"], shift["after"]), (commits[1], 10, 30))
         self.assertTrue(refused.is_error)
         self.assertIn("'resume' cannot change 'measure'", refused.content[0].text)
 
