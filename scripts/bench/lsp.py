@@ -91,8 +91,8 @@ def main() -> None:
     server.send({"method": "exit"})
     server.process.wait()
 
-    for kind, took in times.items():
-        median, slow = statistics.median(took), statistics.quantiles(took, n=10)[-1]
+    for kind, each in times.items():
+        median, slow = statistics.median(each), statistics.quantiles(each, n=10)[-1]
         print(f"{kind}: median {median:.1f} ms, nine in ten within {slow:.1f} ms")
     print(f"spoke on {sum(spoke)} of {len(spoke)} lines")
     print("MB after each hundred requests:", *memory[9::10], "and at most", max(memory))

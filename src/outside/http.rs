@@ -88,12 +88,13 @@ pub fn is_loopback(url: &Url) -> bool {
 mod tests {
     use super::*;
 
-    fn variable_used(settings: &[(&str, &str)], url: &str) -> Result<Option<&'static str>> {
+    /// In capitals, since Windows knows no case here.
+    fn variable_used(settings: &[(&str, &str)], url: &str) -> Result<Option<String>> {
         let variables = settings
             .iter()
             .map(|(name, value)| (name.into(), value.into()));
         let env = Env::new(variables, "/".into())?;
-        Ok(proxy_for(&env, &url.parse().unwrap())?.map(|(name, _)| name))
+        Ok(proxy_for(&env, &url.parse().unwrap())?.map(|(name, _)| name.to_uppercase()))
     }
 
     #[test]
@@ -106,12 +107,16 @@ mod tests {
         for (settings, url, expected) in [
             (&[secure][..], "http://192.168.1.9:11434", None),
             (&[secure, all], "http://box", Some("ALL_PROXY")),
-            (&[secure, plain, all], "http://box", Some("http_proxy")),
+            (&[secure, plain, all], "http://box", Some("HTTP_PROXY")),
             (&[secure, plain, all], "https://box", Some("HTTPS_PROXY")),
             (&[plain], "https://box", None),
             (&[all], "http://localhost:11434", None),
         ] {
-            assert_eq!(variable_used(settings, url).unwrap(), expected, "{url}");
+            assert_eq!(
+                variable_used(settings, url).unwrap().as_deref(),
+                expected,
+                "{url}"
+            );
         }
     }
 
@@ -135,6 +140,9 @@ mod tests {
     fn a_proxy_that_cannot_be_read_is_an_error_and_no_way_round() {
         let error =
             variable_used(&[("ALL_PROXY", "gopher://me:secret@x")], "http://box").unwrap_err();
-        assert_eq!(error.message, "ALL_PROXY does not name a proxy");
+        assert_eq!(
+            error.message.to_lowercase(),
+            "all_proxy does not name a proxy"
+        );
     }
 }
