@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 const BINARY_PROBE: usize = 8000;
 /// How a file that git-crypt has encrypted starts in the history.
 pub const GIT_CRYPT_HEADER: &[u8] = b"\0GITCRYPT\0";
+/// chardetng is slow, and a trace reads a file at every commit that changed it.
 const LINES_TO_GUESS_FROM: usize = 200;
 
 /// A file's text, or `None` for a binary file. Line endings stay.

@@ -78,7 +78,13 @@ impl Sizes {
         ];
         let parts = parts.iter().filter(|(bytes, _)| *bytes > 0);
         let parts: Vec<_> = parts
-            .map(|(bytes, what)| format!("{} {what}", size(*bytes)))
+            .map(|&(part, what)| {
+                if part == bytes {
+                    format!("all {what}")
+                } else {
+                    format!("{} {what}", size(part))
+                }
+            })
             .collect();
         Self {
             size_text: match &parts[..] {
@@ -551,4 +557,20 @@ pub struct Readme {
 
 fn lossy_path<S: Serializer>(path: &Path, out: S) -> Result<S::Ok, S::Error> {
     out.serialize_str(&path.to_string_lossy())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Sizes;
+
+    #[test]
+    fn a_size_is_not_said_twice() {
+        let text = |regenerable, only_here| Sizes::new(9030, regenerable, only_here).size_text;
+        assert_eq!(text(0, 0), "9.03 kB");
+        assert_eq!(text(0, 9030), "9.03 kB: all only here");
+        assert_eq!(
+            text(2000, 7030),
+            "9.03 kB: 2.00 kB regenerable, 7.03 kB only here"
+        );
+    }
 }
