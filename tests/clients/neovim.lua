@@ -64,7 +64,9 @@ local function place(line)
 end
 
 local function hover(line)
-  local reply = assert(client():request_sync("textDocument/hover", place(line), PATIENCE, 0))
+  -- Neovim first sends a buffer's pending edits only when given its real number, not 0.
+  local buffer = vim.api.nvim_get_current_buf()
+  local reply = assert(client():request_sync("textDocument/hover", place(line), PATIENCE, buffer))
   assert(not reply.err, vim.inspect(reply.err))
   return reply.result and reply.result ~= vim.NIL and reply.result.contents.value or nil
 end
@@ -229,7 +231,7 @@ end)
 
 local failures = 0
 for _, each in ipairs(tests) do
-  local passed, why = pcall(each[2])
+  local passed, why = xpcall(each[2], debug.traceback)
   io.write(passed and "ok   " or "FAIL ", each[1], passed and "" or "\n     " .. tostring(why), "\n")
   failures = failures + (passed and 0 or 1)
 end
