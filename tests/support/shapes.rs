@@ -53,6 +53,15 @@ pub fn shapes_of(sandbox: &Sandbox, build: impl Fn(&TestRepo)) -> Vec<Shaped> {
         }
         repo
     };
+    // The oldest git has no cones by default, and ignores `index.sparse`.
+    let sparse = |name, is_index_sparse| {
+        let steps: [&[&str]; 3] = [
+            &["sparse-checkout", "init", "--cone"],
+            &["config", "--worktree", "index.sparse", is_index_sparse],
+            &["sparse-checkout", "set", "src"],
+        ];
+        cloned(name, &steps)
+    };
     let at = |path| TestRepo::at(sandbox, sandbox.path(path));
 
     cloned(
@@ -82,17 +91,8 @@ pub fn shapes_of(sandbox: &Sandbox, build: impl Fn(&TestRepo)) -> Vec<Shaped> {
             "split-index",
             cloned("split-index", &[&["update-index", "--split-index"]]),
         ),
-        (
-            "sparse",
-            cloned("sparse", &[&["sparse-checkout", "set", "src"]]),
-        ),
-        (
-            "sparse-index",
-            cloned(
-                "sparse-index",
-                &[&["sparse-checkout", "set", "--sparse-index", "src"]],
-            ),
-        ),
+        ("sparse", sparse("sparse", "false")),
+        ("sparse-index", sparse("sparse-index", "true")),
         ("shallow", plain.clone_as("shallow", &["--depth=2"])),
         (
             "blobless",
