@@ -16,6 +16,7 @@ import os
 import statistics
 import subprocess
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,7 @@ def retrieval(clone: str, question: str, rounds: int) -> None:
 
 
 def follow_ups(clone: str, question: str) -> None:
-    """The CPU time of each turn of one conversation on a terminal."""
+    """The time of each turn of one conversation on a terminal."""
     ours, theirs = os.openpty()
     command = ["git-seance", "--no-model"]
     env = {**os.environ, "TERM": "xterm", "GIT_PAGER": "cat"}
@@ -66,9 +67,11 @@ def follow_ups(clone: str, question: str) -> None:
     try:
         before = cpu_at_next_prompt()
         for line in [question, *FOLLOW_UPS]:
+            started = time.perf_counter()
             os.write(ours, f"{line}\r".encode())
             after = cpu_at_next_prompt()
-            print(f"{after - before:6.0f} ms of CPU  {line}")
+            took = 1000 * (time.perf_counter() - started)
+            print(f"{took:6.0f} ms {after - before:6.0f} ms of CPU  {line}")
             before = after
     finally:
         ghost.kill()
