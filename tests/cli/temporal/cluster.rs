@@ -117,6 +117,17 @@ impl Temporal {
     /// From the same file, at the same address.
     pub fn restart(&mut self) {
         self.kill();
+        // It chooses its ports well before it binds them, and a test beside it may take one.
+        self.process = (0..10).find_map(|_| self.listen());
+        assert!(self.process.is_some(), "its ports were taken every time");
+        wait_until(|| {
+            self.ask(&["operator", "namespace", "describe", "-n", "default"])
+                .is_some()
+        });
+    }
+
+    /// The running server, or `None` if one of its ports was taken.
+    fn listen(&self) -> Option<Process> {
         let mut command = self.sandbox.command("temporal", self.sandbox.root());
         command.args(["server", "start-dev", "--headless", "--ip", "127.0.0.1"]);
         command.args([
@@ -126,13 +137,10 @@ impl Temporal {
             "temporal.db",
         ]);
         let process = Process::start(&self.sandbox, &mut command);
+        let lost_a_port = || process.said().contains("address already in use");
         // It prints its address once it listens there.
-        wait_until(|| lines_of(&process.stdout) > 2);
-        self.process = Some(process);
-        wait_until(|| {
-            self.ask(&["operator", "namespace", "describe", "-n", "default"])
-                .is_some()
-        });
+        wait_until(|| lines_of(&process.stdout) > 2 || lost_a_port());
+        (!lost_a_port()).then_some(process)
     }
 
     /// What the `temporal` command prints, if it succeeds.
