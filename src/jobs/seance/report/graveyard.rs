@@ -1,16 +1,12 @@
-//! What the graveyard and the record say: the values behind every screen and the JSON.
-//!
-//! Text that came from a repository is already redacted here, but may still hold control
-//! characters and markup.
+//! The graveyard, and each repository in it at a glance.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 
+use super::WhyAbandoned;
 use crate::base::date::Date;
 use crate::base::text::{count, size};
-pub use crate::outside::git::{FileStatus, Operation};
 
 /// Every repository under some folders.
 #[derive(Debug, Clone, Serialize)]
@@ -69,7 +65,11 @@ pub struct Sizes {
 }
 
 impl Sizes {
-    pub(super) fn new(bytes: u64, regenerable_bytes: u64, only_here_bytes: u64) -> Self {
+    pub(in crate::jobs::seance) fn new(
+        bytes: u64,
+        regenerable_bytes: u64,
+        only_here_bytes: u64,
+    ) -> Self {
         // An object that a stash and a branch share is counted for each.
         let only_here_bytes = only_here_bytes.min(bytes.saturating_sub(regenerable_bytes));
         let parts = [
@@ -294,265 +294,6 @@ pub enum OnlyHereKind {
     Worktree,
     Submodule,
     NestedRepository,
-}
-
-/// Written in JSON as its phrase, such as "abandoned mid-thought".
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(into = "&'static str", try_from = "String")]
-#[non_exhaustive]
-#[cfg_attr(
-    test,
-    derive(ts_rs::TS, schemars::JsonSchema),
-    ts(rename = "CauseOfDeath", type = "string")
-)]
-pub enum WhyAbandoned {
-    Stillborn,
-    AbandonedMidThought,
-    FinishedThenForgotten,
-    BlockedByABug,
-    HackathonEnded,
-    SwallowedByScope,
-    NeverGotPastSetup,
-    ReplacedByANewerIdea,
-    SlowFade,
-    QuietlyForgotten,
-}
-
-impl WhyAbandoned {
-    pub(crate) const ALL: [Self; 10] = [
-        Self::Stillborn,
-        Self::AbandonedMidThought,
-        Self::FinishedThenForgotten,
-        Self::BlockedByABug,
-        Self::HackathonEnded,
-        Self::SwallowedByScope,
-        Self::NeverGotPastSetup,
-        Self::ReplacedByANewerIdea,
-        Self::SlowFade,
-        Self::QuietlyForgotten,
-    ];
-
-    pub fn phrase(self) -> &'static str {
-        match self {
-            Self::Stillborn => "stillborn",
-            Self::AbandonedMidThought => "abandoned mid-thought",
-            Self::FinishedThenForgotten => "finished then forgotten",
-            Self::BlockedByABug => "blocked by a bug",
-            Self::HackathonEnded => "the hackathon ended",
-            Self::SwallowedByScope => "swallowed by scope",
-            Self::NeverGotPastSetup => "never got past setup",
-            Self::ReplacedByANewerIdea => "replaced by a newer idea",
-            Self::SlowFade => "slow fade",
-            Self::QuietlyForgotten => "quietly forgotten",
-        }
-    }
-}
-
-impl fmt::Display for WhyAbandoned {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(self.phrase())
-    }
-}
-
-impl From<WhyAbandoned> for &'static str {
-    fn from(cause: WhyAbandoned) -> Self {
-        cause.phrase()
-    }
-}
-
-impl TryFrom<String> for WhyAbandoned {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        Self::ALL
-            .into_iter()
-            .find(|cause| cause.phrase().eq_ignore_ascii_case(text.trim()))
-            .ok_or_else(|| format!("'{text}' is not a cause of death"))
-    }
-}
-
-/// One rule-found sign of how a project ended.
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
-pub struct Omen {
-    pub kind: OmenKind,
-    /// A phrase that holds its own evidence: `its last words were "wip"`.
-    pub text: String,
-    /// The commits that show it, newest first.
-    pub commits: Vec<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
-pub enum OmenKind {
-    UnfinishedWords,
-    UnfinishedOperation,
-    UncommittedWork,
-    StashedWork,
-    StuckWords,
-    FixRun,
-    Released,
-    Superseded,
-    Sprint,
-    Hackathon,
-    SetupOnly,
-    Rewrite,
-    OpenPlans,
-    TodoPile,
-    WideningGaps,
-    Successor,
-}
-
-/// Everything about one repository: a death record, or for the living a briefing.
-#[derive(Debug, Clone, Default, Serialize)]
-#[non_exhaustive]
-#[cfg_attr(
-    test,
-    derive(ts_rs::TS, schemars::JsonSchema),
-    ts(rename = "GraveRecord")
-)]
-pub struct RepoRecord {
-    #[serde(flatten)]
-    pub grave: Tombstone,
-    /// It has no work tree.
-    pub bare: bool,
-    /// The branch that is checked out; none when HEAD is detached.
-    pub branch: Option<String>,
-    pub head: Option<String>,
-    pub default_branch: Option<String>,
-    /// True even where a list is cut.
-    pub counts: Counts,
-    /// The 20 newest commits on any local branch.
-    pub latest: Vec<CommitLine>,
-    /// The most recently edited first.
-    pub uncommitted: Vec<FileChange>,
-    pub stashes: Vec<Stash>,
-    /// A rebase, merge or the like that was begun and never finished.
-    pub operation: Option<Operation>,
-    pub unmerged: Vec<Branch>,
-    /// Those in the files last worked on come first.
-    pub todos: Vec<Todo>,
-    pub omens: Vec<Omen>,
-    /// Equal stretches of time from birth to today, oldest first.
-    pub heartbeat: Vec<Beat>,
-    pub heartbeat_days: i64,
-    /// A finer heartbeat, from birth to death. Empty for the living.
-    #[serde(rename = "lifeline")]
-    pub life_beats: Vec<Beat>,
-    /// What could not be read, or was left out, in sentences.
-    pub unread: Vec<String>,
-    pub secrets_hidden: usize,
-    #[serde(skip)]
-    pub(crate) readme: Option<Readme>,
-    /// Changes whenever a branch, a stash or the content of an uncommitted file does.
-    #[serde(skip)]
-    pub(crate) fingerprint: String,
-}
-
-#[derive(Debug, Clone, Copy, Default, Serialize)]
-#[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
-pub struct Counts {
-    pub commits: usize,
-    pub authors: usize,
-    pub files: usize,
-    pub uncommitted: usize,
-    pub stashes: usize,
-    pub unmerged: usize,
-    /// Unchecked boxes included.
-    pub todos: usize,
-}
-
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
-pub struct CommitLine {
-    pub commit: String,
-    pub date: Date,
-    pub author: String,
-    pub subject: String,
-}
-
-/// A file that differs from the last commit, on disk or in a stash.
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
-pub struct FileChange {
-    pub path: String,
-    pub change: FileStatus,
-    /// When it was last written. Not known for a deleted file, or in a stash.
-    pub date: Option<Date>,
-    pub added: usize,
-    pub removed: usize,
-    /// Unified hunks, without file headers. Empty when `note` says why.
-    pub diff: String,
-    /// Why the diff is missing or cut: "binary", "a secret file, never opened".
-    pub note: Option<String>,
-}
-
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
-pub struct Stash {
-    /// `stash@{0}`
-    pub name: String,
-    pub commit: String,
-    pub date: Date,
-    pub message: String,
-    pub file_count: usize,
-    pub files: Vec<FileChange>,
-}
-
-/// A branch whose work never reached the default branch.
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
-pub struct Branch {
-    pub name: String,
-    pub commit: String,
-    pub date: Date,
-    pub subject: String,
-    /// Commits that the default branch lacks.
-    pub ahead: usize,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
-pub struct Todo {
-    pub path: String,
-    pub line: usize,
-    pub kind: TodoKind,
-    /// The words after the marker; may be empty.
-    pub text: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
-pub enum TodoKind {
-    Todo,
-    Fixme,
-    /// An unchecked box in a README or a to-do list.
-    Box,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-#[cfg_attr(test, derive(ts_rs::TS, schemars::JsonSchema))]
-pub struct Beat {
-    pub start: Date,
-    pub commits: usize,
-}
-
-#[derive(Debug, Clone)]
-pub struct Readme {
-    pub path: String,
-    pub text: String,
 }
 
 fn lossy_path<S: Serializer>(path: &Path, out: S) -> Result<S::Ok, S::Error> {
